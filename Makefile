@@ -1,0 +1,91 @@
+# make            build ./xperf
+# make test       unit tests and scenarios; SANITIZE=1 runs them under ASan and UBSan
+# make lint       clang-format, clang-tidy and shellcheck
+# make bench      speed, beside perf
+# make install    the binary and the manual pages, under DESTDIR and PREFIX
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+ifdef SANITIZE
+O ?= build/sanitize
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+O ?= build/default
+XPERF := $(if $(filter build/default,$(O)),xperf,$(O)/xperf)
+
+# What xperf links with, as pkg-config module or header, and the Debian package that has it.
+MODULES := libdw:libdw-dev libelf:libelf-dev libzstd:libzstd-dev json-c:libjson-c-dev \
+	   libxxhash:libxxhash-dev libtraceevent:libtraceevent-dev zlib:zlib1g-dev
+HEADERS := Zydis/Zydis.h:libzydis-dev libiberty/demangle.h:libiberty-dev \
+	   perfmon/pfmlib_perf_event.h:libpfm4-dev
+MODULE_NAMES := $(foreach module,$(MODULES),$(firstword $(subst :, ,$(module))))
+
+MODULE_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(MODULE_NAMES) 2>/dev/null)
+XPERF_CPPFLAGS := -I. -D_GNU_SOURCE -DXPERF_VERSION='"$(VERSION)"' -DBUILD_DIR='"$(O)"' \
+		  $(patsubst -I%,-isystem %,$(MODULE_CFLAGS)) $(CPPFLAGS)
+WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wshadow $(if $(WERROR),-Werror)
+XPERF_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(SANITIZERS) $(CFLAGS)
+LIBS := $(shell $(PKG_CONFIG) --libs $(MODULE_NAMES) 2>/dev/null) -lZydis -liberty -lpfm -lm
+
+LIB_SOURCES := $(wildcard lib/*/*.c arch/*.c arch/*/*.c)
+CMD_SOURCES := perf-simd.c $(wildcard cmd/*.c)
+objects = $(patsubst %.c,$(O)/%.o,$(1))
+link = $(CC) $(XPERF_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+MAN_PAGES := $(patsubst Documentation/%.md,build/man/%,$(wildcard Documentation/*.[157].md))
+
+.PHONY: all man install clean
+.DELETE_ON_ERROR:
+all: $(XPERF)
+
+$(XPERF): $(call objects,$(CMD_SOURCES)) $(O)/libxperf.a
+	$(link)
+
+$(O)/libxperf.a: $(call objects,$(LIB_SOURCES))
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+$(O)/%.o: %.c | $(O)/libraries-found
+	@mkdir -p $(@D)
+	$(CC) $(XPERF_CPPFLAGS) $(XPERF_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/libraries-found:
+	@missing=; \
+	command -v $(PKG_CONFIG) >/dev/null || missing=" pkg-config"; \
+	for module in $(MODULES); do \
+		$(PKG_CONFIG) --exists $${module%:*} 2>/dev/null || missing="$$missing $${module#*:}"; \
+	done; \
+	for header in $(HEADERS); do \
+		$(CC) $(CPPFLAGS) -E -include $${header%:*} -xc /dev/null >/dev/null 2>&1 || \
+			missing="$$missing $${header#*:}"; \
+	done; \
+	if [ -n "$$missing" ]; then \
+		echo "xperf needs more libraries; on Debian: apt-get install$$missing" >&2; exit 1; \
+	fi
+	@mkdir -p $(@D) && touch $@
+
+man: $(MAN_PAGES)
+
+build/man/%: Documentation/%.md
+	@command -v lowdown >/dev/null || \
+		{ echo "the manual pages need lowdown; on Debian: apt-get install lowdown" >&2; exit 1; }
+	@mkdir -p $(@D)
+	lowdown -s -Tman --out-no-smarty --parse-no-super -M title=$(basename $*) \
+		-M section=$(subst .,,$(suffix $*)) -M source="xperf $(VERSION)" \
+		-M volume="xperf manual" -o $@ $<
+
+install: $(XPERF) man
+	install -D -m 755 $(XPERF) "$(DESTDIR)$(PREFIX)/bin/xperf"
+	for page in $(notdir $(MAN_PAGES)); do \
+		install -D -m 644 build/man/$$page \
+			"$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}/$$page" || exit; \
+	done
+
+clean:
+	$(RM) -r build xperf
+
+include tests/Makefile.inc
+-include $(shell find $(O) -name '*.d' 2>/dev/null)

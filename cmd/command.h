@@ -1,0 +1,23 @@
+/* The subcommands, and how they speak to the user. */
+#pragma once
+
+#include "lib/base/error.h"
+
+enum {
+	EXIT_USAGE = 2,
+};
+
+/* Each takes its own name as argv[0] and returns the exit status. */
+int cmd_record(int argc, char **argv);
+
+/* Negative with -q, positive with -v. */
+extern int verbosity;
+
+/* Sends lib/'s warnings to stderr. */
+void messages_init(void);
+
+/* Prints "xperf: MESSAGE" on stderr, made safe for a terminal. */
+__printf(1, 2) void print_message(const char *format, ...);
+
+/* Prints and consumes @err, and returns the exit status for it: 0 for NULL. */
+int exit_status(struct error *err);

@@ -1,0 +1,22 @@
+/* Text that comes from users, programs and files. */
+#pragma once
+
+#include "lib/base/buffer.h"
+
+/* The length of the valid, printable UTF-8 character that starts @text, or 0. */
+size_t text_printable_char(const char *text);
+
+/*
+ * Appends @text with each control character and each byte that is not UTF-8
+ * written as \xNN, which makes it safe for a terminal and valid for JSON.
+ */
+void buffer_add_printable(struct buffer *buffer, const char *text);
+
+/* Cuts the white space from both ends, in place. */
+char *text_trim(char *text);
+
+/* The next non-empty item of a comma-separated list, trimmed, or NULL. Consumes *@list. */
+char *text_next_item(char **list);
+
+/* A whole decimal or 0x number, with no sign. */
+bool text_to_u64(const char *text, u64 *ret);

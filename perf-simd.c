@@ -1,0 +1,65 @@
+/* xperf: a profiler whose samples carry the values of the vector registers. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cmd/command.h"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "record", cmd_record, "run a command and sample it, with its vector registers" },
+};
+
+static void print_usage(FILE *stream)
+{
+	fputs("usage: xperf [--version] [--help] COMMAND [ARGS]\n\n", stream);
+	array_for_each(command, commands)
+		fprintf(stream, "  %-10s%s\n", command->name, command->summary);
+	fputs("\nSee 'xperf COMMAND --help' or 'man xperf-COMMAND'.\n", stream);
+}
+
+static int run_command(int argc, char **argv)
+{
+	array_for_each(command, commands) {
+		if (!strcasecmp(argv[0], command->name))
+			return command->run(argc, argv);
+	}
+	print_message("unknown command '%s'; see 'xperf --help'", argv[0]);
+	return EXIT_USAGE;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 1) {
+		print_usage(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "version")) {
+		puts("xperf version " XPERF_VERSION);
+		return EXIT_SUCCESS;
+	}
+	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help")) {
+		if (argc > 1)
+			return run_command(2, (char *[]){ argv[1], "--help", NULL });
+		print_usage(stdout);
+		return EXIT_SUCCESS;
+	}
+	return run_command(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	messages_init();
+	status = dispatch(argc - 1, argv + 1);
+
+	/* A full disk is no success, but a reader that has seen enough is no failure. */
+	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE && !status)
+		status = exit_status(error_system(errno, "cannot write to standard output"));
+	return status;
+}

@@ -1,0 +1,45 @@
+# Tests, lint and benchmarks. Included by the top-level Makefile.
+
+# tests/unit/NAME_test.c is a cmocka program; the other files there are shared by all of them.
+UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
+UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
+UNITS := $(patsubst %.c,$(O)/%,$(UNIT_SOURCES))
+WORKLOADS := $(patsubst tests/%.c,build/%,$(wildcard tests/workloads/*.c)) \
+	     build/workloads/lockstep-static
+
+C_FILES = $(shell find perf-simd.c $(wildcard agent) arch cmd lib tests -name '*.[ch]')
+SCRIPTS = .ci/run tests/run $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
+
+.PHONY: test test-programs lint format bench
+
+$(UNITS): $(O)/%: $(O)/%.o $(call objects,$(UNIT_HELPERS)) $(O)/libxperf.a
+	$(link) $(shell $(PKG_CONFIG) --libs cmocka)
+
+# Workloads are what users would profile, so they never get the sanitizers.
+build_workload = $(CC) -D_GNU_SOURCE -O2 -g -pthread $(WARNINGS) -o $@ $< -lm
+
+build/workloads/%: tests/workloads/%.c
+	@mkdir -p $(@D)
+	$(build_workload)
+
+build/workloads/%-static: tests/workloads/%.c
+	@mkdir -p $(@D)
+	$(build_workload) -static
+
+test-programs: $(XPERF) $(UNITS) $(WORKLOADS)
+
+test: test-programs
+	XPERF="$(abspath $(XPERF))" BUILD="$(abspath $(O))" tests/run $(UNITS) tests/scenarios/*.bats
+
+lint: $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
+	clang-format --dry-run -Werror $(C_FILES)
+	shellcheck -x $(SCRIPTS)
+
+tidy/%:
+	clang-tidy --quiet $* -- $(XPERF_CPPFLAGS) -std=gnu11
+
+format:
+	clang-format -i $(C_FILES)
+
+bench: $(XPERF) $(WORKLOADS)
+	@for script in tests/bench/*.sh; do XPERF="$(abspath $(XPERF))" $$script || exit; done
