@@ -1,0 +1,37 @@
+/* x86 register numbers, as bits of sample_regs_intr and sample_regs_user. */
+#pragma once
+
+#include "lib/base/util.h"
+
+enum x86_reg {
+	X86_AX,
+	X86_BX,
+	X86_CX,
+	X86_DX,
+	X86_SI,
+	X86_DI,
+	X86_BP,
+	X86_SP,
+	X86_IP,
+	X86_FLAGS,
+	X86_CS,
+	X86_SS,
+	X86_DS,
+	X86_ES,
+	X86_FS,
+	X86_GS,
+	X86_R8,
+	X86_R16 = 24, /* from here on, only under the SIMD interface */
+	X86_SSP = 40,
+	X86_NR_REGS
+};
+
+/* What every x86-64 kernel can dump: all but the data segments. */
+#define X86_GPR_MASK UINT64_C(0xff0fff)
+#define X86_EGPR_MASK UINT64_C(0xffff000000)
+
+enum {
+	X86_NR_OPMASKS = 8,
+	X86_MAX_VECTORS = 32,
+	X86_MAX_VECTOR_QWORDS = 8,
+};

@@ -1,0 +1,54 @@
+/* From what the user asked of record to what this machine will be asked for. */
+#pragma once
+
+#include "lib/data/format.h"
+#include "lib/event/event.h"
+#include "lib/event/reg_set.h"
+
+enum call_graph {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DWARF,
+};
+
+enum target_kind {
+	TARGET_COMMAND,
+	TARGET_RUNNING, /* -p, -t */
+	TARGET_CPUS,	/* -a, -C */
+};
+
+struct plan_request {
+	VECTOR(const char *) events; /* each -e */
+	u64 frequency;		     /* -F, or 0 */
+	u64 period;		     /* -c, or 0 */
+	const char *intr_regs;	     /* NULL if not given, "" if given without a list */
+	const char *user_regs;
+	bool no_regs;
+	enum call_graph call_graph;
+	u32 stack_size; /* for CALL_GRAPH_DWARF */
+	enum capture_path path;
+	enum target_kind target;
+	bool traps; /* --trap, which needs the agent */
+};
+
+struct plan {
+	/*
+	 * CAPTURE_KERNEL and CAPTURE_PLAIN open the events as they are. CAPTURE_AUTO stands for the
+	 * agent or ptrace, chosen per process. CAPTURE_TIMER has one cpu-clock event that is never
+	 * opened.
+	 */
+	enum capture_path path;
+	/*
+	 * Each attr is what the file will say: the event, its rate, sample_type, registers and SIMD
+	 * masks. Capture adds how it is opened (inherit, side-band records, clock, wakeups), and on
+	 * the user-space paths takes the registers away that the kernel cannot dump.
+	 */
+	struct event_list events;
+	struct reg_set intr_regs; /* what to show of each block */
+	struct reg_set user_regs;
+	bool regs_named; /* vector state was asked for by name: deliver it or refuse */
+};
+
+/* Probes by opening events. Refuses, with what would work, whatever cannot be delivered. */
+__must_check struct error *plan_init(struct plan *plan, const struct plan_request *request);
+void plan_deinit(struct plan *plan);
