@@ -5,7 +5,6 @@
 #include <locale.h>
 #include <pthread.h>
 #include <wchar.h>
-#include <wctype.h>
 
 /* Output is UTF-8 whatever the user's locale is. */
 static locale_t utf8_locale;
@@ -15,23 +14,50 @@ static void utf8_locale_init(void)
 	utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 }
 
-size_t text_printable_char(const char *text)
+/* Like text_printable_char(), and gives the columns that the character takes. */
+static size_t measure_wide_char(const char *text, int *ret_columns)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	mbstate_t state = {};
 	locale_t previous;
 	ssize_t length;
-	bool printable;
 	wchar_t wide;
 
-	if (isascii(*text))
-		return *text >= ' ' && *text <= '~';
 	pthread_once(&once, utf8_locale_init);
 	previous = uselocale(utf8_locale);
 	length = mbrtowc(&wide, text, strnlen(text, 4), &state);
-	printable = length > 0 && iswprint(wide);
+	*ret_columns = length > 0 ? wcwidth(wide) : -1;
 	uselocale(previous);
-	return printable ? length : 0;
+	return *ret_columns < 0 ? 0 : length;
+}
+
+static inline size_t measure_char(const char *text, int *ret_columns)
+{
+	if (!isascii(*text))
+		return measure_wide_char(text, ret_columns);
+	*ret_columns = 1;
+	return *text >= ' ' && *text <= '~';
+}
+
+size_t text_printable_char(const char *text)
+{
+	int columns;
+
+	return measure_char(text, &columns);
+}
+
+size_t text_columns(const char *text)
+{
+	size_t total = 0;
+
+	while (*text) {
+		int columns;
+		size_t length = measure_char(text, &columns);
+
+		total += length ? (size_t)columns : strlen("\\xNN");
+		text += length ?: 1;
+	}
+	return total;
 }
 
 void buffer_add_printable(struct buffer *buffer, const char *text)
@@ -46,6 +72,17 @@ void buffer_add_printable(struct buffer *buffer, const char *text)
 		if (*text)
 			buffer_printf(buffer, "\\x%02x", (u8)*text++);
 	}
+}
+
+void buffer_add_padded(struct buffer *buffer, const char *text, int width)
+{
+	int padding = abs(width) - (int)text_columns(text);
+
+	if (padding > 0 && width > 0)
+		buffer_add_repeated(buffer, ' ', padding);
+	buffer_add_printable(buffer, text);
+	if (padding > 0 && width < 0)
+		buffer_add_repeated(buffer, ' ', padding);
 }
 
 char *text_trim(char *text)

@@ -12,6 +12,12 @@ size_t text_printable_char(const char *text);
  */
 void buffer_add_printable(struct buffer *buffer, const char *text);
 
+/* The terminal columns that buffer_add_printable() fills with @text. */
+size_t text_columns(const char *text);
+
+/* buffer_add_printable() in at least @width columns: to the right, or to the left if negative. */
+void buffer_add_padded(struct buffer *buffer, const char *text, int width);
+
 /* Cuts the white space from both ends, in place. */
 char *text_trim(char *text);
 

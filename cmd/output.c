@@ -1,0 +1,144 @@
+#include "cmd/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+
+#include "lib/base/file.h"
+#include "lib/base/text.h"
+
+enum color_mode {
+	COLOR_MODE_AUTO,
+	COLOR_MODE_ALWAYS,
+	COLOR_MODE_NEVER,
+};
+
+static enum color_mode color_mode;
+static bool pager_wanted = true;
+static pid_t pager_pid;
+static int terminal_stderr = -1; /* while the pager has stderr */
+
+struct error *option_set_color(const struct option_spec *option, const char *arg)
+{
+	static const char *const names[] = { "auto", "always", "never" };
+
+	array_for_each(name, names) {
+		if (!strcasecmp(arg ?: "always", *name)) {
+			color_mode = name - names;
+			return NULL;
+		}
+	}
+	return error_new(ERROR_USAGE, "--%s takes always, never or auto, not '%s'",
+			 option->long_name, arg);
+}
+
+struct error *option_no_pager(const struct option_spec *option __maybe_unused,
+			      const char *arg __maybe_unused)
+{
+	pager_wanted = false;
+	return NULL;
+}
+
+static bool terminal_has_color(void)
+{
+	return !*(getenv("NO_COLOR") ?: "") && strcmp(getenv("TERM") ?: "", "dumb");
+}
+
+static unsigned int terminal_columns(bool is_terminal)
+{
+	struct winsize size = {};
+	u64 columns;
+
+	if (text_to_u64(getenv("COLUMNS") ?: "", &columns) && columns)
+		return min(columns, UINT16_MAX);
+	if (!is_terminal)
+		return 0;
+	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+	return size.ws_col ?: 80;
+}
+
+struct style output_begin(void)
+{
+	bool is_terminal = isatty(STDOUT_FILENO);
+
+	signal(SIGPIPE, SIG_IGN);
+	pager_wanted &= is_terminal;
+	return (struct style){
+		.color = color_mode == COLOR_MODE_AUTO ? is_terminal && terminal_has_color() :
+							 color_mode == COLOR_MODE_ALWAYS,
+		.columns = terminal_columns(is_terminal),
+	};
+}
+
+static void pager_wait(void)
+{
+	if (!pager_pid)
+		return;
+	close(STDOUT_FILENO);
+	if (terminal_stderr >= 0)
+		dup2(terminal_stderr, STDERR_FILENO);
+	TEMP_FAILURE_RETRY(waitpid(pager_pid, NULL, 0));
+	pager_pid = 0;
+}
+
+/* less survives Ctrl-C, and would fight the shell for the terminal if xperf left first. */
+static void die_after_pager(int number)
+{
+	pager_wait();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void pager_start(void)
+{
+	/* Where the pager is not installed, the text still has to reach the user. */
+	static char script[] = "trap : INT; eval \"$1\"; [ $? != 127 ] || exec cat";
+	char *pager = getenv("PAGER") ?: "less 2>/dev/null";
+	posix_spawn_file_actions_t actions;
+	int fds[2];
+
+	if (!*pager || pipe2(fds, O_CLOEXEC))
+		return;
+	setenv("LESS", "FRSX", 0);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, fds[0], STDIN_FILENO);
+	if (!posix_spawn(&pager_pid, "/bin/sh", &actions, NULL,
+			 (char *[]){ "sh", "-c", script, "xperf", pager, NULL }, environ)) {
+		dup2(fds[1], STDOUT_FILENO);
+		if (isatty(STDERR_FILENO)) {
+			terminal_stderr = dup(STDERR_FILENO);
+			dup2(fds[1], STDERR_FILENO);
+		}
+		signal(SIGINT, die_after_pager);
+	}
+	posix_spawn_file_actions_destroy(&actions);
+	close(fds[0]);
+	close(fds[1]);
+}
+
+struct error *output_write(struct buffer *text)
+{
+	int errnum;
+
+	TRY(buffer_error(text));
+	if (pager_wanted && text->size) {
+		pager_wanted = false;
+		pager_start();
+	}
+	errnum = file_write_all(STDOUT_FILENO, text->data, text->size);
+	text->size = 0;
+	return errnum ? error_system(errnum, "cannot write to standard output") : NULL;
+}
+
+struct error *output_end(struct error *err)
+{
+	pager_wait();
+	if (err && err->kind == ERROR_SYSTEM && err->errnum == EPIPE) {
+		error_destroy(err);
+		return NULL;
+	}
+	return err;
+}

@@ -1,0 +1,37 @@
+/*
+ * Standard output of the commands that read recordings:
+ *
+ *	struct style style = output_begin();
+ *	return exit_status(output_end(run(&style)));
+ *
+ * where run() fills buffers and passes them to output_write(), on one thread at a time.
+ */
+#pragma once
+
+#include "cmd/options.h"
+#include "lib/render/style.h"
+
+option_fn option_set_color, option_no_pager;
+
+#define OPT_OUTPUT                                                     \
+	OPT_OPTIONAL(0, "color", "WHEN", option_set_color, NULL,       \
+		     "colour: always, never or auto (on a terminal)"), \
+		OPT_CALLBACK(0, "no-pager", NULL, option_no_pager, NULL, "do not use a pager")
+
+/* Call after the options are parsed. */
+struct style output_begin(void);
+
+/*
+ * Writes @text out and empties it. On a terminal the first call starts the
+ * pager, which also takes over stderr. Fails if the reader has gone.
+ */
+__must_check struct error *output_write(struct buffer *text);
+
+/* output_write() once @text is worth a system call. */
+static inline __must_check struct error *output_write_if_full(struct buffer *text)
+{
+	return text->size >= 65536 ? output_write(text) : NULL;
+}
+
+/* Waits for the pager. Passes @err on, unless it only says that the reader has seen enough. */
+__must_check struct error *output_end(struct error *err);
