@@ -1,0 +1,119 @@
+/*
+ * A place in a binary. Each exists once, whatever process or address it was
+ * seen at, so its pointer is a key. What is costly is found on first use. Any
+ * thread may call these functions.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "lib/data/sample.h"
+
+enum dso_kind {
+	DSO_UNKNOWN, /* stands for every address that is in no map */
+	DSO_FILE,
+	DSO_VDSO,
+	DSO_JIT,   /* a process's anonymous memory */
+	DSO_AGENT, /* xperf's own code in the workload */
+	DSO_KERNEL,
+	DSO_MODULE,
+};
+
+/* A binary. Two versions of one path are two of these. */
+struct dso {
+	enum dso_kind kind;
+	const char *name; /* as in perf report: "libc.so.6", "[kernel.kallsyms]", "[JIT] tid 7" */
+	const char *path; /* as in perf script: "/usr/lib/libc.so.6", "/tmp/perf-7.map" */
+	size_t path_size;
+};
+
+/* A function. Each exists once. */
+struct symbol {
+	u64 start; /* in the terms of location->address; start and end are 0 if inlined */
+	u64 end;
+	const char *name; /* demangled */
+	u32 name_size;
+	bool inlined; /* stands for every inlined copy of a function in its dso */
+};
+
+struct source_line {
+	const char *path; /* in full, as the compiler saw it; NULL if unknown */
+	const char *name; /* its last component */
+	u32 line;
+};
+
+/* One of the functions that were running at a location. */
+struct source_frame {
+	const struct symbol *symbol; /* NULL if unknown */
+	struct source_line line;
+};
+
+struct source_frames {
+	size_t nr;		     /* at least 1 */
+	struct source_frame items[]; /* the innermost first; the last has location_symbol() */
+};
+
+struct location {
+	const struct dso *dso; /* never NULL */
+	u64 offset;	       /* in the file; in the kernel, JIT code or no map, the IP */
+	u64 address;	       /* as objdump shows it; the offset if there is no file to ask */
+	u32 id;		       /* dense from 0, but in no fixed order: never sort by it */
+
+	/* Free for the instruction decoder. Set it by compare-and-swap; it is passed to free(). */
+	void *_Atomic decoded;
+
+	/* Private. */
+	atomic_bool has_symbol;
+	atomic_bool has_line;
+	const struct symbol *symbol;
+	struct source_line line;
+	const struct source_frames *_Atomic frames;
+};
+
+static inline bool dso_in_kernel(const struct dso *dso)
+{
+	return dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE;
+}
+
+const struct symbol *location_find_symbol(const struct location *location);
+
+/*
+ * The function that holds @location, or NULL. In the kernel this may wait for
+ * kallsyms, so count by location and ask late where that is possible.
+ */
+static inline const struct symbol *location_symbol(const struct location *location)
+{
+	if (atomic_load_explicit(&location->has_symbol, memory_order_acquire))
+		return location->symbol;
+	return location_find_symbol(location);
+}
+
+/* The line of the innermost function. Never NULL, and cheaper than location_frames(). */
+const struct source_line *location_line(const struct location *location);
+
+/* The functions inlined at @location, then the one that holds them. Never NULL. */
+const struct source_frames *location_frames(const struct location *location);
+
+/* The location of @address in the binary that @known is in, to walk over a function. */
+const struct location *location_at(const struct location *known, u64 address);
+
+/* Code from a file or a jitdump. */
+struct code {
+	struct byte_span bytes; /* empty if the code cannot be had, or has changed */
+	u64 address;		/* of the first byte, in the terms of location->address */
+	bool is_32bit;
+};
+
+/* The whole run of code, such as a segment, that holds @location. */
+struct code location_code(const struct location *location);
+
+/*
+ * An address at or before @location where an instruction is known to start:
+ * that of its symbol or, in a stripped binary, of its unwind rule.
+ */
+bool location_instruction_boundary(const struct location *location, u64 *ret);
+
+/* Appends the source file of @line to @contents. Honours symfs, and reads only regular files. */
+__must_check struct error *location_read_source(const struct location *location,
+						const struct source_line *line,
+						struct buffer *contents);

@@ -1,0 +1,96 @@
+/*
+ * The recorded system: its threads, their maps and the binaries behind them.
+ *
+ * One thread feeds the machine with records in time order, and takes a view for
+ * each sample. Views never change, so other threads may resolve samples through
+ * them (see resolver.h) while the machine moves on.
+ *
+ * Whatever lib/symbol hands out lives until machine_destroy(). Its names have
+ * been through buffer_add_printable(), so they are safe to print as they are.
+ */
+#pragma once
+
+#include "lib/base/cleanup.h"
+#include "lib/base/cursor.h"
+#include "lib/base/error.h"
+#include "lib/data/format.h"
+
+struct arch;
+struct dso;
+struct machine;
+struct map_tree;
+
+/* Where to look for symbols. The strings must outlive the machine. */
+struct symbol_options {
+	const char *symfs;	 /* a directory that stands for the recorded system's root */
+	const char *kallsyms;	 /* a copy of the recorded system's /proc/kallsyms */
+	const char *buildid_dir; /* NULL: ~/.debug */
+	bool debuginfod;	 /* ask the servers in DEBUGINFOD_URLS for what is missing */
+	bool no_demangle;
+};
+
+/* One executable mapping, as it was made. */
+struct map {
+	u64 start;
+	u64 end;
+	u64 offset; /* of start in the file */
+	u64 time;   /* 0 if it is older than the recording */
+	struct dso *dso;
+	const struct map *previous; /* the file that the process mapped before this one */
+};
+
+/* A thread at one moment. */
+struct thread_view {
+	s32 pid;
+	s32 tid;
+	const char *comm; /* equal names are the same pointer; ":TID" if unknown, as in perf */
+	size_t comm_size;
+	const char *process_comm;     /* of the main thread */
+	const struct map *newest_map; /* the file that the process mapped last, or NULL */
+	const struct map_tree *user_maps;
+	const struct map_tree *kernel_maps;
+};
+
+__must_check struct error *machine_create(const struct symbol_options *options,
+					  struct machine **ret);
+void machine_destroy(struct machine *machine);
+DEFINE_CLEANUP(struct machine, machine_destroy)
+
+/* What the header says of the recorded system; either may be NULL. Call before the first view. */
+__must_check struct error *machine_set_system(struct machine *machine, const struct arch *arch,
+					      const char *kernel_release);
+
+/*
+ * Applies an MMAP, MMAP2, COMM, FORK, EXIT or KSYMBOL record, and ignores other
+ * types. Fails with ERROR_FORMAT, and changes nothing, if the record is damaged.
+ */
+__must_check struct error *machine_apply(struct machine *machine,
+					 const struct record_header *record, u64 time);
+
+/*
+ * Takes a RECORD_BUILD_ID, or an entry of FEATURE_BUILD_ID. It may come before
+ * or after the maps that it describes, but before their first sample.
+ */
+__must_check struct error *machine_add_build_id(struct machine *machine,
+						const struct record_header *record);
+
+/* Takes NOTE_FILE_STAMP and NOTE_VDSO, and ignores other tags. */
+__must_check struct error *machine_add_note(struct machine *machine, u32 tag,
+					    struct cursor payload);
+
+/* The thread as of the records applied so far. Cheap enough for every sample. */
+__must_check struct error *machine_view(struct machine *machine, s32 pid, s32 tid,
+					const struct thread_view **ret);
+
+/*
+ * Starts to read the kernel's symbols in the background, as that is slow. Call
+ * it at the first kernel-mode sample if symbols will be wanted; later calls are free.
+ */
+void machine_expect_kernel_samples(struct machine *machine);
+
+/*
+ * Call when every resolver is destroyed. Warns, in a fixed order, of binaries
+ * that changed or are missing and of stacks that were cut short. Fails if a
+ * lookup ran out of memory, which made it answer "unknown".
+ */
+__must_check struct error *machine_conclude(struct machine *machine);

@@ -1,0 +1,59 @@
+/* From a sample to its location and its stack. Each worker thread has a resolver of its own. */
+#pragma once
+
+#include "lib/symbol/location.h"
+#include "lib/symbol/machine.h"
+
+struct resolver;
+
+enum {
+	STACK_MAX_FRAMES = 8192
+};
+
+struct frame {
+	const struct location *location;
+	u64 ip; /* in the process */
+	/*
+	 * 1 if ip is a return address from the kernel's call chain: the location is
+	 * then the byte before it, in the call. Add it to print offsets as perf does.
+	 */
+	u32 past;
+};
+
+enum stack_end {
+	STACK_WHOLE,
+	STACK_DUMP_TOO_SMALL, /* the sample holds too little of the user stack */
+	STACK_NO_UNWIND_INFO, /* the outermost frame found has no rule, or no binary */
+	STACK_TOO_DEEP,	      /* the kernel's limit on call chains, or STACK_MAX_FRAMES */
+	NR_STACK_ENDS
+};
+
+/* What marks the outer end of a stack that is not whole, in any output. */
+#define STACK_CUT_NAME "[truncated]"
+
+struct stack {
+	const struct frame *frames; /* the innermost first; see location_frames() for inlines */
+	size_t nr;		    /* at least 1 */
+	enum stack_end end;
+};
+
+__must_check struct error *resolver_create(struct machine *machine, struct resolver **ret);
+void resolver_destroy(struct resolver *resolver);
+DEFINE_CLEANUP(struct resolver, resolver_destroy)
+
+/* Where the sample's IP is. Never NULL. */
+const struct location *resolver_locate(struct resolver *resolver, const struct thread_view *view,
+				       const struct sample *sample);
+
+/* The same for any address of code, in the kernel or the process, such as a branch's target. */
+const struct location *resolver_locate_address(struct resolver *resolver,
+					       const struct thread_view *view, u64 address,
+					       u64 time);
+
+/*
+ * The sample's call chain, continued by unwinding its user stack if it has one;
+ * with neither, its IP alone. Valid until the next call. Each call counts
+ * towards the share of stacks cut short that machine_conclude() reports.
+ */
+struct stack resolver_stack(struct resolver *resolver, const struct thread_view *view,
+			    const struct event_attr *attr, const struct sample *sample);
