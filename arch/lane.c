@@ -1,0 +1,77 @@
+#include "arch/lane.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "lib/base/digits.h"
+
+const struct lane_format lane_formats[NR_LANE_TYPES] = {
+	[LANE_NONE] = { "hex", 8, 0, false }, [LANE_F16] = { "f16", 2, 10, true },
+	[LANE_BF16] = { "bf16", 2, 7, true }, [LANE_F32] = { "f32", 4, 23, true },
+	[LANE_F64] = { "f64", 8, 52, true },  [LANE_I8] = { "i8", 1, 0, true },
+	[LANE_I16] = { "i16", 2, 0, true },   [LANE_I32] = { "i32", 4, 0, true },
+	[LANE_I64] = { "i64", 8, 0, true },   [LANE_U8] = { "u8", 1, 0, false },
+	[LANE_U16] = { "u16", 2, 0, false },  [LANE_U32] = { "u32", 4, 0, false },
+	[LANE_U64] = { "u64", 8, 0, false },
+};
+
+const char *lane_class_name(enum lane_class class)
+{
+	static const char *const names[] = { "normal", "zero", "denormal", "inf", "nan" };
+
+	return names[class];
+}
+
+static double half_value(u16 bits)
+{
+	int exponent = bits >> 10 & 0x1f, fraction = bits & 0x3ff;
+	double magnitude;
+
+	if (exponent == 0x1f)
+		magnitude = fraction ? NAN : INFINITY;
+	else if (exponent)
+		magnitude = ldexp(0x400 + fraction, exponent - 25);
+	else
+		magnitude = ldexp(fraction, -24);
+	return bits >> 15 ? -magnitude : magnitude;
+}
+
+double lane_value(u64 bits, enum lane_type type)
+{
+	union {
+		u32 bits;
+		float value;
+	} single = { type == LANE_BF16 ? bits << 16 : bits };
+	union {
+		u64 bits;
+		double value;
+	} wide = { bits };
+
+	switch (type) {
+	case LANE_F16:
+		return half_value(bits);
+	case LANE_BF16:
+	case LANE_F32:
+		return single.value;
+	case LANE_F64:
+		return wide.value;
+	default:
+		return lane_formats[type].is_signed ? (double)lane_signed(bits, type) :
+						      (double)bits;
+	}
+}
+
+char *lane_format(char *out, u64 bits, enum lane_type type)
+{
+	if (type == LANE_F64)
+		return digits_double(out, lane_value(bits, type));
+	/* With a float's digits, the 16-bit types read back whether a script rounds or truncates.
+	 */
+	if (lane_is_float(type))
+		return digits_float(out, lane_value(bits, type));
+	if (lane_formats[type].is_signed && bits & lane_sign_bit(type)) {
+		*out++ = '-';
+		bits = -(u64)lane_signed(bits, type);
+	}
+	return digits_u64(out, bits);
+}

@@ -1,0 +1,106 @@
+/* The ways to cut a vector into lanes, and what a lane holds. */
+#pragma once
+
+#include "lib/base/util.h"
+
+enum lane_type {
+	LANE_NONE, /* just bits */
+	LANE_F16,
+	LANE_BF16,
+	LANE_F32,
+	LANE_F64,
+	LANE_I8,
+	LANE_I16,
+	LANE_I32,
+	LANE_I64,
+	LANE_U8,
+	LANE_U16,
+	LANE_U32,
+	LANE_U64,
+	NR_LANE_TYPES
+} __attribute__((packed));
+
+struct lane_format {
+	const char *name;
+	u8 size;
+	u8 fraction_bits; /* 0 for an integer */
+	bool is_signed;
+};
+
+/* LANE_NONE is "hex", in qwords. */
+extern const struct lane_format lane_formats[NR_LANE_TYPES];
+
+static inline const char *lane_type_name(enum lane_type type)
+{
+	return lane_formats[type].name;
+}
+
+static inline unsigned int lane_size(enum lane_type type)
+{
+	return lane_formats[type].size;
+}
+
+static inline bool lane_is_float(enum lane_type type)
+{
+	return lane_formats[type].fraction_bits;
+}
+
+/* The bits of lane @n, zero-extended. */
+static inline u64 lane_bits(const void *vector, enum lane_type type, unsigned int n)
+{
+	switch (lane_size(type)) {
+	case 1:
+		return ((const u8 *)vector)[n];
+	case 2:
+		return ((const unaligned_u16 *)vector)[n];
+	case 4:
+		return ((const unaligned_u32 *)vector)[n];
+	default:
+		return ((const unaligned_u64 *)vector)[n];
+	}
+}
+
+static inline u64 lane_sign_bit(enum lane_type type)
+{
+	return BIT(8 * lane_size(type) - 1);
+}
+
+static inline s64 lane_signed(u64 bits, enum lane_type type)
+{
+	return (bits ^ lane_sign_bit(type)) - lane_sign_bit(type);
+}
+
+enum lane_class {
+	LANE_NORMAL, /* also any integer but 0 */
+	LANE_ZERO,
+	LANE_DENORMAL,
+	LANE_INF,
+	LANE_NAN,
+	NR_LANE_CLASSES
+};
+
+static inline enum lane_class lane_classify(u64 bits, enum lane_type type)
+{
+	u64 least_normal = BIT(lane_formats[type].fraction_bits);
+	u64 infinity = lane_sign_bit(type) - least_normal;
+	u64 magnitude = bits & ~lane_sign_bit(type);
+
+	if (!lane_is_float(type))
+		return bits ? LANE_NORMAL : LANE_ZERO;
+	if (magnitude < least_normal)
+		return magnitude ? LANE_DENORMAL : LANE_ZERO;
+	if (magnitude < infinity)
+		return LANE_NORMAL;
+	return magnitude == infinity ? LANE_INF : LANE_NAN;
+}
+
+const char *lane_class_name(enum lane_class class);
+
+/* Exact for every float and for integers up to 2^53. */
+double lane_value(u64 bits, enum lane_type type);
+
+/*
+ * Writes a lane as a decimal number that reads back to the same bits, or as
+ * nan, inf or -inf, in the manner of lib/base/digits.h.
+ */
+char *lane_format(char *out, u64 bits, enum lane_type type);

@@ -1,0 +1,51 @@
+/*
+ * Numbers as text, for output where printf would take most of the time. Each
+ * function returns the end of what it wrote, and adds no NUL.
+ */
+#pragma once
+
+#include <endian.h>
+#include <string.h>
+
+#include "lib/base/util.h"
+
+/* The room that any of these may need. */
+enum {
+	DIGITS_MAX = 32
+};
+
+char *digits_u64(char *out, u64 value);
+
+/* Exactly 8 digits. */
+static inline char *digits_hex32(char *out, u32 value)
+{
+	const u64 ones = UINT64_C(0x0101010101010101);
+	u64 nibbles = value;
+
+	/* Spread the nibbles over a byte each, then make characters of all at once. */
+	nibbles = (nibbles | nibbles << 16) & UINT64_C(0x0000ffff0000ffff);
+	nibbles = (nibbles | nibbles << 8) & UINT64_C(0x00ff00ff00ff00ff);
+	nibbles = (nibbles | nibbles << 4) & 0xf * ones;
+	nibbles += '0' * ones + ((nibbles + 6 * ones) >> 4 & ones) * ('a' - '0' - 10);
+	*(unaligned_u64 *)out = htobe64(nibbles);
+	return out + 8;
+}
+
+/* Exactly 16 digits. */
+static inline char *digits_hex64(char *out, u64 value)
+{
+	return digits_hex32(digits_hex32(out, value >> 32), value);
+}
+
+/* With no leading zeros. */
+static inline char *digits_hex(char *out, u64 value)
+{
+	unsigned int zeros = __builtin_clzll(value | 1) / 4;
+
+	digits_hex64(out, value << 4 * zeros);
+	return out + 16 - zeros;
+}
+
+/* In the style of %g, with few digits but enough to read back as @value. Any NaN is "nan". */
+char *digits_float(char *out, float value);
+char *digits_double(char *out, double value);
