@@ -1,0 +1,39 @@
+/* Which samples the user wants to see. All zeros passes everything. */
+#pragma once
+
+#include "lib/base/vector.h"
+
+struct name_list {
+	VECTOR(char *);
+};
+
+/* Both ends belong to a range. */
+struct range {
+	u64 first;
+	u64 last;
+};
+
+struct range_list {
+	VECTOR(struct range);
+};
+
+/* A sample must match some entry of each list that has any. */
+struct filter {
+	struct name_list comms;
+	struct name_list dsos;
+	struct name_list symbols;
+	struct range_list pids;
+	struct range_list tids;
+	struct range_list cpus;
+	struct range_list times;       /* in nanoseconds */
+	struct range_list time_shares; /* in billionths of the recording's duration */
+};
+
+void filter_deinit(struct filter *filter);
+
+/* These add what a comma-separated @text names. */
+__must_check struct error *name_list_parse(struct name_list *list, const char *text);
+__must_check struct error *range_list_parse(struct range_list *list, const char *text);
+
+/* Adds perf's "START,STOP" in seconds, or its "10%/2" and "0%-10%". */
+__must_check struct error *filter_parse_time(struct filter *filter, const char *text);

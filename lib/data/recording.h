@@ -1,0 +1,75 @@
+/*
+ * What a perf.data says about itself. All of it is known once the file is open
+ * and stays as it is, except for the totals. A string that the file lacks is
+ * NULL; all of them are untrusted text.
+ */
+#pragma once
+
+#include "lib/base/vector.h"
+#include "lib/data/sample.h"
+#include "lib/event/reg_set.h"
+
+struct recorded_event {
+	struct event_attr attr;
+	char *name; /* never NULL */
+	u32 nr_ids;
+	u32 index; /* among the recording's events */
+
+	/* Totals, before any filter. */
+	u64 samples;
+	u64 period;
+	u64 vector_samples;
+};
+
+/* Complete when the last record has been read. */
+struct recording_totals {
+	u64 samples;
+	u64 vector_samples;
+	u64 first_time; /* of samples */
+	u64 last_time;
+	u64 lost;	   /* samples that a full ring or the PMU dropped */
+	u64 lost_states;   /* vector states that were dropped; their samples remain */
+	u32 capture_paths; /* a bit for each enum capture_path that delivered samples */
+	u32 timer_rate;	   /* as in struct note_end */
+	bool cut_off;	   /* the file ends early, or is damaged */
+};
+
+struct recording {
+	char *name; /* the path, or "standard input" */
+	VECTOR(struct recorded_event) events;
+
+	char *hostname;
+	char *os_release;
+	char *tool_version;
+	char *arch_name; /* as uname -m prints it */
+	char *cpu_description;
+	char *cpu_id;
+	char *command_line;
+	u32 nr_cpus_online;
+	u32 nr_cpus_available;
+	u64 total_memory;	    /* in kB */
+	struct buffer tracing_data; /* the tracepoints' formats */
+
+	bool pipe_layout;
+	u64 data_offset; /* in the file layout */
+	u64 data_size;
+	u64 modified; /* seconds since the epoch; 0 for a pipe */
+	bool compressed;
+	u32 compression_level;
+
+	/* From xperf's notes. */
+	u32 format_version; /* 0: xperf did not write it */
+	enum capture_path capture;
+	char *cpu_flags; /* as in /proc/cpuinfo */
+	bool has_shown_regs;
+	struct reg_set shown_intr_regs; /* what the user named; samples may hold more */
+	struct reg_set shown_user_regs;
+	s32 rank; /* in an MPI job, or -1 */
+
+	struct recording_totals totals;
+};
+
+void recording_deinit(struct recording *recording);
+
+/* Whether some event has all of these PERF_SAMPLE_ bits. */
+bool recording_samples(const struct recording *recording, u64 sample_type);
