@@ -30,6 +30,11 @@ enum x86_reg {
 #define X86_GPR_MASK UINT64_C(0xff0fff)
 #define X86_EGPR_MASK UINT64_C(0xffff000000)
 
+/* Vector registers 16-31, of any width, come with AVX-512. */
+#define X86_LOW_VECTORS 0xffffu
+#define X86_ALL_VECTORS 0xffffffffu
+#define X86_ALL_OPMASKS 0xffu
+
 enum {
 	X86_NR_OPMASKS = 8,
 	X86_MAX_VECTORS = 32,

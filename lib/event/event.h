@@ -1,13 +1,8 @@
 /* The events of a recording, from perf's -e syntax. */
 #pragma once
 
-#include "lib/base/vector.h"
 #include "lib/event/attr.h"
-
-/* Ascending CPU numbers. */
-struct cpu_list {
-	VECTOR(int);
-};
+#include "lib/event/cpu_list.h"
 
 struct event {
 	char *name; /* as report shows it */
@@ -19,3 +14,5 @@ struct event {
 struct event_list {
 	VECTOR(struct event);
 };
+
+void event_list_deinit(struct event_list *list);

@@ -1,7 +1,9 @@
 /* A choice of registers, as the user names them. */
 #pragma once
 
-#include "lib/base/util.h"
+#include "lib/base/buffer.h"
+
+struct arch;
 
 /* Widths of 2, 4 and 8 qwords: XMM, YMM and ZMM on x86. */
 enum {
@@ -37,3 +39,27 @@ static inline bool reg_set_has_vector_state(const struct reg_set *set)
 {
 	return reg_set_vector_qwords(set) || set->preds || set->fp_control;
 }
+
+static inline bool reg_set_is_empty(const struct reg_set *set)
+{
+	return !set->gprs && !reg_set_has_vector_state(set);
+}
+
+void reg_set_add(struct reg_set *set, const struct reg_set *more);
+void reg_set_remove(struct reg_set *set, const struct reg_set *unwanted);
+bool reg_set_contains(const struct reg_set *set, const struct reg_set *part);
+
+/*
+ * Parses a comma-separated list in any letter case: AX, RAX, R8-15, XMM3,
+ * ymm0-ymm7, zmm, K1, OPMASK0-7, MXCSR. Whether a CPU has them is not its concern.
+ */
+__must_check struct error *reg_set_parse(const struct arch *arch, const char *text,
+					 struct reg_set *ret);
+
+enum reg_list_style {
+	REG_LIST_OPTION, /* as reg_set_parse() takes it: AX,R8-15,YMM0-15 */
+	REG_LIST_PERF,	 /* as perf record -I? prints it: AX R8 R9 ... YMM0-15 */
+};
+
+void reg_set_format(const struct arch *arch, const struct reg_set *set, enum reg_list_style style,
+		    struct buffer *out);
