@@ -31,6 +31,7 @@ struct arch {
 	const char *pred_alias;
 	unsigned int nr_preds;
 	const char *fp_control_name;
+	const struct insn_set *insns;
 };
 
 extern const struct arch arch_x86, arch_arm, arch_arm64;

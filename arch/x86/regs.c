@@ -1,6 +1,7 @@
 #include "arch/x86/regs.h"
 
 #include "arch/arch.h"
+#include "arch/x86/insn.h"
 #include "lib/data/sample.h"
 
 static const char *const reg_names[X86_NR_REGS] = {
@@ -43,4 +44,5 @@ const struct arch arch_x86 = {
 	.pred_alias = "K",
 	.nr_preds = X86_NR_OPMASKS,
 	.fp_control_name = "MXCSR",
+	.insns = &x86_insn_set,
 };

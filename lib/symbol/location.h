@@ -59,8 +59,9 @@ struct location {
 	u64 address;	       /* as objdump shows it; the offset if there is no file to ask */
 	u32 id;		       /* dense from 0, but in no fixed order: never sort by it */
 
-	/* Free for the instruction decoder. Set it by compare-and-swap; it is passed to free(). */
+	/* Free for the instruction decoder. Set by compare-and-swap; passed to free(). */
 	void *_Atomic decoded;
+	void *_Atomic flow;
 
 	/* Private. */
 	atomic_bool has_symbol;
@@ -107,11 +108,8 @@ struct code {
 /* The whole run of code, such as a segment, that holds @location. */
 struct code location_code(const struct location *location);
 
-/*
- * An address at or before @location where an instruction is known to start:
- * that of its symbol or, in a stripped binary, of its unwind rule.
- */
-bool location_instruction_boundary(const struct location *location, u64 *ret);
+/* The extent of the function that holds @location: its symbol's, or else its unwind rule's. */
+bool location_function_range(const struct location *location, u64 *ret_start, u64 *ret_end);
 
 /* Appends the source file of @line to @contents. Honours symfs, and reads only regular files. */
 __must_check struct error *location_read_source(const struct location *location,

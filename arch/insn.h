@@ -1,0 +1,166 @@
+/* What an instruction does with vector registers, in terms that suit any architecture. */
+#pragma once
+
+#include "arch/lane.h"
+#include "lib/data/sample.h"
+
+enum insn_kind {
+	INSN_PLAIN,   /* uses no vector register */
+	INSN_X87,     /* floating point in registers that are never captured */
+	INSN_MOVE,    /* copies, shuffles, blends, and bit operations on floats */
+	INSN_CRYPTO,  /* its width is the algorithm's */
+	INSN_INTEGER, /* packed integer work */
+	INSN_COMPARE, /* tests floats, as one does to guard against odd ones */
+	INSN_SELECT,  /* minimum or maximum of floats, where infinity is a usual bound */
+	INSN_CONVERT, /* from or to floats */
+	INSN_FLOAT,   /* all other floating-point arithmetic */
+} __attribute__((packed));
+
+enum insn_flow {
+	FLOW_NEXT,
+	FLOW_BRANCH,   /* to its target or to the next */
+	FLOW_JUMP,     /* to its target */
+	FLOW_INDIRECT, /* to who knows where */
+	FLOW_BARRIER,  /* leaves, or changes registers that it does not name */
+} __attribute__((packed));
+
+enum operand_place {
+	PLACE_NONE,
+	PLACE_VECTOR,
+	PLACE_PRED,
+	PLACE_MEMORY,
+} __attribute__((packed));
+
+struct insn_operand {
+	enum operand_place place;
+	u8 reg;
+	enum lane_type type;
+	u8 nr_lanes;	  /* that take part, from lane 0 */
+	u8 ignored_lanes; /* a bit for each of the first 8 that does not after all */
+	u8 lanes_per_bit; /* of the instruction's mask; 0 if that does not govern this operand */
+	bool read;	  /* neither is set if it only lends its upper lanes to the result */
+	bool written;
+};
+
+enum {
+	INSN_MAX_LENGTH = 15,
+	INSN_MAX_OPERANDS = 4,
+	VECTOR_MAX_BYTES = 64,
+};
+
+struct insn {
+	u8 length; /* 0: unknown */
+	u8 bytes[INSN_MAX_LENGTH];
+	bool is_32bit;
+	enum insn_kind kind;
+	enum insn_flow flow;
+	enum lane_type type;	    /* of the lanes that it works on */
+	enum lane_type result_type; /* of its destination, once it has run */
+	u16 width;		    /* in bits, of its widest vector register */
+	bool scalar;		    /* works on one lane */
+	bool legacy;		    /* keeps the upper halves of the registers, as SSE does */
+	s32 target;		    /* of FLOW_BRANCH and FLOW_JUMP, from the instruction's start */
+
+	/* Lanes are active by the bits of a predicate, or the signs of a vector's lanes. */
+	struct insn_operand mask;
+	u8 nr_operands;
+	struct insn_operand operands[INSN_MAX_OPERANDS]; /* the destination first */
+
+	u8 preds_written;
+	u32 vectors_written;
+	u32 gprs; /* that it names, by their bit in sample_regs_intr */
+	bool writes_gpr;
+};
+
+static inline bool insn_is_vector(const struct insn *insn)
+{
+	return insn->kind >= INSN_MOVE;
+}
+
+static inline bool insn_is_float_arithmetic(const struct insn *insn)
+{
+	return insn->kind >= INSN_SELECT;
+}
+
+/* How @insn sees vector register @reg; as an input, if it is both. LANE_NONE if it is unused. */
+static inline enum lane_type insn_vector_type(const struct insn *insn, unsigned int reg)
+{
+	enum lane_type type = LANE_NONE;
+
+	if (insn->mask.place == PLACE_VECTOR && insn->mask.reg == reg)
+		return insn->mask.type;
+	for (const struct insn_operand *operand = insn->operands;
+	     operand < insn->operands + insn->nr_operands; operand++) {
+		if (operand->place == PLACE_VECTOR && operand->reg == reg &&
+		    (operand->read || !type))
+			type = operand->type;
+	}
+	return type;
+}
+
+/* The width of an instruction's work, for a column or a colour. */
+enum insn_width {
+	WIDTH_NONE,
+	WIDTH_X87,
+	WIDTH_SCALAR,
+	WIDTH_64,
+	WIDTH_128,
+	WIDTH_256,
+	WIDTH_512,
+	NR_WIDTHS
+};
+
+static inline enum insn_width insn_width(const struct insn *insn)
+{
+	if (!insn_is_vector(insn))
+		return insn->kind == INSN_X87 ? WIDTH_X87 : WIDTH_NONE;
+	return insn->scalar ? WIDTH_SCALAR : WIDTH_64 + __builtin_ctz(insn->width / 64);
+}
+
+static inline const char *insn_width_name(enum insn_width width)
+{
+	static const char *const names[] = { "-", "x87", "scalar", "64", "128", "256", "512" };
+
+	return names[width];
+}
+
+/* What a thread's floating-point control register selects. All zeros is the default. */
+enum {
+	FP_MODE_ROUNDING = 3, /* to nearest, down, up, towards zero */
+	FP_MODE_FTZ = 4,      /* denormal results become zero */
+	FP_MODE_DAZ = 8,      /* denormal inputs count as zero */
+	NR_FP_MODES = 16
+};
+
+/* How likely some code is to have changed the floating-point mode. */
+enum fp_mode_hint {
+	HINT_NONE,
+	HINT_WRITES_CONTROL,
+	HINT_FAST_MATH, /* it sets FTZ and DAZ together, as the start-up code of -ffast-math does */
+};
+
+/* The widest registers that a CPU has for packed work, in bits; 0 if unknown. */
+struct cpu_widths {
+	u16 floats;
+	u16 integers;
+};
+
+/* The part of struct arch that knows instructions. */
+struct insn_set {
+	/* Decodes the start of @code. Leaves all zeros in *@ret if that is no instruction. */
+	bool (*decode)(struct byte_span code, bool is_32bit, struct insn *ret);
+	/* Faster, and gives only length, flow and target. */
+	bool (*decode_flow)(struct byte_span code, bool is_32bit, struct insn *ret);
+	/* False if no vector instruction ends with @code. Far cheaper than decoding. */
+	bool (*may_end_in_vector)(struct byte_span code, bool is_32bit);
+	/* Appends @insn as assembly, as if it were at @address. */
+	void (*format)(const struct insn *insn, u64 address, struct buffer *out);
+
+	/* From what a recording says of its CPU; any of the strings may be NULL. */
+	struct cpu_widths (*cpu_widths)(const char *flags, const char *id, const char *description);
+	/* Whether the upper halves that legacy instructions must keep are in use. */
+	bool (*upper_in_use)(const struct sample *sample, const struct sample_regs *regs);
+	unsigned int (*fp_mode)(u32 fp_control);
+	enum fp_mode_hint (*fp_mode_hint)(struct byte_span code);
+	const char *const *exception_names; /* by their bit in trap_flags; ends with NULL */
+};

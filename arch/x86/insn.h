@@ -1,0 +1,12 @@
+/* The x86 members of struct insn_set. */
+#pragma once
+
+#include "arch/insn.h"
+
+extern const struct insn_set x86_insn_set;
+
+struct cpu_widths x86_cpu_widths(const char *flags, const char *id, const char *description);
+bool x86_upper_in_use(const struct sample *sample, const struct sample_regs *regs);
+unsigned int x86_fp_mode(u32 mxcsr);
+enum fp_mode_hint x86_fp_mode_hint(struct byte_span code);
+extern const char *const x86_exception_names[];
