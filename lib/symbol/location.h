@@ -33,7 +33,8 @@ struct symbol {
 	u64 end;
 	const char *name; /* demangled */
 	u32 name_size;
-	bool inlined; /* stands for every inlined copy of a function in its dso */
+	bool is_label; /* its end is only where the next symbol starts */
+	bool inlined;  /* stands for every inlined copy of a function in its dso */
 };
 
 struct source_line {

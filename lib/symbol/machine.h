@@ -16,6 +16,7 @@
 #include "lib/data/format.h"
 
 struct arch;
+struct binary;
 struct dso;
 struct machine;
 struct map_tree;
@@ -47,8 +48,11 @@ struct thread_view {
 	size_t comm_size;
 	const char *process_comm;     /* of the main thread */
 	const struct map *newest_map; /* the file that the process mapped last, or NULL */
+
+	/* Private. */
 	const struct map_tree *user_maps;
 	const struct map_tree *kernel_maps;
+	struct binary *jit;
 };
 
 __must_check struct error *machine_create(const struct symbol_options *options,
@@ -61,7 +65,7 @@ __must_check struct error *machine_set_system(struct machine *machine, const str
 					      const char *kernel_release);
 
 /*
- * Applies an MMAP, MMAP2, COMM, FORK, EXIT or KSYMBOL record, and ignores other
+ * Applies an MMAP, MMAP2, COMM, FORK or KSYMBOL record, and ignores other
  * types. Fails with ERROR_FORMAT, and changes nothing, if the record is damaged.
  */
 __must_check struct error *machine_apply(struct machine *machine,

@@ -1,0 +1,262 @@
+#include "lib/symbol/binaries.h"
+
+#include "lib/symbol/kernel.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+enum {
+	/* Older versions of a path are not found again, which only costs memory. */
+	MAX_VERSIONS_SEARCHED = 64
+};
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static struct binary *add_binary(struct binaries *binaries, enum dso_kind kind, const char *name,
+				 const char *path, const char *file)
+{
+	struct binary *binary = binary_create(binaries->context, kind, name, path, file);
+
+	if (binary && vector_append(&binaries->all, binary)) {
+		binary_destroy(binary);
+		return NULL;
+	}
+	return binary;
+}
+
+struct error *binaries_init(struct binaries *binaries, struct symbol_context *context)
+{
+	binaries->context = context;
+	binaries->unknown = add_binary(binaries, DSO_UNKNOWN, "[unknown]", "[unknown]", NULL);
+	binaries->anonymous = add_binary(binaries, DSO_JIT, "//anon", "//anon", NULL);
+	binaries->kernel = add_binary(binaries, DSO_KERNEL, KERNEL_NAME, KERNEL_NAME, NULL);
+	if (!binaries->unknown || !binaries->anonymous || !binaries->kernel)
+		return &error_no_memory;
+	context->kernel = kernel_create(binaries->kernel);
+	context->nowhere = binary_site(binaries->unknown, 0, 0);
+	return context->kernel && context->nowhere ? NULL : &error_no_memory;
+}
+
+void binaries_deinit(struct binaries *binaries)
+{
+	if (binaries->context)
+		kernel_destroy(binaries->context->kernel);
+	vector_for_each(binary, &binaries->all)
+		binary_destroy(*binary);
+	vector_deinit(&binaries->all);
+	known_paths_deinit(&binaries->paths);
+	arena_deinit(&binaries->arena);
+}
+
+static struct known_path *get_path(struct binaries *binaries, const char *path)
+{
+	struct known_path *known = known_paths_find(&binaries->paths, path);
+
+	if (known)
+		return known;
+	path = arena_string(&binaries->arena, path, strlen(path));
+	return path ? known_paths_get(&binaries->paths, path) : NULL;
+}
+
+static bool is_same_content(const struct identity *a, const struct identity *b)
+{
+	return build_ids_equal(&a->id, &b->id) && a->size == b->size && a->mtime == b->mtime;
+}
+
+static void set_content(struct binary *binary, struct identity identity)
+{
+	LOCK_SCOPE(&binary->lock);
+
+	identity.inode = binary->identity.inode;
+	binary->identity = identity;
+}
+
+/* It is of the version mapped last if that awaits one, and otherwise of the next. */
+struct error *binaries_describe(struct binaries *binaries, const char *path,
+				const struct identity *identity)
+{
+	struct known_path *known;
+	struct version *last;
+
+	if (starts_with(path, KERNEL_NAME) || starts_with(basename(path), "vmlinux")) {
+		set_content(binaries->kernel, *identity);
+		return NULL;
+	}
+	known = get_path(binaries, path);
+	if (!known)
+		return &error_no_memory;
+	last = known->versions;
+	if (last && !last->is_described) {
+		set_content(last->binary, *identity);
+		last->is_described = true;
+	}
+	known->told = *identity;
+	known->is_fresh = !last || !is_same_content(&last->binary->identity, identity);
+	return NULL;
+}
+
+struct error *binaries_set_vdso(struct binaries *binaries, struct byte_span image)
+{
+	const struct known_path *known = known_paths_find(&binaries->paths, "[vdso]");
+
+	image.data = arena_copy(&binaries->arena, image.data, image.size);
+	if (!image.data)
+		return &error_no_memory;
+	binaries->vdso = image;
+	if (known && known->versions) {
+		LOCK_SCOPE(&known->versions->binary->lock);
+		known->versions->binary->image = image;
+	}
+	return NULL;
+}
+
+static bool is_version_of(const struct binary *binary, const struct known_path *known,
+			  const struct mapping *mapping)
+{
+	const struct inode_id *a = &binary->identity.inode, *b = &mapping->inode;
+
+	if (binary->dso.kind == DSO_MODULE)
+		return binary->start == mapping->start;
+	if (mapping->id.size)
+		return build_ids_equal(&binary->identity.id, &mapping->id);
+	if (known->is_fresh && !is_same_content(&binary->identity, &known->told))
+		return false;
+	/* Maps that were read from /proc have no generation, and MMAP records no inode. */
+	return !a->number || !b->number ||
+	       (a->number == b->number && a->device == b->device &&
+		(a->generation == b->generation || !a->generation || !b->generation));
+}
+
+/* Moves it to the front. */
+static struct version *find_version(struct known_path *known, const struct mapping *mapping)
+{
+	struct version **link = &known->versions;
+
+	for (int i = 0; *link && i < MAX_VERSIONS_SEARCHED; i++, link = &(*link)->older) {
+		struct version *version = *link;
+
+		if (is_version_of(version->binary, known, mapping)) {
+			*link = version->older;
+			version->older = known->versions;
+			known->versions = version;
+			return version;
+		}
+	}
+	return NULL;
+}
+
+/* Build ids and stamps are filed under @key. */
+static struct binary *get_version(struct binaries *binaries, const struct mapping *mapping,
+				  const char *key, enum dso_kind kind, const char *name)
+{
+	struct known_path *known = get_path(binaries, key);
+	struct version *version = known ? find_version(known, mapping) : NULL;
+	struct binary *binary;
+
+	if (!version) {
+		binary = known ? add_binary(binaries, kind, name, mapping->path, mapping->path) :
+				 NULL;
+		version = binary ? arena_new(&binaries->arena, struct version, binary,
+					     known->versions, mapping->id.size || known->is_fresh) :
+				   NULL;
+		if (!version)
+			return NULL;
+		known->versions = version;
+		binary->identity =
+			mapping->id.size ? (struct identity){ .id = mapping->id } : known->told;
+		binary->identity.inode = mapping->inode;
+		binary->pid = mapping->pid;
+		binary->start = mapping->start;
+		binary->end = mapping->end;
+		if (!strcmp(key, "[vdso]"))
+			binary->image = binaries->vdso;
+	}
+	known->is_fresh = false;
+	return version->binary;
+}
+
+static bool is_anonymous(struct binaries *binaries, const struct mapping *mapping)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+						"[anon",  "[heap]",    "[stack" };
+
+	array_for_each(prefix, prefixes)
+		if (starts_with(mapping->path, *prefix))
+			return true;
+	/* A memfd is a JIT compiler's, unless the recording knows it for an ELF file. */
+	if (starts_with(mapping->path, "/memfd:") && !mapping->id.size) {
+		const struct known_path *known = known_paths_find(&binaries->paths, mapping->path);
+
+		return !known || !known->told.id.size;
+	}
+	return !*mapping->path;
+}
+
+struct binary *binaries_for_user(struct binaries *binaries, const struct mapping *mapping)
+{
+	const char *path = mapping->path;
+
+	if (starts_with(path, "/memfd:xperf-agent"))
+		return get_version(binaries, mapping, path, DSO_AGENT, basename(path));
+	if (is_anonymous(binaries, mapping))
+		return binaries->anonymous;
+	if (strcmp(path, "[vdso]"))
+		return get_version(binaries, mapping, path, DSO_FILE, basename(path));
+	return get_version(binaries, mapping, mapping->start > UINT32_MAX ? path : "[vdso32]",
+			   DSO_VDSO, path);
+}
+
+struct binary *binaries_for_kernel(struct binaries *binaries, const struct mapping *mapping)
+{
+	const char *file = basename(mapping->path);
+	char name[NAME_MAX];
+
+	if (starts_with(mapping->path, KERNEL_NAME)) {
+		kernel_set_reference(binaries->context->kernel, mapping->path + strlen(KERNEL_NAME),
+				     mapping->offset);
+		if (mapping->id.size)
+			set_content(binaries->kernel, (struct identity){ .id = mapping->id });
+		return binaries->kernel;
+	}
+	/* Such as the entry trampolines. */
+	if (*mapping->path != '/' && *mapping->path != '[')
+		return binaries->kernel;
+
+	/* "/lib/modules/.../snd-pcm.ko.xz" is "[snd_pcm]". */
+	file += *file == '[';
+	snprintf(name, sizeof(name), "[%.*s]", (int)min(strcspn(file, ".]"), sizeof(name) - 3),
+		 file);
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return get_version(binaries, mapping, mapping->path, DSO_MODULE, name);
+}
+
+struct binary *binaries_add_kernel_function(struct binaries *binaries,
+					    const struct mapping *mapping)
+{
+	const char *name = mapping->path;
+	struct binary *binary = add_binary(binaries, DSO_MODULE, name, name, name);
+
+	if (!binary ||
+	    symbol_table_add(&binary->symbols, mapping->start, mapping->end,
+			     (struct symbol_entry){ .name = binary->file }) ||
+	    symbol_table_finish(&binary->symbols))
+		return NULL;
+	binary->has_symbols = true;
+	return binary;
+}
+
+struct binary *binaries_add_jit(struct binaries *binaries, s32 pid, const char *jitdump)
+{
+	char name[32], path[32];
+	struct binary *binary;
+
+	snprintf(name, sizeof(name), "[JIT] tid %d", pid);
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", pid);
+	binary = add_binary(binaries, DSO_JIT, name, path, jitdump);
+	if (binary)
+		binary->pid = pid;
+	return binary;
+}

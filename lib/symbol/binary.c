@@ -1,0 +1,283 @@
+#include "lib/symbol/binary.h"
+
+#include "lib/symbol/debug_info.h"
+#include "lib/symbol/kernel.h"
+#include "lib/symbol/search.h"
+
+struct binary *binary_create(struct symbol_context *context, enum dso_kind kind, const char *name,
+			     const char *path, const char *file)
+{
+	struct binary *binary = calloc(1, sizeof(*binary));
+
+	if (!binary)
+		return NULL;
+	pthread_mutex_init(&binary->lock, NULL);
+	binary->context = context;
+	binary->dso.kind = kind;
+	binary->dso.name = name_printable(&binary->arena, raw_name_of(name));
+	binary->dso.path = name_printable(&binary->arena, raw_name_of(path));
+	binary->file = file ? arena_string(&binary->arena, file, strlen(file)) : NULL;
+	if (!binary->dso.name || !binary->dso.path || (file && !binary->file)) {
+		binary_destroy(binary);
+		return NULL;
+	}
+	binary->dso.path_size = strlen(binary->dso.path);
+	return binary;
+}
+
+void binary_destroy(struct binary *binary)
+{
+	if (!binary)
+		return;
+	hash_map_for_each(entry, &binary->sites)
+		for (struct site *site = entry->value; site; site = site->next) {
+			free(site->location.decoded);
+			free(site->location.flow);
+		}
+	dwarf_cfi_end(binary->eh_frame);
+	debug_info_destroy(binary->debug_info);
+	symbol_table_deinit(&binary->plt);
+	symbol_table_deinit(&binary->symbols);
+	elf_file_destroy(binary->minidebuginfo);
+	elf_file_destroy(binary->debug_file);
+	elf_file_destroy(binary->elf);
+	jit_code_deinit(&binary->jit);
+	input_unmap(&binary->jitdump);
+	input_unmap(&binary->perf_map);
+	path_map_deinit(&binary->paths);
+	symbol_map_deinit(&binary->named);
+	site_map_deinit(&binary->sites);
+	arena_deinit(&binary->arena);
+	error_destroy(binary->problem);
+	pthread_mutex_destroy(&binary->lock);
+	free(binary);
+}
+
+bool binary_failed(struct binary *binary, struct error *err)
+{
+	if (err == &error_no_memory)
+		binary->context->out_of_memory = true;
+	else if (!binary->problem)
+		binary->problem = err;
+	else
+		error_destroy(err);
+	return err;
+}
+
+static void binary_open(struct binary *binary)
+{
+	if (binary->opened)
+		return;
+	binary->opened = true;
+	if (binary->dso.kind == DSO_FILE)
+		binary_failed(binary, search_binary(binary, &binary->elf));
+	else if (binary->dso.kind == DSO_VDSO)
+		binary_failed(binary, search_vdso(binary, &binary->elf));
+	else if (binary->dso.kind == DSO_JIT)
+		search_jit_code(binary);
+}
+
+static struct site *site_new(struct binary *binary, u64 offset, u64 time)
+{
+	bool is_jit = binary->dso.kind == DSO_JIT;
+	struct site *site =
+		arena_alloc(&binary->arena, sizeof(*site) + is_jit * sizeof(*site->jit));
+	const GElf_Phdr *segment;
+
+	if (!site)
+		return NULL;
+	binary_open(binary);
+	segment = binary->elf ? elf_file_segment_at_offset(binary->elf, offset) : NULL;
+	site->location.dso = &binary->dso;
+	site->location.offset = offset;
+	site->location.address = segment ? offset - segment->p_offset + segment->p_vaddr : offset;
+	site->location.id = binary->context->nr_locations++;
+	if (is_jit)
+		*site->jit = jit_code_find(&binary->jit, offset, time);
+	return site;
+}
+
+struct site *binary_site(struct binary *binary, u64 offset, u64 time)
+{
+	LOCK_SCOPE(&binary->lock);
+	struct site **first = binary_allocated(binary, site_map_get(&binary->sites, offset));
+	struct site *site;
+
+	if (!first)
+		return binary->context->nowhere;
+	for (site = *first; site; site = site->next)
+		if (site_exists_at(site, time))
+			return site;
+	site = binary_allocated(binary, site_new(binary, offset, time));
+	if (!site)
+		return binary->context->nowhere;
+	site->next = *first;
+	*first = site;
+	return site;
+}
+
+/* The binary itself if it has @section, else its debug file if that does, else NULL. */
+static struct elf_file *file_with_section(struct binary *binary, const char *section)
+{
+	if (!binary->elf || elf_file_section(binary->elf, section).scn)
+		return binary->elf;
+	if (!binary->has_sought_debug_file)
+		binary_failed(binary, search_debug_file(binary, &binary->debug_file));
+	binary->has_sought_debug_file = true;
+	if (binary->debug_file && elf_file_section(binary->debug_file, section).scn)
+		return binary->debug_file;
+	return NULL;
+}
+
+static struct error *load_elf_symbols(struct binary *binary)
+{
+	const struct elf_file *full = file_with_section(binary, ".symtab");
+
+	if (full)
+		TRY(symbol_table_add_elf(&binary->symbols, full, SHT_SYMTAB));
+	else
+		binary_failed(binary,
+			      elf_file_open_minidebuginfo(binary->elf, &binary->minidebuginfo));
+	if (binary->minidebuginfo)
+		TRY(symbol_table_add_elf(&binary->symbols, binary->minidebuginfo, SHT_SYMTAB));
+	TRY(symbol_table_add_elf(&binary->symbols, binary->elf, SHT_DYNSYM));
+	TRY(symbol_table_finish(&binary->symbols));
+	return symbol_table_add_plt(&binary->plt, &binary->symbols, binary->elf);
+}
+
+static void load_symbols(struct binary *binary)
+{
+	struct error *err;
+
+	if (binary->has_symbols)
+		return;
+	binary->has_symbols = true;
+	if (binary->elf)
+		err = load_elf_symbols(binary);
+	else
+		err = kernel_load_module(binary->context->kernel, binary);
+	if (binary_failed(binary, err)) {
+		symbol_table_deinit(&binary->symbols);
+		symbol_table_deinit(&binary->plt);
+	}
+}
+
+static bool find_elf_symbol(struct binary *binary, u64 address, struct raw_symbol *ret)
+{
+	u64 start, end;
+
+	load_symbols(binary);
+	if (symbol_table_find(&binary->plt, address, ret) && ret->name.length)
+		return true;
+	if (!symbol_table_find(&binary->symbols, address, ret))
+		return false;
+	/* A label does not name a later function whose own symbol was stripped. */
+	return !ret->is_label || !elf_file_unwind_range(binary->elf, address, &start, &end) ||
+	       start <= ret->start;
+}
+
+static bool find_raw_symbol(struct binary *binary, const struct site *site, struct raw_symbol *ret)
+{
+	u64 address = site->location.address;
+
+	switch (binary->dso.kind) {
+	case DSO_KERNEL:
+		return kernel_find_symbol(binary->context->kernel, address, ret);
+	case DSO_JIT:
+		if (site->jit->function)
+			*ret = site->jit->function->symbol;
+		return site->jit->function;
+	case DSO_MODULE:
+		load_symbols(binary);
+		return symbol_table_find(&binary->symbols, address, ret);
+	default:
+		return site_in_segment(site) && find_elf_symbol(binary, address, ret);
+	}
+}
+
+const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_symbol *raw,
+				       bool inlined)
+{
+	__cleanup_buffer struct buffer suffixed = {};
+	struct raw_name name = raw->name;
+	const char *shown;
+
+	if (raw->is_plt) {
+		buffer_printf(&suffixed, "%.*s@plt", (int)strcspn(name.text, "@"), name.text);
+		name = raw_name_of(buffer_string(&suffixed));
+	}
+	shown = binary->context->options.no_demangle ? name_printable(&binary->arena, name) :
+						       name_demangled(&binary->arena, name);
+	if (!binary_allocated(binary, suffixed.failed ? NULL : shown))
+		return NULL;
+	return binary_allocated(binary,
+				arena_new(&binary->arena, struct symbol, raw->start, raw->end,
+					  shown, strlen(shown), raw->is_label, inlined));
+}
+
+const struct symbol *binary_symbol(struct binary *binary, const struct site *site)
+{
+	const struct symbol **symbol;
+	struct raw_symbol raw;
+	u64 key;
+
+	if (!find_raw_symbol(binary, site, &raw))
+		return NULL;
+	key = binary->dso.kind == DSO_JIT ? (uintptr_t)site->jit->function :
+					    hash_combine(hash_integer(raw.start), raw.end);
+	symbol = binary_allocated(binary, symbol_map_get(&binary->named, key));
+	if (symbol && !*symbol)
+		*symbol = binary_new_symbol(binary, &raw, false);
+	return symbol ? *symbol : NULL;
+}
+
+struct debug_info *binary_debug_info(struct binary *binary)
+{
+	struct elf_file *file;
+	struct error *err;
+
+	if (binary->has_debug_info)
+		return binary->debug_info;
+	binary->has_debug_info = true;
+	file = file_with_section(binary, ".debug_info") ?:
+							  file_with_section(binary, ".debug_frame");
+	err = file ? debug_info_create(binary, file, &binary->debug_info) : NULL;
+	if (err)
+		binary_failed(binary, error_wrap(err, "cannot use the debug information of '%s'",
+						 binary->dso.path));
+	return binary->debug_info;
+}
+
+bool binary_has_debug_frame(struct binary *binary)
+{
+	return file_with_section(binary, ".debug_frame");
+}
+
+static const char *new_source_path(struct binary *binary, const char *directory, const char *file)
+{
+	__cleanup_buffer struct buffer path = {};
+	struct raw_name name;
+
+	if (*file != '/' && directory && *directory == '/')
+		buffer_printf(&path, "%s/", directory);
+	while (path.size && !strncmp(file, "./", 2))
+		file += 2;
+	buffer_add_string(&path, file);
+	name = raw_name_of(buffer_string(&path));
+	return binary_allocated(binary, path.failed ? NULL : name_printable(&binary->arena, name));
+}
+
+struct source_line binary_source_line(struct binary *binary, const char *directory,
+				      const char *file, u32 line)
+{
+	const char **path;
+
+	if (!file)
+		return (struct source_line){};
+	path = binary_allocated(binary, path_map_get(&binary->paths, (uintptr_t)file));
+	if (path && !*path)
+		*path = new_source_path(binary, directory, file);
+	if (!path || !*path)
+		return (struct source_line){};
+	return (struct source_line){ *path, basename(*path), line };
+}

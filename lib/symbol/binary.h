@@ -1,0 +1,144 @@
+/* What lies behind a dso and its locations. Private to lib/symbol. */
+#pragma once
+
+#include "lib/base/hash_map.h"
+#include "lib/base/lock.h"
+#include "lib/symbol/jit.h"
+#include "lib/symbol/location.h"
+#include "lib/symbol/machine.h"
+
+struct debug_info;
+struct kernel;
+struct unwind_rule;
+
+/* What all the binaries of a machine share. */
+struct symbol_context {
+	struct symbol_options options; /* symfs and buildid_dir are never NULL */
+	char default_cache[PATH_MAX];
+	const struct arch *arch;
+	bool runs_same_release; /* the recording's kernel has the release of this one */
+	struct kernel *kernel;
+	struct site *nowhere; /* the answer when there is no memory for another */
+	atomic_uint nr_locations;
+	atomic_bool out_of_memory;
+};
+
+struct inode_id {
+	u64 device;
+	u64 number; /* 0: unknown */
+	u64 generation;
+};
+
+/* What the recording says of a file, from the strongest evidence to the weakest. */
+struct identity {
+	struct build_id id;
+	bool has_stamp;
+	u64 size;
+	u64 mtime;
+	struct inode_id inode;
+};
+
+struct site {
+	struct location location;
+	const struct unwind_rule *_Atomic rule;
+	struct site *next;	/* at the same offset; only JIT code has several */
+	struct jit_match jit[]; /* one, in JIT code */
+};
+
+DEFINE_INTEGER_MAP(site_map, struct site *);
+DEFINE_INTEGER_MAP(symbol_map, const struct symbol *);
+DEFINE_INTEGER_MAP(path_map, const char *);
+
+struct binary {
+	struct dso dso;
+	struct symbol_context *context;
+	const char *file; /* the path as recorded; for JIT code that of its jitdump, or NULL */
+	s32 pid;	  /* of the first process that mapped it, and where */
+	u64 start;
+	u64 end;
+	struct binary *parent; /* of JIT code: what the process inherited at its fork */
+
+	pthread_mutex_t lock; /* guards the rest, which is loaded step by step as needed */
+	struct identity identity;
+	struct byte_span image; /* of a vDSO, if the recording has it */
+	struct error *problem;	/* the first */
+	struct arena arena;
+	struct site_map sites;	 /* by offset */
+	struct symbol_map named; /* by extent; in JIT code, by function */
+	struct path_map paths;	 /* by the address of the raw name */
+
+	bool opened;
+	struct elf_file *elf;
+	struct jit_code jit;
+	struct byte_span perf_map;
+	struct byte_span jitdump;
+
+	bool has_sought_debug_file;
+	struct elf_file *debug_file;
+
+	bool has_symbols;
+	struct elf_file *minidebuginfo;
+	struct symbol_table symbols;
+	struct symbol_table plt;
+
+	bool has_debug_info;
+	struct debug_info *debug_info;
+
+	bool has_eh_frame;
+	struct Dwarf_CFI_s *eh_frame;
+};
+
+static inline struct binary *binary_of(const struct dso *dso)
+{
+	return container_of(dso, struct binary, dso);
+}
+
+static inline struct site *site_of(const struct location *location)
+{
+	return container_of(location, struct site, location);
+}
+
+static inline bool site_exists_at(const struct site *site, u64 time)
+{
+	return site->location.dso->kind != DSO_JIT ||
+	       (time >= site->jit->since && time <= site->jit->until);
+}
+
+/* Outside the segments of an ELF file an offset is no address, and must not be taken for one. */
+static inline bool site_in_segment(const struct site *site)
+{
+	const struct elf_file *file = binary_of(site->location.dso)->elf;
+
+	return file && elf_file_segment_at_offset(file, site->location.offset);
+}
+
+/* @name and @path are raw. Returns NULL without memory. */
+struct binary *binary_create(struct symbol_context *context, enum dso_kind kind, const char *name,
+			     const char *path, const char *file);
+void binary_destroy(struct binary *binary);
+
+/* Never NULL. @time matters in JIT code. Takes the lock; the rest need it held. */
+struct site *binary_site(struct binary *binary, u64 offset, u64 time);
+
+/* Keeps @err for machine_conclude(), and says whether there was one. */
+bool binary_failed(struct binary *binary, struct error *err);
+
+/* Passes on the result of an allocation, and notes if it failed. */
+#define binary_allocated(binary, pointer)                        \
+	({                                                       \
+		typeof(pointer) allocated_ = (pointer);          \
+		if (!allocated_)                                 \
+			binary_failed(binary, &error_no_memory); \
+		allocated_;                                      \
+	})
+
+/* These return NULL or false if there is none. */
+const struct symbol *binary_symbol(struct binary *binary, const struct site *site);
+const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_symbol *raw,
+				       bool inlined);
+struct debug_info *binary_debug_info(struct binary *binary);
+bool binary_has_debug_frame(struct binary *binary);
+
+/* @file, under @directory if it is relative. It must stay where it is in memory. */
+struct source_line binary_source_line(struct binary *binary, const char *directory,
+				      const char *file, u32 line);

@@ -1,0 +1,47 @@
+/* How to get from a frame to its caller: libdw's call frame information, compiled once per site. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "lib/symbol/binary.h"
+
+/* A DWARF register plus an offset, or else an expression. */
+struct unwind_value {
+	const Dwarf_Op *ops;
+	s32 offset;
+	u8 nr_ops;
+	u8 reg;
+};
+
+/* The caller's register is at the CFA plus value.offset, or where the expression says. */
+struct saved_reg {
+	struct unwind_value value;
+	u8 reg;
+	bool in_memory; /* if not, the result is the register's value and not its address */
+};
+
+enum unwind_kind {
+	UNWIND_NONE, /* there is no rule */
+	UNWIND_CALL,
+	UNWIND_SIGNAL, /* the caller was interrupted, so its IP is no return address */
+	UNWIND_OUTERMOST,
+	UNWIND_PLT, /* no rule, but nothing is on the stack above the return address */
+};
+
+struct unwind_rule {
+	enum unwind_kind kind;
+	u32 nr_saved;
+	const struct abi *abi;
+	struct unwind_value cfa; /* the caller's stack pointer */
+	struct saved_reg saved[];
+};
+
+const struct unwind_rule *cfi_find_rule(struct site *site);
+
+/* Never NULL. */
+static inline const struct unwind_rule *cfi_rule(struct site *site)
+{
+	const struct unwind_rule *rule = atomic_load_explicit(&site->rule, memory_order_acquire);
+
+	return rule ?: cfi_find_rule(site);
+}

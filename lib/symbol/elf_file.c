@@ -1,0 +1,189 @@
+#include "lib/symbol/elf_file.h"
+
+#include <dwarf.h>
+#include <errno.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+
+#include "lib/base/cursor.h"
+
+enum {
+	MAX_SEGMENTS = 1024
+};
+
+static struct elf_file *elf_file_new(void)
+{
+	struct elf_file *file = calloc(1, sizeof(*file));
+
+	elf_version(EV_CURRENT);
+	if (file)
+		file->fd = -1;
+	return file;
+}
+
+void elf_file_destroy(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	close_fd(&file->fd);
+	vector_for_each(bytes, &file->owned)
+		free(*bytes);
+	vector_deinit(&file->owned);
+	vector_deinit(&file->segments);
+	free(file->path);
+	free(file);
+}
+
+static struct error *read_headers(struct elf_file *file)
+{
+	GElf_Phdr segment;
+
+	if (elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &file->header))
+		return error_new(ERROR_FORMAT, "'%s' is not an ELF file", file->path ?: "[image]");
+	file->bytes.data = (const u8 *)elf_rawfile(file->elf, &file->bytes.size);
+	file->id = build_id_of_elf(file->elf);
+	file->abi = abi_of_binary(file->header.e_machine,
+				  file->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8);
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			file->eh_frame_hdr = segment.p_vaddr;
+		if (segment.p_type != PT_LOAD || segment.p_offset >= file->bytes.size)
+			continue;
+		segment.p_filesz = min(segment.p_filesz, file->bytes.size - segment.p_offset);
+		TRY(vector_append(&file->segments, segment));
+	}
+	return NULL;
+}
+
+struct error *elf_file_open(const char *path, struct elf_file **ret)
+{
+	__cleanup(elf_file_destroy_p) struct elf_file *file = elf_file_new();
+	long generation = 0;
+
+	if (!file)
+		return &error_no_memory;
+	TRY(input_open(path, &file->fd));
+	if (fstat(file->fd, &file->status))
+		return error_system(errno, "cannot read '%s'", path);
+	file->path = strdup(path);
+	if (!file->path)
+		return &error_no_memory;
+	/* The files of /proc and /sys are empty by their size, and reading some has effects. */
+	if (file->status.st_size)
+		file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+	TRY(read_headers(file));
+	if (!ioctl(file->fd, FS_IOC_GETVERSION, &generation))
+		file->generation = (u32)generation;
+
+	/* Descriptors are scarce, but libdw needs this one to find .dwo files beside the binary. */
+	if (!elf_file_section(file, ".debug_addr").scn) {
+		elf_cntl(file->elf, ELF_C_FDDONE);
+		close_fd(&file->fd);
+	}
+	*ret = take(file);
+	return NULL;
+}
+
+struct error *elf_file_from_image(struct byte_span image, struct elf_file **ret)
+{
+	__cleanup(elf_file_destroy_p) struct elf_file *file = elf_file_new();
+	__cleanup_free char *copy = malloc(image.size);
+
+	if (!file || !copy)
+		return &error_no_memory;
+	memcpy(copy, image.data, image.size);
+	TRY(vector_append(&file->owned, copy));
+	file->elf = elf_memory(take(copy), image.size);
+	TRY(read_headers(file));
+	*ret = take(file);
+	return NULL;
+}
+
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(file->elf, &names))
+		return false;
+	section->scn = elf_nextscn(file->elf, section->scn);
+	if (!section->scn || !gelf_getshdr(section->scn, &section->header))
+		return false;
+	section->name = elf_strptr(file->elf, names, section->header.sh_name) ?: "";
+	return true;
+}
+
+struct elf_section elf_file_section(const struct elf_file *file, const char *name)
+{
+	struct elf_section section = {};
+
+	while (elf_file_next_section(file, &section)) {
+		if (section.header.sh_type == SHT_NOBITS)
+			continue;
+		if (!strcmp(section.name, name) ||
+		    (!strncmp(section.name, ".z", 2) && !strcmp(section.name + 2, name + 1)))
+			return section;
+	}
+	return (struct elf_section){};
+}
+
+const GElf_Phdr *elf_file_segment_at_offset(const struct elf_file *file, u64 offset)
+{
+	vector_for_each(segment, &file->segments)
+		if (offset - segment->p_offset < segment->p_filesz)
+			return segment;
+	return NULL;
+}
+
+const GElf_Phdr *elf_file_segment_at_address(const struct elf_file *file, u64 address)
+{
+	vector_for_each(segment, &file->segments)
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return segment;
+	return NULL;
+}
+
+static struct cursor bytes_from(const struct elf_file *file, u64 address)
+{
+	const GElf_Phdr *segment = elf_file_segment_at_address(file, address);
+	u64 skipped = segment ? address - segment->p_vaddr : 0;
+
+	return segment ? cursor_over(file->bytes.data + segment->p_offset + skipped,
+				     segment->p_filesz - skipped) :
+			 cursor_over("", 0);
+}
+
+/* libdw tells the range of a row, but not of its entry. This knows the encodings that linkers use.
+ */
+bool elf_file_unwind_range(const struct elf_file *file, u64 address, u64 *ret_start, u64 *ret_end)
+{
+	static const u8 usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+				    DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	struct cursor header = bytes_from(file, file->eh_frame_hdr), entry;
+	const void *encodings = cursor_bytes(&header, sizeof(usual) + sizeof(u32));
+	size_t low = 0, high = cursor_u32(&header);
+	const struct {
+		s32 start;
+		s32 entry;
+	} __packed *table = cursor_array(&header, high, sizeof(*table));
+	u64 field;
+
+	if (header.overrun || memcmp(encodings, usual, sizeof(usual)))
+		return false;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (file->eh_frame_hdr + table[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low--)
+		return false;
+	/* After the entry's length and CIE come its start, relative to itself, and its size. */
+	field = file->eh_frame_hdr + table[low].entry + 2 * sizeof(u32);
+	entry = bytes_from(file, field);
+	*ret_start = field + (s32)cursor_u32(&entry);
+	*ret_end = *ret_start + cursor_u32(&entry);
+	return *ret_start == file->eh_frame_hdr + table[low].start && address < *ret_end;
+}

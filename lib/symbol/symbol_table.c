@@ -1,0 +1,156 @@
+#include "lib/symbol/symbol_table.h"
+
+struct lookup {
+	const struct symbol_table *table;
+	const struct range *best;
+};
+
+void symbol_table_deinit(struct symbol_table *table)
+{
+	vector_deinit(&table->ranges);
+	vector_deinit(&table->entries);
+}
+
+struct error *symbol_table_add(struct symbol_table *table, u64 start, u64 end,
+			       struct symbol_entry entry)
+{
+	TRY(vector_append(&table->entries, entry));
+	return ranges_add(&table->ranges, start, end, table->entries.nr - 1);
+}
+
+static bool names_code(const GElf_Sym *symbol)
+{
+	switch (GELF_ST_TYPE(symbol->st_info)) {
+	case STT_FUNC:
+	case STT_GNU_IFUNC:
+	case STT_OBJECT:
+		return true;
+	case STT_NOTYPE:
+		/* Hidden ones are the marks of compiler plug-ins and linkers. */
+		return symbol->st_size || GELF_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN ||
+		       GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
+	default:
+		return false;
+	}
+}
+
+static enum symbol_binding binding_of(const GElf_Sym *symbol)
+{
+	switch (GELF_ST_BIND(symbol->st_info)) {
+	case STB_WEAK:
+		return BINDING_WEAK;
+	case STB_GLOBAL:
+		return BINDING_GLOBAL;
+	default:
+		return BINDING_LOCAL;
+	}
+}
+
+static struct error *add_elf_symbol(struct symbol_table *table, const struct elf_file *file,
+				    const GElf_Shdr *symtab, const GElf_Sym *symbol)
+{
+	struct symbol_entry entry = { .binding = binding_of(symbol), .is_label = !symbol->st_size };
+	u64 start = symbol->st_value, end;
+	GElf_Shdr section;
+
+	if (!names_code(symbol) ||
+	    !gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR))
+		return NULL;
+	entry.name = elf_strptr(file->elf, symtab->sh_link, symbol->st_name);
+	/* Arm marks runs of code and data with $x and $d, and mold its PLT with NAME$plt. */
+	if (!entry.name || !*entry.name || (*entry.name == '$' && entry.is_label) ||
+	    (entry.is_label && strstr(entry.name, "$plt")))
+		return NULL;
+	if (file->header.e_machine == EM_ARM)
+		start &= ~BIT(0);
+
+	if (!entry.is_label)
+		end = start + symbol->st_size;
+	else if (symtab->sh_type == SHT_SYMTAB)
+		end = section.sh_addr + section.sh_size;
+	else /* The next exported symbol may lie past any number of stripped ones. */
+		end = start + 1;
+	return symbol_table_add(table, start, end, entry);
+}
+
+struct error *symbol_table_add_elf(struct symbol_table *table, const struct elf_file *file,
+				   u32 section_type)
+{
+	struct elf_section section = {};
+	GElf_Sym symbol;
+	Elf_Data *data;
+
+	do {
+		if (!elf_file_next_section(file, &section))
+			return NULL;
+	} while (section.header.sh_type != section_type);
+	data = elf_getdata(section.scn, NULL);
+	for (int i = 1; gelf_getsym(data, i, &symbol); i++)
+		TRY(add_elf_symbol(table, file, &section.header, &symbol));
+	return NULL;
+}
+
+struct error *symbol_table_finish(struct symbol_table *table)
+{
+	struct ranges *ranges = &table->ranges;
+	u64 next_start = UINT64_MAX;
+
+	TRY(ranges_sort(ranges));
+	/* A label runs up to the next symbol. */
+	for (size_t i = ranges->nr; i--;) {
+		struct range *range = &ranges->items[i];
+
+		if (i + 1 < ranges->nr && range[1].start > range->start)
+			next_start = range[1].start;
+		if (table->entries.items[range->value].is_label)
+			range->end = min(range->end, next_start);
+	}
+	ranges_index(ranges);
+	return NULL;
+}
+
+/* Of two names for one function, the one that perf shows. */
+static bool is_better_alias(const struct symbol_entry *a, const struct symbol_entry *b)
+{
+	size_t a_underscores = strspn(a->name, "_"), b_underscores = strspn(b->name, "_");
+
+	if (a->binding != b->binding)
+		return a->binding > b->binding;
+	if (a_underscores != b_underscores)
+		return a_underscores < b_underscores;
+	return strlen(a->name) > strlen(b->name);
+}
+
+/* A function wins over the labels in it, and over a function around it. */
+static void consider_symbol(const struct range *range, void *context)
+{
+	struct lookup *lookup = context;
+	const struct symbol_entry *entry = &lookup->table->entries.items[range->value], *best;
+
+	if (!lookup->best) {
+		lookup->best = range;
+		return;
+	}
+	best = &lookup->table->entries.items[lookup->best->value];
+	if (entry->is_label != best->is_label) {
+		if (best->is_label)
+			lookup->best = range;
+	} else if (range->start > lookup->best->start || is_better_alias(entry, best)) {
+		lookup->best = range;
+	}
+}
+
+bool symbol_table_find(const struct symbol_table *table, u64 address, struct raw_symbol *ret)
+{
+	struct lookup lookup = { .table = table };
+	const struct symbol_entry *entry;
+
+	ranges_visit(&table->ranges, address, consider_symbol, &lookup);
+	if (!lookup.best)
+		return false;
+	entry = &table->entries.items[lookup.best->value];
+	*ret = (struct raw_symbol){ lookup.best->start, lookup.best->end, raw_name_of(entry->name),
+				    entry->is_label, entry->is_plt };
+	return true;
+}
