@@ -12,6 +12,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "record", cmd_record, "run a command and sample it, with its vector registers" },
+	{ "list", cmd_list, "show the events, and the registers that each capture path has here" },
 };
 
 static void print_usage(FILE *stream)

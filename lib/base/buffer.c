@@ -1,7 +1,5 @@
 #include "lib/base/buffer.h"
 
-#include <stdarg.h>
-
 void buffer_deinit(struct buffer *buffer)
 {
 	free(buffer->data);
@@ -22,7 +20,7 @@ bool buffer_grow(struct buffer *buffer, size_t more)
 	return true;
 }
 
-void buffer_printf(struct buffer *buffer, const char *format, ...)
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list args)
 {
 	size_t length = 0;
 	char *end;
@@ -30,16 +28,25 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	/* A second pass is needed only when the first did not fit. */
 	while ((end = buffer_reserve(buffer, length))) {
 		size_t room = buffer->capacity - buffer->size;
-		va_list args;
+		va_list copy;
 
-		va_start(args, format);
-		length = vsnprintf(end, room, format, args);
-		va_end(args);
+		va_copy(copy, args);
+		length = vsnprintf(end, room, format, copy);
+		va_end(copy);
 		if (length < room) {
 			buffer->size += length;
 			return;
 		}
 	}
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	buffer_vprintf(buffer, format, args);
+	va_end(args);
 }
 
 const char *buffer_string(struct buffer *buffer)

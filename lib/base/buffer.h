@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <string.h>
 
 #include "lib/base/cleanup.h"
@@ -72,6 +73,7 @@ static inline void buffer_add_u64(struct buffer *buffer, u64 value)
 }
 
 __printf(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
+__printf(2, 0) void buffer_vprintf(struct buffer *buffer, const char *format, va_list args);
 
 /* The contents as a C string, until the next change. */
 const char *buffer_string(struct buffer *buffer);

@@ -34,6 +34,10 @@ enum {
 	RECORD_COMPRESSED2 = 83,
 };
 
+/* Tracing data, in trace-cmd's format, starts with these; the version ends in a NUL. */
+#define TRACING_MAGIC "\027\010Dtracing"
+#define TRACING_VERSION "0.6"
+
 enum feature {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,

@@ -57,6 +57,14 @@ struct error *cpu_list_online(struct cpu_list *ret)
 	return list_chosen(chosen, ret);
 }
 
+struct error *cpu_list_copy(const struct cpu_list *list, struct cpu_list *ret)
+{
+	TRY(vector_reserve(ret, list->nr));
+	vector_for_each(cpu, list)
+		ret->items[ret->nr++] = *cpu;
+	return NULL;
+}
+
 struct error *cpu_list_parse_online(const char *text, struct cpu_list *ret)
 {
 	struct cpu_list online = {};

@@ -1,96 +1,338 @@
-#include "lib/event/plan.h"
-
-#include <errno.h>
-
+/*
+ * The choice of a path. The kernel's is the cheapest, but has no MXCSR, in-use
+ * bits or operands, which findings need. So it is taken for registers that were
+ * named, and where the event or the target needs it; a user-space path otherwise.
+ */
 #include "arch/arch.h"
-#include "arch/x86/xsave.h"
-#include "lib/event/kernel.h"
+#include "arch/x86/regs.h"
+#include "lib/base/log.h"
+#include "lib/event/diagnose.h"
+#include "lib/event/paths.h"
+#include "lib/event/planner.h"
 
-static struct error *choose_regs(const char *text, const struct reg_set *available,
-				 struct reg_set *ret)
+/* What the kernel is asked for where xperf chooses, best first. */
+static const struct reg_set kernel_fills[] = {
+	{ .gprs = X86_GPR_MASK, .vectors[2] = X86_ALL_VECTORS, .preds = X86_ALL_OPMASKS },
+	{ .gprs = X86_GPR_MASK, .vectors[1] = X86_LOW_VECTORS },
+	{ .gprs = X86_GPR_MASK, .vectors[0] = X86_LOW_VECTORS },
+	{ .gprs = X86_GPR_MASK },
+};
+
+/* All that the user-space paths have, with each vector register once, at its widest. */
+static struct reg_set user_fill(void)
 {
-	if (*text) {
-		TRY(reg_set_parse(&arch_host, text, ret));
-		if (!reg_set_contains(available, ret))
-			return error_new(ERROR_OTHER, "cannot capture '%s' on this CPU", text);
-		return NULL;
+	struct reg_set regs = user_path_regs();
+
+	for (unsigned int i = 0; i + 1 < NR_VECTOR_CLASSES; i++)
+		regs.vectors[i] &= ~regs.vectors[i + 1];
+	return regs;
+}
+
+static struct reg_choice filled_with(const struct planner *planner, struct reg_set fill)
+{
+	return (struct reg_choice){
+		.intr = planner->fill_intr ? fill : planner->named.intr,
+		.user = planner->fill_user ? fill : planner->named.user,
+	};
+}
+
+static struct error *parse_block(const char *text, struct reg_set *named, bool *fill,
+				 struct reg_set *basic)
+{
+	*fill = text && !*text;
+	if (text && *text)
+		TRY(reg_set_parse(&arch_host, text, named));
+	basic->gprs = *fill ? X86_GPR_MASK : named->gprs & X86_GPR_MASK;
+	return NULL;
+}
+
+static struct error *parse_regs(struct planner *planner)
+{
+	const struct plan_request *request = planner->request;
+
+	TRY(parse_block(request->intr_regs, &planner->named.intr, &planner->fill_intr,
+			&planner->basic.intr));
+	TRY(parse_block(request->user_regs, &planner->named.user, &planner->fill_user,
+			&planner->basic.user));
+	planner->fill_intr |= !request->intr_regs && !request->user_regs && !request->no_regs;
+	planner->plan->regs_named = !reg_choice_is_basic(&planner->named);
+	return NULL;
+}
+
+static void settle(struct plan *plan, enum capture_path path, const struct reg_choice *regs)
+{
+	plan->path = path;
+	plan->intr_regs = regs->intr;
+	plan->user_regs = regs->user;
+}
+
+/* With general registers at most. */
+static struct error *take_basic(struct planner *planner, enum capture_path path)
+{
+	TRY(planner_default_to(planner, USER_PATH_EVENT));
+	settle(planner->plan, path, &planner->basic);
+	return planner_open_basic(planner);
+}
+
+/*
+ * Takes the kernel path if it has the named registers and, where xperf chooses,
+ * vectors of at least @min_qwords. Otherwise returns the event that does not open.
+ */
+static struct event *try_kernel_path(struct planner *planner, unsigned int min_qwords)
+{
+	struct plan *plan = planner->plan;
+	struct event *failed = NULL;
+
+	array_for_each(fill, kernel_fills) {
+		struct reg_choice regs = filled_with(planner, *fill);
+
+		if (failed && (reg_set_vector_qwords(fill) < min_qwords ||
+			       !(planner->fill_intr || planner->fill_user)))
+			break;
+		failed = probe_events(&planner->probe, &plan->events, &regs,
+				      plan->regs_named ? &regs : &planner->basic);
+		if (!failed) {
+			settle(plan, CAPTURE_KERNEL, &regs);
+			break;
+		}
 	}
-	*ret = *available;
-	for (unsigned int i = 0; i + 1 < NR_VECTOR_CLASSES; i++) {
-		if (available->vectors[i + 1])
-			ret->vectors[i] = 0;
+	return failed;
+}
+
+/* The user-space paths take a :P event at precise_ip 0. */
+static void give_up_max_precise(struct plan *plan)
+{
+	vector_for_each(event, &plan->events) {
+		if (event->max_precise && event_is_hardware(event))
+			event->attr.perf.precise_ip = 0;
+	}
+}
+
+static struct error *set_user_path_regs(struct planner *planner, enum capture_path path)
+{
+	const struct reg_choice regs = filled_with(planner, user_fill());
+	const struct reg_set available = user_path_regs();
+	const struct event *left_out = NULL;
+
+	TRY(planner_check_cpu(planner, &available));
+	vector_for_each(event, &planner->plan->events) {
+		if (event_suits_user_path(event) && !planner->request->no_regs) {
+			attr_set_regs(&event->attr, &regs, REGS_SIMD);
+		} else {
+			attr_set_regs(&event->attr, &planner->basic, REGS_LEGACY);
+			left_out = left_out ?: event;
+		}
+	}
+	if (left_out && !planner->request->no_regs)
+		log_warning("no vector registers for '%s': the %s path sees only user code",
+			    left_out->name,
+			    path == CAPTURE_AUTO ? "agent or ptrace" : capture_path_name(path));
+	settle(planner->plan, path, &regs);
+	return NULL;
+}
+
+static struct error *take_user_path(struct planner *planner)
+{
+	const struct plan_request *request = planner->request;
+	__cleanup_obstacle struct obstacle obstacle = {};
+
+	TRY(planner_default_to(planner, USER_PATH_EVENT));
+	give_up_max_precise(planner->plan);
+	planner_find_obstacle(planner, &obstacle);
+	if (obstacle.cause.size)
+		return error_new(ERROR_OTHER, "cannot use %s%s: %s; %s, or leave that option out",
+				 request->traps ? "--trap" : "--capture=",
+				 request->traps ? "" : capture_path_name(request->path),
+				 buffer_string(&obstacle.cause), obstacle.remedy);
+	return set_user_path_regs(planner, request->path);
+}
+
+/* Every register was named, or some beyond the general ones. */
+static struct error *deliver_named(struct planner *planner)
+{
+	const struct reg_set named = reg_choice_union(&planner->named),
+			     user_regs = user_path_regs();
+	__cleanup_obstacle struct obstacle obstacle = {};
+	const struct event *failed;
+
+	TRY(planner_default_to(planner, KERNEL_PATH_EVENT));
+	failed = try_kernel_path(planner, 0);
+	if (!failed)
+		return NULL;
+	if (!planner->plan->regs_named)
+		return take_basic(planner, CAPTURE_KERNEL);
+
+	give_up_max_precise(planner->plan);
+	planner_find_obstacle(planner, &obstacle);
+	if (obstacle.cause.size || planner->request->path == CAPTURE_KERNEL ||
+	    !reg_set_contains(&user_regs, &named))
+		return planner_refuse_regs(planner, failed, &obstacle);
+	log_verbose("the kernel path cannot deliver these registers with '%s'", failed->name);
+	return take_user_path(planner);
+}
+
+static struct event *first_event(const struct plan *plan, bool hardware)
+{
+	vector_for_each(event, &plan->events) {
+		if (event_is_hardware(event) == hardware)
+			return event;
 	}
 	return NULL;
 }
 
-static void set_regs(struct event_attr *attr, const struct plan *plan)
+/* One line, if the kernel path was taken for less than the CPU has, or not for every event. */
+static void warn_of_shortfall(struct planner *planner)
 {
-	struct reg_set all = plan->intr_regs;
-	u32 vectors;
+	const struct plan *plan = planner->plan;
+	struct reg_set widest = user_fill();
+	struct reg_choice regs;
+	const struct reg_set *got = planner->fill_intr ? &plan->intr_regs : &plan->user_regs;
+	const struct event *event = first_event(plan, false);
+	unsigned int qwords = reg_set_vector_qwords(got);
 
-	reg_set_add(&all, &plan->user_regs);
-	attr->simd.vec_qwords = reg_set_vector_qwords(&all);
-	if ((all.vectors[0] | all.vectors[1]) & ~X86_LOW_VECTORS)
-		attr->simd.vec_qwords = X86_MAX_VECTOR_QWORDS;
-	vectors = attr->simd.vec_qwords == 8 ? X86_ALL_VECTORS : X86_LOW_VECTORS;
-	attr->simd.enabled = reg_set_has_vector_state(&all) || all.gprs & X86_EGPR_MASK;
-	attr->simd.pred_qwords = !!all.preds;
-	attr->simd.vec_intr = reg_set_vector_qwords(&plan->intr_regs) ? vectors : 0;
-	attr->simd.vec_user = reg_set_vector_qwords(&plan->user_regs) ? vectors : 0;
-	attr->simd.pred_intr = plan->intr_regs.preds ? X86_ALL_OPMASKS : 0;
-	attr->simd.pred_user = plan->user_regs.preds ? X86_ALL_OPMASKS : 0;
-	attr->perf.sample_regs_intr = plan->intr_regs.gprs;
-	attr->perf.sample_regs_user = plan->user_regs.gprs;
-	if (!reg_set_is_empty(&plan->intr_regs))
-		attr->perf.sample_type |= PERF_SAMPLE_REGS_INTR;
-	if (!reg_set_is_empty(&plan->user_regs))
-		attr->perf.sample_type |= PERF_SAMPLE_REGS_USER;
+	widest.fp_control = false;
+	regs = filled_with(planner, widest);
+	if (event)
+		log_warning("no vector registers for '%s': %s", event->name,
+			    diagnose_regs(&planner->probe, event, &regs));
+	else if (qwords < reg_set_vector_qwords(&widest))
+		log_warning("recording %s only, not %s: %s", arch_vector_name(&arch_host, qwords),
+			    arch_vector_name(&arch_host, reg_set_vector_qwords(&widest)),
+			    diagnose_regs(&planner->probe, plan->events.items, &regs));
+}
+
+/* Where only the kernel could: any vectors that it has, or else a plain profile. */
+static struct error *deliver_any(struct planner *planner, struct obstacle *obstacle)
+{
+	const struct reg_choice narrowest = filled_with(planner, reg_families[FAMILY_XMM].regs);
+	const struct event *failed;
+
+	TRY(planner_default_to(planner, KERNEL_PATH_EVENT));
+	failed = first_event(planner->plan, true) ?
+			 try_kernel_path(planner, vector_class_qwords(0)) :
+			 planner->plan->events.items;
+	if (!failed) {
+		warn_of_shortfall(planner);
+		return NULL;
+	}
+	log_warning("recording without vector registers: %s%s%s", buffer_string(&obstacle->cause),
+		    obstacle->cause.size ? ", but " : "",
+		    diagnose_regs(&planner->probe, failed, &narrowest));
+	return take_basic(planner, CAPTURE_PLAIN);
+}
+
+/* xperf chooses the vector registers. */
+static struct error *deliver_widest(struct planner *planner)
+{
+	__cleanup_obstacle struct obstacle obstacle = {};
+	const struct reg_set widest = user_fill();
+
+	planner_find_obstacle(planner, &obstacle);
+	if (obstacle.cause.size || planner->request->path == CAPTURE_KERNEL)
+		return deliver_any(planner, &obstacle);
+
+	/* A hardware event's signal comes late, so few of its samples match on another path. */
+	if (!first_event(planner->plan, true) ||
+	    try_kernel_path(planner, reg_set_vector_qwords(&widest)))
+		return take_user_path(planner);
+	warn_of_shortfall(planner);
+	return NULL;
+}
+
+/* @refusal is what probe_init() said. */
+static struct error *take_timer_path(struct planner *planner, struct error *refusal)
+{
+	const struct plan_request *request = planner->request;
+	struct event_list *events = &planner->plan->events;
+	const struct event *event = events->items;
+	struct error *err;
+
+	if (request->target == TARGET_CPUS || request->path == CAPTURE_KERNEL)
+		return diagnose_no_access(refusal, request->target == TARGET_CPUS);
+	if (event && (events->nr > 1 || !event_attr_is_clock(&event->attr) ||
+		      (event->modes_named && !event->attr.perf.exclude_kernel)))
+		return error_advise(diagnose_no_access(error_wrap(refusal, "cannot sample '%s'",
+								  vector_last(events)->name),
+						       false),
+				    "without -e, xperf samples with timers");
+
+	err = event ? planner_configure_events(planner) :
+		      planner_default_to(planner, USER_PATH_EVENT);
+	err = err ?: set_user_path_regs(planner, CAPTURE_TIMER);
+	if (!err)
+		log_warning("%s; sampling user mode with CPU-time timers instead",
+			    refusal->message);
+	error_destroy(refusal);
+	return err;
+}
+
+static struct error *choose_path(struct planner *planner)
+{
+	const struct plan_request *request = planner->request;
+	struct error *refusal = probe_init(&planner->probe, request->target == TARGET_CPUS);
+
+	if (refusal)
+		return take_timer_path(planner, refusal);
+	TRY(planner_configure_events(planner));
+	if (request->no_regs)
+		return take_basic(planner, CAPTURE_PLAIN);
+	if (request->events.nr)
+		TRY(planner_open_basic(planner));
+	if (request->traps || request->path == CAPTURE_AGENT || request->path == CAPTURE_PTRACE)
+		return take_user_path(planner);
+	if (planner->plan->regs_named || !(planner->fill_intr || planner->fill_user))
+		return deliver_named(planner);
+	return deliver_widest(planner);
+}
+
+static void log_decision(const struct plan *plan)
+{
+	__cleanup_buffer struct buffer intr = {}, user = {};
+
+	reg_set_format(&arch_host, &plan->intr_regs, REG_LIST_OPTION, &intr);
+	reg_set_format(&arch_host, &plan->user_regs, REG_LIST_OPTION, &user);
+	log_verbose("decided on the %s path; intr registers: %s; user registers: %s",
+		    plan->path == CAPTURE_AUTO ? "agent or ptrace" : capture_path_name(plan->path),
+		    intr.size ? buffer_string(&intr) : "none",
+		    user.size ? buffer_string(&user) : "none");
+	vector_for_each(event, &plan->events) {
+		const struct perf_event_attr *attr = &event->attr.perf;
+
+		log_verbose("decided on %s: precise_ip=%u %s=%llu", event->name, attr->precise_ip,
+			    attr->freq ? "freq" : "period", attr->sample_period);
+		if (attr->precise_ip && !event->max_precise && !event_is_hardware(event))
+			log_warning(
+				"no sample of '%s' will be marked exact: only a PMU has precision",
+				event->name);
+	}
+}
+
+static struct error *make_plan(struct plan *plan, const struct plan_request *request)
+{
+	struct planner planner = { .request = request, .plan = plan };
+
+	TRY(plan_request_check(request));
+	TRY(parse_regs(&planner));
+	vector_for_each(text, &request->events)
+		TRY(event_list_parse(&plan->events, &plan->pmus, *text));
+	TRY(choose_path(&planner));
+	log_decision(plan);
+	return NULL;
 }
 
 struct error *plan_init(struct plan *plan, const struct plan_request *request)
 {
-	struct event event = {
-		.attr.perf = {
-			.type = PERF_TYPE_SOFTWARE,
-			.config = PERF_COUNT_SW_CPU_CLOCK,
-			.freq = !request->period,
-			.sample_period = request->period ?: request->frequency ?: 999,
-			.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-				       PERF_SAMPLE_PERIOD,
-		},
-	};
-	struct xsave_layout layout;
-	struct reg_set available;
-	int fd;
+	struct error *err;
 
-	*plan = (struct plan){ .path = request->path };
-	if (request->events.nr)
-		return error_new(ERROR_USAGE, "unknown event '%s'", request->events.items[0]);
-	fd = kernel_event_open(&event.attr, 0, -1, -1);
-	event.attr.perf.exclude_kernel = event.attr.perf.exclude_hv = fd < 0 && errno == EACCES;
-	close_fd(&fd);
-
-	xsave_layout_of_host(&layout);
-	available = xsave_layout_regs(&layout);
-	available.gprs |= X86_GPR_MASK;
-	if (request->intr_regs || !(request->user_regs || request->no_regs))
-		TRY(choose_regs(request->intr_regs ?: "", &available, &plan->intr_regs));
-	if (request->user_regs)
-		TRY(choose_regs(request->user_regs, &available, &plan->user_regs));
-	set_regs(&event.attr, plan);
-	if (!event.attr.simd.enabled)
-		plan->path = CAPTURE_PLAIN;
-	plan->regs_named =
-		event.attr.simd.enabled && ((request->intr_regs && *request->intr_regs) ||
-					    (request->user_regs && *request->user_regs));
-
-	TRY(vector_append(&plan->events, event));
-	plan->events.items[0].name =
-		strdup(event.attr.perf.exclude_kernel ? "cpu-clock:u" : "cpu-clock");
-	return plan->events.items[0].name ? NULL : &error_no_memory;
+	*plan = (struct plan){};
+	err = make_plan(plan, request);
+	if (err)
+		plan_deinit(plan);
+	return err;
 }
 
 void plan_deinit(struct plan *plan)
 {
 	event_list_deinit(&plan->events);
+	pmu_list_deinit(&plan->pmus);
 }

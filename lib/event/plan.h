@@ -3,7 +3,13 @@
 
 #include "lib/data/format.h"
 #include "lib/event/event.h"
+#include "lib/event/pmu.h"
 #include "lib/event/reg_set.h"
+
+/* The defaults. */
+#define KERNEL_PATH_EVENT "cycles:P"
+#define USER_PATH_EVENT "cpu-clock"
+#define DEFAULT_FREQUENCY 999
 
 enum call_graph {
 	CALL_GRAPH_NONE,
@@ -41,14 +47,22 @@ struct plan {
 	/*
 	 * Each attr is what the file will say: the event, its rate, sample_type, registers and SIMD
 	 * masks. Capture adds how it is opened (inherit, side-band records, clock, wakeups), and on
-	 * the user-space paths takes the registers away that the kernel cannot dump.
+	 * the user-space paths takes the registers away that the kernel cannot dump. There, an
+	 * event wants vector state if its attr has simd.enabled.
 	 */
 	struct event_list events;
 	struct reg_set intr_regs; /* what to show of each block */
 	struct reg_set user_regs;
-	bool regs_named; /* vector state was asked for by name: deliver it or refuse */
+	bool regs_named;      /* vector state was asked for by name: deliver it or refuse */
+	struct pmu_list pmus; /* what the events point into */
 };
 
-/* Probes by opening events. Refuses, with what would work, whatever cannot be delivered. */
+/*
+ * Probes by opening events. Refuses, with what would work, whatever cannot be
+ * delivered; the plan then needs no plan_deinit(), but tolerates one.
+ */
 __must_check struct error *plan_init(struct plan *plan, const struct plan_request *request);
 void plan_deinit(struct plan *plan);
+
+/* Appends the answer to -I?: the registers that some path can deliver on this machine. */
+__must_check struct error *plan_format_available_regs(struct buffer *out);

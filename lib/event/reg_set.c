@@ -28,6 +28,14 @@ void reg_set_remove(struct reg_set *set, const struct reg_set *unwanted)
 	set->fp_control &= !unwanted->fp_control;
 }
 
+bool reg_set_overlaps(const struct reg_set *a, const struct reg_set *b)
+{
+	struct reg_set only_a = *a;
+
+	reg_set_remove(&only_a, b);
+	return !reg_set_contains(&only_a, a);
+}
+
 bool reg_set_contains(const struct reg_set *set, const struct reg_set *part)
 {
 	struct reg_set rest = *part;

@@ -47,6 +47,7 @@ static inline bool reg_set_is_empty(const struct reg_set *set)
 
 void reg_set_add(struct reg_set *set, const struct reg_set *more);
 void reg_set_remove(struct reg_set *set, const struct reg_set *unwanted);
+bool reg_set_overlaps(const struct reg_set *a, const struct reg_set *b);
 bool reg_set_contains(const struct reg_set *set, const struct reg_set *part);
 
 /*

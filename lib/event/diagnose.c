@@ -1,0 +1,149 @@
+#include "lib/event/diagnose.h"
+
+#include <errno.h>
+
+#include "lib/event/pmu.h"
+
+static const struct reg_choice no_regs;
+
+/* The highest perf_event_paranoid that allows each. */
+enum {
+	PARANOID_TRACEPOINTS = -1,
+	PARANOID_CPUS = 0,
+	PARANOID_KERNEL = 1,
+	PARANOID_USER = 2,
+};
+
+static struct error *advise_paranoid(struct error *err, int needed)
+{
+	long level = kernel_setting("perf_event_paranoid", needed);
+
+	if (level <= needed || !geteuid())
+		return error_advise(
+			err,
+			"a seccomp filter or security module may forbid it, as in many containers: allow perf_event_open and CAP_PERFMON there");
+	return error_advise(
+		err,
+		"perf_event_paranoid is %ld: run as root or with CAP_PERFMON, or run 'sysctl kernel.perf_event_paranoid=%d'",
+		level, needed);
+}
+
+struct error *diagnose_no_access(struct error *err, bool whole_cpus)
+{
+	if (whole_cpus)
+		err = error_wrap(err, "cannot sample whole CPUs for -a or -C");
+	if (err->errnum == EMFILE || err->errnum == ENFILE)
+		return error_advise(err, "raise the limit on open files (ulimit -n)");
+	if (err->errnum != EACCES && err->errnum != EPERM)
+		return error_advise(err, "this kernel or sandbox has no perf events");
+	return advise_paranoid(err, whole_cpus ? PARANOID_CPUS : PARANOID_USER);
+}
+
+struct error *diagnose_kernel_hidden(const struct event *event)
+{
+	return advise_paranoid(
+		error_new(ERROR_OTHER, "cannot sample the kernel, as '%s' asks", event->name),
+		PARANOID_KERNEL);
+}
+
+static bool has_hardware_pmu(struct probe *probe, const struct event *event)
+{
+	const struct event cycles = {
+		.name = "cycles",
+		.attr.perf = { .type = PERF_TYPE_HARDWARE, .exclude_kernel = true },
+	};
+
+	return event->pmu || probe_event(probe, &cycles, &no_regs) >= 0;
+}
+
+static struct error *advise_on_event(struct error *err, struct probe *probe,
+				     const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr.perf;
+
+	if (err->errnum == EACCES || err->errnum == EPERM)
+		return advise_paranoid(err,
+				       event->tracepoint ? PARANOID_TRACEPOINTS : PARANOID_CPUS);
+	if (attr->type == PERF_TYPE_BREAKPOINT && err->errnum == ENOSPC)
+		return error_advise(err, "the CPU has four breakpoint registers; use fewer");
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return error_advise(
+			err,
+			"x86 watches 1, 2, 4 or 8 aligned bytes for w or rw, but not for r alone, and x takes no length");
+	if (!event_is_hardware(event))
+		return error_advise(err, "this kernel cannot sample it; see 'xperf list'");
+	if (!has_hardware_pmu(probe, event))
+		return error_advise(
+			err,
+			"this machine has no hardware PMU, like many virtual machines; use -e cpu-clock");
+	if (event->pmu && !event->pmu->is_core)
+		return error_advise(
+			err, "the PMU '%s' may count but not sample, or need -a; see 'xperf list'",
+			event->pmu->name);
+	return error_advise(err, "this CPU cannot sample it; see 'xperf list'");
+}
+
+struct error *diagnose_event(struct probe *probe, const struct event_list *events,
+			     const struct event *event)
+{
+	const struct event *leader = &events->items[event->leader];
+	int errnum = probe->errnum, precise_ip;
+
+	if (event != leader && errnum == EINVAL && probe_event(probe, event, &no_regs) >= 0)
+		return error_new(
+			ERROR_OTHER,
+			"the group of '%s' cannot be scheduled: the PMU has no counter left that '%s' can use; split the group",
+			leader->name, event->name);
+	precise_ip = event_needs_precision(event) ? probe_max_precise(probe, event, &no_regs) : -1;
+	if (precise_ip >= 0 && precise_ip < event->attr.perf.precise_ip)
+		return error_new(
+			ERROR_OTHER,
+			"cannot open '%s' with precise_ip %u: the most that opens is %d; use :P for that",
+			event->name, event->attr.perf.precise_ip, precise_ip);
+	return advise_on_event(error_system(errnum, "cannot open event '%s'", event->name), probe,
+			       event);
+}
+
+/* @event does not open with @regs at any precision. */
+static const char *diagnose_interface(struct probe *probe, const struct event *event,
+				      const struct reg_choice *regs)
+{
+	const struct reg_choice xmm = { .intr = reg_families[FAMILY_XMM].regs };
+	struct event simd = *event;
+
+	if (reg_interface_covers(REGS_LEGACY, regs) && probe_max_precise(probe, event, &xmm) >= 0)
+		return "before Linux 7.4 the kernel dumps XMM only for --intr-regs, not for --user-regs";
+	simd.attr.perf.precise_ip = 0;
+	attr_set_regs(&simd.attr, &xmm, REGS_SIMD);
+	if (probe_attr(probe, &simd))
+		return "this CPU lacks them";
+	if (probe->errnum != E2BIG)
+		return "this kernel or PMU refuses the SIMD interface, which needs Linux 7.4 and an Intel core PMU";
+	if (reg_interface_covers(REGS_LEGACY, regs))
+		return "before Linux 7.4 XMM needs Intel's adaptive PEBS (Ice Lake, Tremont and later), which this event lacks";
+	return "this kernel lacks the SIMD interface of Linux 7.4";
+}
+
+const char *diagnose_regs(struct probe *probe, const struct event *event,
+			  const struct reg_choice *regs)
+{
+	int precise_ip;
+
+	if (!reg_interface_covers(REGS_SIMD, regs))
+		return "the kernel never dumps MXCSR";
+	if (!event_is_hardware(event))
+		return "the kernel dumps only general registers for software events, tracepoints and breakpoints";
+	if (probe_event(probe, event, &no_regs) < 0)
+		return has_hardware_pmu(probe, event) ? "this PMU cannot sample" :
+							"this machine has no hardware PMU";
+	if (event_is_branch_trace(event))
+		return "branches at a period of 1 come from the branch trace store, which has no such registers";
+	precise_ip = probe_max_precise(probe, event, regs);
+	if (precise_ip < 0)
+		return diagnose_interface(probe, event, regs);
+	if (probe_event(probe, event, regs) >= 0)
+		return "the PMU cannot schedule the event's group with them";
+	if (event_needs_precision(event))
+		return "this PMU has them only at a lower precision, which :P finds (precise samples need arch-PEBS for more than XMM)";
+	return "before Linux 7.4 the kernel dumps XMM only for a precise event, such as cycles:P";
+}

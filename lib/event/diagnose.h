@@ -1,0 +1,18 @@
+/* The kernel answers with an errno. These find out why, by trying the event in other ways. */
+#pragma once
+
+#include "lib/event/probe.h"
+
+/* Adds the remedy to the error of probe_init(). Consumes @err. */
+__error_constructor struct error *diagnose_no_access(struct error *err, bool whole_cpus);
+
+/* For an event that needs a lower perf_event_paranoid than this machine has. */
+__error_constructor struct error *diagnose_kernel_hidden(const struct event *event);
+
+/* For the event that probe_events() just returned, when it was given only basic registers. */
+__error_constructor struct error *
+diagnose_event(struct probe *probe, const struct event_list *events, const struct event *event);
+
+/* Why the kernel does not dump @regs for @event, as a clause. */
+const char *diagnose_regs(struct probe *probe, const struct event *event,
+			  const struct reg_choice *regs);

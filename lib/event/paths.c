@@ -1,0 +1,181 @@
+#include "lib/event/paths.h"
+
+#include "arch/arch.h"
+#include "arch/x86/xsave.h"
+#include "lib/event/diagnose.h"
+#include "lib/event/explain.h"
+#include "lib/event/plan.h"
+
+enum {
+	YAMA_CHILDREN_ONLY = 1,
+	YAMA_ADMIN_ONLY = 2,
+	YAMA_NOBODY = 3,
+};
+
+/* The kernel path at its best: its default event, on the first core PMU. */
+struct kernel_path {
+	struct probe probe;
+	struct error *refusal; /* of perf_event_open altogether */
+	struct pmu_list pmus;
+	struct event_list events;
+};
+
+struct reg_set user_path_regs(void)
+{
+	struct xsave_layout layout;
+
+	xsave_layout_of_host(&layout);
+	return xsave_layout_regs(&layout);
+}
+
+const char *user_path_why_not(const struct reg_set *regs, struct buffer *text)
+{
+	struct reg_set missing = *regs, present = user_path_regs();
+
+	reg_set_remove(&missing, &present);
+	array_for_each(family, reg_families) {
+		if (!reg_set_overlaps(&missing, &family->regs))
+			continue;
+		if (family == &reg_families[FAMILY_SSP])
+			return "only the kernel path has the shadow stack pointer, from Linux 7.4 on Intel";
+		buffer_printf(text, "this CPU lacks %s", family->cpu_feature);
+		return buffer_string(text);
+	}
+	return "x86-64 does not dump DS, ES, FS and GS";
+}
+
+struct reg_set kernel_path_regs(struct probe *probe, const struct event *event)
+{
+	struct reg_set regs = reg_families[FAMILY_GENERAL].regs;
+
+	for (enum reg_family_id id = FAMILY_XMM; id < NR_REG_FAMILIES; id++) {
+		if (probe_event(probe, event,
+				&(struct reg_choice){ .intr = reg_families[id].regs }) >= 0)
+			reg_set_add(&regs, &reg_families[id].regs);
+	}
+	return regs;
+}
+
+static struct error *kernel_path_init(struct kernel_path *path)
+{
+	path->refusal = probe_init(&path->probe, false);
+	TRY(event_list_parse(&path->events, &path->pmus, KERNEL_PATH_EVENT));
+	path->events.items[0].attr.perf.exclude_kernel = !path->probe.may_see_kernel;
+	path->events.items[0].attr.perf.freq = true;
+	path->events.items[0].attr.perf.sample_freq = DEFAULT_FREQUENCY;
+	return NULL;
+}
+
+static void kernel_path_deinit(struct kernel_path *path)
+{
+	error_destroy(path->refusal);
+	event_list_deinit(&path->events);
+	pmu_list_deinit(&path->pmus);
+}
+
+struct error *any_path_regs(struct reg_set *ret)
+{
+	__cleanup(kernel_path_deinit) struct kernel_path path = {};
+	struct reg_set kernel_regs;
+
+	TRY(kernel_path_init(&path));
+	kernel_regs = kernel_path_regs(&path.probe, path.events.items);
+	*ret = user_path_regs();
+	reg_set_add(ret, &kernel_regs);
+	return NULL;
+}
+
+/* Registers 16-31 go without saying at the narrower widths. */
+static const char *list_regs(struct reg_set regs, enum reg_list_style style, struct buffer *out)
+{
+	for (unsigned int i = 0; i < NR_VECTOR_CLASSES; i++)
+		regs.vectors[i] &= arch_host.whole_class[i];
+	reg_set_format(&arch_host, &regs, style, out);
+	return buffer_string(out);
+}
+
+struct error *plan_format_available_regs(struct buffer *out)
+{
+	struct reg_set regs;
+
+	TRY(any_path_regs(&regs));
+	buffer_add_string(out, "available registers: ");
+	list_regs(regs, REG_LIST_PERF, out);
+	return buffer_error(out);
+}
+
+static const char *family_label(enum reg_family_id id, struct buffer *text)
+{
+	text->size = 0;
+	return id == FAMILY_GENERAL ? "general" :
+				      list_regs(reg_families[id].regs, REG_LIST_OPTION, text);
+}
+
+static void describe_kernel_path(struct kernel_path *path, struct buffer *out)
+{
+	__cleanup_buffer struct buffer text = {};
+	struct event imprecise = path->events.items[0];
+
+	imprecise.max_precise = false;
+	buffer_printf(out, "kernel: the only path for -a, -C, kernel code and precise events\n");
+	for (enum reg_family_id id = 0; id < NR_REG_FAMILIES; id++) {
+		const struct reg_choice regs = { .intr = reg_families[id].regs };
+		const char *label = family_label(id, &text);
+		int precise_ip;
+
+		if (path->refusal)
+			explain_line(out, 1, label, "no: %s", path->refusal->message);
+		else if (id == FAMILY_GENERAL)
+			explain_line(out, 1, label, "yes, with every event");
+		else if ((precise_ip = probe_max_precise(&path->probe, &imprecise, &regs)) < 0)
+			explain_line(out, 1, label, "no: %s",
+				     diagnose_regs(&path->probe, &imprecise, &regs));
+		else if (!precise_ip)
+			explain_line(out, 1, label,
+				     "yes, with hardware events that are not precise");
+		else
+			explain_line(out, 1, label,
+				     "yes, with hardware events at precise_ip %d to %d",
+				     probe_event(&path->probe, &imprecise, &regs) < 0, precise_ip);
+	}
+}
+
+/* @refusal is why the path does not work at all, or NULL. */
+static void describe_user_path(const char *refusal, struct buffer *out)
+{
+	const struct reg_set present = user_path_regs();
+
+	for (enum reg_family_id id = 0; id < NR_REG_FAMILIES; id++) {
+		__cleanup_buffer struct buffer text = {}, reason = {};
+		const struct reg_set *regs = &reg_families[id].regs;
+		const char *label = family_label(id, &text);
+
+		if (!refusal && reg_set_contains(&present, regs))
+			explain_line(out, 1, label, "yes");
+		else
+			explain_line(out, 1, label, "no: %s",
+				     refusal ?: user_path_why_not(regs, &reason));
+	}
+}
+
+struct error *paths_describe(struct buffer *out)
+{
+	__cleanup(kernel_path_deinit) struct kernel_path path = {};
+	long yama = kernel_setting("yama/ptrace_scope", 0);
+
+	if (!geteuid() && yama < YAMA_NOBODY)
+		yama = 0;
+	TRY(kernel_path_init(&path));
+	describe_kernel_path(&path, out);
+	buffer_printf(out, "agent: dynamically linked programs that xperf starts\n");
+	describe_user_path(NULL, out);
+	buffer_printf(out, "ptrace: any process%s\n",
+		      yama == YAMA_CHILDREN_ONLY ?
+			      " that xperf starts; kernel.yama.ptrace_scope forbids -p" :
+			      ", also static or running already");
+	describe_user_path(
+		yama >= YAMA_ADMIN_ONLY ? "kernel.yama.ptrace_scope forbids ptrace" : NULL, out);
+	if (path.refusal)
+		buffer_printf(out, "Without perf events, samples come from CPU-time timers.\n");
+	return buffer_error(out);
+}
