@@ -13,6 +13,7 @@ static const struct command {
 } commands[] = {
 	{ "record", cmd_record, "run a command and sample it, with its vector registers" },
 	{ "list", cmd_list, "show the events, and the registers that each capture path has here" },
+	{ "script", cmd_script, "print each sample as a line of text or JSON" },
 };
 
 static void print_usage(FILE *stream)

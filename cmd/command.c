@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "cmd/progress.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 
@@ -19,6 +20,7 @@ void print_message(const char *format, ...)
 		free(message);
 	}
 	va_end(args);
+	progress_wipe();
 	fprintf(stderr, "xperf: %s\n", line.size ? buffer_string(&line) : error_no_memory.message);
 }
 

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
+#include "cmd/progress.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 
@@ -17,6 +18,7 @@ enum color_mode {
 };
 
 static enum color_mode color_mode;
+static bool to_terminal;
 static bool pager_wanted = true;
 static pid_t pager_pid;
 static int terminal_stderr = -1; /* while the pager has stderr */
@@ -65,6 +67,7 @@ struct style output_begin(void)
 	bool is_terminal = isatty(STDOUT_FILENO);
 
 	signal(SIGPIPE, SIG_IGN);
+	to_terminal = is_terminal;
 	pager_wanted &= is_terminal;
 	return (struct style){
 		.color = color_mode == COLOR_MODE_AUTO ? is_terminal && terminal_has_color() :
@@ -124,6 +127,8 @@ struct error *output_write(struct buffer *text)
 	int errnum;
 
 	TRY(buffer_error(text));
+	if (to_terminal && text->size)
+		progress_end();
 	if (pager_wanted && text->size) {
 		pager_wanted = false;
 		pager_start();

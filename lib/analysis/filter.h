@@ -1,7 +1,9 @@
 /* Which samples the user wants to see. All zeros passes everything. */
 #pragma once
 
-#include "lib/base/vector.h"
+#include "lib/data/recording.h"
+#include "lib/symbol/location.h"
+#include "lib/symbol/machine.h"
 
 struct name_list {
 	VECTOR(char *);
@@ -37,3 +39,19 @@ __must_check struct error *range_list_parse(struct range_list *list, const char 
 
 /* Adds perf's "START,STOP" in seconds, or its "10%/2" and "0%-10%". */
 __must_check struct error *filter_parse_time(struct filter *filter, const char *text);
+
+bool filter_is_empty(const struct filter *filter);
+
+/* Fails if @filter asks about something that the samples do not have. */
+__must_check struct error *filter_check(const struct filter *filter,
+					const struct recording *recording);
+
+/* Appends the filter's times, and its shares of @span, to @times. */
+__must_check struct error *filter_resolve_times(const struct filter *filter, struct range span,
+						struct range_list *times);
+
+/* A sample passes if all three say so. Its time and CPU make up the span. */
+bool filter_passes_span(const struct filter *filter, const struct range_list *times,
+			const struct sample *sample);
+bool filter_passes_thread(const struct filter *filter, const struct thread_view *thread);
+bool filter_passes_location(const struct filter *filter, const struct location *location);

@@ -18,7 +18,8 @@ struct session_options {
 	bool no_inline; /* for the command to honour */
 	u64 nr_threads; /* 0: one for each CPU */
 
-	/* Called now and then, by one thread at a time. @total is 0 for a pipe. */
+	/* Called now and then, by one thread at a time. @total is 0 for a pipe; both are UINT64_MAX
+	 * at the end. */
 	void (*progress)(u64 done, u64 total);
 };
 
@@ -51,7 +52,8 @@ struct session_ops {
 	/* On any worker, for each sample that passes the filter; in order within a batch. */
 	struct error *(*sample)(void *context, void *worker, void *batch,
 				const struct session_sample *sample);
-	/* Likewise for the kernel's other records. @where has their time, thread and event. */
+	/* Likewise for the kernel's other records. @where has their time, thread and event, and no
+	 * location. */
 	struct error *(*record)(void *context, void *worker, void *batch,
 				const struct record_header *record,
 				const struct session_sample *where);

@@ -32,6 +32,7 @@ enum {
 	RECORD_COMPRESSED = 81,
 	RECORD_FINISHED_INIT = 82,
 	RECORD_COMPRESSED2 = 83,
+	RECORD_LAST_KNOWN = 86,
 };
 
 /* Tracing data, in trace-cmd's format, starts with these; the version ends in a NUL. */
@@ -52,9 +53,11 @@ enum feature {
 	FEATURE_CMDLINE = 11,
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_GROUP_DESC = 17,
+	FEATURE_SAMPLE_TIME = 21,
 	FEATURE_CLOCKID = 23,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_COMPRESSED = 27,
+	FEATURE_LAST_KNOWN = 35,
 };
 
 enum {

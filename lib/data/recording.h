@@ -15,10 +15,20 @@ struct recorded_event {
 	u32 nr_ids;
 	u32 index; /* among the recording's events */
 
+	/* Offsets in its records, or 0. */
+	u8 tid_at;
+	u8 time_at;
+	u8 time_from_end; /* in those that are not samples */
+
 	/* Totals, before any filter. */
 	u64 samples;
 	u64 period;
 	u64 vector_samples;
+
+	/* The same within the times and CPUs that the user chose. */
+	u64 span_samples;
+	u64 span_period;
+	u64 span_vector_samples;
 };
 
 /* Complete when the last record has been read. */
@@ -47,7 +57,10 @@ struct recording {
 	char *command_line;
 	u32 nr_cpus_online;
 	u32 nr_cpus_available;
-	u64 total_memory;	    /* in kB */
+	u64 total_memory;      /* in kB */
+	u64 first_sample_time; /* as perf noted them, or 0 */
+	u64 last_sample_time;
+	struct buffer build_ids;    /* struct build_id_record, each of a size that fits */
 	struct buffer tracing_data; /* the tracepoints' formats */
 
 	bool pipe_layout;
@@ -56,6 +69,7 @@ struct recording {
 	u64 modified; /* seconds since the epoch; 0 for a pipe */
 	bool compressed;
 	u32 compression_level;
+	u32 ring_size; /* of each of the recorder's buffers, if it compressed */
 
 	/* From xperf's notes. */
 	u32 format_version; /* 0: xperf did not write it */

@@ -2,7 +2,6 @@
 #include "lib/data/sample.h"
 
 /* Newer than the oldest kernel headers that xperf builds with. */
-#define READ_FORMAT_LOST BIT(4)
 #define BRANCH_SAMPLE_COUNTERS BIT(19)
 
 /* Far above any architecture's, and low enough that sizes cannot overflow. */
@@ -171,7 +170,9 @@ struct error *sample_parse(const struct event_attr *attr, const struct record_he
 	u64 type = perf->sample_type;
 
 	*ret = (struct sample){ .misc = record->misc,
-				.period = perf->freq ? 1 : perf->sample_period };
+				.period = perf->freq	      ? 1 :
+					  perf->sample_period ?:
+								1 };
 	cursor_bytes(&in, sizeof(*record));
 	ret->id = parse_field(&in, type & PERF_SAMPLE_IDENTIFIER);
 	ret->ip = parse_field(&in, type & PERF_SAMPLE_IP);

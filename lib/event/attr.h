@@ -10,6 +10,9 @@ enum {
 	ATTR_SIZE_SIMD = 176,
 };
 
+/* Newer than the oldest kernel headers that xperf builds with. */
+#define READ_FORMAT_LOST BIT(4)
+
 /* In a register block's abi word: a SIMD block follows the general registers. */
 #define REGS_ABI_SIMD 4
 

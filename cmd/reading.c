@@ -1,0 +1,64 @@
+#include "cmd/reading.h"
+
+#include <sys/stat.h>
+
+#include "cmd/progress.h"
+
+#define DEFAULT_INPUT "perf.data"
+
+void reading_deinit(struct reading *reading)
+{
+	vector_deinit(&reading->inputs);
+	filter_deinit(&reading->session.filter);
+}
+
+struct error *reading_open(struct reading *reading, const char *path, struct session **ret)
+{
+	if (progress_start())
+		reading->session.progress = progress_update;
+	return session_open(path, &reading->session, ret);
+}
+
+struct error *reading_open_only(struct reading *reading, struct session **ret)
+{
+	struct stat status;
+
+	if (reading->inputs.nr > 1)
+		return error_new(ERROR_USAGE, "this command reads one recording, and -i names %zu",
+				 reading->inputs.nr);
+	if (reading->inputs.nr)
+		return reading_open(reading, reading->inputs.items[0], ret);
+	if (!access(DEFAULT_INPUT, F_OK))
+		return reading_open(reading, DEFAULT_INPUT, ret);
+	if (!fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode))
+		return reading_open(reading, "-", ret);
+	return error_new(ERROR_OTHER, "there is no '" DEFAULT_INPUT
+				      "' here; run 'xperf record', or name a file with -i");
+}
+
+struct error *option_add_input(const struct option_spec *option, const char *arg)
+{
+	struct reading *reading = option->value;
+
+	return vector_append(&reading->inputs, arg);
+}
+
+static struct error *name_option(const struct option_spec *option, struct error *err)
+{
+	return err ? error_wrap(err, "--%s", option->long_name) : NULL;
+}
+
+struct error *option_add_names(const struct option_spec *option, const char *arg)
+{
+	return name_option(option, name_list_parse(option->value, arg));
+}
+
+struct error *option_add_ranges(const struct option_spec *option, const char *arg)
+{
+	return name_option(option, range_list_parse(option->value, arg));
+}
+
+struct error *option_add_time(const struct option_spec *option, const char *arg)
+{
+	return name_option(option, filter_parse_time(option->value, arg));
+}

@@ -1,0 +1,155 @@
+#include "lib/render/script.h"
+
+#include "cmd/command.h"
+#include "cmd/output.h"
+#include "cmd/reading.h"
+
+struct script_command {
+	struct reading reading;
+	struct script_options options;
+	bool header;
+	bool header_only;
+	bool mmap_events;
+	bool task_events;
+	bool switch_events;
+	bool lost_events;
+	struct script script;
+};
+
+static struct error *add_sample(void *context, void *cache, void *text,
+				const struct session_sample *item)
+{
+	const struct script_command *command = context;
+
+	if (command->options.json)
+		script_add_json(text, &command->script, item);
+	else
+		script_add_sample(text, &command->script, cache, item);
+	return NULL;
+}
+
+static bool shows_record(const struct script_command *command, u32 type)
+{
+	switch (type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return command->mmap_events;
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return command->task_events;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return command->switch_events;
+	case PERF_RECORD_LOST:
+		return command->lost_events;
+	default:
+		return false;
+	}
+}
+
+static struct error *add_record(void *context, void *cache __maybe_unused, void *text,
+				const struct record_header *record,
+				const struct session_sample *where)
+{
+	const struct script_command *command = context;
+
+	if (shows_record(command, record->type))
+		script_add_record(text, &command->script, record, where);
+	return NULL;
+}
+
+static struct error *write_text(void *context __maybe_unused, void *text)
+{
+	return output_write(text);
+}
+
+static void deinit_cache(void *cache)
+{
+	script_cache_deinit(cache);
+}
+
+static void deinit_text(void *text)
+{
+	buffer_deinit(text);
+}
+
+static struct error *run_script(struct script_command *command)
+{
+	bool shows_records = command->mmap_events || command->task_events ||
+			     command->switch_events || command->lost_events;
+	__cleanup(session_destroy_p) struct session *session = NULL;
+	struct session_ops ops = {
+		.worker_size = sizeof(struct script_cache),
+		.batch_size = sizeof(struct buffer),
+		.sample = add_sample,
+		.record = shows_records ? add_record : NULL,
+		.consume = write_text,
+		.worker_deinit = deinit_cache,
+		.batch_deinit = deinit_text,
+	};
+
+	if (command->options.json && (shows_records || command->header || command->header_only))
+		return error_new(
+			ERROR_USAGE,
+			"--json prints only samples; it goes with neither --header nor --show-*-events");
+	command->options.no_inline = command->reading.session.no_inline;
+	TRY(reading_open_only(&command->reading, &session));
+	TRY(script_init(&command->script, &command->options, session));
+	ops.no_symbols = !script_shows_symbols(&command->script);
+	TRY(session_run(session, &ops, command));
+	return session_conclude(session);
+}
+
+static struct error *option_fields(const struct option_spec *option, const char *arg)
+{
+	return field_choice_parse(option->value, arg);
+}
+
+static struct error *option_lanes(const struct option_spec *option, const char *arg)
+{
+	return lane_choice_parse(arg, option->value);
+}
+
+int cmd_script(int argc, char **argv)
+{
+	struct script_command command = {};
+	struct script_options *shown = &command.options;
+	const struct option_spec options[] = {
+		OPT_CALLBACK('F', "fields", "LIST", option_fields, &shown->fields,
+			     "show these fields; +FIELD and -FIELD change the default"),
+		OPT_CALLBACK(0, "lanes", "TYPE", option_lanes, &shown->lanes,
+			     "cut vectors into f32, u8, ... lanes; or hex, auto, perf"),
+		OPT_FLAG(0, "json", &shown->json, "print a JSON object on a line for each sample"),
+		OPT_FLAG(0, "ns", &shown->nanoseconds, "show times to the nanosecond"),
+		OPT_FLAG('G', "hide-call-graph", &shown->hide_stacks, "show the IP, and no stack"),
+		OPT_U64(0, "max-stack", "N", &shown->max_stack, "show the innermost N frames"),
+		OPT_FLAG(0, "full-source-path", &shown->full_source_path,
+			 "show whole paths in srcline"),
+		OPT_FLAG(0, "header", &command.header, "describe the recording first"),
+		OPT_FLAG(0, "header-only", &command.header_only,
+			 "describe the recording, and stop"),
+		OPT_FLAG(0, "show-mmap-events", &command.mmap_events, "show mappings too"),
+		OPT_FLAG(0, "show-task-events", &command.task_events,
+			 "show forks, execs, new names and exits too"),
+		OPT_FLAG(0, "show-switch-events", &command.switch_events,
+			 "show context switches too"),
+		OPT_FLAG(0, "show-lost-events", &command.lost_events,
+			 "show where samples were lost too"),
+		OPT_READING(&command.reading),
+		OPT_OUTPUT,
+		{},
+	};
+	const struct usage usage = {
+		.synopsis = "xperf script [-i FILE] [-F FIELDS] [--lanes=TYPE] [--json] [OPTIONS]",
+		.options = options,
+	};
+	struct error *err;
+
+	parse_options(argc, argv, &usage);
+	output_begin();
+	err = output_end(run_script(&command));
+	script_deinit(&command.script);
+	reading_deinit(&command.reading);
+	return exit_status(err);
+}

@@ -1,0 +1,103 @@
+#include "lib/data/sources.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <sys/stat.h>
+
+#include "lib/data/limits.h"
+
+void sources_deinit(struct sources *sources)
+{
+	vector_for_each(source, sources) {
+		stream_deinit(&source->stream);
+		free(source->path);
+	}
+	vector_deinit(sources);
+}
+
+/* Takes over @fd. */
+static struct error *add_source(struct sources *sources, const char *path, int fd)
+{
+	struct source *source;
+	struct error *err = vector_append(sources, (struct source){});
+
+	if (err) {
+		close(fd);
+		return err;
+	}
+	source = vector_last(sources);
+	source->path = strdup(path);
+	TRY(input_init(&source->stream.input, source->path ?: "", fd));
+	return source->path ? NULL : &error_no_memory;
+}
+
+/* What lies in someone else's directory must not block, as a FIFO would. */
+static struct error *add_from_directory(struct sources *sources, const char *directory,
+					const char *name)
+{
+	__cleanup_buffer struct buffer path = {};
+	struct stat status;
+	int fd;
+
+	buffer_printf(&path, "%s/%s", directory, name);
+	TRY(buffer_error(&path));
+	if (!stat(path.data, &status) && !S_ISREG(status.st_mode))
+		return error_new(ERROR_FORMAT, "'%s' is not a regular file", path.data);
+	fd = open(path.data, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return error_system(errno, "cannot open '%s'", path.data);
+	return add_source(sources, path.data, fd);
+}
+
+struct error *sources_add_main(struct sources *sources, const char *path)
+{
+	bool is_stdin = !strcmp(path, "-");
+	struct stat status;
+	int fd;
+
+	if (is_stdin && isatty(STDIN_FILENO))
+		return error_new(ERROR_USAGE, "standard input is a terminal; pipe a recording in");
+	if (!is_stdin && !stat(path, &status) && S_ISDIR(status.st_mode)) {
+		struct error *err = add_from_directory(sources, path, "data");
+
+		return err ? error_wrap(err, "'%s' is a directory, but not a recording", path) :
+			     NULL;
+	}
+	fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_system(errno, "cannot open '%s'", path);
+	return add_source(sources, is_stdin ? "standard input" : path, fd);
+}
+
+static int is_part(const struct dirent *entry)
+{
+	const char *number = entry->d_name + strlen("data.");
+
+	return !strncmp(entry->d_name, "data.", strlen("data.")) && *number &&
+	       !number[strspn(number, "0123456789")];
+}
+
+struct error *sources_add_parts(struct sources *sources)
+{
+	__cleanup_free char *main_path = strdup(sources->items[0].path);
+	__cleanup_free struct dirent **entries = NULL;
+	struct error *err = NULL;
+	const char *directory;
+	int count;
+
+	if (!main_path)
+		return &error_no_memory;
+	directory = dirname(main_path);
+	count = scandir(directory, &entries, is_part, versionsort);
+	if (count < 0)
+		return error_system(errno, "cannot list '%s'", directory);
+	if (count > LIMIT_DATA_FILES)
+		err = error_new(ERROR_FORMAT, "'%s' has more data files than the limit of %d",
+				directory, LIMIT_DATA_FILES);
+	for (int i = 0; i < count; i++) {
+		err = err ?: add_from_directory(sources, directory, entries[i]->d_name);
+		free(entries[i]);
+	}
+	return err;
+}
