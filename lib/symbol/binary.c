@@ -42,8 +42,8 @@ void binary_destroy(struct binary *binary)
 	elf_file_destroy(binary->debug_file);
 	elf_file_destroy(binary->elf);
 	jit_code_deinit(&binary->jit);
-	input_unmap(&binary->jitdump);
-	input_unmap(&binary->perf_map);
+	regular_file_unmap(&binary->jitdump);
+	regular_file_unmap(&binary->perf_map);
 	path_map_deinit(&binary->paths);
 	symbol_map_deinit(&binary->named);
 	site_map_deinit(&binary->sites);

@@ -5,7 +5,7 @@
 #include <limits.h>
 
 #include "lib/data/format.h"
-#include "lib/symbol/input.h"
+#include "lib/symbol/regular_file.h"
 
 struct build_id {
 	u8 size;		/* 0: none */

@@ -63,7 +63,7 @@ struct error *elf_file_open(const char *path, struct elf_file **ret)
 
 	if (!file)
 		return &error_no_memory;
-	TRY(input_open(path, &file->fd));
+	TRY(regular_file_open(path, &file->fd));
 	if (fstat(file->fd, &file->status))
 		return error_system(errno, "cannot read '%s'", path);
 	file->path = strdup(path);

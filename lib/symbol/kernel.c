@@ -46,7 +46,7 @@ void kernel_destroy(struct kernel *kernel)
 	if (kernel->has_thread)
 		pthread_join(kernel->thread, NULL);
 	error_destroy(kernel->failure);
-	input_unmap(&kernel->copy);
+	regular_file_unmap(&kernel->copy);
 	buffer_deinit(&kernel->live);
 	pthread_mutex_destroy(&kernel->lock);
 	free(kernel);
@@ -83,8 +83,8 @@ static struct error *use_text(struct kernel *kernel, const void *text, size_t si
 static struct error *use_cached_copy(struct kernel *kernel, const struct build_id *id,
 				     const struct reference *reference)
 {
-	TRY(input_map(&kernel->copy, MAX_KALLSYMS_SIZE, "%s/[kernel.kallsyms]/%s/kallsyms",
-		      kernel->binary->context->options.buildid_dir, build_id_text(id).hex));
+	TRY(regular_file_map(&kernel->copy, MAX_KALLSYMS_SIZE, "%s/[kernel.kallsyms]/%s/kallsyms",
+			     kernel->binary->context->options.buildid_dir, build_id_text(id).hex));
 	return use_text(kernel, kernel->copy.data, kernel->copy.size, reference);
 }
 
@@ -98,7 +98,8 @@ static struct error *load_symbols(struct kernel *kernel, const struct build_id *
 	kernel->is_running = id->size ? build_ids_equal(id, &running) :
 					context->runs_same_release && !*context->options.symfs;
 	if (context->options.kallsyms) {
-		TRY(input_map(&kernel->copy, MAX_KALLSYMS_SIZE, "%s", context->options.kallsyms));
+		TRY(regular_file_map(&kernel->copy, MAX_KALLSYMS_SIZE, "%s",
+				     context->options.kallsyms));
 		return use_text(kernel, kernel->copy.data, kernel->copy.size, reference);
 	}
 	/* The copy may be from another boot, so it is of no use without a reference. */

@@ -140,16 +140,16 @@ struct error *location_read_source(const struct location *location, const struct
 				   struct buffer *contents)
 {
 	const char *symfs = binary_of(location->dso)->context->options.symfs;
-	__cleanup(input_unmap) struct byte_span text = {};
+	__cleanup(regular_file_unmap) struct byte_span text = {};
 	struct error *err;
 
 	if (!line->path)
 		return error_new(ERROR_OTHER, "'%s' has no line information", location->dso->path);
-	err = input_map(&text, MAX_SOURCE_SIZE, "%s%s", *line->path == '/' ? symfs : "",
-			line->path);
+	err = regular_file_map(&text, MAX_SOURCE_SIZE, "%s%s", *line->path == '/' ? symfs : "",
+			       line->path);
 	if (err && *symfs) {
 		error_destroy(err);
-		err = input_map(&text, MAX_SOURCE_SIZE, "%s", line->path);
+		err = regular_file_map(&text, MAX_SOURCE_SIZE, "%s", line->path);
 	}
 	buffer_add(contents, text.data, text.size);
 	return err ?: buffer_error(contents);

@@ -18,7 +18,7 @@ static struct error *check_options(const struct symbol_options *options)
 	if (options->symfs && (stat(options->symfs, &status) || !S_ISDIR(status.st_mode)))
 		return error_new(ERROR_OTHER, "--symfs: '%s' is not a directory", options->symfs);
 	if (options->kallsyms)
-		TRY(input_open(options->kallsyms, &fd));
+		TRY(regular_file_open(options->kallsyms, &fd));
 	return options->debuginfod ? debuginfod_enable() : NULL;
 }
 

@@ -33,10 +33,10 @@ static void read_jitdump(struct binary *binary)
 	struct byte_span *dump = &binary->jitdump;
 	struct error *err;
 
-	if (!is_read(binary, input_map(dump, JIT_MAX_FILE_SIZE, "%s%s", symfs, path)) &&
-	    !is_read(binary,
-		     input_map(dump, JIT_MAX_FILE_SIZE, "/proc/%d/root%s", binary->pid, path)) &&
-	    !is_read(binary, input_map(dump, JIT_MAX_FILE_SIZE, "%s", basename(path))))
+	if (!is_read(binary, regular_file_map(dump, JIT_MAX_FILE_SIZE, "%s%s", symfs, path)) &&
+	    !is_read(binary, regular_file_map(dump, JIT_MAX_FILE_SIZE, "/proc/%d/root%s",
+					      binary->pid, path)) &&
+	    !is_read(binary, regular_file_map(dump, JIT_MAX_FILE_SIZE, "%s", basename(path))))
 		return;
 	err = jit_code_add_jitdump(&binary->jit, *dump);
 	if (err)
@@ -49,9 +49,10 @@ static void read_perf_map(struct binary *binary)
 	struct byte_span *map = &binary->perf_map;
 	struct error *err;
 
-	if (!is_read(binary, input_map(map, JIT_MAX_FILE_SIZE, "%s%s", symfs, path)) &&
-	    !is_read(binary, input_map(map, JIT_MAX_FILE_SIZE, "/proc/%d/root/tmp/perf-%d.map",
-				       binary->pid, innermost_pid(binary->pid))))
+	if (!is_read(binary, regular_file_map(map, JIT_MAX_FILE_SIZE, "%s%s", symfs, path)) &&
+	    !is_read(binary,
+		     regular_file_map(map, JIT_MAX_FILE_SIZE, "/proc/%d/root/tmp/perf-%d.map",
+				      binary->pid, innermost_pid(binary->pid))))
 		return;
 	err = jit_code_add_perf_map(&binary->jit, *map);
 	if (err)

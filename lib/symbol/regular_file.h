@@ -4,9 +4,9 @@
 #include "lib/data/sample.h"
 
 /* Opens @path for reading if it is a regular file; never blocks on a FIFO or wakes a device. */
-__must_check struct error *input_open(const char *path, int *ret_fd);
+__must_check struct error *regular_file_open(const char *path, int *ret_fd);
 
 /* Maps the whole regular file at the formatted path, unless it is larger than @limit. */
-__must_check __printf(3, 4) struct error *input_map(struct byte_span *ret, u64 limit,
-						    const char *path_format, ...);
-void input_unmap(struct byte_span *bytes);
+__must_check __printf(3, 4) struct error *regular_file_map(struct byte_span *ret, u64 limit,
+							   const char *path_format, ...);
+void regular_file_unmap(struct byte_span *bytes);

@@ -1,4 +1,4 @@
-#include "lib/symbol/input.h"
+#include "lib/symbol/regular_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-struct error *input_open(const char *path, int *ret_fd)
+struct error *regular_file_open(const char *path, int *ret_fd)
 {
 	struct stat status;
 
@@ -20,7 +20,7 @@ struct error *input_open(const char *path, int *ret_fd)
 	return *ret_fd < 0 ? error_system(errno, "cannot open '%s'", path) : NULL;
 }
 
-struct error *input_map(struct byte_span *ret, u64 limit, const char *path_format, ...)
+struct error *regular_file_map(struct byte_span *ret, u64 limit, const char *path_format, ...)
 {
 	__cleanup_close int fd = -1;
 	char path[PATH_MAX];
@@ -32,7 +32,7 @@ struct error *input_map(struct byte_span *ret, u64 limit, const char *path_forma
 	vsnprintf(path, sizeof(path), path_format, args);
 	va_end(args);
 
-	TRY(input_open(path, &fd));
+	TRY(regular_file_open(path, &fd));
 	if (fstat(fd, &status))
 		return error_system(errno, "cannot read '%s'", path);
 	if ((u64)status.st_size > limit)
@@ -45,7 +45,7 @@ struct error *input_map(struct byte_span *ret, u64 limit, const char *path_forma
 	return NULL;
 }
 
-void input_unmap(struct byte_span *bytes)
+void regular_file_unmap(struct byte_span *bytes)
 {
 	if (bytes->size)
 		munmap((void *)bytes->data, bytes->size);
