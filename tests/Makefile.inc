@@ -15,6 +15,10 @@ SCRIPTS = .ci/run tests/run $(shell find tests -name '*.bats' -o -name '*.bash' 
 $(UNITS): $(O)/%: $(O)/%.o $(call objects,$(UNIT_HELPERS)) $(O)/libxperf.a
 	$(link) $(shell $(PKG_CONFIG) --libs cmocka)
 
+# xperf on an imitated kernel: tests/double defines all that lib/event/kernel.c would.
+$(O)/xperf-double: $(call objects,$(CMD_SOURCES) $(wildcard tests/double/*.c)) $(O)/libxperf.a
+	$(link)
+
 # Workloads are what users would profile, so they never get the sanitizers.
 build_workload = $(CC) -D_GNU_SOURCE -O2 -g -pthread $(WARNINGS) -o $@ $< -lm
 
@@ -26,7 +30,7 @@ build/workloads/%-static: tests/workloads/%.c
 	@mkdir -p $(@D)
 	$(build_workload) -static
 
-test-programs: $(XPERF) $(UNITS) $(WORKLOADS)
+test-programs: $(XPERF) $(O)/xperf-double $(UNITS) $(WORKLOADS)
 
 test: test-programs
 	XPERF="$(abspath $(XPERF))" BUILD="$(abspath $(O))" tests/run $(UNITS) tests/scenarios/*.bats

@@ -174,26 +174,45 @@ static struct error *encode_part(const struct p4_event *event, char *part, u64 *
 		name, event->name, mask_names(event, valid_mask(event), &masks));
 }
 
-/* EVENT[:PART]..., with colons or dots. */
+static struct error *encode_parts(const struct p4_event *event, char *parts, u64 *ret)
+{
+	__cleanup_buffer struct buffer masks = {};
+	unsigned int valid = valid_mask(event);
+
+	*ret |= put(event - p4_events, INDEX);
+	while (parts)
+		TRY(encode_part(event, strsep(&parts, ":."), ret));
+	if (get(*ret, MASK) || !valid)
+		return NULL;
+	if (count_bits(valid) > 1)
+		return error_new(ERROR_USAGE,
+				 "%s counts nothing without a mask bit; add :MASK for some of %s",
+				 event->name, mask_names(event, valid, &masks));
+	*ret |= put(valid, MASK);
+	return NULL;
+}
+
+/* EVENT[:PART]..., with colons or dots. A metric stands for the event that counts it. */
 static struct error *encode(const char *text, bool *ret_known, u64 *ret_config)
 {
 	__cleanup_free char *copy = strdup(text);
-	char *rest = copy, *name = strsep(&rest, ":.");
+	char *parts = copy, *name = strsep(&parts, ":.");
+	int metric;
 
 	if (!copy)
 		return &error_no_memory;
+	*ret_known = true;
+	metric = find_name(p4_metrics, P4_NR_METRICS, name);
+	if (metric > 0) {
+		*ret_config = put(metric, METRIC) | put(P4_NOT_BOGUS, MASK);
+		return encode_parts(&p4_events[P4_REPLAY_EVENT], parts, ret_config);
+	}
 	if (!strncasecmp(name, KERNEL_PREFIX, strlen(KERNEL_PREFIX)))
 		name += strlen(KERNEL_PREFIX);
+	*ret_config = 0;
 	array_for_each(event, p4_events) {
-		if (strcasecmp(name, event->name))
-			continue;
-		*ret_known = true;
-		*ret_config = put(event - p4_events, INDEX);
-		while (rest)
-			TRY(encode_part(event, strsep(&rest, ":."), ret_config));
-		if (!get(*ret_config, MASK) && count_bits(valid_mask(event)) == 1)
-			*ret_config |= put(valid_mask(event), MASK);
-		return NULL;
+		if (!strcasecmp(name, event->name))
+			return encode_parts(event, parts, ret_config);
 	}
 	*ret_known = false;
 	return NULL;

@@ -5,6 +5,8 @@
 
 enum {
 	P4_NR_EVENTS = 46,
+	P4_REPLAY_EVENT = 37,
+	P4_NOT_BOGUS = 0x1,	 /* its mask for uops that retire */
 	P4_INSTR_COMPLETED = 45, /* only on models 3, 4 and 6 */
 	P4_MASK_BITS = 16,
 	P4_NR_METRICS = 10,

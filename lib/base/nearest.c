@@ -35,7 +35,7 @@ static unsigned int edit_distance(const char *a, size_t a_length, const char *b,
 void nearest_consider(struct nearest *nearest, const char *candidate)
 {
 	size_t typed_length = strlen(nearest->typed), length = strlen(candidate);
-	unsigned int distance, limit = (typed_length + 1) / 2;
+	unsigned int distance, limit = (typed_length + 2) / 3;
 
 	if (typed_length > NEAREST_MAX_LENGTH || length > NEAREST_MAX_LENGTH)
 		return;

@@ -84,6 +84,12 @@ struct error *catalog_for_each(struct pmu_list *pmus, u64 kinds, catalog_fn *vis
 
 static void consider(const struct catalog_entry *entry, void *nearest)
 {
+	/* A model-specific event, without its unit mask. */
+	if (entry->kind == EVENT_MODEL) {
+		__cleanup_free char *stem = strndup(entry->name, strcspn(entry->name, "."));
+
+		nearest_consider(nearest, stem ?: "");
+	}
 	nearest_consider(nearest, entry->name);
 	if (entry->alias)
 		nearest_consider(nearest, entry->alias);
