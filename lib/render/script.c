@@ -40,6 +40,10 @@ struct error *script_init(struct script *script, const struct script_options *op
 	script->nr_events = recording->events.nr;
 	TRY(field_choice_resolve(&options->fields, recording, options->json ? FIELD_PID : 0,
 				 script->fields));
+	for (size_t i = 0; i < script->nr_events && !script->tracing; i++) {
+		if (script->fields[i] & FIELD_TRACE)
+			TRY(tracing_create(&recording->tracing_data, &script->tracing));
+	}
 	return prepare_event_names(script, recording);
 }
 
@@ -49,6 +53,7 @@ void script_deinit(struct script *script)
 		buffer_deinit(&script->event_names[i]);
 	free(script->event_names);
 	free(script->fields);
+	tracing_destroy(script->tracing);
 }
 
 bool script_shows_symbols(const struct script *script)
@@ -78,6 +83,24 @@ struct frame script_frame_at(const struct session_sample *item, u64 address)
 	return (struct frame){ .ip = address,
 			       .location = resolver_locate_address(item->resolver, item->thread,
 								   address, item->sample.time) };
+}
+
+static const char *name_kernel_function(const void *item, u64 *address)
+{
+	const struct location *location = script_frame_at(item, *address).location;
+	const struct symbol *symbol =
+		dso_in_kernel(location->dso) ? location_symbol(location) : NULL;
+
+	if (symbol)
+		*address -= location->address - symbol->start;
+	return symbol ? symbol->name : NULL;
+}
+
+void script_add_trace(struct buffer *out, const struct script *script,
+		      const struct session_sample *item)
+{
+	tracing_format(script->tracing, item->event->attr.perf.config, item->sample.raw,
+		       (struct function_namer){ name_kernel_function, item }, out);
 }
 
 struct source_frame script_function_at(const struct location *location, u32 fields)

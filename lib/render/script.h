@@ -4,6 +4,7 @@
 #include "lib/analysis/code.h"
 #include "lib/analysis/session.h"
 #include "lib/base/hash_map.h"
+#include "lib/data/tracing.h"
 #include "lib/render/reg_tokens.h"
 #include "lib/render/script_fields.h"
 
@@ -27,6 +28,7 @@ struct script {
 	size_t nr_events;
 	struct reg_tokens intr_tokens;
 	struct reg_tokens user_tokens;
+	struct tracing *tracing; /* if some event shows FIELD_TRACE */
 };
 
 __must_check struct error *script_init(struct script *script, const struct script_options *options,
@@ -83,6 +85,10 @@ void script_add_sample(struct buffer *out, const struct script *script, struct s
 		       const struct session_sample *item);
 void script_add_json(struct buffer *out, const struct script *script,
 		     const struct session_sample *item);
+
+/* The payload of a tracepoint's sample. */
+void script_add_trace(struct buffer *out, const struct script *script,
+		      const struct session_sample *item);
 
 /* The fields up to the time, with which any line starts. */
 void script_add_origin(struct buffer *out, const struct script *script,

@@ -35,6 +35,7 @@ static const struct field {
 	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, NULL },
 	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, NULL },
 	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, NULL },
+	{ "exact", FIELD_EXACT, PERF_SAMPLE_IP, NULL },
 };
 
 static const char *const class_names[NR_EVENT_CLASSES] = { "hw", "sw", "trace", "raw", "break" };

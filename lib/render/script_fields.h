@@ -31,6 +31,7 @@ enum script_field {
 	FIELD_PHYS_ADDR = 1 << 24,
 	FIELD_DATA_PAGE_SIZE = 1 << 25,
 	FIELD_CODE_PAGE_SIZE = 1 << 26,
+	FIELD_EXACT = 1 << 27,
 
 	/* What is said of a place in the code. */
 	FIELDS_OF_LOCATION = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE,

@@ -36,8 +36,10 @@ static void set_origin(struct json_object *object, u32 fields, const struct sess
 	if (fields & FIELD_MISC) {
 		buffer_add_misc(&text, PERF_RECORD_SAMPLE, sample->misc);
 		set_buffer(object, "misc", &text);
-		json_set_bool(object, "exact_ip", sample->misc & PERF_RECORD_MISC_EXACT_IP);
 	}
+	if (fields & (FIELD_MISC | FIELD_EXACT) ||
+	    (fields & FIELD_IP && item->event->attr.perf.precise_ip))
+		json_set_bool(object, "exact_ip", sample->misc & PERF_RECORD_MISC_EXACT_IP);
 	if (fields & FIELD_TIME) {
 		buffer_add_fixed(&text, sample->time, 9, 0);
 		json_set(object, "time",
@@ -48,6 +50,15 @@ static void set_origin(struct json_object *object, u32 fields, const struct sess
 		json_set_u64(object, "period", sample->period);
 	if (fields & FIELD_EVENT)
 		json_set_text(object, "event", item->event->name);
+}
+
+static void set_trace(struct json_object *object, const struct script *script,
+		      const struct session_sample *item)
+{
+	__cleanup_buffer struct buffer text = {};
+
+	script_add_trace(&text, script, item);
+	set_buffer(object, "trace", &text);
 }
 
 static void set_access(struct json_object *object, u32 fields, const struct session_sample *item)
@@ -171,6 +182,8 @@ void script_add_json(struct buffer *out, const struct script *script,
 	insn = script_insn(script, item, &scratch);
 	function = script_function_at(item->location, fields);
 	set_origin(object, fields, item);
+	if (fields & FIELD_TRACE)
+		set_trace(object, script, item);
 	set_function(object, script, fields, &frame, &function);
 	set_access(object, fields, item);
 	if (script_shows_stack(script, item->event))

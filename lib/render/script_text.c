@@ -287,6 +287,9 @@ static void add_after_ip(struct buffer *out, const struct script *script, u32 fi
 	if (fields & (FIELD_INSN | FIELD_INSNLEN))
 		add_insn(out, fields, sample_insn_bytes(script, item, insn));
 	add_pages(out, fields, sample);
+	if (fields & FIELD_EXACT)
+		buffer_add_string(out, sample->misc & PERF_RECORD_MISC_EXACT_IP ? " exact:1" :
+										  " exact:0");
 }
 
 void script_add_sample(struct buffer *out, const struct script *script, struct script_cache *cache,
@@ -304,6 +307,8 @@ void script_add_sample(struct buffer *out, const struct script *script, struct s
 	}
 	if (fields & FIELD_EVENT)
 		buffer_add(out, event_name->data, event_name->size);
+	if (fields & FIELD_TRACE)
+		script_add_trace(out, script, item);
 	if (fields & FIELD_ADDR)
 		add_address(out, script, cache, fields, item);
 	add_access(out, fields, item);
