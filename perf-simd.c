@@ -12,6 +12,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "record", cmd_record, "run a command and sample it, with its vector registers" },
+	{ "report", cmd_report, "show where the time went, and what the registers say about it" },
 	{ "list", cmd_list, "show the events, and the registers that each capture path has here" },
 	{ "script", cmd_script, "print each sample as a line of text or JSON" },
 };

@@ -10,6 +10,7 @@ enum {
 /* Each takes its own name as argv[0] and returns the exit status. */
 int cmd_record(int argc, char **argv);
 int cmd_list(int argc, char **argv);
+int cmd_report(int argc, char **argv);
 int cmd_script(int argc, char **argv);
 
 /* Negative with -q, positive with -v. */

@@ -2,87 +2,81 @@
 
 #include <math.h>
 
-/* Digits are written backwards from the middle, so that a copy of fixed size stays inside. */
-enum {
-	MAX_LENGTH = 24,
-};
+#include "lib/base/digits.h"
 
-static const char digit_pairs[] = "00010203040506070809101112131415161718192021222324"
-				  "25262728293031323334353637383940414243444546474849"
-				  "50515253545556575859606162636465666768697071727374"
-				  "75767778798081828384858687888990919293949596979899";
-
-static char *prepend_decimal(char *at, u64 value)
+/* Room for a number that will be given to align(). */
+static inline char *reserve(struct buffer *buffer, int width)
 {
-	for (; value >= 100; value /= 100)
-		at = memcpy(at - 2, digit_pairs + value % 100 * 2, 2);
-	memcpy(at - 2, digit_pairs + value * 2, 2);
-	return at - (value < 10 ? 1 : 2);
+	return buffer_reserve(buffer, 1 + DIGITS_MAX + abs(width));
 }
 
-static char *prepend_fixed(char *at, u64 value, unsigned int decimals)
+/* Adds what was written up to @end to the buffer, with its padding. */
+static inline void align(struct buffer *buffer, char *end, int width)
 {
-	for (; decimals; decimals--, value /= 10)
-		*--at = '0' + value % 10;
-	*--at = '.';
-	return prepend_decimal(at, value);
+	char *start = buffer->data + buffer->size;
+	int length = end - start, padding = max(abs(width) - length, 0);
+
+	if (padding && width > 0)
+		memmove(start + padding, start, length);
+	if (padding)
+		memset(width > 0 ? start : end, ' ', padding);
+	buffer->size += length + padding;
 }
 
-static inline void add_aligned(struct buffer *buffer, const char *start, const char *end, int width)
+static char *digits_fixed(char *out, u64 value, unsigned int decimals)
 {
-	size_t length = end - start, total = max(length, (size_t)abs(width));
-	char *out = buffer_reserve(buffer, total + MAX_LENGTH);
+	char *end = digits_u64(out, value);
+	int zeros = (int)decimals + 1 - (int)(end - out);
 
-	if (!out)
-		return;
-	if (width > (int)length) {
-		memset(out, ' ', total - length);
-		out += total - length;
+	if (zeros > 0) {
+		memmove(out + zeros, out, end - out);
+		memset(out, '0', zeros);
+		end += zeros;
 	}
-	memcpy(out, start, MAX_LENGTH);
-	if (-width > (int)length)
-		memset(out + length, ' ', total - length);
-	buffer->size += total;
+	memmove(end - decimals + 1, end - decimals, decimals);
+	*(end - decimals) = '.';
+	return end + 1;
 }
 
 void buffer_add_unsigned(struct buffer *buffer, u64 value, int width)
 {
-	char text[2 * MAX_LENGTH], *end = text + MAX_LENGTH;
+	char *out = reserve(buffer, width);
 
-	add_aligned(buffer, prepend_decimal(end, value), end, width);
+	if (out)
+		align(buffer, digits_u64(out, value), width);
 }
 
 void buffer_add_signed(struct buffer *buffer, s64 value, int width)
 {
-	char text[2 * MAX_LENGTH], *end = text + MAX_LENGTH;
-	char *start = prepend_decimal(end, value < 0 ? -(u64)value : (u64)value);
+	char *out = reserve(buffer, width);
 
+	if (!out)
+		return;
 	if (value < 0)
-		*--start = '-';
-	add_aligned(buffer, start, end, width);
+		*out++ = '-';
+	align(buffer, digits_u64(out, value < 0 ? -(u64)value : (u64)value), width);
 }
 
 void buffer_add_hex(struct buffer *buffer, u64 value, int width)
 {
-	char text[2 * MAX_LENGTH], *end = text + MAX_LENGTH, *start = end;
+	char *out = reserve(buffer, width);
 
-	do
-		*--start = "0123456789abcdef"[value % 16];
-	while (value /= 16);
-	add_aligned(buffer, start, end, width);
+	if (out)
+		align(buffer, digits_hex(out, value), width);
 }
 
 void buffer_add_fixed(struct buffer *buffer, u64 value, unsigned int decimals, int width)
 {
-	char text[2 * MAX_LENGTH], *end = text + MAX_LENGTH;
+	char *out = reserve(buffer, width);
 
-	add_aligned(buffer, prepend_fixed(end, value, decimals), end, width);
+	if (out)
+		align(buffer, digits_fixed(out, value, decimals), width);
 }
 
 void buffer_add_percent(struct buffer *buffer, double percent, int width)
 {
-	char text[2 * MAX_LENGTH], *end = text + MAX_LENGTH;
+	char *out = reserve(buffer, width);
 
-	end[-1] = '%';
-	add_aligned(buffer, prepend_fixed(end - 1, llrint(percent * 100), 2), end, width);
+	if (out)
+		align(buffer, mempcpy(digits_fixed(out, llrint(percent * 100), 2), "%", 1), width);
 }

@@ -118,3 +118,11 @@ bool text_to_u64(const char *text, u64 *ret)
 	*ret = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
 	return !errno && !end[strspn(end, " \t\n")];
 }
+
+bool text_to_percent(const char *text, double *ret)
+{
+	char *end;
+
+	*ret = strtod(text, &end);
+	return end != text && *ret >= 0 && *ret <= 100 && !end[strspn(end, "% \t")];
+}

@@ -26,3 +26,6 @@ char *text_next_item(char **list);
 
 /* A whole decimal or 0x number, with no sign. */
 bool text_to_u64(const char *text, u64 *ret);
+
+/* A decimal number from 0 to 100, with or without a % after it. */
+bool text_to_percent(const char *text, double *ret);

@@ -1,0 +1,55 @@
+/*
+ * Stacks, merged where they begin alike. The tree is built from the root down,
+ * so that what is too light to show costs nothing.
+ */
+#pragma once
+
+#include "lib/analysis/profile.h"
+
+/* Part of an entry's stack, in either direction. */
+struct call_path {
+	const struct profile_entry *entry;
+	const u32 *places; /* the first that is still ahead */
+	u32 nr;		   /* how many are */
+	u32 name;	   /* private */
+};
+
+struct call_node {
+	u32 place; /* one of those with its name; none at the root */
+	u32 first_child;
+	u32 nr_children; /* the heaviest first */
+	u32 first_path;
+	u32 nr_paths; /* that reach it */
+	struct weight weight;
+	struct weight onward; /* of the paths that go on, also to children too light to keep */
+};
+
+/* Fill in the first members, and add paths. The memory serves again after call_tree_clear(). */
+struct call_tree {
+	const u32 *names;  /* for each place; those with equal numbers merge */
+	bool from_callers; /* paths lead from the outermost frame inwards */
+	double min_period; /* that a node needs */
+	double min_share;  /* that it needs of its parent's onward period */
+
+	VECTOR(struct call_path) paths;
+	VECTOR(struct call_node) nodes; /* the root first */
+};
+
+void call_tree_deinit(struct call_tree *tree);
+
+static inline void call_tree_clear(struct call_tree *tree)
+{
+	tree->paths.nr = tree->nodes.nr = 0;
+}
+
+/* Adds @entry's stack from the frame at @depth on; all of it if it has no such frame. */
+__must_check struct error *call_tree_add(struct call_tree *tree, const struct profile *profile,
+					 const struct profile_entry *entry, u32 depth);
+
+__must_check struct error *call_tree_build(struct call_tree *tree);
+
+static inline const struct call_node *call_node_child(const struct call_tree *tree,
+						      const struct call_node *node, u32 n)
+{
+	return &tree->nodes.items[node->first_child + n];
+}

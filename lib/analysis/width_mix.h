@@ -1,0 +1,14 @@
+/* How some samples divide among the widths of their instructions. */
+#pragma once
+
+#include "arch/insn.h"
+
+struct width_mix {
+	u64 samples[NR_WIDTHS];
+};
+
+/* The most frequent width of vector work; WIDTH_NONE if under a tenth of the samples have any. */
+enum insn_width width_mix_usual(const struct width_mix *mix);
+
+/* Appends the usual width, as in "256"; or "256/128" if a second is at least half as frequent. */
+void width_mix_format(struct buffer *out, const struct width_mix *mix);

@@ -1,0 +1,20 @@
+# For the scenarios of report and diff.
+
+# Runs Python with profiles.py at hand.
+build() {
+	PYTHONPATH=$BATS_TEST_DIRNAME python3 -B -c "from profiles import *"$'\n'"$1"
+}
+
+report() {
+	xperf report --symfs . "$@"
+}
+
+# What stdin holds, but for comments and empty lines, is exactly $1.
+assert_rows() {
+	diff <(grep -v '^#\|^$' <<<"$1") <(grep -v '^#\|^$')
+}
+
+# Runs Python with the JSON on stdin as r.
+with_json() {
+	python3 -c "import json, sys; r = json.load(sys.stdin)"$'\n'"$1"
+}
