@@ -72,7 +72,7 @@ option_fn option_add_input, option_add_names, option_add_ranges, option_add_time
 		OPT_FILTERS(&(reading)->session.filter), OPT_SYMBOLS(&(reading)->session.symbols), \
 		OPT_FLAG(0, "no-inline", &(reading)->session.no_inline,                            \
 			 "do not show inlined functions"),                                         \
-		OPT_CLEAR(0, "inline", &(reading)->session.no_inline, NULL),                       \
+		OPT_FLAG(0, "inline", &(reading)->session.always_inline, NULL),                    \
 		OPT_U64(0, "threads", "N", &(reading)->session.nr_threads,                         \
 			"work on N threads (default: one for each CPU)"),                          \
 		OPT_FLAG('f', "force", &(reading)->force, NULL), OPT_VERBOSITY

@@ -74,6 +74,19 @@ static void deinit_text(void *text)
 	buffer_deinit(text);
 }
 
+/* Like perf's, the text has inlined functions in unwound stacks, but not in the kernel's chains. */
+static bool shows_inlines(const struct script_command *command, const struct session *session)
+{
+	const struct session_options *options = &command->reading.session;
+
+	if (options->no_inline || options->always_inline || command->options.json)
+		return !options->no_inline;
+	vector_for_each(event, &session_recording(session)->events)
+		if (event->attr.perf.sample_type & PERF_SAMPLE_STACK_USER)
+			return true;
+	return false;
+}
+
 static struct error *run_script(struct script_command *command)
 {
 	bool shows_records = command->mmap_events || command->task_events ||
@@ -93,8 +106,8 @@ static struct error *run_script(struct script_command *command)
 		return error_new(
 			ERROR_USAGE,
 			"--json prints only samples; it goes with neither --header nor --show-*-events");
-	command->options.no_inline = command->reading.session.no_inline;
 	TRY(reading_open_only(&command->reading, &session));
+	command->options.no_inline = !shows_inlines(command, session);
 	TRY(script_init(&command->script, &command->options, session));
 	ops.no_symbols = !script_shows_symbols(&command->script);
 	TRY(session_run(session, &ops, command));

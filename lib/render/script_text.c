@@ -127,6 +127,18 @@ static void add_function(struct buffer *out, const struct script *script, u32 fi
 		buffer_add_string(out, " (inlined)");
 }
 
+/* To perf, a function is inlined exactly if its name in the source is not that of the symbol. */
+static const struct symbol *symbol_as_in_perf(const struct location *location, size_t index)
+{
+	const struct source_frames *frames = location_frames(location);
+	const struct symbol *symbol = frames->items[index].symbol,
+			    *holder = location_symbol(location);
+
+	if (index == frames->nr - 1)
+		return frames->declared ?: holder;
+	return symbol && holder && !strcmp(symbol->name, holder->name) ? holder : symbol;
+}
+
 static void add_stack_lines(struct buffer *out, const struct script *script, u32 fields,
 			    const struct frame *frame)
 {
@@ -135,9 +147,13 @@ static void add_stack_lines(struct buffer *out, const struct script *script, u32
 		script_functions(script, frame->location, fields, &holder);
 
 	for (size_t i = 0; i < functions.nr; i++) {
+		struct source_frame function = functions.items[i];
+
+		if (!script->options->no_inline)
+			function.symbol = symbol_as_in_perf(frame->location, i);
 		buffer_add_char(out, '\t');
 		buffer_add_hex(out, frame->location->offset + frame->past, ADDRESS_WIDTH);
-		add_function(out, script, fields, frame, &functions.items[i]);
+		add_function(out, script, fields, frame, &function);
 		buffer_add_char(out, '\n');
 	}
 }
@@ -176,7 +192,10 @@ static void add_stack(struct buffer *out, const struct script *script, struct sc
 	buffer_add_char(out, '\n');
 	for (size_t i = 0; i < stack.nr; i++)
 		add_location(out, script, cache, fields, &stack.frames[i], true);
-	if (stack.end != STACK_WHOLE && fields & (FIELD_SYM | FIELD_SYMOFF))
+	/* Most chains of most programs lack a frame pointer; a line for that would part from perf.
+	 */
+	if (stack.end != STACK_WHOLE && stack.end != STACK_NO_FRAME_POINTER &&
+	    fields & (FIELD_SYM | FIELD_SYMOFF))
 		buffer_printf(out, "\t%*d " STACK_CUT_NAME "%s\n", ADDRESS_WIDTH, 0,
 			      fields & FIELD_DSO ? " ([unknown])" : "");
 }

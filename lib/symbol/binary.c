@@ -29,10 +29,10 @@ void binary_destroy(struct binary *binary)
 {
 	if (!binary)
 		return;
-	hash_map_for_each(entry, &binary->sites)
-		for (struct site *site = entry->value; site; site = site->next) {
-			free(site->location.decoded);
-			free(site->location.flow);
+	hash_map_for_each(entry, &binary->places)
+		for (struct place *place = entry->value; place; place = place->next) {
+			free(place->location.decoded);
+			free(place->location.flow);
 		}
 	dwarf_cfi_end(binary->eh_frame);
 	debug_info_destroy(binary->debug_info);
@@ -46,7 +46,7 @@ void binary_destroy(struct binary *binary)
 	regular_file_unmap(&binary->perf_map);
 	path_map_deinit(&binary->paths);
 	symbol_map_deinit(&binary->named);
-	site_map_deinit(&binary->sites);
+	place_map_deinit(&binary->places);
 	arena_deinit(&binary->arena);
 	error_destroy(binary->problem);
 	pthread_mutex_destroy(&binary->lock);
@@ -77,43 +77,43 @@ static void binary_open(struct binary *binary)
 		search_jit_code(binary);
 }
 
-static struct site *site_new(struct binary *binary, u64 offset, u64 time)
+static struct place *place_new(struct binary *binary, u64 offset, u64 time)
 {
 	bool is_jit = binary->dso.kind == DSO_JIT;
-	struct site *site =
-		arena_alloc(&binary->arena, sizeof(*site) + is_jit * sizeof(*site->jit));
+	struct place *place =
+		arena_alloc(&binary->arena, sizeof(*place) + is_jit * sizeof(*place->jit));
 	const GElf_Phdr *segment;
 
-	if (!site)
+	if (!place)
 		return NULL;
 	binary_open(binary);
 	segment = binary->elf ? elf_file_segment_at_offset(binary->elf, offset) : NULL;
-	site->location.dso = &binary->dso;
-	site->location.offset = offset;
-	site->location.address = segment ? offset - segment->p_offset + segment->p_vaddr : offset;
-	site->location.id = binary->context->nr_locations++;
+	place->location.dso = &binary->dso;
+	place->location.offset = offset;
+	place->location.address = segment ? offset - segment->p_offset + segment->p_vaddr : offset;
+	place->location.id = binary->context->nr_locations++;
 	if (is_jit)
-		*site->jit = jit_code_find(&binary->jit, offset, time);
-	return site;
+		*place->jit = jit_code_find(&binary->jit, offset, time);
+	return place;
 }
 
-struct site *binary_site(struct binary *binary, u64 offset, u64 time)
+struct place *binary_place(struct binary *binary, u64 offset, u64 time)
 {
 	LOCK_SCOPE(&binary->lock);
-	struct site **first = binary_allocated(binary, site_map_get(&binary->sites, offset));
-	struct site *site;
+	struct place **first = binary_allocated(binary, place_map_get(&binary->places, offset));
+	struct place *place;
 
 	if (!first)
 		return binary->context->nowhere;
-	for (site = *first; site; site = site->next)
-		if (site_exists_at(site, time))
-			return site;
-	site = binary_allocated(binary, site_new(binary, offset, time));
-	if (!site)
+	for (place = *first; place; place = place->next)
+		if (place_exists_at(place, time))
+			return place;
+	place = binary_allocated(binary, place_new(binary, offset, time));
+	if (!place)
 		return binary->context->nowhere;
-	site->next = *first;
-	*first = site;
-	return site;
+	place->next = *first;
+	*first = place;
+	return place;
 }
 
 /* The binary itself if it has @section, else its debug file if that does, else NULL. */
@@ -140,6 +140,7 @@ static struct error *load_elf_symbols(struct binary *binary)
 			      elf_file_open_minidebuginfo(binary->elf, &binary->minidebuginfo));
 	if (binary->minidebuginfo)
 		TRY(symbol_table_add_elf(&binary->symbols, binary->minidebuginfo, SHT_SYMTAB));
+	/* Even a full table may have been stripped in part. */
 	TRY(symbol_table_add_elf(&binary->symbols, binary->elf, SHT_DYNSYM));
 	TRY(symbol_table_finish(&binary->symbols));
 	return symbol_table_add_plt(&binary->plt, &binary->symbols, binary->elf);
@@ -176,22 +177,23 @@ static bool find_elf_symbol(struct binary *binary, u64 address, struct raw_symbo
 	       start <= ret->start;
 }
 
-static bool find_raw_symbol(struct binary *binary, const struct site *site, struct raw_symbol *ret)
+static bool find_raw_symbol(struct binary *binary, const struct place *place,
+			    struct raw_symbol *ret)
 {
-	u64 address = site->location.address;
+	u64 address = place->location.address;
 
 	switch (binary->dso.kind) {
 	case DSO_KERNEL:
 		return kernel_find_symbol(binary->context->kernel, address, ret);
 	case DSO_JIT:
-		if (site->jit->function)
-			*ret = site->jit->function->symbol;
-		return site->jit->function;
+		if (place->jit->function)
+			*ret = place->jit->function->symbol;
+		return place->jit->function;
 	case DSO_MODULE:
 		load_symbols(binary);
 		return symbol_table_find(&binary->symbols, address, ret);
 	default:
-		return site_in_segment(site) && find_elf_symbol(binary, address, ret);
+		return place_in_segment(place) && find_elf_symbol(binary, address, ret);
 	}
 }
 
@@ -215,15 +217,15 @@ const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_s
 					  shown, strlen(shown), raw->is_label, inlined));
 }
 
-const struct symbol *binary_symbol(struct binary *binary, const struct site *site)
+const struct symbol *binary_symbol(struct binary *binary, const struct place *place)
 {
 	const struct symbol **symbol;
 	struct raw_symbol raw;
 	u64 key;
 
-	if (!find_raw_symbol(binary, site, &raw))
+	if (!find_raw_symbol(binary, place, &raw))
 		return NULL;
-	key = binary->dso.kind == DSO_JIT ? (uintptr_t)site->jit->function :
+	key = binary->dso.kind == DSO_JIT ? (uintptr_t)place->jit->function :
 					    hash_combine(hash_integer(raw.start), raw.end);
 	symbol = binary_allocated(binary, symbol_map_get(&binary->named, key));
 	if (symbol && !*symbol)

@@ -18,7 +18,7 @@ struct symbol_context {
 	const struct arch *arch;
 	bool runs_same_release; /* the recording's kernel has the release of this one */
 	struct kernel *kernel;
-	struct site *nowhere; /* the answer when there is no memory for another */
+	struct place *nowhere; /* the answer when there is no memory for another */
 	atomic_uint nr_locations;
 	atomic_bool out_of_memory;
 };
@@ -38,14 +38,14 @@ struct identity {
 	struct inode_id inode;
 };
 
-struct site {
+struct place {
 	struct location location;
 	const struct unwind_rule *_Atomic rule;
-	struct site *next;	/* at the same offset; only JIT code has several */
+	struct place *next;	/* at the same offset; only JIT code has several */
 	struct jit_match jit[]; /* one, in JIT code */
 };
 
-DEFINE_INTEGER_MAP(site_map, struct site *);
+DEFINE_INTEGER_MAP(place_map, struct place *);
 DEFINE_INTEGER_MAP(symbol_map, const struct symbol *);
 DEFINE_INTEGER_MAP(path_map, const char *);
 
@@ -63,7 +63,7 @@ struct binary {
 	struct byte_span image; /* of a vDSO, if the recording has it */
 	struct error *problem;	/* the first */
 	struct arena arena;
-	struct site_map sites;	 /* by offset */
+	struct place_map places; /* by offset */
 	struct symbol_map named; /* by extent; in JIT code, by function */
 	struct path_map paths;	 /* by the address of the raw name */
 
@@ -93,23 +93,23 @@ static inline struct binary *binary_of(const struct dso *dso)
 	return container_of(dso, struct binary, dso);
 }
 
-static inline struct site *site_of(const struct location *location)
+static inline struct place *place_of(const struct location *location)
 {
-	return container_of(location, struct site, location);
+	return container_of(location, struct place, location);
 }
 
-static inline bool site_exists_at(const struct site *site, u64 time)
+static inline bool place_exists_at(const struct place *place, u64 time)
 {
-	return site->location.dso->kind != DSO_JIT ||
-	       (time >= site->jit->since && time <= site->jit->until);
+	return place->location.dso->kind != DSO_JIT ||
+	       (time >= place->jit->since && time <= place->jit->until);
 }
 
 /* Outside the segments of an ELF file an offset is no address, and must not be taken for one. */
-static inline bool site_in_segment(const struct site *site)
+static inline bool place_in_segment(const struct place *place)
 {
-	const struct elf_file *file = binary_of(site->location.dso)->elf;
+	const struct elf_file *file = binary_of(place->location.dso)->elf;
 
-	return file && elf_file_segment_at_offset(file, site->location.offset);
+	return file && elf_file_segment_at_offset(file, place->location.offset);
 }
 
 /* @name and @path are raw. Returns NULL without memory. */
@@ -118,7 +118,7 @@ struct binary *binary_create(struct symbol_context *context, enum dso_kind kind,
 void binary_destroy(struct binary *binary);
 
 /* Never NULL. @time matters in JIT code. Takes the lock; the rest need it held. */
-struct site *binary_site(struct binary *binary, u64 offset, u64 time);
+struct place *binary_place(struct binary *binary, u64 offset, u64 time);
 
 /* Keeps @err for machine_conclude(), and says whether there was one. */
 bool binary_failed(struct binary *binary, struct error *err);
@@ -133,7 +133,7 @@ bool binary_failed(struct binary *binary, struct error *err);
 	})
 
 /* These return NULL or false if there is none. */
-const struct symbol *binary_symbol(struct binary *binary, const struct site *site);
+const struct symbol *binary_symbol(struct binary *binary, const struct place *place);
 const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_symbol *raw,
 				       bool inlined);
 struct debug_info *binary_debug_info(struct binary *binary);

@@ -107,12 +107,12 @@ static const struct unwind_rule *compile_rule(struct binary *binary, Dwarf_Frame
 	return rule;
 }
 
-static const struct unwind_rule *make_rule(struct binary *binary, const struct site *site)
+static const struct unwind_rule *make_rule(struct binary *binary, const struct place *place)
 {
 	__cleanup_free Dwarf_Frame *frame = NULL;
-	u64 address = site->location.address;
+	u64 address = place->location.address;
 
-	if (!site_in_segment(site) || !binary->elf->abi)
+	if (!place_in_segment(place) || !binary->elf->abi)
 		return &no_rule;
 	frame = find_frame(binary, address);
 	if (frame)
@@ -124,12 +124,12 @@ static const struct unwind_rule *make_rule(struct binary *binary, const struct s
 	return &no_rule;
 }
 
-const struct unwind_rule *cfi_find_rule(struct site *site)
+const struct unwind_rule *cfi_find_rule(struct place *place)
 {
-	struct binary *binary = binary_of(site->location.dso);
+	struct binary *binary = binary_of(place->location.dso);
 
 	LOCK_SCOPE(&binary->lock);
-	if (!site->rule)
-		site->rule = make_rule(binary, site);
-	return site->rule;
+	if (!place->rule)
+		place->rule = make_rule(binary, place);
+	return place->rule;
 }

@@ -1,4 +1,5 @@
-/* How to get from a frame to its caller: libdw's call frame information, compiled once per site. */
+/* How to get from a frame to its caller: libdw's call frame information, compiled once per place.
+ */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -36,12 +37,12 @@ struct unwind_rule {
 	struct saved_reg saved[];
 };
 
-const struct unwind_rule *cfi_find_rule(struct site *site);
+const struct unwind_rule *cfi_find_rule(struct place *place);
 
 /* Never NULL. */
-static inline const struct unwind_rule *cfi_rule(struct site *site)
+static inline const struct unwind_rule *cfi_rule(struct place *place)
 {
-	const struct unwind_rule *rule = atomic_load_explicit(&site->rule, memory_order_acquire);
+	const struct unwind_rule *rule = atomic_load_explicit(&place->rule, memory_order_acquire);
 
-	return rule ?: cfi_find_rule(site);
+	return rule ?: cfi_find_rule(place);
 }

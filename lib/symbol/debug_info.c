@@ -296,6 +296,17 @@ static const struct symbol *callee_of(struct debug_info *info, Dwarf_Die *call)
 	return callee ? *callee : NULL;
 }
 
+/* Outside C, a plain name lacks the class or module that the symbol has. */
+static bool has_full_name(struct scope *function)
+{
+	Dwarf_Die unit;
+	int language = dwarf_srclang(dwarf_diecu(&function->die, &unit, NULL, NULL));
+
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11 || language == DW_LANG_Mips_Assembler ||
+	       dwarf_hasattr_integrate(&function->die, DW_AT_linkage_name);
+}
+
 static struct inlined_call describe_call(struct debug_info *info, struct scope *unit,
 					 Dwarf_Die *die)
 {
@@ -312,12 +323,15 @@ static struct inlined_call describe_call(struct debug_info *info, struct scope *
 }
 
 size_t debug_info_inlined_calls(struct debug_info *info, u64 address,
-				struct inlined_call ret[MAX_INLINE_DEPTH])
+				struct inlined_call ret[MAX_INLINE_DEPTH],
+				const struct symbol **ret_caller)
 {
 	struct scope *unit = unit_at(info, address);
 	struct scope *scope = unit ? function_at(info, unit, address) : NULL;
 	size_t nr = 0;
 
+	if (scope && has_full_name(scope))
+		*ret_caller = callee_of(info, &scope->die);
 	while (scope && nr < MAX_INLINE_DEPTH && (scope = call_at(info, scope, address))) {
 		if (!scope->has_call)
 			scope->call = describe_call(info, unit, &scope->die);

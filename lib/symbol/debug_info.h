@@ -22,9 +22,10 @@ DEFINE_CLEANUP(struct debug_info, debug_info_destroy)
 
 struct source_line debug_info_line(struct debug_info *info, u64 address);
 
-/* Returns how many there are, the outermost first. */
+/* Returns how many there are, the outermost first. Sets *@ret_caller if DWARF names that. */
 size_t debug_info_inlined_calls(struct debug_info *info, u64 address,
-				struct inlined_call ret[MAX_INLINE_DEPTH]);
+				struct inlined_call ret[MAX_INLINE_DEPTH],
+				const struct symbol **ret_caller);
 
 /* That of .debug_frame, or NULL. */
 Dwarf_CFI *debug_info_cfi(struct debug_info *info);

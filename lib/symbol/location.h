@@ -50,6 +50,8 @@ struct source_frame {
 };
 
 struct source_frames {
+	/* What the source calls the last function, if its symbol differs: "f" for "f.cold". */
+	const struct symbol *declared;
 	size_t nr;		     /* at least 1 */
 	struct source_frame items[]; /* the innermost first; the last has location_symbol() */
 };

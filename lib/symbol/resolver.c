@@ -13,11 +13,11 @@ enum address_space {
 	SPACE_OTHER, /* a guest's or the hypervisor's */
 };
 
-struct cached_site {
+struct cached_place {
 	u64 ip;
 	const struct map_tree *maps;
 	const struct binary *jit;
-	struct site *site;
+	struct place *place;
 };
 
 struct resolver {
@@ -31,7 +31,7 @@ struct resolver {
 	struct frame frames[STACK_MAX_FRAMES];
 
 	/* Spares most lookups the tree, the binary's lock and its hash map. */
-	struct cached_site cache[1 << CACHE_BITS];
+	struct cached_place cache[1 << CACHE_BITS];
 };
 
 struct error *resolver_create(struct machine *machine, struct resolver **ret)
@@ -51,43 +51,43 @@ void resolver_destroy(struct resolver *resolver)
 }
 
 /* What a process inherited at its fork is in its parent's files. */
-static struct site *find_jit_site(struct binary *jit, u64 ip, u64 time)
+static struct place *find_jit_place(struct binary *jit, u64 ip, u64 time)
 {
-	struct site *own = binary_site(jit, ip, time), *site = own;
+	struct place *own = binary_place(jit, ip, time), *place = own;
 
-	while (site->location.dso->kind == DSO_JIT && !site->jit->function && (jit = jit->parent))
-		site = binary_site(jit, ip, time);
-	return jit ? site : own;
+	while (place->location.dso->kind == DSO_JIT && !place->jit->function && (jit = jit->parent))
+		place = binary_place(jit, ip, time);
+	return jit ? place : own;
 }
 
-static struct site *find_site(const struct resolver *resolver, enum address_space space,
-			      const struct map_tree *maps, u64 ip)
+static struct place *find_place(const struct resolver *resolver, enum address_space space,
+				const struct map_tree *maps, u64 ip)
 {
 	const struct binaries *binaries = &resolver->machine->binaries;
 	const struct map *map = map_tree_find(maps, ip);
 
 	if (space == SPACE_KERNEL && !maps)
-		return binary_site(binaries->kernel, ip, 0);
+		return binary_place(binaries->kernel, ip, 0);
 	if (!map || (map->dso->kind == DSO_JIT && !resolver->view->jit))
-		return binary_site(binaries->unknown, ip, 0);
+		return binary_place(binaries->unknown, ip, 0);
 	if (map->dso->kind == DSO_JIT)
-		return find_jit_site(resolver->view->jit, ip, resolver->time);
-	return binary_site(binary_of(map->dso), ip - map->start + map->offset, 0);
+		return find_jit_place(resolver->view->jit, ip, resolver->time);
+	return binary_place(binary_of(map->dso), ip - map->start + map->offset, 0);
 }
 
-static inline struct site *site_at(struct resolver *resolver, enum address_space space, u64 ip)
+static inline struct place *place_at(struct resolver *resolver, enum address_space space, u64 ip)
 {
 	const struct thread_view *view = resolver->view;
 	const struct map_tree *maps = space == SPACE_USER ? view->user_maps : view->kernel_maps;
-	struct cached_site *cached = &resolver->cache[hash_integer(ip) >> (64 - CACHE_BITS)];
+	struct cached_place *cached = &resolver->cache[hash_integer(ip) >> (64 - CACHE_BITS)];
 
 	if (space == SPACE_OTHER || !maps)
-		return find_site(resolver, space, NULL, ip);
+		return find_place(resolver, space, NULL, ip);
 	if (cached->ip != ip || cached->maps != maps || cached->jit != view->jit ||
-	    (view->jit && !site_exists_at(cached->site, resolver->time)))
-		*cached = (struct cached_site){ ip, maps, view->jit,
-						find_site(resolver, space, maps, ip) };
-	return cached->site;
+	    (view->jit && !place_exists_at(cached->place, resolver->time)))
+		*cached = (struct cached_place){ ip, maps, view->jit,
+						 find_place(resolver, space, maps, ip) };
+	return cached->place;
 }
 
 static enum address_space space_of_address(const struct thread_view *view, u64 address)
@@ -118,7 +118,7 @@ const struct location *resolver_locate(struct resolver *resolver, const struct t
 {
 	resolver->view = view;
 	resolver->time = sample->time;
-	return &site_at(resolver, space_of_sample(view, sample), sample->ip)->location;
+	return &place_at(resolver, space_of_sample(view, sample), sample->ip)->location;
 }
 
 const struct location *resolver_locate_address(struct resolver *resolver,
@@ -127,17 +127,17 @@ const struct location *resolver_locate_address(struct resolver *resolver,
 {
 	resolver->view = view;
 	resolver->time = time;
-	return &site_at(resolver, space_of_address(view, address), address)->location;
+	return &place_at(resolver, space_of_address(view, address), address)->location;
 }
 
 /* False if the stack is full. */
-static inline bool add_frame(struct resolver *resolver, const struct site *site, u64 ip, u32 past)
+static inline bool add_frame(struct resolver *resolver, const struct place *place, u64 ip, u32 past)
 {
 	if (resolver->nr_frames == STACK_MAX_FRAMES)
 		return false;
-	if (site->location.dso->kind != DSO_AGENT)
+	if (place->location.dso->kind != DSO_AGENT)
 		resolver->frames[resolver->nr_frames++] =
-			(struct frame){ &site->location, ip, past };
+			(struct frame){ &place->location, ip, past };
 	return true;
 }
 
@@ -147,11 +147,11 @@ static inline bool add_frame(struct resolver *resolver, const struct site *site,
  */
 static bool add_caller(struct resolver *resolver, u64 ip)
 {
-	const struct site *call = site_at(resolver, SPACE_USER, ip - 1);
+	const struct place *call = place_at(resolver, SPACE_USER, ip - 1);
 
 	if (location_symbol(&call->location))
 		return add_frame(resolver, call, ip, 1);
-	return add_frame(resolver, site_at(resolver, SPACE_USER, ip), ip, 0);
+	return add_frame(resolver, place_at(resolver, SPACE_USER, ip), ip, 0);
 }
 
 static bool is_in_c_runtime(const struct location *location)
@@ -176,7 +176,7 @@ static bool lacks_frame_pointer(const struct resolver *resolver, size_t first_us
 
 		if (location->dso->kind != DSO_UNKNOWN)
 			return (i == first_user || !is_in_c_runtime(location)) &&
-			       cfi_rule(site_of(location))->kind == UNWIND_CALL;
+			       cfi_rule(place_of(location))->kind == UNWIND_CALL;
 	}
 	return false;
 }
@@ -210,7 +210,7 @@ static enum stack_end add_call_chain(struct resolver *resolver, const struct eve
 		} else {
 			if (space == SPACE_USER)
 				first_user = resolver->nr_frames;
-			fits = add_frame(resolver, site_at(resolver, space, ip), ip, 0);
+			fits = add_frame(resolver, place_at(resolver, space, ip), ip, 0);
 		}
 		if (!fits)
 			return STACK_TOO_DEEP;
@@ -220,20 +220,20 @@ static enum stack_end add_call_chain(struct resolver *resolver, const struct eve
 	return lacks_frame_pointer(resolver, first_user) ? STACK_NO_FRAME_POINTER : STACK_WHOLE;
 }
 
-static bool is_function_entry(const struct site *site)
+static bool is_function_entry(const struct place *place)
 {
-	const struct symbol *symbol = location_symbol(&site->location);
+	const struct symbol *symbol = location_symbol(&place->location);
 
-	return symbol && symbol->start == site->location.address;
+	return symbol && symbol->start == place->location.address;
 }
 
-static enum unwind_result step_out(struct unwinder *unwinder, struct site *site, bool interrupted)
+static enum unwind_result step_out(struct unwinder *unwinder, struct place *place, bool interrupted)
 {
-	const struct unwind_rule *rule = cfi_rule(site);
+	const struct unwind_rule *rule = cfi_rule(place);
 
 	if (rule->kind == UNWIND_CALL || rule->kind == UNWIND_SIGNAL)
 		return unwinder_step(unwinder, rule);
-	if (interrupted && (rule->kind == UNWIND_PLT || is_function_entry(site)))
+	if (interrupted && (rule->kind == UNWIND_PLT || is_function_entry(place)))
 		return unwinder_step_from_entry(unwinder);
 	return unwinder_step_by_frame_pointer(unwinder);
 }
@@ -245,19 +245,19 @@ static enum stack_end add_unwound(struct resolver *resolver, struct unwinder *un
 
 	for (size_t depth = 0; depth < STACK_MAX_FRAMES; depth++) {
 		u64 address = *ip - !interrupted;
-		struct site *site = site_at(resolver, SPACE_USER, address);
-		enum unwind_kind kind = cfi_rule(site)->kind;
+		struct place *place = place_at(resolver, SPACE_USER, address);
+		enum unwind_kind kind = cfi_rule(place)->kind;
 
 		/* No code is there, so the last step was a wrong guess. */
-		if (depth && site->location.dso->kind == DSO_UNKNOWN)
+		if (depth && place->location.dso->kind == DSO_UNKNOWN)
 			return STACK_NO_UNWIND_INFO;
 		if (!add_frame(resolver,
-			       kind == UNWIND_SIGNAL ? site_at(resolver, SPACE_USER, *ip) : site,
+			       kind == UNWIND_SIGNAL ? place_at(resolver, SPACE_USER, *ip) : place,
 			       kind == UNWIND_SIGNAL ? *ip : address, 0))
 			break;
 		if (kind == UNWIND_OUTERMOST)
 			return STACK_WHOLE;
-		switch (step_out(unwinder, site, interrupted)) {
+		switch (step_out(unwinder, place, interrupted)) {
 		case UNWIND_STEPPED:
 			break;
 		case UNWIND_OFF_THE_DUMP:
@@ -294,7 +294,7 @@ struct stack resolver_stack(struct resolver *resolver, const struct thread_view 
 		end = STACK_NO_UNWIND_INFO;
 	/* It ran in the agent, and nothing else is known. */
 	if (!resolver->nr_frames)
-		add_frame(resolver, site_at(resolver, SPACE_OTHER, sample->ip), sample->ip, 0);
+		add_frame(resolver, place_at(resolver, SPACE_OTHER, sample->ip), sample->ip, 0);
 	resolver->stack_ends[end]++;
 	return (struct stack){ resolver->frames, resolver->nr_frames, end };
 }

@@ -113,13 +113,16 @@ struct error *symbol_table_finish(struct symbol_table *table)
 /* Of two names for one function, the one that perf shows. */
 static bool is_better_alias(const struct symbol_entry *a, const struct symbol_entry *b)
 {
-	size_t a_underscores = strspn(a->name, "_"), b_underscores = strspn(b->name, "_");
+	__cleanup(arena_deinit) struct arena names = {};
+	const char *a_name, *b_name;
 
 	if (a->binding != b->binding)
 		return a->binding > b->binding;
-	if (a_underscores != b_underscores)
-		return a_underscores < b_underscores;
-	return strlen(a->name) > strlen(b->name);
+	a_name = name_demangled(&names, raw_name_of(a->name)) ?: a->name;
+	b_name = name_demangled(&names, raw_name_of(b->name)) ?: b->name;
+	if (strspn(a_name, "_") != strspn(b_name, "_"))
+		return strspn(a_name, "_") < strspn(b_name, "_");
+	return strlen(a_name) > strlen(b_name);
 }
 
 /* A function wins over the labels in it, and over a function around it. */
