@@ -5,16 +5,6 @@
 
 #include "lib/base/digits.h"
 
-const struct lane_format lane_formats[NR_LANE_TYPES] = {
-	[LANE_NONE] = { "hex", 8, 0, false }, [LANE_F16] = { "f16", 2, 10, true },
-	[LANE_BF16] = { "bf16", 2, 7, true }, [LANE_F32] = { "f32", 4, 23, true },
-	[LANE_F64] = { "f64", 8, 52, true },  [LANE_I8] = { "i8", 1, 0, true },
-	[LANE_I16] = { "i16", 2, 0, true },   [LANE_I32] = { "i32", 4, 0, true },
-	[LANE_I64] = { "i64", 8, 0, true },   [LANE_U8] = { "u8", 1, 0, false },
-	[LANE_U16] = { "u16", 2, 0, false },  [LANE_U32] = { "u32", 4, 0, false },
-	[LANE_U64] = { "u64", 8, 0, false },
-};
-
 const char *lane_class_name(enum lane_class class)
 {
 	static const char *const names[] = { "normal", "zero", "denormal", "inf", "nan" };

@@ -58,3 +58,12 @@ const char *buffer_string(struct buffer *buffer)
 	*end = '\0';
 	return buffer->data;
 }
+
+struct error *buffer_to_string(struct buffer *buffer, char **ret)
+{
+	buffer_add_char(buffer, '\0');
+	TRY(buffer_error(buffer));
+	*ret = buffer->data;
+	*buffer = (struct buffer){};
+	return NULL;
+}

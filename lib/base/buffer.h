@@ -78,6 +78,9 @@ __printf(2, 0) void buffer_vprintf(struct buffer *buffer, const char *format, va
 /* The contents as a C string, until the next change. */
 const char *buffer_string(struct buffer *buffer);
 
+/* Hands the contents over as a string to free(), and leaves @buffer empty. */
+__must_check struct error *buffer_to_string(struct buffer *buffer, char **ret);
+
 static inline struct error *buffer_error(const struct buffer *buffer)
 {
 	return buffer->failed ? &error_no_memory : NULL;

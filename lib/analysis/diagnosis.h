@@ -1,0 +1,88 @@
+/*
+ * From the samples of one session to its findings. Give each worker a
+ * diagnosis, merge them into one, and conclude. All zeros is an empty one.
+ */
+#pragma once
+
+#include "lib/analysis/fp_mode.h"
+#include "lib/analysis/session.h"
+#include "lib/analysis/symptom.h"
+
+/* The user-mode samples of one event at one location. */
+struct spot {
+	const struct location *location;
+	u64 samples;
+	u64 with_state; /* MXCSR or vectors */
+	u64 with_vectors;
+	u64 with_code;
+
+	/* Those with no state and no code of their own all look alike, and are judged last. */
+	u64 deferred;
+	struct {
+		u64 time;
+		s32 tid;
+		u16 misc;
+	} first_deferred;
+};
+
+enum {
+	TRAP_MAX_CALLERS = 4
+};
+
+/* Those of them that show one symptom. */
+struct tally {
+	const struct location *location;
+	u64 samples;
+	u64 with_ftz;
+	u64 with_daz;
+	u32 trap_flags;
+	const struct location *callers[TRAP_MAX_CALLERS]; /* of the first trap */
+	struct evidence first;
+};
+
+/* Keys are made by diagnosis_key(). */
+DEFINE_INTEGER_MAP(spot_map, struct spot);
+DEFINE_INTEGER_MAP(tally_map, struct tally *);
+
+static inline u64 diagnosis_key(const struct location *location, u32 event, unsigned int symptom)
+{
+	return (u64)location->id << 32 | event << 4 | symptom;
+}
+
+static inline u32 diagnosis_key_event(u64 key)
+{
+	return (u32)key >> 4;
+}
+
+_Static_assert(NR_SYMPTOMS <= 16, "a key has four bits for the symptom");
+
+struct diagnosis {
+	const struct arch *arch;
+	struct cpu_widths cpu;
+	struct vicinity_cache vicinities;
+	struct spot_map spots;
+	struct tally_map tallies;
+	struct fp_modes fp_modes;
+};
+
+void diagnosis_deinit(struct diagnosis *diagnosis);
+
+/*
+ * Takes any sample of @recording. @ret_kinds gets a bit for each kind that this
+ * one sample shows; see findings_at() for those that became findings. Pass NULL
+ * if possible: that spares decoding most of a plain profile.
+ */
+__must_check struct error *diagnosis_add(struct diagnosis *diagnosis,
+					 const struct recording *recording,
+					 const struct session_sample *sample, u32 *ret_kinds);
+
+/* @from still needs its diagnosis_deinit(). */
+__must_check struct error *diagnosis_merge(struct diagnosis *into, struct diagnosis *from);
+
+/* Call once, after session_run(). *@ret needs findings_deinit() even if this fails. */
+__must_check struct error *diagnosis_conclude(struct diagnosis *diagnosis, struct session *session,
+					      struct findings *ret);
+
+/* For diagnosis_conclude(): tallies the deferred samples of a spot, and gives their symptoms. */
+__must_check struct error *diagnosis_judge_deferred(struct diagnosis *diagnosis, u32 event,
+						    const struct spot *spot, u32 *ret_symptoms);

@@ -1,0 +1,201 @@
+#include "lib/analysis/symptom.h"
+
+enum {
+	WIDE_ENOUGH = 256,  /* bits; compilers stop there on purpose where a CPU has 512 */
+	MIN_DENSITY = 3,    /* vector code is where one instruction in so many uses vectors */
+	FEW_LANES_SHARE = 4 /* at most one lane in so many is few */
+};
+
+static void note(struct symptoms *symptoms, enum finding_kind kind,
+		 const struct nearby_insn *culprit)
+{
+	if (!(symptoms->found & BIT(kind)))
+		symptoms->culprits[kind] = culprit;
+	symptoms->found |= BIT(kind);
+}
+
+static void judge_lanes(const struct nearby_insn *nearby, const struct lanes *lanes,
+			struct symptoms *symptoms)
+{
+	unsigned int classes = lanes_classes(lanes);
+
+	/* Healthy half-precision data is full of denormals, and converting them is free. */
+	if (classes & BIT(LANE_DENORMAL) &&
+	    !(nearby->insn.kind == INSN_CONVERT && lanes->type == LANE_F16))
+		note(symptoms, FINDING_DENORMAL, nearby);
+	if (classes & BIT(LANE_NAN))
+		note(symptoms, FINDING_NAN, nearby);
+	if (classes & BIT(LANE_INF) && nearby->insn.kind != INSN_SELECT)
+		note(symptoms, FINDING_INF, nearby);
+}
+
+void symptoms_of_values(const struct vicinity *vicinity, const struct sample *sample,
+			struct symptoms *symptoms)
+{
+	vicinity_for_each(nearby, vicinity)
+	{
+		struct lanes lanes;
+
+		if (!insn_is_float_arithmetic(&nearby->insn))
+			continue;
+		for_each_bit(i, nearby->visible) {
+			if (nearby_lanes(nearby, i, sample, &lanes) && lane_is_float(lanes.type))
+				judge_lanes(nearby, &lanes, symptoms);
+		}
+	}
+}
+
+/* Beyond its direct neighbours, a sample speaks for an instruction only in vector code. */
+static bool speaks_for(const struct vicinity *vicinity, const struct nearby_insn *nearby)
+{
+	return !nearby->distance || vicinity->nr * MIN_DENSITY >= vicinity->nr_insns;
+}
+
+static void judge_width(struct cpu_widths cpu, const struct vicinity *vicinity,
+			struct symptoms *symptoms)
+{
+	const struct nearby_insn *work = NULL;
+	unsigned int widest = 0;
+
+	vicinity_for_each(nearby, vicinity)
+	{
+		const struct insn *insn = &nearby->insn;
+
+		if (insn->kind == INSN_CRYPTO)
+			return;
+		if (!work && (insn_is_float_arithmetic(insn) || insn->kind == INSN_INTEGER))
+			work = nearby;
+		widest = max(widest, insn->width);
+	}
+	if (!work || !speaks_for(vicinity, work))
+		return;
+	if (work->insn.scalar) {
+		note(symptoms, FINDING_SCALAR, work);
+		return;
+	}
+	/* Next to wide code, narrow work folds its results or feeds its conversions. */
+	if (widest < min(work->insn.kind == INSN_INTEGER ? cpu.integers : cpu.floats, WIDE_ENOUGH))
+		note(symptoms, FINDING_NARROW, work);
+}
+
+/* A masked copy between registers is how AVX-512 spells a blend. */
+static bool does_masked_work(const struct insn *insn)
+{
+	bool touches_memory = false;
+
+	for (unsigned int i = 0; i < insn->nr_operands; i++)
+		touches_memory |= insn->operands[i].place == PLACE_MEMORY;
+	return insn->mask.nr_lanes > 1 && (insn->kind != INSN_MOVE || touches_memory);
+}
+
+static void judge_mask(const struct vicinity *vicinity, const struct sample *sample,
+		       struct symptoms *symptoms)
+{
+	vicinity_for_each(nearby, vicinity)
+	{
+		u64 mask;
+
+		if (!does_masked_work(&nearby->insn) || !speaks_for(vicinity, nearby) ||
+		    !nearby_mask(nearby, sample, &mask))
+			continue;
+		symptoms->found |= BIT(SYMPTOM_MASKED);
+		if (count_bits(mask) * FEW_LANES_SHARE <= nearby->insn.mask.nr_lanes)
+			note(symptoms, FINDING_MASK_WASTE, nearby);
+		return;
+	}
+}
+
+static void judge_upper(const struct arch *arch, const struct vicinity *vicinity,
+			const struct sample *sample, struct symptoms *symptoms)
+{
+	const struct nearby_insn *nearest = vicinity->items;
+
+	if (vicinity->nr && nearest->insn.legacy && speaks_for(vicinity, nearest) &&
+	    arch->insns->upper_in_use(sample, sample_live_regs(sample) ?: &sample->intr_regs))
+		note(symptoms, FINDING_DIRTY_UPPER, nearest);
+}
+
+void symptoms_find(const struct arch *arch, struct cpu_widths cpu, const struct vicinity *vicinity,
+		   const struct sample *sample, struct symptoms *ret)
+{
+	ret->found = vicinity->x87 ? BIT(SYMPTOM_X87) : 0;
+	judge_width(cpu, vicinity, ret);
+	symptoms_of_values(vicinity, sample, ret);
+	judge_mask(vicinity, sample, ret);
+	judge_upper(arch, vicinity, sample, ret);
+}
+
+void operand_name(const struct arch *arch, const struct insn_operand *operand,
+		  char ret[REGISTER_NAME_MAX])
+{
+	unsigned int qwords = operand->nr_lanes * lane_size(operand->type) / sizeof(u64);
+	struct register_value reg = { REGISTER_VECTOR, operand->reg, 0,
+				      arch_vector_name(arch, max(qwords, 2)), NULL };
+
+	if (operand->place == PLACE_PRED)
+		reg.stem = arch->pred_name;
+	if (operand->place == PLACE_MEMORY)
+		reg = (struct register_value){ .stem = "mem" };
+	*register_name(ret, &reg) = '\0';
+}
+
+static struct evidence_operand *add_operand(const struct arch *arch, struct evidence *evidence,
+					    const struct insn_operand *operand,
+					    const struct lanes *lanes)
+{
+	struct evidence_operand *shown = &evidence->operands[evidence->nr_operands];
+
+	operand_name(arch, operand, shown->name);
+	for (unsigned int i = 0; i < evidence->nr_operands; i++) {
+		if (!strcmp(evidence->operands[i].name, shown->name))
+			return &evidence->operands[i];
+	}
+	evidence->nr_operands++;
+	shown->type = lanes->type;
+	shown->nr_lanes = lanes->nr;
+	shown->active = lanes->active;
+	memcpy(shown->bytes, lanes->data, lanes->nr * lane_size(lanes->type));
+	return shown;
+}
+
+/* The dirt is seldom in the registers that the instruction names. */
+static void add_dirty_register(const struct arch *arch, const struct sample *sample,
+			       struct evidence *evidence)
+{
+	const struct sample_regs *regs = sample_live_regs(sample);
+	const unaligned_u64 *data;
+	unsigned int qwords;
+
+	for (unsigned int n = 0; regs && (data = sample_regs_vector(regs, n, &qwords)); n++) {
+		struct insn_operand operand = { PLACE_VECTOR, n, LANE_NONE,
+						.nr_lanes = min(qwords, VECTOR_MAX_BYTES / 8) };
+		struct lanes upper = { data, LANE_NONE, operand.nr_lanes, ~low_bits(2) };
+
+		if (lanes_classes(&upper) & BIT(LANE_NORMAL)) {
+			upper.active = low_bits(upper.nr);
+			add_operand(arch, evidence, &operand, &upper);
+			return;
+		}
+	}
+}
+
+void evidence_take(const struct arch *arch, enum finding_kind kind,
+		   const struct nearby_insn *culprit, const struct sample *sample,
+		   struct evidence *ret)
+{
+	const struct insn *insn = &culprit->insn;
+	struct lanes lanes;
+
+	*ret = (struct evidence){
+		.insn = *insn, .offset = culprit->offset, .tid = sample->tid, .time = sample->time
+	};
+	for_each_bit(i, culprit->visible) {
+		if (nearby_lanes(culprit, i, sample, &lanes))
+			add_operand(arch, ret, &insn->operands[i], &lanes)->is_result |=
+				culprit->ran && insn->operands[i].written;
+	}
+	if (nearby_mask_lanes(culprit, sample, &lanes))
+		add_operand(arch, ret, &insn->mask, &lanes)->is_mask = true;
+	else if (kind == FINDING_DIRTY_UPPER)
+		add_dirty_register(arch, sample, ret);
+}

@@ -1,0 +1,32 @@
+/* What one sample shows. Enough of one symptom in a function makes a finding. */
+#pragma once
+
+#include "lib/analysis/finding.h"
+
+/* Beside the kinds of finding, what is counted in order to judge them. */
+enum {
+	SYMPTOM_MASKED = NR_FINDING_KINDS, /* the active lanes of a masked instruction are known */
+	SYMPTOM_X87,
+	NR_SYMPTOMS
+};
+
+struct symptoms {
+	u32 found;
+	const struct nearby_insn *culprits[NR_FINDING_KINDS]; /* of the kinds that were found */
+};
+
+/* The odd values among what floating-point arithmetic reads or writes: FINDINGS_OF_VALUES. */
+void symptoms_of_values(const struct vicinity *vicinity, const struct sample *sample,
+			struct symptoms *symptoms);
+
+/* Those, and all others. */
+void symptoms_find(const struct arch *arch, struct cpu_widths cpu, const struct vicinity *vicinity,
+		   const struct sample *sample, struct symptoms *ret);
+
+/* "YMM3" for the register as wide as the instruction uses it, "OPMASK1" or "mem". */
+void operand_name(const struct arch *arch, const struct insn_operand *operand,
+		  char ret[REGISTER_NAME_MAX]);
+
+void evidence_take(const struct arch *arch, enum finding_kind kind,
+		   const struct nearby_insn *culprit, const struct sample *sample,
+		   struct evidence *ret);

@@ -1,0 +1,66 @@
+/*
+ * The straight-line code around a sample, and which of its operands the sample
+ * still or already holds. A timer fires after whichever instruction was slow,
+ * often a load or a store, so the arithmetic may be a few instructions away.
+ */
+#pragma once
+
+#include "lib/analysis/code.h"
+#include "lib/base/hash_map.h"
+
+struct nearby_insn {
+	struct insn insn;
+	s16 offset;  /* from the IP */
+	u8 distance; /* 0 for the instruction that ran last, and for the next */
+	bool ran;
+	bool mask_visible;
+	u8 visible; /* a bit for each operand that the sample has as this instruction saw it */
+};
+
+struct vicinity {
+	struct code_stamp stamp;
+	bool x87;    /* the instruction at the IP or the one before is x87's */
+	u8 nr_insns; /* of any kind; 0 if the code is unknown */
+	u8 nr;
+	struct nearby_insn items[]; /* those that use vectors; the nearest first */
+};
+
+#define vicinity_for_each(nearby, vicinity)                        \
+	for (const struct nearby_insn *nearby = (vicinity)->items; \
+	     nearby < (vicinity)->items + (vicinity)->nr; nearby++)
+
+DEFINE_INTEGER_MAP(vicinity_map, struct vicinity *);
+
+/* For one thread. All zeros is empty. */
+struct vicinity_cache {
+	struct vicinity_map by_location;
+};
+
+void vicinity_cache_deinit(struct vicinity_cache *cache);
+
+/* Valid until the next call. @sample was taken at @location. */
+__must_check struct error *vicinity_find(struct vicinity_cache *cache, const struct arch *arch,
+					 const struct location *location,
+					 const struct sample *sample, const struct vicinity **ret);
+
+/* An operand's values. */
+struct lanes {
+	const void *data;
+	enum lane_type type;
+	u8 nr;
+	u64 active;
+};
+
+/* False if @sample does not hold operand @index, or the mask that governs it. */
+bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const struct sample *sample,
+		  struct lanes *ret);
+
+/* The same for the mask itself; a predicate is one lane of bits. */
+bool nearby_mask_lanes(const struct nearby_insn *nearby, const struct sample *sample,
+		       struct lanes *ret);
+
+/* A bit for each lane of a masked instruction that is active. False unless all are known. */
+bool nearby_mask(const struct nearby_insn *nearby, const struct sample *sample, u64 *ret);
+
+/* A bit for each enum lane_class among the active lanes. */
+unsigned int lanes_classes(const struct lanes *lanes);

@@ -1,0 +1,23 @@
+/* Rows of lanes for people, aligned so that the same bytes are in the same columns. */
+#pragma once
+
+#include "lib/analysis/registers.h"
+#include "lib/analysis/vicinity.h"
+#include "lib/render/style.h"
+
+struct lane_row {
+	const char *mark; /* up to two characters before the name, or NULL */
+	char name[REGISTER_NAME_MAX];
+	struct lanes lanes; /* the inactive ones are dimmed, and never coloured as odd */
+	u64 masked_off;	    /* these are also put in parentheses */
+};
+
+/*
+ * Numbers are exact where @style's columns allow. Else floats lose digits, down
+ * to seven characters, and then rows wrap.
+ */
+void lane_rows_render(struct buffer *out, const struct style *style, unsigned int indent,
+		      const struct lane_row *rows, size_t nr);
+
+/* NULL for a class that is not odd. */
+const char *lane_class_color(enum lane_class class);
