@@ -15,6 +15,8 @@ static const struct command {
 	{ "report", cmd_report, "show where the time went, and what the registers say about it" },
 	{ "list", cmd_list, "show the events, and the registers that each capture path has here" },
 	{ "script", cmd_script, "print each sample as a line of text or JSON" },
+	{ "regs", cmd_regs, "show each sample's instruction and the lanes of its registers" },
+	{ "annotate", cmd_annotate, "list a function's instructions, with their time and lanes" },
 };
 
 static void print_usage(FILE *stream)

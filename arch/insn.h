@@ -59,7 +59,7 @@ struct insn {
 	u16 width;		    /* in bits, of its widest vector register */
 	bool scalar;		    /* works on one lane */
 	bool legacy;		    /* keeps the upper halves of the registers, as SSE does */
-	s32 target;		    /* of FLOW_BRANCH and FLOW_JUMP, from the instruction's start */
+	s32 target;		    /* of a direct jump or call, from the instruction's start */
 
 	/* Lanes are active by the bits of a predicate, or the signs of a vector's lanes. */
 	struct insn_operand mask;
@@ -80,6 +80,12 @@ static inline bool insn_is_vector(const struct insn *insn)
 static inline bool insn_is_float_arithmetic(const struct insn *insn)
 {
 	return insn->kind >= INSN_SELECT;
+}
+
+/* It computes with its lanes, so their type is more than a hint, as it is for a copy. */
+static inline bool insn_knows_its_lanes(const struct insn *insn)
+{
+	return insn_is_float_arithmetic(insn) || (insn->kind == INSN_INTEGER && insn->type);
 }
 
 /* How @insn sees vector register @reg; as an input, if it is both. LANE_NONE if it is unused. */

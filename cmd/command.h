@@ -12,6 +12,8 @@ int cmd_record(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_script(int argc, char **argv);
+int cmd_regs(int argc, char **argv);
+int cmd_annotate(int argc, char **argv);
 
 /* Negative with -q, positive with -v. */
 extern int verbosity;

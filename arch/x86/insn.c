@@ -56,7 +56,7 @@ static void set_flow(struct insn *insn, const ZydisDecodedInstruction *decoded)
 {
 	insn->length = decoded->length;
 	insn->flow = flow_of(decoded);
-	if (insn->flow == FLOW_BRANCH || insn->flow == FLOW_JUMP)
+	if (decoded->raw.imm[0].is_relative)
 		insn->target = decoded->raw.imm[0].value.s + decoded->length;
 }
 

@@ -29,6 +29,18 @@ void fp_mode_format(unsigned int mode, struct buffer *out)
 	}
 }
 
+void exceptions_format(const struct arch *arch, u32 flags, struct buffer *out)
+{
+	const char *const *names = arch->insns->exception_names, *separator = "";
+
+	for (unsigned int bit = 0; names[bit]; bit++) {
+		if (flags & BIT(bit)) {
+			buffer_printf(out, "%s%s", separator, names[bit]);
+			separator = ", ";
+		}
+	}
+}
+
 static u64 span_key(s32 tid, u32 event, unsigned int mode)
 {
 	return (u64)(u32)tid << 32 | (event * NR_FP_MODES + mode);

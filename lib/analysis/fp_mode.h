@@ -28,6 +28,9 @@ void fp_modes_deinit(struct fp_modes *modes);
 /* Appends "FTZ, DAZ, rounding up", or as much of it as applies. */
 void fp_mode_format(unsigned int mode, struct buffer *out);
 
+/* Appends "invalid, overflow" for a sample's trap_flags. */
+void exceptions_format(const struct arch *arch, u32 flags, struct buffer *out);
+
 /* Give each thread's samples in order, and only those that have their fp state. */
 __must_check struct error *fp_modes_add(struct fp_modes *modes, const struct arch *arch,
 					const struct session_sample *sample);

@@ -53,3 +53,9 @@ static inline const struct sample_regs *sample_live_regs(const struct sample *sa
 		return &sample->user_regs;
 	return NULL;
 }
+
+/* A precise event names the instruction that caused it, but takes the registers after that ran. */
+static inline bool sample_follows_its_ip(const struct sample *sample)
+{
+	return sample->misc & PERF_RECORD_MISC_EXACT_IP && !sample->trap_flags;
+}

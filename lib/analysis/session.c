@@ -155,6 +155,11 @@ const struct recording *session_recording(const struct session *session)
 	return session->recording;
 }
 
+struct machine *session_machine(const struct session *session)
+{
+	return session->batcher.machine;
+}
+
 const struct arch *session_arch(const struct session *session)
 {
 	return session->arch;

@@ -81,6 +81,8 @@ const struct recording *session_recording(const struct session *session);
 /* The recorded architecture; NULL if xperf knows nothing of it. */
 const struct arch *session_arch(const struct session *session);
 
+struct machine *session_machine(const struct session *session);
+
 /* Runs once. */
 __must_check struct error *session_run(struct session *session, const struct session_ops *ops,
 				       void *context);

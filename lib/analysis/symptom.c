@@ -20,13 +20,12 @@ static void judge_lanes(const struct nearby_insn *nearby, const struct lanes *la
 	unsigned int classes = lanes_classes(lanes);
 
 	/* Healthy half-precision data is full of denormals, and converting them is free. */
-	if (classes & BIT(LANE_DENORMAL) &&
-	    !(nearby->insn.kind == INSN_CONVERT && lanes->type == LANE_F16))
-		note(symptoms, FINDING_DENORMAL, nearby);
-	if (classes & BIT(LANE_NAN))
-		note(symptoms, FINDING_NAN, nearby);
-	if (classes & BIT(LANE_INF) && nearby->insn.kind != INSN_SELECT)
-		note(symptoms, FINDING_INF, nearby);
+	if (nearby->insn.kind == INSN_CONVERT && lanes->type == LANE_F16)
+		classes &= ~BIT(LANE_DENORMAL);
+	if (nearby->insn.kind == INSN_SELECT)
+		classes &= ~BIT(LANE_INF);
+	for_each_bit(kind, findings_of_classes(classes))
+		note(symptoms, kind, nearby);
 }
 
 void symptoms_of_values(const struct vicinity *vicinity, const struct sample *sample,

@@ -15,6 +15,14 @@ struct symptoms {
 	const struct nearby_insn *culprits[NR_FINDING_KINDS]; /* of the kinds that were found */
 };
 
+/* From a set of enum lane_class to a set of enum finding_kind. */
+static inline u32 findings_of_classes(unsigned int classes)
+{
+	return (classes & BIT(LANE_DENORMAL) ? BIT(FINDING_DENORMAL) : 0) |
+	       (classes & BIT(LANE_NAN) ? BIT(FINDING_NAN) : 0) |
+	       (classes & BIT(LANE_INF) ? BIT(FINDING_INF) : 0);
+}
+
 /* The odd values among what floating-point arithmetic reads or writes: FINDINGS_OF_VALUES. */
 void symptoms_of_values(const struct vicinity *vicinity, const struct sample *sample,
 			struct symptoms *symptoms);

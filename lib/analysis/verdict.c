@@ -45,7 +45,7 @@ struct verdict {
 
 static u64 event_samples(const struct verdict *verdict, u32 event)
 {
-	return verdict->recording->events.items[event].samples;
+	return verdict->recording->events.items[event].span_samples;
 }
 
 static const struct tally *tally_at(const struct verdict *verdict, const struct placed_spot *placed,

@@ -68,7 +68,6 @@ static const struct insn *walk_to(struct walk *walk, const struct code_view *cod
 	return &nearby->insn;
 }
 
-/* With an @exact IP, the registers are those that its instruction left behind. */
 static void walk_around(const struct code_view *code, bool exact, struct walk *back,
 			struct walk *ahead)
 {
@@ -131,7 +130,7 @@ struct error *vicinity_find(struct vicinity_cache *cache, const struct arch *arc
 			    const struct location *location, const struct sample *sample,
 			    const struct vicinity **ret)
 {
-	bool exact = sample->misc & PERF_RECORD_MISC_EXACT_IP && !sample->trap_flags;
+	bool exact = sample_follows_its_ip(sample);
 	struct vicinity **slot =
 		vicinity_map_get(&cache->by_location, (u64)location->id << 1 | exact);
 

@@ -24,7 +24,7 @@ struct error *findings_init(struct findings *findings, const struct recording *r
 		return &error_no_memory;
 	vector_for_each(event, &recording->events) {
 		TRY(copy_printable(event->name, &findings->events[findings->nr_events].name));
-		findings->events[findings->nr_events++].samples = event->samples;
+		findings->events[findings->nr_events++].samples = event->span_samples;
 	}
 	return copy_printable(recording->name, &findings->input);
 }
@@ -67,9 +67,9 @@ static void add_option(struct buffer *out, const char *option, const char *arg)
 	buffer_add_char(out, '\'');
 }
 
-static void begin_command(struct buffer *out, const struct findings *findings)
+static void begin_command(struct buffer *out, const struct findings *findings, const char *name)
 {
-	buffer_add_string(out, "xperf regs");
+	buffer_printf(out, "xperf %s", name);
 	if (!strcmp(findings->input, "standard input"))
 		add_option(out, "-i", "FILE");
 	else if (strcmp(findings->input, "perf.data"))
@@ -115,16 +115,10 @@ static void describe_flushing(struct buffer *out, const struct tally_sum *sum)
 
 static void describe_trap(struct buffer *out, const struct arch *arch, const struct tally *tally)
 {
-	const char *const *names = arch->insns->exception_names, *separator = "";
 	char label[FUNCTION_LABEL_MAX];
 
 	buffer_add_string(out, "Exception: ");
-	for (unsigned int bit = 0; names[bit]; bit++) {
-		if (tally->trap_flags & BIT(bit)) {
-			buffer_printf(out, "%s%s", separator, names[bit]);
-			separator = ", ";
-		}
-	}
+	exceptions_format(arch, tally->trap_flags, out);
 	for (unsigned int i = 0; i < TRAP_MAX_CALLERS && tally->callers[i]; i++)
 		buffer_printf(out, "%s%s", i ? " < " : ". Called from ",
 			      function_label(tally->callers[i], label));
@@ -134,7 +128,9 @@ static void describe_trap(struct buffer *out, const struct arch *arch, const str
 static void describe_command(struct buffer *out, const struct findings *findings,
 			     const struct finding *finding, const struct location *location)
 {
-	begin_command(out, findings);
+	bool has_lanes = finding->evidence.nr_operands || finding->kind == FINDING_FP_TRAP;
+
+	begin_command(out, findings, has_lanes ? "regs" : "annotate");
 	if (location_symbol(location))
 		add_option(out, "--sym", finding->sym);
 	else
@@ -229,7 +225,7 @@ struct error *findings_add_mode(struct findings *findings, const struct recordin
 	TRY(buffer_to_string(&text, &finding->instruction));
 	describe_mode(&text, arch, change);
 	TRY(buffer_to_string(&text, &finding->detail));
-	begin_command(&text, findings);
+	begin_command(&text, findings, "regs");
 	buffer_printf(&text, " --tid %d --time %" PRIu64 ".%06" PRIu64 ",", span->thread->tid,
 		      span->first_time / NSEC_PER_SEC,
 		      span->first_time % NSEC_PER_SEC / NSEC_PER_USEC);

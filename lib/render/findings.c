@@ -72,6 +72,7 @@ void finding_render_evidence(struct buffer *out, const struct style *style,
 			.lanes = { operand->bytes, operand->type, operand->nr_lanes,
 				   operand->active },
 			.masked_off = ~operand->active,
+			.certain = insn_knows_its_lanes(&evidence->insn),
 		};
 		memcpy(rows[i].name, operand->name, sizeof(rows[i].name));
 	}

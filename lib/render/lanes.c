@@ -3,9 +3,11 @@
 #include <float.h>
 
 #include "lib/base/digits.h"
+#include "lib/base/number.h"
 
 enum {
 	LABEL_COLUMNS = 12, /* "rw YMM15 f32" */
+	BRIEF_CHARS = 11,
 	MIN_FLOAT_CHARS = 7,
 	MIN_QWORD_COLUMNS = 12,
 	HEX_QWORD_COLUMNS = 17,
@@ -24,6 +26,28 @@ const char *lane_class_color(enum lane_class class)
 	return colors[class];
 }
 
+void buffer_add_brief_lane(struct buffer *out, u64 bits, enum lane_type type, int width)
+{
+	char text[DIGITS_MAX];
+	int size = lane_format(text, bits, type) - text;
+
+	if (size > BRIEF_CHARS)
+		size = snprintf(text, sizeof(text), "%.4g", lane_value(bits, type));
+	buffer_printf(out, "%*.*s", width, size, text);
+}
+
+void buffer_add_share(struct buffer *out, u64 part, u64 whole, int width)
+{
+	double percent = percent_of(part, whole);
+
+	if (part && percent < 1)
+		buffer_printf(out, "%*s", width, "<1%");
+	else if (part < whole && percent > 99)
+		buffer_printf(out, "%*s", width, ">99%");
+	else
+		buffer_printf(out, "%*.0f%%", max(width - 1, 0), percent);
+}
+
 /* Writes lane @n, in at most @room characters if it is a float, and returns its length. */
 static unsigned int cell_text(char text[CELL_MAX], const struct lane_row *row, unsigned int n,
 			      unsigned int room)
@@ -35,6 +59,9 @@ static unsigned int cell_text(char text[CELL_MAX], const struct lane_row *row, u
 	int size = (type ? lane_format(number, bits, type) : digits_hex64(number, bits)) - number;
 	int number_room = max((int)room - 2 * parentheses, 1);
 
+	/* A mask from a comparison is no NaN. */
+	if (!row->certain && lane_is_float(type) && bits == low_bits(8 * lane_size(type)))
+		size = stpcpy(number, "~0") - number;
 	for (int digits = min(number_room, DBL_DIG);
 	     lane_is_float(type) && size > number_room && digits; digits--)
 		size = snprintf(number, DIGITS_MAX, "%.*g", digits, lane_value(bits, type));
@@ -94,7 +121,9 @@ static void render_cell(struct buffer *out, const struct style *style, const str
 {
 	const struct lanes *lanes = &row->lanes;
 	enum lane_class class = lane_classify(lane_bits(lanes->data, lanes->type, n), lanes->type);
-	const char *color = lanes->active & BIT(n) ? lane_class_color(class) : COLOR_DIM;
+	const char *color = !(lanes->active & BIT(n)) ? COLOR_DIM :
+			    row->certain	      ? lane_class_color(class) :
+							NULL;
 	char text[CELL_MAX];
 	unsigned int size = cell_text(text, row, n, room);
 

@@ -134,7 +134,7 @@ void reg_tokens_add(struct buffer *out, const struct reg_tokens *tokens,
 	}
 }
 
-static struct json_object *json_lane(u64 bits, enum lane_type type)
+struct json_object *json_lane(u64 bits, enum lane_type type)
 {
 	double value = lane_value(bits, type);
 	char text[DIGITS_MAX];

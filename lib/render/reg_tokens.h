@@ -38,5 +38,6 @@ void reg_tokens_add(struct buffer *out, const struct reg_tokens *tokens,
 struct json_object *reg_tokens_json(const struct reg_tokens *tokens, const struct sample *sample,
 				    const struct sample_regs *regs, const struct insn *insn);
 
-/* An array of numbers, in which "nan", "inf" and "-inf" are strings, as is every LANE_NONE. */
+/* A number; but "nan", "inf" and "-inf" are strings, as is every LANE_NONE. */
+struct json_object *json_lane(u64 bits, enum lane_type type);
 struct json_object *json_lanes(const void *vector, enum lane_type type, unsigned int nr_lanes);

@@ -1,0 +1,158 @@
+#include "cmd/command.h"
+#include "cmd/output.h"
+#include "cmd/reading.h"
+#include "lib/render/annotation.h"
+
+enum {
+	MAX_FUNCTIONS = 10,  /* unless some are named */
+	SHORT_FUNCTION = 60, /* instructions; it is listed whole */
+};
+
+static const double MIN_PERCENT = 1;
+
+struct annotate {
+	struct reading reading;
+	const char *symbol;
+	const char *event;
+	bool full;
+	bool no_source;
+	bool json;
+
+	const struct recording *recording;
+	struct annotator annotator;
+};
+
+static void annotate_deinit(struct annotate *annotate)
+{
+	annotator_deinit(&annotate->annotator);
+	reading_deinit(&annotate->reading);
+}
+
+static struct error *add_sample(void *context, void *worker, void *batch __maybe_unused,
+				const struct session_sample *sample)
+{
+	return annotator_add(worker, ((struct annotate *)context)->recording, sample);
+}
+
+static struct error *merge_worker(void *context, void *worker)
+{
+	return annotator_merge(&((struct annotate *)context)->annotator, worker);
+}
+
+static void deinit_worker(void *worker)
+{
+	annotator_deinit(worker);
+}
+
+/* The one named, else the first with samples. */
+static struct error *choose_event(const struct annotate *annotate,
+				  const struct recorded_event **ret)
+{
+	__cleanup_buffer struct buffer names = {};
+
+	vector_for_each(event, &annotate->recording->events) {
+		*ret = event;
+		if (annotate->event ? !strcasecmp(annotate->event, event->name) :
+				      event->span_samples)
+			return NULL;
+		buffer_printf(&names, "%s%s", names.size ? ", " : "", event->name);
+	}
+	if (!annotate->event)
+		return error_new(ERROR_OTHER, "'%s' has no samples", annotate->recording->name);
+	return error_new(ERROR_OTHER, "'%s' has no event '%s'; it has %s",
+			 annotate->recording->name, annotate->event, buffer_string(&names));
+}
+
+static struct error *print_json(const struct recorded_event *event,
+				const struct annotations *annotations)
+{
+	__cleanup_json struct json_object *object = json_object_new_object();
+	__cleanup_buffer struct buffer text = {};
+	struct json_object *functions;
+
+	json_set_text(object, "event", event->name);
+	json_set_u64(object, "samples", event->span_samples);
+	functions = json_set_array(object, "functions");
+	vector_for_each(function, annotations)
+		json_append(functions, annotation_json(function));
+	buffer_add_json(&text, object, JSON_C_TO_STRING_PLAIN);
+	return output_write(&text);
+}
+
+static struct error *print_text(const struct annotate *annotate, const struct style *style,
+				const struct annotations *annotations)
+{
+	__cleanup_buffer struct buffer text = {};
+
+	vector_for_each(function, annotations) {
+		const struct annotation_view view = {
+			.only_hot = !annotate->full && !annotate->symbol &&
+				    function->insns.nr > SHORT_FUNCTION,
+			.no_source = annotate->no_source,
+		};
+
+		if (function != annotations->items)
+			buffer_add_char(&text, '\n');
+		annotation_render(&text, style, &view, function);
+		TRY(output_write(&text));
+	}
+	return NULL;
+}
+
+static struct error *run(struct annotate *annotate, const struct style *style)
+{
+	static const struct session_ops ops = { .worker_size = sizeof(struct annotator),
+						.sample = add_sample,
+						.merge = merge_worker,
+						.worker_deinit = deinit_worker };
+	struct name_list *symbols = &annotate->reading.session.filter.symbols;
+	__cleanup(session_destroy_p) struct session *session = NULL;
+	__cleanup(annotations_deinit) struct annotations annotations = {};
+	const struct recorded_event *event;
+
+	if (annotate->symbol)
+		TRY(name_list_parse(symbols, annotate->symbol));
+	TRY(reading_open_only(&annotate->reading, &session));
+	annotate->recording = session_recording(session);
+	TRY(session_run(session, &ops, annotate));
+	TRY(choose_event(annotate, &event));
+	TRY(annotator_conclude(&annotate->annotator, event, symbols->nr ? 0 : MIN_PERCENT,
+			       symbols->nr ? SIZE_MAX : MAX_FUNCTIONS, &annotations));
+	if (!annotations.nr && !symbols->nr)
+		TRY(annotator_conclude(&annotate->annotator, event, 0, 1, &annotations));
+	if (!annotations.nr && annotate->symbol)
+		return error_new(
+			ERROR_OTHER,
+			"no sample is in '%s'; 'xperf report' lists the functions that have some",
+			annotate->symbol);
+	TRY(annotate->json ? print_json(event, &annotations) :
+			     print_text(annotate, style, &annotations));
+	return session_conclude(session);
+}
+
+int cmd_annotate(int argc, char **argv)
+{
+	__cleanup(annotate_deinit) struct annotate annotate = {};
+	bool ignored;
+	const struct option_spec options[] = {
+		OPT_STRING('e', "event", "NAME", &annotate.event,
+			   "count this event's samples (default: the first)"),
+		OPT_FLAG(0, "full", &annotate.full, "list long functions whole"),
+		OPT_FLAG(0, "no-source", &annotate.no_source,
+			 "name source lines, but do not show them"),
+		OPT_FLAG(0, "json", &annotate.json, "print one JSON object"),
+		OPT_STRING('s', "symbol", "SYMBOL", &annotate.symbol, NULL),
+		OPT_FLAG(0, "stdio", &ignored, NULL),
+		OPT_READING(&annotate.reading),
+		OPT_OUTPUT,
+		{}
+	};
+	const struct usage usage = { .synopsis = "xperf annotate [-i FILE] [OPTIONS] [SYMBOL]",
+				     .options = options,
+				     .max_operands = 1 };
+	struct style style;
+
+	annotate.symbol = *parse_options(argc, argv, &usage) ?: annotate.symbol;
+	style = output_begin();
+	return exit_status(output_end(run(&annotate, &style)));
+}

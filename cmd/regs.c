@@ -1,0 +1,285 @@
+#include <inttypes.h>
+
+#include "cmd/command.h"
+#include "cmd/output.h"
+#include "cmd/reading.h"
+#include "lib/analysis/symptom.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/render/reg_tokens.h"
+#include "lib/render/snapshot.h"
+
+struct skipped {
+	u64 without_vectors;
+	u64 without_wanted;
+};
+
+struct regs {
+	struct reading reading;
+	const char *names;
+	u32 where; /* kinds of finding */
+	u64 limit;
+	bool summarize;
+
+	struct reg_set wanted;
+	struct snapshot_options options;
+	struct snapshot_view view;
+
+	u64 shown;
+	struct skipped skipped;
+	struct register_summary summary;
+};
+
+struct worker {
+	struct vicinity_cache vicinities;
+	struct register_summary summary;
+};
+
+/* Where a block's text ends, and what its batch had skipped by then. */
+struct block {
+	size_t end;
+	struct skipped skipped;
+};
+
+struct batch {
+	struct buffer text;
+	VECTOR(struct block) blocks;
+	struct skipped skipped;
+};
+
+/* With a lane type of the user's choice, in any register shown; else as a finding would see it. */
+static u32 odd_values(const struct regs *regs, const struct vicinity *vicinity,
+		      const struct sample *sample, const struct snapshot *snapshot)
+{
+	struct symptoms symptoms;
+	unsigned int classes = 0;
+
+	symptoms.found = 0;
+	if (!regs->names && !regs->options.force_type) {
+		symptoms_of_values(vicinity, sample, &symptoms);
+		return symptoms.found;
+	}
+	for (size_t i = 0; i < snapshot->nr_vectors; i++) {
+		if (snapshot->vectors[i].certain)
+			classes |= lanes_classes(&snapshot->vectors[i].lanes);
+	}
+	return findings_of_classes(classes);
+}
+
+static struct error *add_sample(void *context, void *worker_state, void *batch_state,
+				const struct session_sample *at)
+{
+	const struct sample *sample = &at->sample;
+	struct worker *worker = worker_state;
+	struct batch *batch = batch_state;
+	const struct regs *regs = context;
+	const struct vicinity *vicinity;
+	struct snapshot snapshot;
+
+	if (batch->blocks.nr >= regs->limit)
+		return NULL;
+	if (!regs->options.arch->nr_vectors || !sample_has_vectors(sample)) {
+		batch->skipped.without_vectors++;
+		return NULL;
+	}
+	TRY(vicinity_find(&worker->vicinities, regs->options.arch, at->location, sample,
+			  &vicinity));
+	snapshot_take(&regs->options, vicinity, sample, &snapshot);
+	if (!snapshot.registers.nr) {
+		batch->skipped.without_wanted++;
+		return NULL;
+	}
+	if (regs->where && !(regs->where & (odd_values(regs, vicinity, sample, &snapshot) |
+					    (sample->trap_flags ? BIT(FINDING_FP_TRAP) : 0))))
+		return NULL;
+	if (regs->summarize) {
+		register_summary_add(&worker->summary, &snapshot);
+		return NULL;
+	}
+	snapshot_render(&batch->text, &regs->view, at, &snapshot);
+	buffer_add_char(&batch->text, '\n');
+	return vector_append(&batch->blocks, (struct block){ batch->text.size, batch->skipped });
+}
+
+static struct error *print_batch(void *context, void *batch_state)
+{
+	struct batch *batch = batch_state;
+	struct regs *regs = context;
+	u64 count = min(batch->blocks.nr, regs->limit - regs->shown);
+
+	regs->shown += count;
+	if (count && regs->shown == regs->limit) {
+		batch->text.size = batch->blocks.items[count - 1].end;
+		batch->skipped = batch->blocks.items[count - 1].skipped;
+	}
+	regs->skipped.without_vectors += batch->skipped.without_vectors;
+	regs->skipped.without_wanted += batch->skipped.without_wanted;
+	batch->skipped = (struct skipped){};
+	batch->blocks.nr = 0;
+	if (count)
+		TRY(output_write(&batch->text));
+	return regs->shown == regs->limit ? &session_stop : NULL;
+}
+
+static struct error *merge_worker(void *context, void *worker)
+{
+	register_summary_merge(&((struct regs *)context)->summary,
+			       &((struct worker *)worker)->summary);
+	return NULL;
+}
+
+static void deinit_worker(void *worker)
+{
+	vicinity_cache_deinit(&((struct worker *)worker)->vicinities);
+}
+
+static void deinit_batch(void *state)
+{
+	struct batch *batch = state;
+
+	buffer_deinit(&batch->text);
+	vector_deinit(&batch->blocks);
+}
+
+static struct error *choose_registers(struct regs *regs, const struct recording *recording)
+{
+	regs->options.arch = arch_by_name(recording->arch_name);
+	if (regs->names || recording->has_shown_regs)
+		regs->options.wanted = &regs->wanted;
+	if (regs->names)
+		return reg_set_parse(regs->options.arch, regs->names, &regs->wanted);
+	regs->wanted = recording->shown_intr_regs;
+	reg_set_add(&regs->wanted, &recording->shown_user_regs);
+	regs->wanted.fp_control = true;
+	return NULL;
+}
+
+static struct error *account_for_skipped(const struct regs *regs, const struct recording *recording)
+{
+	const struct skipped *skipped = &regs->skipped;
+	u64 used = regs->shown + regs->summary.samples;
+
+	if (skipped->without_wanted && !used && regs->names)
+		return error_new(ERROR_OTHER,
+				 "no sample in '%s' holds '%s'; record with --intr-regs",
+				 recording->name, regs->names);
+	if (skipped->without_vectors)
+		log_warning("skipped %" PRIu64 " sample%s without vector state%s",
+			    skipped->without_vectors, skipped->without_vectors == 1 ? "" : "s",
+			    recording->totals.vector_samples || used ?
+				    "" :
+				    "; 'xperf record' takes it unless told otherwise");
+	if (skipped->without_wanted)
+		log_warning("skipped %" PRIu64 " without the registers asked for",
+			    skipped->without_wanted);
+	if (!used && regs->where && recording->totals.vector_samples)
+		log_warning("no sample matches --where");
+	return NULL;
+}
+
+static struct error *run(struct regs *regs)
+{
+	static const struct session_ops ops = {
+		.worker_size = sizeof(struct worker),
+		.batch_size = sizeof(struct batch),
+		.sample = add_sample,
+		.consume = print_batch,
+		.merge = merge_worker,
+		.worker_deinit = deinit_worker,
+		.batch_deinit = deinit_batch,
+	};
+	__cleanup(session_destroy_p) struct session *session = NULL;
+	__cleanup_buffer struct buffer text = {};
+	const struct recording *recording;
+
+	if (regs->summarize && regs->limit != UINT64_MAX)
+		return error_new(ERROR_USAGE, "--summary covers all samples; use --time, not -n");
+	TRY(reading_open_only(&regs->reading, &session));
+	recording = session_recording(session);
+	TRY(choose_registers(regs, recording));
+	regs->view.options = &regs->options;
+	regs->view.show_all = regs->names;
+	regs->view.show_event = recording->events.nr > 1;
+	regs->view.no_inline = regs->reading.session.no_inline;
+	TRY(session_run(session, &ops, regs));
+	if (regs->summary.samples) {
+		register_summary_render(&text, &regs->view.style, &regs->summary);
+		TRY(output_write(&text));
+	}
+	TRY(account_for_skipped(regs, recording));
+	return session_conclude(session);
+}
+
+static struct error *option_where(const struct option_spec *option, const char *arg)
+{
+	static const struct {
+		const char *name;
+		enum finding_kind kind;
+	} conditions[] = { { "nan", FINDING_NAN },
+			   { "inf", FINDING_INF },
+			   { "denormal", FINDING_DENORMAL },
+			   { "trap", FINDING_FP_TRAP } };
+	__cleanup_free char *copy = strdup(arg);
+	u32 *where = option->value, kind = 0;
+	char *rest = copy, *name;
+
+	if (!copy)
+		return &error_no_memory;
+	for (char *bar = copy; (bar = strchr(bar, '|'));)
+		*bar = ',';
+	while ((name = text_next_item(&rest))) {
+		kind = 0;
+		array_for_each(condition, conditions)
+			kind |= strcasecmp(name, condition->name) ? 0 : BIT(condition->kind);
+		if (!kind)
+			break;
+		*where |= kind;
+	}
+	if (kind)
+		return NULL;
+	return error_new(ERROR_USAGE, "unknown condition '%s'; use nan, inf, denormal or trap",
+			 name ?: arg);
+}
+
+static struct error *option_lanes(const struct option_spec *option, const char *arg)
+{
+	struct snapshot_options *options = option->value;
+	struct lane_choice choice;
+
+	TRY(lane_choice_parse(arg, &choice));
+	if (choice.as_perf)
+		return error_new(ERROR_USAGE, "only 'xperf script' prints perf's tokens");
+	options->force_type = !choice.automatic;
+	options->type = choice.type;
+	return NULL;
+}
+
+int cmd_regs(int argc, char **argv)
+{
+	struct regs regs = { .limit = UINT64_MAX };
+	const struct option_spec options[] = {
+		OPT_U64('n', "max-count", "N", &regs.limit, "stop after N samples"),
+		OPT_STRING('r', "regs", "REGS", &regs.names,
+			   "only these registers, as in YMM0-3,AX"),
+		OPT_CALLBACK('w', "where", "LIST", option_where, &regs.where,
+			     "only samples with a nan, inf or denormal lane, or of a trap"),
+		OPT_CALLBACK(0, "lanes", "TYPE", option_lanes, &regs.options,
+			     "auto (default), " LANE_TYPE_NAMES),
+		OPT_FLAG(0, "summary", &regs.summarize, "give each register's lane statistics"),
+		OPT_READING(&regs.reading),
+		OPT_OUTPUT,
+		{}
+	};
+	const struct usage usage = {
+		.synopsis =
+			"xperf regs [-i FILE] [-n N] [--regs REGS] [--where LIST] [--summary] [OPTIONS]",
+		.options = options,
+	};
+	struct error *err;
+
+	parse_options(argc, argv, &usage);
+	regs.view.style = output_begin();
+	err = output_end(run(&regs));
+	reading_deinit(&regs.reading);
+	return exit_status(err);
+}
