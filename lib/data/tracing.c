@@ -1,15 +1,34 @@
 #include "lib/data/tracing.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <traceevent/event-parse.h>
 
 #include "lib/base/cursor.h"
 #include "lib/base/lock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/base/vector.h"
 
 enum {
 	/* A payload's offsets and lengths have 16 bits each. */
-	PAYLOAD_REACH = 4 << 16
+	PAYLOAD_REACH = 4 << 16,
+	TRIAL_PAYLOAD_SIZE = 8192, /* the kernel's limit */
+	TRIAL_SECONDS = 2,
+	MAX_TRIALS = 16,
+};
+
+struct format {
+	const char *subsystem;
+	const char *text;
+	size_t size;
+};
+
+struct formats {
+	VECTOR(struct format);
 };
 
 struct tracing {
@@ -25,23 +44,24 @@ static char *name_function(void *context, unsigned long long *address, char **mo
 {
 	const struct tracing *tracing = context;
 	u64 start = *address;
-	const char *name = tracing->namer.name(tracing->namer.context, &start);
+	const char *name =
+		tracing->namer.name ? tracing->namer.name(tracing->namer.context, &start) : NULL;
 
 	*address = start;
 	*module = NULL;
 	return (char *)name;
 }
 
-static void parse_formats(struct tep_handle *tep, struct cursor *in, const char *subsystem)
+static struct error *find_formats(struct cursor *in, const char *subsystem, struct formats *formats)
 {
 	for (u32 count = cursor_u32(in); count && !in->overrun; count--) {
 		u64 size = cursor_u64(in);
-		const char *format = cursor_bytes(in, size);
+		const char *text = cursor_bytes(in, size);
 
-		/* A format whose print part is not understood still shows its fields. */
-		if (format && tep_parse_event(tep, format, size, subsystem))
-			log_verbose("a tracepoint format of '%s' is not understood", subsystem);
+		if (text)
+			TRY(vector_append(formats, (struct format){ subsystem, text, size }));
 	}
+	return NULL;
 }
 
 static void parse_strings(struct tep_handle *tep, struct cursor *in)
@@ -54,16 +74,18 @@ static void parse_strings(struct tep_handle *tep, struct cursor *in)
 		tep_parse_printk_formats(tep, text);
 }
 
-static bool parse_tracing_data(struct tep_handle *tep, struct cursor *in)
+/* Leaves @in at the strings, or overrun if the data is damaged. */
+static struct error *parse_layout(struct tep_handle *tep, struct cursor *in, struct formats *ret)
 {
 	const char *magic = cursor_bytes(in, strlen(TRACING_MAGIC));
 	const u8 *machine;
 
 	cursor_string(in); /* the version: later ones only add to the end */
 	machine = cursor_bytes(in, 2);
-	if (in->overrun || memcmp(magic, TRACING_MAGIC, strlen(TRACING_MAGIC)) ||
-	    machine[0] != tep_is_bigendian() || (machine[1] != 4 && machine[1] != 8))
-		return false;
+	in->overrun = in->overrun || memcmp(magic, TRACING_MAGIC, strlen(TRACING_MAGIC)) ||
+		      machine[0] != tep_is_bigendian() || (machine[1] != 4 && machine[1] != 8);
+	if (in->overrun)
+		return NULL;
 	tep_set_file_bigendian(tep, machine[0]);
 	tep_set_long_size(tep, machine[1]);
 	tep_set_page_size(tep, cursor_u32(in));
@@ -73,35 +95,124 @@ static bool parse_tracing_data(struct tep_handle *tep, struct cursor *in)
 		cursor_string(in);
 		cursor_bytes(in, cursor_u64(in));
 	}
-	parse_formats(tep, in, "ftrace");
+	TRY(find_formats(in, "ftrace", ret));
 	for (u32 count = cursor_u32(in); count && !in->overrun; count--)
-		parse_formats(tep, in, cursor_string(in));
+		TRY(find_formats(in, cursor_string(in), ret));
 	cursor_bytes(in, cursor_u32(in)); /* kallsyms */
-	parse_strings(tep, in);
-	return !in->overrun;
+	return NULL;
+}
+
+/* NULL if it makes no sense at all. One whose print part is not understood shows its fields. */
+static const struct tep_event *parse_format(struct tracing *tracing, const struct format *format)
+{
+	struct tep_event *event = NULL;
+
+	tep_parse_format(tracing->tep, &event, format->text, format->size, format->subsystem);
+	return event;
+}
+
+static void try_format(struct tracing *tracing, const struct format *format)
+{
+	const struct tep_event *event = parse_format(tracing, format);
+	__cleanup_buffer struct buffer text = {};
+	u8 payload[TRIAL_PAYLOAD_SIZE] = {};
+
+	if (!event)
+		return;
+	/* Each field is 1, which is harmless both as a divisor and as a length. */
+	for (const struct tep_format_field *field = event->format.fields; field;
+	     field = field->next)
+		payload[(size_t)field->offset % sizeof(payload)] = 1;
+	*(unaligned_u16 *)payload = event->id;
+	tracing_format(tracing, event->id, (struct byte_span){ payload, sizeof(payload) },
+		       (struct function_namer){}, &text);
+}
+
+/*
+ * A damaged format can crash libtraceevent or keep it busy for good, so a child
+ * parses and uses them first, from *@index on. It moves a shared file offset past
+ * each that it survives, which leaves *@index at the first that it does not.
+ */
+static struct error *pass_safe_formats(struct tracing *tracing, const struct formats *formats,
+				       size_t *index)
+{
+	__cleanup_close int progress = memfd_create("xperf-formats", MFD_CLOEXEC);
+	pid_t child = progress < 0 ? -1 : fork();
+
+	if (child < 0)
+		return error_system(errno,
+				    "cannot start a process to check the tracepoints' formats");
+	if (!child) {
+		for (int number = 1; number < NSIG; number++)
+			signal(number, SIG_DFL);
+		prctl(PR_SET_DUMPABLE, 0);
+		alarm(TRIAL_SECONDS);
+		for (size_t i = *index; i < formats->nr; i++) {
+			try_format(tracing, &formats->items[i]);
+			lseek(progress, 1, SEEK_CUR);
+		}
+		_exit(0);
+	}
+	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	*index += lseek(progress, 0, SEEK_CUR);
+	return NULL;
+}
+
+static struct error *load_safe_formats(struct tracing *tracing, const struct formats *formats,
+				       size_t *ret_nr_loaded)
+{
+	for (size_t next = 0, trials = 0; next < formats->nr && trials < MAX_TRIALS;
+	     next++, trials++) {
+		size_t first = next;
+
+		TRY(pass_safe_formats(tracing, formats, &next));
+		for (size_t i = first; i < next; i++)
+			parse_format(tracing, &formats->items[i]);
+		*ret_nr_loaded += next - first;
+	}
+	return NULL;
+}
+
+static void formats_deinit(struct formats *formats)
+{
+	vector_deinit(formats);
+}
+
+static struct error *load(struct tracing *tracing, const struct buffer *data)
+{
+	struct cursor in = cursor_over(data->data ?: "", data->size);
+	__cleanup(formats_deinit) struct formats formats = {};
+	size_t nr_safe = 0;
+
+	if (!tracing->tep || tep_set_function_resolver(tracing->tep, name_function, tracing))
+		return &error_no_memory;
+	tep_set_loglevel(TEP_LOG_NONE);
+	TRY(parse_layout(tracing->tep, &in, &formats));
+	TRY(load_safe_formats(tracing, &formats, &nr_safe));
+	if (!in.overrun)
+		parse_strings(tracing->tep, &in);
+	if (in.overrun || nr_safe < formats.nr)
+		log_warning("the tracepoints' formats are %s, so their fields may not show",
+			    data->size ? "damaged" : "not in the recording");
+	return NULL;
 }
 
 struct error *tracing_create(const struct buffer *data, struct tracing **ret)
 {
 	struct tracing *tracing = calloc(1, sizeof(*tracing));
-	struct cursor in;
+	struct error *err;
 
 	if (!tracing)
 		return &error_no_memory;
 	pthread_mutex_init(&tracing->lock, NULL);
 	trace_seq_init(&tracing->text);
 	tracing->tep = tep_alloc();
-	if (!tracing->tep || tep_set_function_resolver(tracing->tep, name_function, tracing)) {
+	err = load(tracing, data);
+	if (err)
 		tracing_destroy(tracing);
-		return &error_no_memory;
-	}
-	tep_set_loglevel(TEP_LOG_NONE);
-	in = cursor_over(data->data ?: "", data->size);
-	if (!parse_tracing_data(tracing->tep, &in))
-		log_warning("the tracepoints' formats are %s, so their fields may not show",
-			    data->size ? "damaged" : "not in the recording");
-	*ret = tracing;
-	return NULL;
+	else
+		*ret = tracing;
+	return err;
 }
 
 void tracing_destroy(struct tracing *tracing)

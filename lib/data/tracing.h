@@ -5,7 +5,7 @@
 
 struct tracing;
 
-/* @data is a recording's tracing data. Damage is a warning, and costs the formats after it. */
+/* @data is a recording's tracing data. Damage is a warning. */
 __must_check struct error *tracing_create(const struct buffer *data, struct tracing **ret);
 void tracing_destroy(struct tracing *tracing);
 
