@@ -1,0 +1,181 @@
+#include "arch/x86/insn.h"
+#include "tests/unit/assemble.h"
+#include "tests/unit/unit.h"
+
+static void describe_operand(struct buffer *text, const struct insn_operand *operand)
+{
+	buffer_printf(text, " %s%s%s", operand->read ? "r" : "", operand->written ? "w" : "",
+		      operand->read || operand->written ? "" : "-");
+	if (operand->place == PLACE_MEMORY)
+		buffer_add_string(text, ":m");
+	else
+		buffer_printf(text, ":%c%u", operand->place == PLACE_PRED ? 'k' : 'v',
+			      operand->reg);
+	if (operand->place != PLACE_PRED)
+		buffer_printf(text, ":%sx%u", lane_type_name(operand->type), operand->nr_lanes);
+}
+
+static void check(struct byte_span code, const char *expected)
+{
+	static const char *const kinds[] = { "plain",	"x87",	  "move",    "crypto", "integer",
+					     "compare", "select", "convert", "float" };
+	__cleanup_buffer struct buffer text = {};
+	struct insn insn;
+
+	assert_true(x86_insn_set.decode(code, false, &insn));
+	assert_int_equal(insn.length, code.size);
+	if (insn_is_vector(&insn))
+		assert_true(x86_insn_set.may_end_in_vector(code, false));
+	buffer_printf(&text, "%s %s %s", kinds[insn.kind], insn_width_name(insn_width(&insn)),
+		      lane_type_name(insn.type));
+	for (unsigned int i = 0; i < insn.nr_operands; i++)
+		describe_operand(&text, &insn.operands[i]);
+	if (insn.mask.place)
+		buffer_printf(&text, " mask:%ux%u", insn.mask.reg, insn.mask.nr_lanes);
+	assert_string_equal(buffer_string(&text), expected);
+}
+
+#define CHECK(text, expected) check(ASSEMBLE(text), expected)
+
+TEST(arithmetic)
+{
+	CHECK("vmulps ymm0, ymm1, ymm2", "float 256 f32 w:v0:f32x8 r:v1:f32x8 r:v2:f32x8");
+	CHECK("mulpd xmm3, [rax]", "float 128 f64 rw:v3:f64x2 r:m:f64x2");
+	CHECK("vmulss xmm0, xmm1, xmm2", "float scalar f32 w:v0:f32x1 r:v1:f32x1 r:v2:f32x1");
+	CHECK("vfnmsub213sd xmm0, xmm1, [rax]",
+	      "float scalar f64 rw:v0:f64x1 r:v1:f64x1 r:m:f64x1");
+	CHECK("vfmaddsub231pd ymm0, ymm1, ymm2", "float 256 f64 rw:v0:f64x4 r:v1:f64x4 r:v2:f64x4");
+	CHECK("vfmaddps xmm0, xmm1, xmm2, xmm3",
+	      "float 128 f32 w:v0:f32x4 r:v1:f32x4 r:v2:f32x4 r:v3:f32x4");
+	CHECK("maxsd xmm0, xmm1", "select scalar f64 rw:v0:f64x1 r:v1:f64x1");
+	CHECK("ucomiss xmm0, xmm1", "compare scalar f32 r:v0:f32x1 r:v1:f32x1");
+	CHECK("vaddph zmm20, zmm1, zmm2", "float 512 f16 w:v20:f16x32 r:v1:f16x32 r:v2:f16x32");
+	CHECK("vdpbf16ps ymm0, ymm1, ymm2", "float 256 bf16 rw:v0:f32x8 r:v1:bf16x16 r:v2:bf16x16");
+	CHECK("fmulp", "x87 x87 hex");
+	CHECK("add rax, [rbx]", "plain - hex");
+	CHECK("cmpsd", "plain - hex");
+}
+
+TEST(what_only_passes_through_is_no_input)
+{
+	CHECK("vsqrtss xmm0, xmm1, xmm2", "float scalar f32 w:v0:f32x1 -:v1:f32x1 r:v2:f32x1");
+	CHECK("sqrtsd xmm0, xmm2", "float scalar f64 w:v0:f64x1 r:v2:f64x1");
+	CHECK("roundsd xmm0, xmm2, 1", "float scalar f64 w:v0:f64x1 r:v2:f64x1");
+	CHECK("vcvtsi2sd xmm0, xmm1, rax", "convert scalar f64 w:v0:f64x1 -:v1:f64x1");
+	CHECK("vcvtsd2ss xmm0, xmm1, xmm2", "convert scalar f64 w:v0:f32x1 -:v1:f64x1 r:v2:f64x1");
+	CHECK("vxorps xmm0, xmm1, xmm1", "move 128 f32 w:v0:f32x4 -:v1:f32x4 -:v1:f32x4");
+	CHECK("pxor xmm1, xmm1", "move 128 hex w:v1:hexx2 -:v1:hexx2");
+}
+
+TEST(conversions)
+{
+	CHECK("cvttsd2si eax, xmm1", "convert scalar f64 r:v1:f64x1");
+	CHECK("cvtps2pd xmm0, xmm1", "convert 128 f32 w:v0:f64x2 r:v1:f32x2");
+	CHECK("cvtpd2ps xmm0, xmm1", "convert 128 f64 w:v0:f32x2 r:v1:f64x2");
+	CHECK("vcvtdq2ps ymm0, ymm1", "convert 256 f32 w:v0:f32x8 r:v1:i32x8");
+	CHECK("vcvtph2ps ymm0, xmm1", "convert 256 f16 w:v0:f32x8 r:v1:f16x8");
+	CHECK("vcvtqq2pd zmm0, zmm1", "convert 512 f64 w:v0:f64x8 r:v1:i64x8");
+	CHECK("vcvtneps2bf16 ymm0, zmm1", "convert 512 f32 w:v0:bf16x16 r:v1:f32x16");
+	CHECK("vcvtne2ps2bf16 xmm0, xmm1, xmm2", "move 128 f32 w:v0:bf16x8 r:v1:f32x4 r:v2:f32x4");
+}
+
+TEST(integers_and_bits)
+{
+	CHECK("vpmaxsd ymm0, ymm0, ymm1", "integer 256 i32 w:v0:i32x8 r:v0:i32x8 r:v1:i32x8");
+	CHECK("paddb xmm0, xmm1", "integer 128 i8 rw:v0:i8x16 r:v1:i8x16");
+	CHECK("psubusw xmm0, xmm1", "integer 128 u16 rw:v0:u16x8 r:v1:u16x8");
+	CHECK("pabsd xmm0, xmm1", "integer 128 i32 w:v0:i32x4 r:v1:i32x4");
+	CHECK("vpsllvq ymm0, ymm1, ymm2", "integer 256 u64 w:v0:u64x4 r:v1:u64x4 r:v2:u64x4");
+	CHECK("vpmaddwd xmm0, xmm1, xmm2", "integer 128 i16 w:v0:i32x4 r:v1:i16x8 r:v2:i16x8");
+	CHECK("paddw mm0, mm1", "integer 64 hex");
+	CHECK("vandps ymm0, ymm0, ymm1", "move 256 f32 w:v0:f32x8 r:v0:f32x8 r:v1:f32x8");
+	CHECK("vmovdqu ymm0, [rsi]", "move 256 hex w:v0:hexx4 r:m:hexx4");
+	CHECK("vbroadcastss ymm0, [rsi]", "move 256 f32 w:v0:f32x8 r:m:f32x1");
+	CHECK("vpermilps xmm0, xmm1, xmm2", "move 128 f32 w:v0:f32x4 r:v1:f32x4 r:v2:u32x4");
+	CHECK("aesenc xmm0, xmm1", "crypto 128 hex rw:v0:hexx2 r:v1:hexx2");
+}
+
+TEST(masks)
+{
+	CHECK("vmaskmovps ymm2, ymm1, [rax]", "move 256 f32 w:v2:f32x8 r:m:f32x8 mask:1x8");
+	CHECK("vmaskmovpd [rax], ymm1, ymm2", "move 256 f64 w:m:f64x4 r:v2:f64x4 mask:1x4");
+	CHECK("vaddps zmm0%{k3%}, zmm1, zmm2",
+	      "float 512 f32 w:v0:f32x16 r:v1:f32x16 r:v2:f32x16 mask:3x16");
+	CHECK("vfmadd231pd zmm0%{k1%}%{z%}, zmm1, qword ptr [rax]%{1to8%}",
+	      "float 512 f64 rw:v0:f64x8 r:v1:f64x8 r:m:f64x1 mask:1x8");
+	CHECK("vcmpltps k1%{k2%}, ymm1, ymm2",
+	      "compare 256 f32 w:k1 r:v1:f32x8 r:v2:f32x8 mask:2x8");
+	CHECK("vmovdqu8 [rax]%{k1%}, zmm1", "move 512 u8 w:m:u8x64 r:v1:u8x64 mask:1x64");
+	CHECK("vblendmps xmm0%{k1%}, xmm1, xmm2", "move 128 f32 w:v0:f32x4 r:v1:f32x4 r:v2:f32x4");
+}
+
+/* Whatever a file holds must decode to something that is safe to use. */
+TEST(random_code)
+{
+	static const u8 escapes[] = { 0x0f, 0xc4, 0xc5, 0x62, 0x66 };
+	unsigned int seed = 1;
+
+	for (unsigned int i = 0; i < 200000; i++) {
+		u8 bytes[INSN_MAX_LENGTH];
+		struct insn insn, flow;
+
+		array_for_each(byte, bytes)
+			*byte = rand_r(&seed);
+		bytes[0] = escapes[i % ARRAY_SIZE(escapes)];
+		if (!x86_insn_set.decode((struct byte_span){ bytes, sizeof(bytes) }, i % 7 == 0,
+					 &insn))
+			continue;
+		assert_true(x86_insn_set.decode_flow((struct byte_span){ bytes, sizeof(bytes) },
+						     insn.is_32bit, &flow));
+		assert_int_equal(flow.length, insn.length);
+		assert_int_equal(flow.flow, insn.flow);
+		assert_int_equal(flow.target, insn.target);
+		assert_in_range(insn_width(&insn), 0, NR_WIDTHS - 1);
+		for (unsigned int n = 0; n < insn.nr_operands; n++) {
+			const struct insn_operand *operand = &insn.operands[n];
+
+			assert_in_range(operand->nr_lanes * lane_size(operand->type), 0,
+					VECTOR_MAX_BYTES);
+			assert_in_range(operand->reg, 0, 31);
+		}
+	}
+}
+
+TEST(cpu_widths)
+{
+	static const struct {
+		const char *flags, *id, *description;
+		struct cpu_widths widths;
+	} cpus[] = {
+		{ "sse2 avx avx2 avx512f avx512bw", NULL, NULL, { 512, 512 } },
+		{ "sse2 avx", "AuthenticAMD,25,1,1", NULL, { 256, 128 } },
+		{ "sse2 avx_vnni", NULL, NULL, { 128, 128 } },
+		{ NULL, "AuthenticAMD,25,1,1", NULL, { 256, 256 } },
+		{ NULL, "GenuineIntel,6,58,9", "Core i5", { 256, 128 } },
+		{ NULL, "GenuineIntel,6,134,4", "Atom", { 128, 128 } },
+		{ NULL, "GenuineIntel,6,69,1", "Celeron 2955U", { 128, 128 } },
+		{ NULL, "GenuineIntel,6,143,8", NULL, { 256, 256 } },
+		{ NULL, NULL, NULL, { 0, 0 } },
+	};
+
+	array_for_each(cpu, cpus) {
+		struct cpu_widths widths = x86_cpu_widths(cpu->flags, cpu->id, cpu->description);
+
+		assert_memory_equal(&widths, &cpu->widths, sizeof(widths));
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(arithmetic),
+		cmocka_unit_test(what_only_passes_through_is_no_input),
+		cmocka_unit_test(conversions),
+		cmocka_unit_test(integers_and_bits),
+		cmocka_unit_test(masks),
+		cmocka_unit_test(random_code),
+		cmocka_unit_test(cpu_widths),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,206 @@
+/* Constructed samples, which reach what this CPU cannot run: AVX-512, masks, precise events. */
+#include <math.h>
+
+#include "lib/analysis/symptom.h"
+#include "lib/symbol/resolver.h"
+#include "tests/unit/assemble.h"
+#include "tests/unit/unit.h"
+
+#define TINY 1e-41f
+
+static struct {
+	float vectors[32][16];
+	u64 preds[8];
+	float memory[16];
+	struct sample sample;
+	struct cpu_widths cpu;
+} cpu;
+
+/* Every lane is 1, but for clean upper halves in the registers that SSE can reach. */
+static int reset(void **state __maybe_unused)
+{
+	memset(&cpu, 0, sizeof(cpu));
+	for (unsigned int n = 0; n < 32; n++) {
+		for (unsigned int i = 0; i < (n < 16 ? 4 : 16); i++)
+			cpu.vectors[n][i] = 1;
+	}
+	cpu.cpu = (struct cpu_widths){ 512, 512 };
+	cpu.sample = (struct sample){
+		.misc = PERF_RECORD_MISC_USER,
+		.ip = 0x1000,
+		.intr_regs = { .abi = PERF_SAMPLE_REGS_ABI_64 | REGS_ABI_SIMD,
+			       .simd = { 32, 8, 8, 1, (void *)cpu.vectors, cpu.preds } },
+	};
+	return 0;
+}
+
+/* The kinds that a sample shows if it is taken between the two runs of code. */
+static void check(struct byte_span before, struct byte_span after, const char *expected)
+{
+	__cleanup(machine_destroy_p) struct machine *machine = NULL;
+	__cleanup(resolver_destroy_p) struct resolver *resolver = NULL;
+	__cleanup(vicinity_cache_deinit) struct vicinity_cache cache = {};
+	__cleanup_buffer struct buffer found = {};
+	const struct vicinity *vicinity;
+	const struct thread_view *view;
+	struct symptoms symptoms;
+	u8 code[32];
+
+	assert_true(before.size <= 16 && after.size <= 16);
+	memset(code, 0x90, sizeof(code));
+	memcpy(code + 16 - before.size, before.data, before.size);
+	memcpy(code + 16, after.data, after.size);
+	cpu.sample.code = (struct byte_span){ code, sizeof(code) };
+	cpu.sample.code_before = 16;
+
+	assert_ok(machine_create(&(struct symbol_options){}, &machine));
+	assert_ok(machine_view(machine, 1, 1, &view));
+	assert_ok(resolver_create(machine, &resolver));
+	assert_ok(vicinity_find(&cache, &arch_x86, resolver_locate(resolver, view, &cpu.sample),
+				&cpu.sample, &vicinity));
+	symptoms_find(&arch_x86, cpu.cpu, vicinity, &cpu.sample, &symptoms);
+	finding_kinds_format(symptoms.found & low_bits(NR_FINDING_KINDS), &found);
+	cpu.sample.code = (struct byte_span){};
+	assert_string_equal(buffer_string(&found), expected);
+}
+
+#define CHECK(before, after, expected) check(ASSEMBLE(before), ASSEMBLE(after), expected)
+
+TEST(only_arithmetic_has_odd_values)
+{
+	cpu.vectors[1][5] = NAN;
+	CHECK("", "vaddps ymm0, ymm0, ymm1", "nan");
+	CHECK("", "vaddps ymm1, ymm0, ymm0", "");
+	CHECK("", "vaddpd ymm0, ymm0, ymm2", "");
+	CHECK("", "vpaddd ymm0, ymm0, ymm1", "");
+	CHECK("", "vandps ymm0, ymm0, ymm1", "");
+	CHECK("", "vmovaps ymm0, ymm1", "");
+	CHECK("", "vcmpunordps ymm0, ymm1, ymm1", "");
+	CHECK("", "vcvtdq2ps ymm0, ymm1", "");
+	cpu.vectors[1][5] = INFINITY;
+	CHECK("", "vmulps ymm0, ymm0, ymm1", "inf");
+	CHECK("", "vminps ymm0, ymm0, ymm1", "");
+}
+
+TEST(only_lanes_that_take_part_count)
+{
+	cpu.vectors[1][3] = TINY;
+	CHECK("", "vmulss xmm0, xmm0, xmm1", "scalar");
+	CHECK("", "vcvtps2pd xmm0, xmm1", "narrow");
+	CHECK("", "vdpps ymm0, ymm0, ymm1, 0x7f", "");
+	CHECK("", "vdpps ymm0, ymm0, ymm1, 0xff", "denormal");
+	cpu.vectors[2][0] = NAN;
+	CHECK("", "vsqrtss xmm0, xmm2, xmm0", "scalar");
+}
+
+TEST(a_register_counts_while_it_is_unchanged)
+{
+	cpu.vectors[1][0] = TINY;
+	CHECK("vmulps ymm1, ymm2, ymm3", "dec rax", "denormal");
+	CHECK("vmulps ymm2, ymm1, ymm3; vmovups [rdi], ymm2; inc rdi", "", "denormal");
+	CHECK("vmulps ymm2, ymm1, ymm3; vmovdqu ymm1, [rdi]", "", "");
+	CHECK("vcvtps2dq ymm1, ymm1", "", "");
+	CHECK("", "vmovups ymm2, [rdi]; vmulps ymm2, ymm2, ymm1", "denormal");
+	CHECK("", "vmovups ymm1, [rdi]; vmulps ymm2, ymm2, ymm1", "");
+}
+
+TEST(only_code_that_must_run_counts)
+{
+	cpu.vectors[1][0] = NAN;
+	CHECK("vmulps ymm2, ymm1, ymm3", "1: dec rax; jnz 1b", "");
+	CHECK("jz 1f; vmulps ymm2, ymm1, ymm3; 1:", "", "");
+	CHECK("vmulps ymm2, ymm1, ymm3; call rax", "", "");
+	CHECK("vmulps ymm2, ymm1, ymm3; ret", "", "");
+	CHECK("", "jz 1f; vmulps ymm2, ymm1, ymm3; 1:", "");
+}
+
+TEST(memory_operands)
+{
+	cpu.memory[7] = TINY;
+	cpu.sample.nr_operands = 1;
+	cpu.sample.operands[0] = (struct sample_operand){ 0, { (u8 *)cpu.memory, 32 } };
+	CHECK("", "vmulps ymm0, ymm0, [rax]", "denormal");
+	CHECK("vmulps ymm0, ymm0, [rax]", "", "");
+	cpu.sample.operands[0].insn_offset = -4;
+	CHECK("vmulps ymm0, ymm0, [rax]", "", "denormal");
+}
+
+TEST(opmasks_pick_the_lanes)
+{
+	cpu.vectors[17][9] = NAN;
+	cpu.preds[1] = 0xfdff;
+	CHECK("", "vaddps zmm16%{k1%}, zmm17, zmm18", "");
+	CHECK("", "vaddps zmm16, zmm17, zmm18", "nan");
+	cpu.preds[1] = 0x0200;
+	CHECK("", "vaddps zmm16%{k1%}, zmm17, zmm18", "nan and mask-waste");
+	CHECK("", "vaddps zmm17%{k1%}, zmm16, zmm18", "mask-waste");
+	CHECK("", "vmovups zmm17%{k1%}%{z%}, [rax]", "mask-waste");
+	CHECK("", "vmovaps zmm17%{k1%}, zmm16", "");
+	CHECK("vaddps zmm16%{k1%}, zmm17, zmm18; kmovw k1, eax", "", "");
+	cpu.preds[1] = 0xff0f;
+	CHECK("", "vaddpd ymm16%{k1%}, ymm18, ymm18", "");
+	cpu.sample.intr_regs.simd.nr_preds = 0;
+	CHECK("", "vaddps zmm16%{k1%}, zmm17, zmm18", "");
+}
+
+TEST(sign_masks_pick_the_lanes)
+{
+	cpu.vectors[1][0] = -1;
+	CHECK("", "vmaskmovps ymm2, ymm1, [rax]", "mask-waste");
+	cpu.sample.intr_regs.simd.vector_qwords = 2;
+	CHECK("", "vmaskmovps ymm2, ymm0, [rax]", "");
+}
+
+TEST(a_precise_sample_follows_its_instruction)
+{
+	cpu.vectors[1][0] = NAN;
+	CHECK("", "vcvtps2dq ymm1, ymm1", "nan");
+	CHECK("", "vmulps ymm1, ymm2, ymm2", "");
+	cpu.sample.misc |= PERF_RECORD_MISC_EXACT_IP;
+	CHECK("", "vcvtps2dq ymm1, ymm1", "");
+	CHECK("", "vmulps ymm1, ymm2, ymm2", "nan");
+}
+
+TEST(narrow_depends_on_the_cpu)
+{
+	CHECK("", "vmulps ymm0, ymm0, ymm1", "");
+	CHECK("", "mulps xmm0, xmm1", "narrow");
+	CHECK("", "paddd xmm0, xmm1", "narrow");
+	CHECK("", "movups xmm0, [rsi]; pxor xmm1, xmm1", "");
+	CHECK("", "paddd xmm0, xmm1; aesenc xmm0, xmm2", "");
+	CHECK("vextractf128 xmm1, ymm0, 1", "vaddps xmm0, xmm0, xmm1", "");
+	cpu.cpu = (struct cpu_widths){ 256, 128 };
+	CHECK("", "paddd xmm0, xmm1", "");
+	cpu.cpu = (struct cpu_widths){};
+	CHECK("", "mulps xmm0, xmm1", "");
+}
+
+TEST(dirty_upper_halves)
+{
+	cpu.vectors[15][12] = 1;
+	CHECK("", "mulss xmm0, xmm1", "scalar and dirty-upper");
+	CHECK("", "vmulss xmm0, xmm0, xmm1", "scalar");
+	cpu.sample.intr_regs.simd.vector_qwords = 2;
+	CHECK("", "movups xmm0, [rax]", "");
+	cpu.sample.has_fp_state = true;
+	cpu.sample.in_use = 7;
+	CHECK("", "movups xmm0, [rax]", "dirty-upper");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup(only_arithmetic_has_odd_values, reset),
+		cmocka_unit_test_setup(only_lanes_that_take_part_count, reset),
+		cmocka_unit_test_setup(a_register_counts_while_it_is_unchanged, reset),
+		cmocka_unit_test_setup(only_code_that_must_run_counts, reset),
+		cmocka_unit_test_setup(memory_operands, reset),
+		cmocka_unit_test_setup(opmasks_pick_the_lanes, reset),
+		cmocka_unit_test_setup(sign_masks_pick_the_lanes, reset),
+		cmocka_unit_test_setup(a_precise_sample_follows_its_instruction, reset),
+		cmocka_unit_test_setup(narrow_depends_on_the_cpu, reset),
+		cmocka_unit_test_setup(dirty_upper_halves, reset),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
