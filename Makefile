@@ -1,6 +1,7 @@
 # make            build ./xperf
 # make test       unit tests and scenarios; SANITIZE=1 runs them under ASan and UBSan
 # make lint       clang-format, clang-tidy and shellcheck
+# make fuzz       each libFuzzer target, for FUZZ_SECONDS
 # make bench      speed, beside perf
 # make install    the binary and the manual pages, under DESTDIR and PREFIX
 

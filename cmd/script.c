@@ -3,6 +3,7 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
+#include "lib/render/header.h"
 
 struct script_command {
 	struct reading reading;
@@ -26,6 +27,11 @@ static struct error *add_sample(void *context, void *cache, void *text,
 	else
 		script_add_sample(text, &command->script, cache, item);
 	return NULL;
+}
+
+static void prefetch(void *context, void *cache, const struct session_sample *item)
+{
+	script_prefetch(&((const struct script_command *)context)->script, cache, item);
 }
 
 static bool shows_record(const struct script_command *command, u32 type)
@@ -87,6 +93,14 @@ static bool shows_inlines(const struct script_command *command, const struct ses
 	return false;
 }
 
+static struct error *print_header(const struct session *session)
+{
+	__cleanup_buffer struct buffer text = {};
+
+	header_print(&text, session_recording(session));
+	return output_write(&text);
+}
+
 static struct error *run_script(struct script_command *command)
 {
 	bool shows_records = command->mmap_events || command->task_events ||
@@ -96,6 +110,7 @@ static struct error *run_script(struct script_command *command)
 		.worker_size = sizeof(struct script_cache),
 		.batch_size = sizeof(struct buffer),
 		.sample = add_sample,
+		.prefetch = prefetch,
 		.record = shows_records ? add_record : NULL,
 		.consume = write_text,
 		.worker_deinit = deinit_cache,
@@ -109,6 +124,10 @@ static struct error *run_script(struct script_command *command)
 	TRY(reading_open_only(&command->reading, &session));
 	command->options.no_inline = !shows_inlines(command, session);
 	TRY(script_init(&command->script, &command->options, session));
+	if (command->header || command->header_only)
+		TRY(print_header(session));
+	if (command->header_only)
+		return NULL;
 	ops.no_symbols = !script_shows_symbols(&command->script);
 	TRY(session_run(session, &ops, command));
 	return session_conclude(session);

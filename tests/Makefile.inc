@@ -8,9 +8,10 @@ WORKLOADS := $(patsubst tests/%.c,build/%,$(wildcard tests/workloads/*.c)) \
 	     build/workloads/lockstep-static
 
 C_FILES = $(shell find perf-simd.c $(wildcard agent) arch cmd lib tests -name '*.[ch]')
-SCRIPTS = .ci/run tests/run $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
+SCRIPTS = .ci/run tests/run tests/fuzz/run \
+	  $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
 
-.PHONY: test test-programs lint format bench
+.PHONY: test test-programs lint format bench fuzz fuzzers
 
 $(UNITS): $(O)/%: $(O)/%.o $(call objects,$(UNIT_HELPERS)) $(O)/libxperf.a
 	$(link) $(shell $(PKG_CONFIG) --libs cmocka)
@@ -34,6 +35,22 @@ test-programs: $(XPERF) $(O)/xperf-double $(UNITS) $(WORKLOADS)
 
 test: test-programs
 	XPERF="$(abspath $(XPERF))" BUILD="$(abspath $(O))" tests/run $(UNITS) tests/scenarios/*.bats
+
+# tests/fuzz/NAME_fuzz.c is a libFuzzer target. `make fuzz FUZZ=jit FUZZ_SECONDS=60` runs one.
+FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZ_SECONDS ?= 1200
+FUZZERS := $(FUZZ:%=build/fuzz/tests/fuzz/%_fuzz)
+
+$(FUZZERS): %: %.o build/fuzz/libxperf.a
+	$(link) -fsanitize=fuzzer
+
+fuzzers:
+	$(MAKE) SANITIZE=1 O=build/fuzz CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(FUZZERS)
+
+fuzz: $(XPERF) fuzzers
+	@for fuzzer in $(FUZZERS); do \
+		XPERF="$(abspath $(XPERF))" tests/fuzz/run $$fuzzer $(FUZZ_SECONDS) || exit; \
+	done
 
 lint: $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run -Werror $(C_FILES)

@@ -1,7 +1,7 @@
 #include "lib/analysis/session.h"
 
 #include "arch/arch.h"
-#include "lib/analysis/batch.h"
+#include "lib/analysis/worker.h"
 #include "lib/base/log.h"
 #include "lib/base/pipeline.h"
 
@@ -9,7 +9,6 @@ enum {
 	MAX_THREADS = 256,
 	/* Spare batches let the others go on while one waits for a binary to load. */
 	SLOTS_PER_THREAD = 4,
-	CACHE_LINE = 64,
 };
 
 struct error session_stop = { .kind = ERROR_OTHER, .message = "stopped" };
@@ -24,22 +23,6 @@ struct session {
 	bool filtered_all;
 };
 
-struct event_sums {
-	u64 samples;
-	u64 period;
-	u64 vector_samples;
-};
-
-struct worker {
-	void *state;
-	struct resolver *resolver;
-	struct event_sums (*sums)[2]; /* for each event: outside and inside the span */
-	u64 first_time;
-	u64 last_time;
-	bool passed_any;
-	struct oddity malformed;
-} __attribute__((aligned(CACHE_LINE)));
-
 struct slot {
 	void *state;
 	struct batch batch;
@@ -47,22 +30,11 @@ struct slot {
 
 struct pass {
 	struct session *session;
-	const struct session_ops *ops;
-	void *context;
-	bool filtered;
+	struct task task;
 	struct worker *workers;
 	struct slot *slots;
 	size_t nr_slots;
 };
-
-/* What different threads write must not share a cache line. */
-static void *allocate_apart(size_t size)
-{
-	size_t padded = ALIGN(size + 1, CACHE_LINE);
-	void *memory = aligned_alloc(CACHE_LINE, padded);
-
-	return memory ? memset(memory, 0, padded) : NULL;
-}
 
 static struct error *add_build_ids(struct machine *machine, const struct buffer *entries)
 {
@@ -176,85 +148,18 @@ static struct error *fill_slot(void *context, size_t index, bool *ret_last)
 		reader_progress(session->batcher.reader, &done, &total);
 		session->options->progress(done, total);
 	}
-	if (!slot->state && !(slot->state = allocate_apart(pass->ops->batch_size)))
+	if (!slot->state && !(slot->state = allocate_apart(pass->task.ops->batch_size)))
 		return &error_no_memory;
 	return batcher_fill(&session->batcher, &slot->batch, ret_last);
 }
 
-static struct error *start_worker(struct pass *pass, struct worker *worker)
-{
-	worker->first_time = UINT64_MAX;
-	worker->state = worker->state ?: allocate_apart(pass->ops->worker_size);
-	worker->sums =
-		worker->sums ?:
-			allocate_apart(pass->session->recording->events.nr * sizeof(*worker->sums));
-	if (!worker->state || !worker->sums)
-		return &error_no_memory;
-	return resolver_create(pass->session->batcher.machine, &worker->resolver);
-}
-
-static void count_sample(struct worker *worker, const struct session_sample *item, bool in_span)
-{
-	struct event_sums *sums = &worker->sums[item->event->index][in_span];
-
-	sums->samples++;
-	sums->period += item->sample.period;
-	sums->vector_samples += sample_has_vectors(&item->sample);
-	worker->first_time = min(worker->first_time, item->sample.time);
-	worker->last_time = max(worker->last_time, item->sample.time);
-}
-
-static struct error *process_entry(struct pass *pass, struct worker *worker, void *batch,
-				   const struct batch_entry *entry)
-{
-	const struct session *session = pass->session;
-	const struct filter *filter = &session->options->filter;
-	const struct event_attr *attr = &entry->sampled_event->attr;
-	bool is_sample = entry->header->type == PERF_RECORD_SAMPLE;
-	struct session_sample item;
-	struct error *err;
-	bool in_span;
-
-	err = is_sample ? sample_parse(attr, entry->header, session->recording->format_version,
-				       &item.sample) :
-			  sample_parse_id(attr, entry->header, &item.sample);
-	if (err) {
-		oddity_add(&worker->malformed,
-			   (struct oddity){ 1, chunk_offset_of(entry->chunk, entry->header) });
-		error_destroy(err);
-		return NULL;
-	}
-	item.event = entry->event;
-	item.thread = entry->thread;
-	item.resolver = worker->resolver;
-	item.location = NULL;
-	if (entry->member_period)
-		item.sample.period = entry->member_period;
-	in_span = !pass->filtered || filter_passes_span(filter, &session->times, &item.sample);
-	if (is_sample)
-		count_sample(worker, &item, in_span);
-	if (!in_span || (pass->filtered && !filter_passes_thread(filter, item.thread)))
-		return NULL;
-	if (!is_sample)
-		return pass->ops->record(pass->context, worker->state, batch, entry->header, &item);
-
-	item.location = resolver_locate(worker->resolver, item.thread, &item.sample);
-	if (pass->filtered && !filter_passes_location(filter, item.location))
-		return NULL;
-	worker->passed_any = true;
-	return pass->ops->sample ? pass->ops->sample(pass->context, worker->state, batch, &item) :
-				   NULL;
-}
-
-static struct error *process_slot(void *context, size_t index, size_t worker_index)
+static struct error *process_slot(void *context, size_t index, size_t worker)
 {
 	struct pass *pass = context;
-	struct worker *worker = &pass->workers[worker_index];
 	struct slot *slot = &pass->slots[index];
-	struct error *err = worker->resolver ? NULL : start_worker(pass, worker);
+	struct error *err =
+		worker_process(&pass->workers[worker], &pass->task, &slot->batch, slot->state);
 
-	for (size_t i = 0; !err && i < slot->batch.entries.nr; i++)
-		err = process_entry(pass, worker, slot->state, &slot->batch.entries.items[i]);
 	batch_clear(&slot->batch);
 	return err;
 }
@@ -264,39 +169,15 @@ static struct error *consume_slot(void *context, size_t index)
 	struct pass *pass = context;
 	void *state = pass->slots[index].state;
 
-	return pass->ops->consume && state ? pass->ops->consume(pass->context, state) : NULL;
+	return pass->task.ops->consume && state ?
+		       pass->task.ops->consume(pass->task.context, state) :
+		       NULL;
 }
 
 static void discard_error(struct error *err)
 {
 	if (err != &session_stop)
 		error_destroy(err);
-}
-
-static void add_totals(struct session *session, const struct worker *worker)
-{
-	struct recording_totals *totals = &session->recording->totals;
-
-	if (worker->first_time <= worker->last_time &&
-	    (!totals->samples || worker->first_time < totals->first_time))
-		totals->first_time = worker->first_time;
-	totals->last_time = max(totals->last_time, worker->last_time);
-	vector_for_each(event, &session->recording->events) {
-		struct event_sums all = worker->sums[event->index][false];
-		const struct event_sums *span = &worker->sums[event->index][true];
-
-		all.samples += span->samples;
-		all.vector_samples += span->vector_samples;
-		event->samples += all.samples;
-		event->period += all.period + span->period;
-		event->vector_samples += all.vector_samples;
-		event->span_samples += span->samples;
-		event->span_period += span->period;
-		event->span_vector_samples += span->vector_samples;
-		totals->samples += all.samples;
-		totals->vector_samples += all.vector_samples;
-	}
-	oddity_add(&reader_tally(session->batcher.reader)->malformed, worker->malformed);
 }
 
 static struct error *merge_workers(struct pass *pass)
@@ -306,12 +187,13 @@ static struct error *merge_workers(struct pass *pass)
 
 	for (struct worker *worker = pass->workers; worker < pass->workers + session->nr_threads;
 	     worker++) {
-		if (!worker->resolver)
+		if (!worker_has_begun(worker))
 			continue;
-		add_totals(session, worker);
+		worker_add_totals(worker, session->recording);
+		oddity_add(&reader_tally(session->batcher.reader)->malformed, worker->malformed);
 		passed_any |= worker->passed_any;
-		if (pass->ops->merge)
-			TRY(pass->ops->merge(pass->context, worker->state));
+		if (pass->task.ops->merge)
+			TRY(pass->task.ops->merge(pass->task.context, worker->state));
 	}
 	session->filtered_all = session->recording->totals.samples && !passed_any;
 	return NULL;
@@ -319,20 +201,13 @@ static struct error *merge_workers(struct pass *pass)
 
 static void pass_deinit(struct pass *pass)
 {
-	for (size_t i = 0; pass->workers && i < pass->session->nr_threads; i++) {
-		struct worker *worker = &pass->workers[i];
-
-		if (worker->state && pass->ops->worker_deinit)
-			pass->ops->worker_deinit(worker->state);
-		resolver_destroy(worker->resolver);
-		free(worker->state);
-		free(worker->sums);
-	}
+	for (size_t i = 0; pass->workers && i < pass->session->nr_threads; i++)
+		worker_deinit(&pass->workers[i], &pass->task);
 	for (size_t i = 0; pass->slots && i < pass->nr_slots; i++) {
 		struct slot *slot = &pass->slots[i];
 
-		if (slot->state && pass->ops->batch_deinit)
-			pass->ops->batch_deinit(slot->state);
+		if (slot->state && pass->task.ops->batch_deinit)
+			pass->task.ops->batch_deinit(slot->state);
 		batch_deinit(&slot->batch);
 		free(slot->state);
 	}
@@ -347,9 +222,12 @@ struct error *session_run(struct session *session, const struct session_ops *ops
 	const struct session_options *options = session->options;
 	__cleanup(pass_deinit) struct pass pass = {
 		.session = session,
-		.ops = ops,
-		.context = context,
-		.filtered = !filter_is_empty(&options->filter),
+		.task = { .ops = ops,
+			  .context = context,
+			  .recording = session->recording,
+			  .machine = session->batcher.machine,
+			  .filter = filter_is_empty(&options->filter) ? NULL : &options->filter,
+			  .times = &session->times },
 		.nr_slots = SLOTS_PER_THREAD * session->nr_threads,
 	};
 	struct error *err;

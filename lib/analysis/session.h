@@ -53,8 +53,10 @@ struct session_ops {
 	/* On any worker, for each sample that passes the filter; in order within a batch. */
 	struct error *(*sample)(void *context, void *worker, void *batch,
 				const struct session_sample *sample);
-	/* Likewise for the kernel's other records. @where has their time, thread and event, and no
-	 * location. */
+	/* Shortly before that, to start loading what it will read. It must change no result. */
+	void (*prefetch)(void *context, void *worker, const struct session_sample *sample);
+	/* Like sample(), for the kernel's other records. @where has their time, thread and event,
+	 * and no location. */
 	struct error *(*record)(void *context, void *worker, void *batch,
 				const struct record_header *record,
 				const struct session_sample *where);

@@ -14,7 +14,33 @@ enum {
 	DIGITS_MAX = 32
 };
 
-char *digits_u64(char *out, u64 value);
+extern const u64 digits_powers[20];  /* of ten */
+extern const char digits_pairs[200]; /* "00" to "99" */
+
+/* In decimal. 1233 / 4096 is log10(2), so the guess from the bits is at most one short. */
+static inline unsigned int digits_count(u64 value)
+{
+	unsigned int guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+
+	return guess + ((value | 1) >= digits_powers[guess]);
+}
+
+/* Exactly @count decimal digits, which must be enough. */
+static inline char *digits_padded(char *out, u64 value, unsigned int count)
+{
+	char *at = out + count;
+
+	for (; at - out >= 2; value /= 100)
+		at = memcpy(at - 2, digits_pairs + value % 100 * 2, 2);
+	if (at > out)
+		*out = '0' + value;
+	return out + count;
+}
+
+static inline char *digits_u64(char *out, u64 value)
+{
+	return digits_padded(out, value, digits_count(value));
+}
 
 /* Exactly 8 digits. */
 static inline char *digits_hex32(char *out, u32 value)

@@ -4,79 +4,78 @@
 
 #include "lib/base/digits.h"
 
-/* Room for a number that will be given to align(). */
-static inline char *reserve(struct buffer *buffer, int width)
+/* Adds the padding, and returns where the @length characters go; NULL without memory. */
+static inline char *add_field(struct buffer *buffer, int length, int width)
 {
-	return buffer_reserve(buffer, 1 + DIGITS_MAX + abs(width));
-}
+	int size = max(length, abs(width));
+	char *out = buffer_reserve(buffer, size + DIGITS_MAX);
 
-/* Adds what was written up to @end to the buffer, with its padding. */
-static inline void align(struct buffer *buffer, char *end, int width)
-{
-	char *start = buffer->data + buffer->size;
-	int length = end - start, padding = max(abs(width) - length, 0);
-
-	if (padding && width > 0)
-		memmove(start + padding, start, length);
-	if (padding)
-		memset(width > 0 ? start : end, ' ', padding);
-	buffer->size += length + padding;
-}
-
-static char *digits_fixed(char *out, u64 value, unsigned int decimals)
-{
-	char *end = digits_u64(out, value);
-	int zeros = (int)decimals + 1 - (int)(end - out);
-
-	if (zeros > 0) {
-		memmove(out + zeros, out, end - out);
-		memset(out, '0', zeros);
-		end += zeros;
-	}
-	memmove(end - decimals + 1, end - decimals, decimals);
-	*(end - decimals) = '.';
-	return end + 1;
+	if (!out)
+		return NULL;
+	/* A constant size needs no call, and nearly always does. */
+	memset(out, ' ', DIGITS_MAX);
+	if (size > DIGITS_MAX)
+		memset(out, ' ', size);
+	buffer->size += size;
+	return width > 0 ? out + size - length : out;
 }
 
 void buffer_add_unsigned(struct buffer *buffer, u64 value, int width)
 {
-	char *out = reserve(buffer, width);
+	int count = digits_count(value);
+	char *out = add_field(buffer, count, width);
 
 	if (out)
-		align(buffer, digits_u64(out, value), width);
+		digits_padded(out, value, count);
 }
 
 void buffer_add_signed(struct buffer *buffer, s64 value, int width)
 {
-	char *out = reserve(buffer, width);
+	u64 magnitude = value < 0 ? -(u64)value : (u64)value;
+	int count = digits_count(magnitude);
+	char *out = add_field(buffer, (value < 0) + count, width);
 
 	if (!out)
 		return;
 	if (value < 0)
 		*out++ = '-';
-	align(buffer, digits_u64(out, value < 0 ? -(u64)value : (u64)value), width);
+	digits_padded(out, magnitude, count);
 }
 
 void buffer_add_hex(struct buffer *buffer, u64 value, int width)
 {
-	char *out = reserve(buffer, width);
+	int count = 16 - __builtin_clzll(value | 1) / 4;
+	char *out = add_field(buffer, count, width);
 
+	/* digits_hex() writes 16 characters, which may cover padding on the right. */
 	if (out)
-		align(buffer, digits_hex(out, value), width);
+		memset(digits_hex(out, value), ' ', 16);
+}
+
+/* Leaves @extra characters at the end to the caller, and returns where they go. */
+static char *add_fixed(struct buffer *buffer, u64 value, unsigned int decimals, int extra,
+		       int width)
+{
+	u64 whole = value / digits_powers[decimals];
+	int count = digits_count(whole);
+	char *out = add_field(buffer, count + 1 + decimals + extra, width);
+
+	if (!out)
+		return NULL;
+	out = digits_padded(out, whole, count);
+	*out++ = '.';
+	return digits_padded(out, value % digits_powers[decimals], decimals);
 }
 
 void buffer_add_fixed(struct buffer *buffer, u64 value, unsigned int decimals, int width)
 {
-	char *out = reserve(buffer, width);
-
-	if (out)
-		align(buffer, digits_fixed(out, value, decimals), width);
+	add_fixed(buffer, value, decimals, 0, width);
 }
 
 void buffer_add_percent(struct buffer *buffer, double percent, int width)
 {
-	char *out = reserve(buffer, width);
+	char *end = add_fixed(buffer, llrint(percent * 100), 2, 1, width);
 
-	if (out)
-		align(buffer, mempcpy(digits_fixed(out, llrint(percent * 100), 2), "%", 1), width);
+	if (end)
+		*end = '%';
 }

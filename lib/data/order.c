@@ -73,6 +73,7 @@ void order_take(struct order *order, struct record *ret)
 
 	*ret = run->first;
 	if (next < run->end) {
+		record_prefetch_later(ret->header);
 		run->first.header = (const struct record_header *)next;
 		record_identify(&run->first, order->index);
 	} else {

@@ -36,6 +36,15 @@ struct order {
 
 void order_deinit(struct order *order);
 
+/* Only its size leads from a record to the next, which stalls the CPU; but most are alike. */
+static inline void record_prefetch_later(const struct record_header *header)
+{
+	const u8 *later = (const u8 *)header + 16 * header->size;
+
+	__builtin_prefetch(later);
+	__builtin_prefetch(later + 31);
+}
+
 /* Completes a record of which only the header and the chunk are known. */
 static inline void record_identify(struct record *record, const struct event_index *index)
 {

@@ -178,6 +178,7 @@ static struct error *scan(struct reader *reader)
 			break;
 		}
 		record.chunk = stream->chunk;
+		record_prefetch_later(record.header);
 		offset = chunk_offset_of(record.chunk, record.header);
 		type = record.header->type;
 		size += record.header->size;

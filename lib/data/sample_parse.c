@@ -169,10 +169,11 @@ struct error *sample_parse(const struct event_attr *attr, const struct record_he
 	const struct perf_event_attr *perf = &attr->perf;
 	u64 type = perf->sample_type;
 
-	*ret = (struct sample){ .misc = record->misc,
-				.period = perf->freq	      ? 1 :
-					  perf->sample_period ?:
-								1 };
+	/* An inlined memset() of this size is a string instruction, and slower than all the rest.
+	 */
+	explicit_bzero(ret, sizeof(*ret));
+	ret->misc = record->misc;
+	ret->period = perf->freq || !perf->sample_period ? 1 : perf->sample_period;
 	cursor_bytes(&in, sizeof(*record));
 	ret->id = parse_field(&in, type & PERF_SAMPLE_IDENTIFIER);
 	ret->ip = parse_field(&in, type & PERF_SAMPLE_IP);

@@ -73,16 +73,20 @@ static void print_event(struct buffer *out, const struct recorded_event *event)
 	buffer_add_char(out, '\n');
 }
 
-static void print_totals(struct buffer *out, const struct recording_totals *totals)
+static void print_totals(struct buffer *out, const struct recording *recording)
 {
+	const struct recording_totals *totals = &recording->totals;
+	u64 first = totals->last_time ? totals->first_time : recording->first_sample_time;
+	u64 last = totals->last_time ?: recording->last_sample_time;
+
 	for_each_bit(path, totals->capture_paths)
 		print_text(out, "captured by", capture_path_name(path));
 	print_number(out, "timer rate reached", totals->timer_rate, " Hz");
-	if (!totals->last_time)
+	if (!last || last < first)
 		return;
-	print_time(out, "time of first sample", totals->first_time, "");
-	print_time(out, "time of last sample", totals->last_time, "");
-	print_time(out, "sample duration", totals->last_time - totals->first_time, " ms");
+	print_time(out, "time of first sample", first, "");
+	print_time(out, "time of last sample", last, "");
+	print_time(out, "sample duration", last - first, " ms");
 }
 
 void header_print(struct buffer *out, const struct recording *recording)
@@ -117,6 +121,6 @@ void header_print(struct buffer *out, const struct recording *recording)
 	if (recording->compressed)
 		buffer_printf(out, "# compressed : Zstd, level = %u\n",
 			      recording->compression_level);
-	print_totals(out, &recording->totals);
+	print_totals(out, recording);
 	buffer_add_string(out, "# ========\n#\n");
 }

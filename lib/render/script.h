@@ -67,8 +67,8 @@ const struct insn *script_insn(const struct script *script, const struct session
 			       struct site *scratch);
 
 struct text_span {
-	size_t at;
-	size_t size;
+	u32 at;
+	u32 size;
 };
 
 DEFINE_INTEGER_MAP(span_map, struct text_span);
@@ -81,6 +81,8 @@ struct script_cache {
 
 void script_cache_deinit(struct script_cache *cache);
 
+void script_prefetch(const struct script *script, const struct script_cache *cache,
+		     const struct session_sample *item);
 void script_add_sample(struct buffer *out, const struct script *script, struct script_cache *cache,
 		       const struct session_sample *item);
 void script_add_json(struct buffer *out, const struct script *script,

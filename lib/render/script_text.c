@@ -12,6 +12,7 @@ enum {
 	PERIOD_WIDTH = 10,
 	ADDRESS_WIDTH = 16,
 	DATA_SOURCE_WIDTH = 93,
+	CACHE_MAX_TEXT = 32 << 20,
 };
 
 void script_cache_deinit(struct script_cache *cache)
@@ -158,15 +159,36 @@ static void add_stack_lines(struct buffer *out, const struct script *script, u32
 	}
 }
 
+/* A location's text depends on which fields are shown, and on whether it is in a stack. */
+static u64 cache_key(u32 fields, const struct frame *frame, bool in_stack)
+{
+	return (u64)frame->location->id << 32 | (fields & FIELDS_OF_LOCATION) | frame->past << 1 |
+	       in_stack;
+}
+
+void script_prefetch(const struct script *script, const struct script_cache *cache,
+		     const struct session_sample *item)
+{
+	const struct frame frame = { .location = item->location };
+	const struct text_span *span = span_map_find(
+		&cache->spans, cache_key(script->fields[item->event->index], &frame, false));
+
+	if (span && span->size) {
+		__builtin_prefetch(cache->text.data + span->at);
+		__builtin_prefetch(cache->text.data + span->at + span->size);
+	}
+}
+
 /* Nearly all text is about the same few locations, so it is made once and then copied. */
 static void add_location(struct buffer *out, const struct script *script,
 			 struct script_cache *cache, u32 fields, const struct frame *frame,
 			 bool in_stack)
 {
-	u64 key = (u64)frame->location->id << 32 | (fields & FIELDS_OF_LOCATION) |
-		  frame->past << 1 | in_stack;
-	struct text_span *span = span_map_get(&cache->spans, key);
+	struct text_span *span;
 
+	if (cache->text.size > CACHE_MAX_TEXT)
+		script_cache_deinit(cache);
+	span = span_map_get(&cache->spans, cache_key(fields, frame, in_stack));
 	if (span && !span->size) {
 		span->at = cache->text.size;
 		if (in_stack) {

@@ -75,11 +75,24 @@ static struct place *find_place(const struct resolver *resolver, enum address_sp
 	return binary_place(binary_of(map->dso), ip - map->start + map->offset, 0);
 }
 
+static size_t cache_index(u64 ip)
+{
+	return hash_integer(ip) >> (64 - CACHE_BITS);
+}
+
+void resolver_prefetch(const struct resolver *resolver, u64 ip)
+{
+	const struct cached_place *cached = &resolver->cache[cache_index(ip)];
+
+	__builtin_prefetch(&cached->ip);
+	__builtin_prefetch(&cached->place);
+}
+
 static inline struct place *place_at(struct resolver *resolver, enum address_space space, u64 ip)
 {
 	const struct thread_view *view = resolver->view;
 	const struct map_tree *maps = space == SPACE_USER ? view->user_maps : view->kernel_maps;
-	struct cached_place *cached = &resolver->cache[hash_integer(ip) >> (64 - CACHE_BITS)];
+	struct cached_place *cached = &resolver->cache[cache_index(ip)];
 
 	if (space == SPACE_OTHER || !maps)
 		return find_place(resolver, space, NULL, ip);

@@ -42,6 +42,9 @@ __must_check struct error *resolver_create(struct machine *machine, struct resol
 void resolver_destroy(struct resolver *resolver);
 DEFINE_CLEANUP(struct resolver, resolver_destroy)
 
+/* Starts to load what a lookup of @ip will read. */
+void resolver_prefetch(const struct resolver *resolver, u64 ip);
+
 /* Where the sample's IP is. Never NULL. */
 const struct location *resolver_locate(struct resolver *resolver, const struct thread_view *view,
 				       const struct sample *sample);
