@@ -124,7 +124,7 @@ struct source_functions script_functions(const struct script *script,
 		*scratch = script_function_at(location, fields);
 		return (struct source_functions){ scratch, 1 };
 	}
-	all = location_frames(location);
+	all = fields & FIELD_SRCLINE ? location_frames(location) : location_functions(location);
 	return (struct source_functions){ all->items, all->nr };
 }
 

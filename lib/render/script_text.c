@@ -131,7 +131,7 @@ static void add_function(struct buffer *out, const struct script *script, u32 fi
 /* To perf, a function is inlined exactly if its name in the source is not that of the symbol. */
 static const struct symbol *symbol_as_in_perf(const struct location *location, size_t index)
 {
-	const struct source_frames *frames = location_frames(location);
+	const struct source_frames *frames = location_functions(location);
 	const struct symbol *symbol = frames->items[index].symbol,
 			    *holder = location_symbol(location);
 

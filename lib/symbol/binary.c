@@ -29,10 +29,10 @@ void binary_destroy(struct binary *binary)
 {
 	if (!binary)
 		return;
-	hash_map_for_each(entry, &binary->places)
-		for (struct place *place = entry->value; place; place = place->next) {
-			free(place->location.decoded);
-			free(place->location.flow);
+	hash_map_for_each(entry, &binary->spots)
+		for (struct spot *spot = entry->value; spot; spot = spot->next) {
+			free(spot->location.decoded);
+			free(spot->location.flow);
 		}
 	dwarf_cfi_end(binary->eh_frame);
 	debug_info_destroy(binary->debug_info);
@@ -44,9 +44,10 @@ void binary_destroy(struct binary *binary)
 	jit_code_deinit(&binary->jit);
 	regular_file_unmap(&binary->jitdump);
 	regular_file_unmap(&binary->perf_map);
+	rule_map_deinit(&binary->rules);
 	path_map_deinit(&binary->paths);
 	symbol_map_deinit(&binary->named);
-	place_map_deinit(&binary->places);
+	spot_map_deinit(&binary->spots);
 	arena_deinit(&binary->arena);
 	error_destroy(binary->problem);
 	pthread_mutex_destroy(&binary->lock);
@@ -77,43 +78,43 @@ static void binary_open(struct binary *binary)
 		search_jit_code(binary);
 }
 
-static struct place *place_new(struct binary *binary, u64 offset, u64 time)
+static struct spot *spot_new(struct binary *binary, u64 offset, u64 time)
 {
 	bool is_jit = binary->dso.kind == DSO_JIT;
-	struct place *place =
-		arena_alloc(&binary->arena, sizeof(*place) + is_jit * sizeof(*place->jit));
+	struct spot *spot =
+		arena_alloc(&binary->arena, sizeof(*spot) + is_jit * sizeof(*spot->jit));
 	const GElf_Phdr *segment;
 
-	if (!place)
+	if (!spot)
 		return NULL;
 	binary_open(binary);
 	segment = binary->elf ? elf_file_segment_at_offset(binary->elf, offset) : NULL;
-	place->location.dso = &binary->dso;
-	place->location.offset = offset;
-	place->location.address = segment ? offset - segment->p_offset + segment->p_vaddr : offset;
-	place->location.id = binary->context->nr_locations++;
+	spot->location.dso = &binary->dso;
+	spot->location.offset = offset;
+	spot->location.address = segment ? offset - segment->p_offset + segment->p_vaddr : offset;
+	spot->location.id = binary->context->nr_locations++;
 	if (is_jit)
-		*place->jit = jit_code_find(&binary->jit, offset, time);
-	return place;
+		*spot->jit = jit_code_find(&binary->jit, offset, time);
+	return spot;
 }
 
-struct place *binary_place(struct binary *binary, u64 offset, u64 time)
+struct spot *binary_spot(struct binary *binary, u64 offset, u64 time)
 {
 	LOCK_SCOPE(&binary->lock);
-	struct place **first = binary_allocated(binary, place_map_get(&binary->places, offset));
-	struct place *place;
+	struct spot **first = binary_allocated(binary, spot_map_get(&binary->spots, offset));
+	struct spot *spot;
 
 	if (!first)
 		return binary->context->nowhere;
-	for (place = *first; place; place = place->next)
-		if (place_exists_at(place, time))
-			return place;
-	place = binary_allocated(binary, place_new(binary, offset, time));
-	if (!place)
+	for (spot = *first; spot; spot = spot->next)
+		if (spot_exists_at(spot, time))
+			return spot;
+	spot = binary_allocated(binary, spot_new(binary, offset, time));
+	if (!spot)
 		return binary->context->nowhere;
-	place->next = *first;
-	*first = place;
-	return place;
+	spot->next = *first;
+	*first = spot;
+	return spot;
 }
 
 /* The binary itself if it has @section, else its debug file if that does, else NULL. */
@@ -142,8 +143,7 @@ static struct error *load_elf_symbols(struct binary *binary)
 		TRY(symbol_table_add_elf(&binary->symbols, binary->minidebuginfo, SHT_SYMTAB));
 	/* Even a full table may have been stripped in part. */
 	TRY(symbol_table_add_elf(&binary->symbols, binary->elf, SHT_DYNSYM));
-	TRY(symbol_table_finish(&binary->symbols));
-	return symbol_table_add_plt(&binary->plt, &binary->symbols, binary->elf);
+	return symbol_table_finish(&binary->symbols);
 }
 
 static void load_symbols(struct binary *binary)
@@ -157,10 +157,18 @@ static void load_symbols(struct binary *binary)
 		err = load_elf_symbols(binary);
 	else
 		err = kernel_load_module(binary->context->kernel, binary);
-	if (binary_failed(binary, err)) {
+	if (binary_failed(binary, err))
 		symbol_table_deinit(&binary->symbols);
+}
+
+static bool find_plt_entry(struct binary *binary, u64 address, struct raw_symbol *ret)
+{
+	if (!binary->has_plt &&
+	    binary_failed(binary,
+			  symbol_table_add_plt(&binary->plt, &binary->symbols, binary->elf)))
 		symbol_table_deinit(&binary->plt);
-	}
+	binary->has_plt = true;
+	return symbol_table_find(&binary->plt, address, ret) && ret->name.length;
 }
 
 static bool find_elf_symbol(struct binary *binary, u64 address, struct raw_symbol *ret)
@@ -168,8 +176,8 @@ static bool find_elf_symbol(struct binary *binary, u64 address, struct raw_symbo
 	u64 start, end;
 
 	load_symbols(binary);
-	if (symbol_table_find(&binary->plt, address, ret) && ret->name.length)
-		return true;
+	if (elf_file_in_plt(binary->elf, address))
+		return find_plt_entry(binary, address, ret);
 	if (!symbol_table_find(&binary->symbols, address, ret))
 		return false;
 	/* A label does not name a later function whose own symbol was stripped. */
@@ -177,23 +185,22 @@ static bool find_elf_symbol(struct binary *binary, u64 address, struct raw_symbo
 	       start <= ret->start;
 }
 
-static bool find_raw_symbol(struct binary *binary, const struct place *place,
-			    struct raw_symbol *ret)
+static bool find_raw_symbol(struct binary *binary, const struct spot *spot, struct raw_symbol *ret)
 {
-	u64 address = place->location.address;
+	u64 address = spot->location.address;
 
 	switch (binary->dso.kind) {
 	case DSO_KERNEL:
 		return kernel_find_symbol(binary->context->kernel, address, ret);
 	case DSO_JIT:
-		if (place->jit->function)
-			*ret = place->jit->function->symbol;
-		return place->jit->function;
+		if (spot->jit->function)
+			*ret = spot->jit->function->symbol;
+		return spot->jit->function;
 	case DSO_MODULE:
 		load_symbols(binary);
 		return symbol_table_find(&binary->symbols, address, ret);
 	default:
-		return place_in_segment(place) && find_elf_symbol(binary, address, ret);
+		return spot_in_segment(spot) && find_elf_symbol(binary, address, ret);
 	}
 }
 
@@ -217,15 +224,15 @@ const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_s
 					  shown, strlen(shown), raw->is_label, inlined));
 }
 
-const struct symbol *binary_symbol(struct binary *binary, const struct place *place)
+const struct symbol *binary_symbol(struct binary *binary, const struct spot *spot)
 {
 	const struct symbol **symbol;
 	struct raw_symbol raw;
 	u64 key;
 
-	if (!find_raw_symbol(binary, place, &raw))
+	if (!find_raw_symbol(binary, spot, &raw))
 		return NULL;
-	key = binary->dso.kind == DSO_JIT ? (uintptr_t)place->jit->function :
+	key = binary->dso.kind == DSO_JIT ? (uintptr_t)spot->jit->function :
 					    hash_combine(hash_integer(raw.start), raw.end);
 	symbol = binary_allocated(binary, symbol_map_get(&binary->named, key));
 	if (symbol && !*symbol)

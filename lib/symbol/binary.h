@@ -18,7 +18,7 @@ struct symbol_context {
 	const struct arch *arch;
 	bool runs_same_release; /* the recording's kernel has the release of this one */
 	struct kernel *kernel;
-	struct place *nowhere; /* the answer when there is no memory for another */
+	struct spot *nowhere; /* the answer when there is no memory for another */
 	atomic_uint nr_locations;
 	atomic_bool out_of_memory;
 };
@@ -38,16 +38,17 @@ struct identity {
 	struct inode_id inode;
 };
 
-struct place {
+struct spot {
 	struct location location;
 	const struct unwind_rule *_Atomic rule;
-	struct place *next;	/* at the same offset; only JIT code has several */
+	struct spot *next;	/* at the same offset; only JIT code has several */
 	struct jit_match jit[]; /* one, in JIT code */
 };
 
-DEFINE_INTEGER_MAP(place_map, struct place *);
+DEFINE_INTEGER_MAP(spot_map, struct spot *);
 DEFINE_INTEGER_MAP(symbol_map, const struct symbol *);
 DEFINE_INTEGER_MAP(path_map, const char *);
+DEFINE_INTEGER_MAP(rule_map, const struct unwind_rule *);
 
 struct binary {
 	struct dso dso;
@@ -63,9 +64,11 @@ struct binary {
 	struct byte_span image; /* of a vDSO, if the recording has it */
 	struct error *problem;	/* the first */
 	struct arena arena;
-	struct place_map places; /* by offset */
+	struct spot_map spots;	 /* by offset */
 	struct symbol_map named; /* by extent; in JIT code, by function */
 	struct path_map paths;	 /* by the address of the raw name */
+
+	struct rule_map rules; /* by hash */
 
 	bool opened;
 	struct elf_file *elf;
@@ -79,6 +82,7 @@ struct binary {
 	bool has_symbols;
 	struct elf_file *minidebuginfo;
 	struct symbol_table symbols;
+	bool has_plt;
 	struct symbol_table plt;
 
 	bool has_debug_info;
@@ -93,23 +97,23 @@ static inline struct binary *binary_of(const struct dso *dso)
 	return container_of(dso, struct binary, dso);
 }
 
-static inline struct place *place_of(const struct location *location)
+static inline struct spot *spot_of(const struct location *location)
 {
-	return container_of(location, struct place, location);
+	return container_of(location, struct spot, location);
 }
 
-static inline bool place_exists_at(const struct place *place, u64 time)
+static inline bool spot_exists_at(const struct spot *spot, u64 time)
 {
-	return place->location.dso->kind != DSO_JIT ||
-	       (time >= place->jit->since && time <= place->jit->until);
+	return spot->location.dso->kind != DSO_JIT ||
+	       (time >= spot->jit->since && time <= spot->jit->until);
 }
 
 /* Outside the segments of an ELF file an offset is no address, and must not be taken for one. */
-static inline bool place_in_segment(const struct place *place)
+static inline bool spot_in_segment(const struct spot *spot)
 {
-	const struct elf_file *file = binary_of(place->location.dso)->elf;
+	const struct elf_file *file = binary_of(spot->location.dso)->elf;
 
-	return file && elf_file_segment_at_offset(file, place->location.offset);
+	return file && elf_file_segment_at_offset(file, spot->location.offset);
 }
 
 /* @name and @path are raw. Returns NULL without memory. */
@@ -118,7 +122,7 @@ struct binary *binary_create(struct symbol_context *context, enum dso_kind kind,
 void binary_destroy(struct binary *binary);
 
 /* Never NULL. @time matters in JIT code. Takes the lock; the rest need it held. */
-struct place *binary_place(struct binary *binary, u64 offset, u64 time);
+struct spot *binary_spot(struct binary *binary, u64 offset, u64 time);
 
 /* Keeps @err for machine_conclude(), and says whether there was one. */
 bool binary_failed(struct binary *binary, struct error *err);
@@ -133,7 +137,7 @@ bool binary_failed(struct binary *binary, struct error *err);
 	})
 
 /* These return NULL or false if there is none. */
-const struct symbol *binary_symbol(struct binary *binary, const struct place *place);
+const struct symbol *binary_symbol(struct binary *binary, const struct spot *spot);
 const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_symbol *raw,
 				       bool inlined);
 struct debug_info *binary_debug_info(struct binary *binary);

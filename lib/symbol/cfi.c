@@ -81,55 +81,81 @@ static bool compile_saved(struct binary *binary, Dwarf_Frame *frame, unsigned in
 	return compile_expression(binary, ops, nr, &ret->value);
 }
 
+static u32 saved_size(const struct unwind_rule *rule)
+{
+	s32 lowest = 0;
+
+	for (const struct saved_reg *saved = rule->saved; saved < rule->saved + rule->nr_saved;
+	     saved++) {
+		if (saved->value.ops || !saved->in_memory ||
+		    saved->value.offset > -rule->abi->word_size)
+			return 0;
+		lowest = min(lowest, saved->value.offset);
+	}
+	return -(u32)lowest;
+}
+
+/* Most rules are like many others, and few stay in the processor's cache. */
+static const struct unwind_rule *intern_rule(struct binary *binary, const struct unwind_rule *rule)
+{
+	size_t size = sizeof(*rule) + rule->nr_saved * sizeof(*rule->saved);
+	const struct unwind_rule **known = rule_map_get(&binary->rules, hash_bytes(rule, size));
+
+	if (!binary_allocated(binary, known))
+		return &no_rule;
+	if (!*known || (*known)->nr_saved != rule->nr_saved || memcmp(*known, rule, size))
+		*known = binary_allocated(binary, arena_copy(&binary->arena, rule, size));
+	return *known ?: &no_rule;
+}
+
 static const struct unwind_rule *compile_rule(struct binary *binary, Dwarf_Frame *frame)
 {
 	const struct abi *abi = binary->elf->abi;
-	struct saved_reg saved[ABI_MAX_REGS];
-	struct unwind_value cfa = {};
-	struct unwind_rule *rule;
+	__cleanup_free struct unwind_rule *rule =
+		calloc(1, sizeof(*rule) + abi->nr_regs * sizeof(*rule->saved));
 	bool is_signal;
-	u32 nr = 0;
 
-	if (dwarf_frame_info(frame, NULL, NULL, &is_signal) != abi->ip ||
-	    !compile_cfa(binary, frame, &cfa))
+	if (!binary_allocated(binary, rule) ||
+	    dwarf_frame_info(frame, NULL, NULL, &is_signal) != abi->ip ||
+	    !compile_cfa(binary, frame, &rule->cfa))
 		return &no_rule;
 	for (unsigned int reg = 0; reg < abi->nr_regs; reg++) {
-		if (compile_saved(binary, frame, reg, &saved[nr]))
-			nr++;
-		else if (reg == abi->ip)
-			return &outermost_rule;
+		if (compile_saved(binary, frame, reg, &rule->saved[rule->nr_saved])) {
+			rule->nr_saved++;
+			rule->saved_mask |= BIT(reg);
+		}
 	}
-	rule = arena_alloc(&binary->arena, sizeof(*rule) + nr * sizeof(*saved));
-	if (!binary_allocated(binary, rule))
-		return &no_rule;
-	*rule = (struct unwind_rule){ is_signal ? UNWIND_SIGNAL : UNWIND_CALL, nr, abi, cfa };
-	memcpy(rule->saved, saved, nr * sizeof(*saved));
-	return rule;
+	if (!(rule->saved_mask & BIT(abi->ip)))
+		return &outermost_rule;
+	rule->kind = is_signal ? UNWIND_SIGNAL : UNWIND_CALL;
+	rule->abi = abi;
+	rule->saved_size = saved_size(rule);
+	return intern_rule(binary, rule);
 }
 
-static const struct unwind_rule *make_rule(struct binary *binary, const struct place *place)
+static const struct unwind_rule *make_rule(struct binary *binary, const struct spot *spot)
 {
 	__cleanup_free Dwarf_Frame *frame = NULL;
-	u64 address = place->location.address;
+	u64 address = spot->location.address;
 
-	if (!place_in_segment(place) || !binary->elf->abi)
+	if (!spot_in_segment(spot) || !binary->elf->abi)
 		return &no_rule;
 	frame = find_frame(binary, address);
 	if (frame)
 		return compile_rule(binary, frame);
-	if (plt_holds(binary->elf, address))
+	if (elf_file_in_plt(binary->elf, address))
 		return &plt_rule;
 	if (binary->elf->header.e_entry && address - binary->elf->header.e_entry < ENTRY_CODE_SIZE)
 		return &outermost_rule;
 	return &no_rule;
 }
 
-const struct unwind_rule *cfi_find_rule(struct place *place)
+const struct unwind_rule *cfi_find_rule(struct spot *spot)
 {
-	struct binary *binary = binary_of(place->location.dso);
+	struct binary *binary = binary_of(spot->location.dso);
 
 	LOCK_SCOPE(&binary->lock);
-	if (!place->rule)
-		place->rule = make_rule(binary, place);
-	return place->rule;
+	if (!spot->rule)
+		spot->rule = make_rule(binary, spot);
+	return spot->rule;
 }

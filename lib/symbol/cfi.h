@@ -1,4 +1,4 @@
-/* How to get from a frame to its caller: libdw's call frame information, compiled once per place.
+/* How to get from a frame to its caller: libdw's call frame information, compiled once per spot.
  */
 #pragma once
 
@@ -32,17 +32,20 @@ enum unwind_kind {
 struct unwind_rule {
 	enum unwind_kind kind;
 	u32 nr_saved;
+	/* If not 0, all are in memory at plain offsets, in this many bytes below the CFA. */
+	u32 saved_size;
+	u32 saved_mask; /* a bit for each */
 	const struct abi *abi;
 	struct unwind_value cfa; /* the caller's stack pointer */
 	struct saved_reg saved[];
 };
 
-const struct unwind_rule *cfi_find_rule(struct place *place);
+const struct unwind_rule *cfi_find_rule(struct spot *spot);
 
 /* Never NULL. */
-static inline const struct unwind_rule *cfi_rule(struct place *place)
+static inline const struct unwind_rule *cfi_rule(struct spot *spot)
 {
-	const struct unwind_rule *rule = atomic_load_explicit(&place->rule, memory_order_acquire);
+	const struct unwind_rule *rule = atomic_load_explicit(&spot->rule, memory_order_acquire);
 
-	return rule ?: cfi_find_rule(place);
+	return rule ?: cfi_find_rule(spot);
 }

@@ -3,12 +3,28 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
+#include "lib/symbol/line_table.h"
 #include "lib/symbol/search.h"
 
 enum {
 	MAX_DIE_DEPTH = 256,
 	/* Linkers give the functions that they discard an address below this. */
 	LOWEST_ADDRESS = 2,
+	/* A line reader is replaced when it holds this many rows: libdw frees none before its end.
+	 */
+	MAX_READER_ROWS = 16384,
+};
+
+struct unit_lines {
+	pthread_mutex_t lock; /* held while they are read */
+	atomic_bool is_read;
+	struct line_table table;
+};
+
+/* A handle of libdw's that one thread at a time uses without the binary's lock. */
+struct line_reader {
+	Dwarf *dwarf;
+	size_t nr_rows;
 };
 
 /* A unit, a function or an inlined call. */
@@ -19,12 +35,12 @@ struct scope {
 		SCOPE_READ,
 		SCOPE_READ_DEEP, /* of a unit: with the functions inside other functions */
 	} state;
-	struct ranges children; /* the values index the scopes */
-	bool has_call;
-	struct inlined_call call;
+	struct ranges children;	       /* the values index the scopes */
+	const struct symbol *function; /* once known */
+	struct unit_lines *lines;      /* of a unit, once wanted */
 };
 
-DEFINE_HASH_MAP(callee_map, const char *, const struct symbol *, hash_string, strings_equal);
+DEFINE_HASH_MAP(function_map, const char *, const struct symbol *, hash_string, strings_equal);
 
 struct debug_info {
 	struct binary *binary;
@@ -35,7 +51,8 @@ struct debug_info {
 	struct scope root; /* its children are the units */
 	VECTOR(struct scope *) scopes;
 	size_t ranges_left; /* a file can make many scopes share one long list */
-	struct callee_map callees;
+	struct function_map functions;
+	VECTOR(struct line_reader) idle_readers;
 };
 
 static struct error *open_dwarf(struct elf_file *file, Dwarf **ret)
@@ -85,11 +102,17 @@ void debug_info_destroy(struct debug_info *info)
 {
 	if (!info)
 		return;
-	vector_for_each(scope, &info->scopes)
+	vector_for_each(scope, &info->scopes) {
 		vector_deinit(&(*scope)->children);
+		if ((*scope)->lines)
+			line_table_deinit(&(*scope)->lines->table);
+	}
+	vector_for_each(reader, &info->idle_readers)
+		dwarf_end(reader->dwarf);
+	vector_deinit(&info->idle_readers);
 	vector_deinit(&info->root.children);
 	vector_deinit(&info->scopes);
-	callee_map_deinit(&info->callees);
+	function_map_deinit(&info->functions);
 	dwarf_end(info->dwarf);
 	dwarf_end(info->shared);
 	elf_file_destroy(info->shared_file);
@@ -197,22 +220,74 @@ static struct scope *unit_at(struct debug_info *info, u64 address)
 	return child_at(info, &info->root, address);
 }
 
-static struct source_line line_in_unit(struct debug_info *info, struct scope *unit,
-				       const char *file, u32 number)
+static struct line_reader take_reader(struct debug_info *info)
 {
-	return binary_source_line(info->binary, string_attribute(&unit->die, DW_AT_comp_dir), file,
+	struct line_reader reader = {};
+
+	if (info->idle_readers.nr)
+		return info->idle_readers.items[--info->idle_readers.nr];
+	reader.dwarf = dwarf_begin_elf(info->file->elf, DWARF_C_READ, NULL);
+	if (reader.dwarf && info->shared)
+		dwarf_setalt(reader.dwarf, info->shared);
+	return reader;
+}
+
+/* Reading lines is the slowest step of all, so other threads may use the binary meanwhile. */
+static void read_lines(struct debug_info *info, struct scope *unit)
+{
+	struct line_reader reader = take_reader(info);
+	Dwarf_Off offset = dwarf_dieoffset(&unit->die);
+	struct unit_lines *lines = unit->lines;
+	struct error *err = NULL;
+	Dwarf_Die die;
+
+	pthread_mutex_unlock(&info->binary->lock);
+	pthread_mutex_lock(&lines->lock);
+	if (!lines->is_read) {
+		if (dwarf_offdie(reader.dwarf, offset, &die))
+			err = line_table_read(&lines->table, &die);
+		reader.nr_rows += lines->table.rows.nr;
+		lines->is_read = true;
+	}
+	pthread_mutex_unlock(&lines->lock);
+	if (reader.nr_rows > MAX_READER_ROWS)
+		dwarf_end(take(reader.dwarf));
+	pthread_mutex_lock(&info->binary->lock);
+
+	binary_failed(info->binary, err);
+	if (reader.dwarf && binary_failed(info->binary, vector_append(&info->idle_readers, reader)))
+		dwarf_end(reader.dwarf);
+}
+
+static const struct line_table *lines_of(struct debug_info *info, struct scope *unit)
+{
+	static const struct line_table none;
+
+	if (!unit->lines)
+		unit->lines = arena_new(&info->binary->arena, struct unit_lines,
+					.lock = PTHREAD_MUTEX_INITIALIZER);
+	if (!binary_allocated(info->binary, unit->lines))
+		return &none;
+	if (!unit->lines->is_read)
+		read_lines(info, unit);
+	return &unit->lines->table;
+}
+
+static struct source_line line_in_unit(struct debug_info *info, struct scope *unit, u64 file,
+				       u32 number)
+{
+	const char *name = line_table_file(lines_of(info, unit), file);
+
+	return binary_source_line(info->binary, string_attribute(&unit->die, DW_AT_comp_dir), name,
 				  number);
 }
 
 struct source_line debug_info_line(struct debug_info *info, u64 address)
 {
 	struct scope *unit = unit_at(info, address);
-	Dwarf_Line *line = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
-	int number;
+	const struct line_row *row = unit ? line_table_find(lines_of(info, unit), address) : NULL;
 
-	if (!line || dwarf_lineno(line, &number))
-		return (struct source_line){};
-	return line_in_unit(info, unit, dwarf_linesrc(line, NULL, NULL), number);
+	return row ? line_in_unit(info, unit, row->file, row->line) : (struct source_line){};
 }
 
 static bool is_special_file(const char *base, const char *directory, const char *name)
@@ -280,20 +355,25 @@ static struct scope *call_at(struct debug_info *info, struct scope *scope, u64 a
 	return child_at(info, scope, address);
 }
 
-static const struct symbol *callee_of(struct debug_info *info, Dwarf_Die *call)
+static const struct symbol *function_of(struct debug_info *info, struct scope *scope)
 {
-	const char *name = string_attribute(call, DW_AT_linkage_name)		   ?:
-				   string_attribute(call, DW_AT_MIPS_linkage_name) ?:
-				   string_attribute(call, DW_AT_name);
-	const struct symbol **callee;
+	const struct symbol **known;
+	const char *name;
 
-	if (!name)
+	if (scope->function)
+		return scope->function;
+	name = string_attribute(&scope->die, DW_AT_linkage_name)	      ?:
+		       string_attribute(&scope->die, DW_AT_MIPS_linkage_name) ?:
+		       string_attribute(&scope->die, DW_AT_name);
+	known = name ? binary_allocated(info->binary, function_map_get(&info->functions, name)) :
+		       NULL;
+	if (!known)
 		return NULL;
-	callee = binary_allocated(info->binary, callee_map_get(&info->callees, name));
-	if (callee && !*callee)
-		*callee = binary_new_symbol(
-			info->binary, &(struct raw_symbol){ .name = raw_name_of(name) }, true);
-	return callee ? *callee : NULL;
+	if (!*known)
+		*known = binary_new_symbol(info->binary,
+					   &(struct raw_symbol){ .name = raw_name_of(name) }, true);
+	scope->function = *known;
+	return *known;
 }
 
 /* Outside C, a plain name lacks the class or module that the symbol has. */
@@ -307,36 +387,22 @@ static bool has_full_name(struct scope *function)
 	       dwarf_hasattr_integrate(&function->die, DW_AT_linkage_name);
 }
 
-static struct inlined_call describe_call(struct debug_info *info, struct scope *unit,
-					 Dwarf_Die *die)
-{
-	Dwarf_Word index = number_attribute(die, DW_AT_call_file, UINT64_MAX);
-	const char *file = NULL;
-	Dwarf_Files *files;
-
-	if (!dwarf_getsrcfiles(&unit->die, &files, NULL))
-		file = dwarf_filesrc(files, index, NULL, NULL);
-	return (struct inlined_call){
-		.callee = callee_of(info, die),
-		.line = line_in_unit(info, unit, file, number_attribute(die, DW_AT_call_line, 0)),
-	};
-}
-
-size_t debug_info_inlined_calls(struct debug_info *info, u64 address,
-				struct inlined_call ret[MAX_INLINE_DEPTH],
-				const struct symbol **ret_caller)
+void debug_info_inlined_calls(struct debug_info *info, u64 address, bool with_lines,
+			      struct inlined_calls *ret)
 {
 	struct scope *unit = unit_at(info, address);
 	struct scope *scope = unit ? function_at(info, unit, address) : NULL;
-	size_t nr = 0;
 
-	if (scope && has_full_name(scope))
-		*ret_caller = callee_of(info, &scope->die);
-	while (scope && nr < MAX_INLINE_DEPTH && (scope = call_at(info, scope, address))) {
-		if (!scope->has_call)
-			scope->call = describe_call(info, unit, &scope->die);
-		scope->has_call = true;
-		ret[nr++] = scope->call;
+	ret->caller = scope && has_full_name(scope) ? function_of(info, scope) : NULL;
+	ret->nr = 0;
+	while (scope && ret->nr < MAX_INLINE_DEPTH && (scope = call_at(info, scope, address))) {
+		struct inlined_call *call = &ret->items[ret->nr++];
+
+		*call = (struct inlined_call){ .callee = function_of(info, scope) };
+		if (with_lines)
+			call->line = line_in_unit(
+				info, unit,
+				number_attribute(&scope->die, DW_AT_call_file, UINT64_MAX),
+				number_attribute(&scope->die, DW_AT_call_line, 0));
 	}
-	return nr;
 }

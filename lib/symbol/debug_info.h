@@ -14,7 +14,13 @@ struct inlined_call {
 	struct source_line line; /* of the call */
 };
 
-/* Every function needs the lock of @binary held. */
+struct inlined_calls {
+	const struct symbol *caller; /* the function that holds them all, if DWARF has its name */
+	size_t nr;
+	struct inlined_call items[MAX_INLINE_DEPTH]; /* the outermost first */
+};
+
+/* Every function needs the lock of @binary held. Those that find lines let go of it for a time. */
 __must_check struct error *debug_info_create(struct binary *binary, struct elf_file *file,
 					     struct debug_info **ret);
 void debug_info_destroy(struct debug_info *info);
@@ -22,10 +28,8 @@ DEFINE_CLEANUP(struct debug_info, debug_info_destroy)
 
 struct source_line debug_info_line(struct debug_info *info, u64 address);
 
-/* Returns how many there are, the outermost first. Sets *@ret_caller if DWARF names that. */
-size_t debug_info_inlined_calls(struct debug_info *info, u64 address,
-				struct inlined_call ret[MAX_INLINE_DEPTH],
-				const struct symbol **ret_caller);
+void debug_info_inlined_calls(struct debug_info *info, u64 address, bool with_lines,
+			      struct inlined_calls *ret);
 
 /* That of .debug_frame, or NULL. */
 Dwarf_CFI *debug_info_cfi(struct debug_info *info);

@@ -31,8 +31,22 @@ void elf_file_destroy(struct elf_file *file)
 		free(*bytes);
 	vector_deinit(&file->owned);
 	vector_deinit(&file->segments);
+	vector_deinit(&file->plts);
 	free(file->path);
 	free(file);
+}
+
+static struct error *find_plts(struct elf_file *file)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+
+	array_for_each(name, names) {
+		struct elf_section section = elf_file_section(file, *name);
+
+		if (section.scn)
+			TRY(vector_append(&file->plts, section));
+	}
+	return NULL;
 }
 
 static struct error *read_headers(struct elf_file *file)
@@ -53,7 +67,7 @@ static struct error *read_headers(struct elf_file *file)
 		segment.p_filesz = min(segment.p_filesz, file->bytes.size - segment.p_offset);
 		TRY(vector_append(&file->segments, segment));
 	}
-	return NULL;
+	return find_plts(file);
 }
 
 struct error *elf_file_open(const char *path, struct elf_file **ret)
@@ -141,6 +155,14 @@ const GElf_Phdr *elf_file_segment_at_address(const struct elf_file *file, u64 ad
 		if (address - segment->p_vaddr < segment->p_filesz)
 			return segment;
 	return NULL;
+}
+
+bool elf_file_in_plt(const struct elf_file *file, u64 address)
+{
+	vector_for_each(plt, &file->plts)
+		if (address - plt->header.sh_addr < plt->header.sh_size)
+			return true;
+	return false;
 }
 
 static struct cursor bytes_from(const struct elf_file *file, u64 address)

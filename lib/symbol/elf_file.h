@@ -8,6 +8,12 @@
 #include "lib/base/vector.h"
 #include "lib/symbol/build_id.h"
 
+struct elf_section {
+	Elf_Scn *scn; /* NULL if there is no such section */
+	GElf_Shdr header;
+	const char *name;
+};
+
 struct elf_file {
 	Elf *elf;
 	char *path; /* NULL for an image */
@@ -18,16 +24,11 @@ struct elf_file {
 	struct build_id id;
 	const struct abi *abi; /* NULL if xperf does not know it */
 	VECTOR(GElf_Phdr) segments;
+	VECTOR(struct elf_section) plts;
 	u64 eh_frame_hdr; /* its address; 0 if there is none */
 
 	int fd;
 	VECTOR(void *) owned; /* the image, and decompressed sections */
-};
-
-struct elf_section {
-	Elf_Scn *scn; /* NULL if there is no such section */
-	GElf_Shdr header;
-	const char *name;
 };
 
 __must_check struct error *elf_file_open(const char *path, struct elf_file **ret);
@@ -45,6 +46,8 @@ struct elf_section elf_file_section(const struct elf_file *file, const char *nam
 /* The loaded segment that holds a byte of the file, or NULL. */
 const GElf_Phdr *elf_file_segment_at_offset(const struct elf_file *file, u64 offset);
 const GElf_Phdr *elf_file_segment_at_address(const struct elf_file *file, u64 address);
+
+bool elf_file_in_plt(const struct elf_file *file, u64 address);
 
 /* The extent of the .eh_frame entry, and so of the function, that holds @address. Needs no lock. */
 bool elf_file_unwind_range(const struct elf_file *file, u64 address, u64 *ret_start, u64 *ret_end);

@@ -6,7 +6,7 @@
 /* Callers hold locations as constants, since only what is filled in on demand changes. */
 static struct location *writable(const struct location *location)
 {
-	return &place_of(location)->location;
+	return &spot_of(location)->location;
 }
 
 const struct symbol *location_find_symbol(const struct location *location)
@@ -19,23 +19,23 @@ const struct symbol *location_find_symbol(const struct location *location)
 
 	LOCK_SCOPE(&binary->lock);
 	if (!location->has_symbol) {
-		writable(location)->symbol = binary_symbol(binary, place_of(location));
+		writable(location)->symbol = binary_symbol(binary, spot_of(location));
 		writable(location)->has_symbol = true;
 	}
 	return location->symbol;
 }
 
-static struct source_line find_line(struct binary *binary, const struct place *place)
+static struct source_line find_line(struct binary *binary, const struct spot *spot)
 {
-	u64 address = place->location.address;
+	u64 address = spot->location.address;
 	const char *file;
 	u32 line = 0;
 
-	if (binary->dso.kind == DSO_JIT && place->jit->function) {
-		file = jit_function_line(place->jit->function, address, &line);
+	if (binary->dso.kind == DSO_JIT && spot->jit->function) {
+		file = jit_function_line(spot->jit->function, address, &line);
 		return binary_source_line(binary, NULL, file, line);
 	}
-	if (place_in_segment(place) && binary_debug_info(binary))
+	if (spot_in_segment(spot) && binary_debug_info(binary))
 		return debug_info_line(binary->debug_info, address);
 	return (struct source_line){};
 }
@@ -48,72 +48,75 @@ const struct source_line *location_line(const struct location *location)
 		return &location->line;
 
 	LOCK_SCOPE(&binary->lock);
+	struct source_line line = find_line(binary, spot_of(location));
+
 	if (!location->has_line) {
-		writable(location)->line = find_line(binary, place_of(location));
+		writable(location)->line = line;
 		writable(location)->has_line = true;
 	}
 	return &location->line;
 }
 
-static const struct source_frames *find_frames(const struct location *location)
+static const struct source_frames *find_frames(const struct location *location, bool with_lines,
+					       const struct source_frames *_Atomic *slot)
 {
 	static const struct source_frames unknown = { NULL, 1, { {} } };
+	struct source_line line = with_lines ? *location_line(location) : (struct source_line){};
 	const struct symbol *symbol = location_symbol(location);
-	struct source_line line = *location_line(location);
 	struct binary *binary = binary_of(location->dso);
-	struct inlined_call calls[MAX_INLINE_DEPTH];
-	const struct symbol *declared = NULL;
 	struct source_frames *frames;
-	size_t nr_calls = 0;
+	struct inlined_calls calls;
 
 	LOCK_SCOPE(&binary->lock);
-	if (location->frames)
-		return location->frames;
-	if (line.path && binary->debug_info)
-		nr_calls = debug_info_inlined_calls(binary->debug_info, location->address, calls,
-						    &declared);
+	calls.caller = NULL;
+	calls.nr = 0;
+	if (spot_in_segment(spot_of(location)) && binary_debug_info(binary))
+		debug_info_inlined_calls(binary->debug_info, location->address, with_lines, &calls);
+	if (*slot)
+		return *slot;
 	frames = arena_alloc(&binary->arena,
-			     sizeof(*frames) + (nr_calls + 1) * sizeof(*frames->items));
+			     sizeof(*frames) + (calls.nr + 1) * sizeof(*frames->items));
 	if (!binary_allocated(binary, frames))
 		return &unknown;
-	if (declared && !(symbol && strings_equal(declared->name, symbol->name)))
-		frames->declared = declared;
-	while (nr_calls--) {
-		frames->items[frames->nr++] = (struct source_frame){ calls[nr_calls].callee, line };
-		line = calls[nr_calls].line;
-	}
+	if (calls.caller && !(symbol && strings_equal(calls.caller->name, symbol->name)))
+		frames->declared = calls.caller;
+	for (size_t i = calls.nr; i--; line = calls.items[i].line)
+		frames->items[frames->nr++] = (struct source_frame){ calls.items[i].callee, line };
 	frames->items[frames->nr++] = (struct source_frame){ symbol, line };
-	writable(location)->frames = frames;
+	*slot = frames;
 	return frames;
 }
 
 const struct source_frames *location_frames(const struct location *location)
 {
-	const struct source_frames *frames = location->frames;
+	return location->frames ?: find_frames(location, true, &writable(location)->frames);
+}
 
-	return frames ?: find_frames(location);
+const struct source_frames *location_functions(const struct location *location)
+{
+	return location->functions ?: find_frames(location, false, &writable(location)->functions);
 }
 
 /* A location's binary is open, and its file and segments never change: these need no lock. */
 const struct location *location_at(const struct location *known, u64 address)
 {
 	struct binary *binary = binary_of(known->dso);
-	u64 time = binary->dso.kind == DSO_JIT ? place_of(known)->jit->since : 0;
+	u64 time = binary->dso.kind == DSO_JIT ? spot_of(known)->jit->since : 0;
 	const GElf_Phdr *segment;
 
 	if (!binary->elf)
-		return &binary_place(binary, address, time)->location;
+		return &binary_spot(binary, address, time)->location;
 	segment = elf_file_segment_at_address(binary->elf, address);
 	if (!segment)
 		return &binary->context->nowhere->location;
-	return &binary_place(binary, address - segment->p_vaddr + segment->p_offset, 0)->location;
+	return &binary_spot(binary, address - segment->p_vaddr + segment->p_offset, 0)->location;
 }
 
 struct code location_code(const struct location *location)
 {
 	const struct elf_file *file = binary_of(location->dso)->elf;
 	const GElf_Phdr *segment = file ? elf_file_segment_at_offset(file, location->offset) : NULL;
-	const struct place *place = place_of(location);
+	const struct spot *spot = spot_of(location);
 
 	if (segment)
 		return (struct code){
@@ -121,9 +124,9 @@ struct code location_code(const struct location *location)
 			.address = segment->p_vaddr,
 			.is_32bit = file->abi == &abi_i386,
 		};
-	if (location->dso->kind == DSO_JIT && place->jit->function)
-		return (struct code){ .bytes = place->jit->function->code,
-				      .address = place->jit->function->symbol.start };
+	if (location->dso->kind == DSO_JIT && spot->jit->function)
+		return (struct code){ .bytes = spot->jit->function->code,
+				      .address = spot->jit->function->symbol.start };
 	return (struct code){};
 }
 
@@ -132,7 +135,7 @@ bool location_function_range(const struct location *location, u64 *ret_start, u6
 	const struct symbol *symbol = location_symbol(location);
 
 	if (!symbol || symbol->is_label)
-		return place_in_segment(place_of(location)) &&
+		return spot_in_segment(spot_of(location)) &&
 		       elf_file_unwind_range(binary_of(location->dso)->elf, location->address,
 					     ret_start, ret_end);
 	*ret_start = symbol->start;

@@ -72,6 +72,7 @@ struct location {
 	const struct symbol *symbol;
 	struct source_line line;
 	const struct source_frames *_Atomic frames;
+	const struct source_frames *_Atomic functions;
 };
 
 static inline bool dso_in_kernel(const struct dso *dso)
@@ -97,6 +98,9 @@ const struct source_line *location_line(const struct location *location);
 
 /* The functions inlined at @location, then the one that holds them. Never NULL. */
 const struct source_frames *location_frames(const struct location *location);
+
+/* The same without the lines, which cost most of the time. */
+const struct source_frames *location_functions(const struct location *location);
 
 /* The location of @address in the binary that @known is in, to walk over a function. */
 const struct location *location_at(const struct location *known, u64 address);

@@ -10,7 +10,7 @@ struct process {
 	const char *comm;
 	const struct map_tree *maps;
 	const struct map *newest_map;
-	struct binary *jit;
+	struct binary *jit; /* never NULL if the maps have JIT code */
 };
 
 struct thread {

@@ -13,12 +13,6 @@ enum {
 /* By the address of a GOT slot: the index of the entry that jumps through it. */
 DEFINE_INTEGER_MAP(slot_map, size_t);
 
-static bool is_plt(const char *name)
-{
-	return !strcmp(name, ".plt") || !strcmp(name, ".plt.sec") || !strcmp(name, ".plt.got") ||
-	       !strcmp(name, ".iplt");
-}
-
 static struct error *scan_entries(struct symbol_table *plt, const struct elf_file *file,
 				  const struct elf_section *section, struct slot_map *slots)
 {
@@ -56,7 +50,7 @@ static bool read_relocation(const struct elf_section *section, Elf_Data *data, i
 
 	if (section->header.sh_type == SHT_RELA)
 		return gelf_getrela(data, i, ret);
-	if (section->header.sh_type != SHT_REL || !gelf_getrel(data, i, &relocation))
+	if (!gelf_getrel(data, i, &relocation))
 		return false;
 	*ret = (GElf_Rela){ .r_offset = relocation.r_offset, .r_info = relocation.r_info };
 	return true;
@@ -88,12 +82,15 @@ struct error *symbol_table_add_plt(struct symbol_table *plt, const struct symbol
 	struct elf_section section = {};
 	GElf_Rela relocation;
 
-	while (file->abi && elf_file_next_section(file, &section))
-		if (is_plt(section.name))
-			TRY(scan_entries(plt, file, &section, &slots));
+	if (!file->abi)
+		return NULL;
+	vector_for_each(entries, &file->plts)
+		TRY(scan_entries(plt, file, entries, &slots));
 
-	for (section.scn = NULL; slots.nr && elf_file_next_section(file, &section);) {
-		Elf_Data *data = elf_getdata(section.scn, NULL);
+	while (elf_file_next_section(file, &section)) {
+		bool is_relocations =
+			section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL;
+		Elf_Data *data = is_relocations ? elf_getdata(section.scn, NULL) : NULL;
 
 		for (int i = 0; read_relocation(&section, data, i, &relocation); i++) {
 			size_t *index = slot_map_find(&slots, relocation.r_offset);
@@ -104,15 +101,4 @@ struct error *symbol_table_add_plt(struct symbol_table *plt, const struct symbol
 		}
 	}
 	return symbol_table_finish(plt);
-}
-
-bool plt_holds(const struct elf_file *file, u64 address)
-{
-	struct elf_section section = {};
-
-	while (elf_file_next_section(file, &section))
-		if (address - section.header.sh_addr < section.header.sh_size &&
-		    is_plt(section.name))
-			return true;
-	return false;
 }

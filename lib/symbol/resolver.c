@@ -3,6 +3,7 @@
 
 enum {
 	CACHE_BITS = 14,
+	MAX_JIT_ANCESTORS = 8,
 	/* The kernel's, where the attr has none of its own. */
 	DEFAULT_MAX_CHAIN = 127,
 };
@@ -13,11 +14,11 @@ enum address_space {
 	SPACE_OTHER, /* a guest's or the hypervisor's */
 };
 
-struct cached_place {
+struct cached_spot {
 	u64 ip;
 	const struct map_tree *maps;
-	const struct binary *jit;
-	struct place *place;
+	struct spot *spot;
+	const struct unwind_rule *rule; /* a copy of the spot's, or NULL */
 };
 
 struct resolver {
@@ -31,7 +32,7 @@ struct resolver {
 	struct frame frames[STACK_MAX_FRAMES];
 
 	/* Spares most lookups the tree, the binary's lock and its hash map. */
-	struct cached_place cache[1 << CACHE_BITS];
+	struct cached_spot cache[1 << CACHE_BITS];
 };
 
 struct error *resolver_create(struct machine *machine, struct resolver **ret)
@@ -51,28 +52,32 @@ void resolver_destroy(struct resolver *resolver)
 }
 
 /* What a process inherited at its fork is in its parent's files. */
-static struct place *find_jit_place(struct binary *jit, u64 ip, u64 time)
+static struct spot *find_jit_spot(struct binary *jit, u64 ip, u64 time)
 {
-	struct place *own = binary_place(jit, ip, time), *place = own;
+	struct spot *own = binary_spot(jit, ip, time);
 
-	while (place->location.dso->kind == DSO_JIT && !place->jit->function && (jit = jit->parent))
-		place = binary_place(jit, ip, time);
-	return jit ? place : own;
+	for (int i = 0; jit && i < MAX_JIT_ANCESTORS; i++, jit = jit->parent) {
+		struct spot *spot = i ? binary_spot(jit, ip, time) : own;
+
+		if (spot->location.dso->kind == DSO_JIT && spot->jit->function)
+			return spot;
+	}
+	return own;
 }
 
-static struct place *find_place(const struct resolver *resolver, enum address_space space,
-				const struct map_tree *maps, u64 ip)
+static struct spot *find_spot(const struct resolver *resolver, enum address_space space,
+			      const struct map_tree *maps, u64 ip)
 {
 	const struct binaries *binaries = &resolver->machine->binaries;
 	const struct map *map = map_tree_find(maps, ip);
 
 	if (space == SPACE_KERNEL && !maps)
-		return binary_place(binaries->kernel, ip, 0);
-	if (!map || (map->dso->kind == DSO_JIT && !resolver->view->jit))
-		return binary_place(binaries->unknown, ip, 0);
+		return binary_spot(binaries->kernel, ip, 0);
+	if (!map)
+		return binary_spot(binaries->unknown, ip, 0);
 	if (map->dso->kind == DSO_JIT)
-		return find_jit_place(resolver->view->jit, ip, resolver->time);
-	return binary_place(binary_of(map->dso), ip - map->start + map->offset, 0);
+		return find_jit_spot(resolver->view->jit, ip, resolver->time);
+	return binary_spot(binary_of(map->dso), ip - map->start + map->offset, 0);
 }
 
 static size_t cache_index(u64 ip)
@@ -82,25 +87,41 @@ static size_t cache_index(u64 ip)
 
 void resolver_prefetch(const struct resolver *resolver, u64 ip)
 {
-	const struct cached_place *cached = &resolver->cache[cache_index(ip)];
+	const struct cached_spot *cached = &resolver->cache[cache_index(ip)];
 
 	__builtin_prefetch(&cached->ip);
-	__builtin_prefetch(&cached->place);
+	__builtin_prefetch(&cached->spot);
 }
 
-static inline struct place *place_at(struct resolver *resolver, enum address_space space, u64 ip)
+/* JIT code differs between processes that share their maps, and over time. */
+static bool is_stale(const struct resolver *resolver, const struct spot *spot)
+{
+	const struct dso *dso = spot->location.dso;
+
+	return dso->kind == DSO_JIT &&
+	       (dso != &resolver->view->jit->dso || !spot_exists_at(spot, resolver->time));
+}
+
+/* Valid until the next call. */
+static inline struct cached_spot *look_up(struct resolver *resolver, enum address_space space,
+					  u64 ip)
 {
 	const struct thread_view *view = resolver->view;
-	const struct map_tree *maps = space == SPACE_USER ? view->user_maps : view->kernel_maps;
-	struct cached_place *cached = &resolver->cache[cache_index(ip)];
+	struct cached_spot *cached = &resolver->cache[hash_integer(ip) >> (64 - CACHE_BITS)];
+	const struct map_tree *maps = space == SPACE_USER   ? view->user_maps :
+				      space == SPACE_KERNEL ? view->kernel_maps :
+							      NULL;
 
-	if (space == SPACE_OTHER || !maps)
-		return find_place(resolver, space, NULL, ip);
-	if (cached->ip != ip || cached->maps != maps || cached->jit != view->jit ||
-	    (view->jit && !place_exists_at(cached->place, resolver->time)))
-		*cached = (struct cached_place){ ip, maps, view->jit,
-						 find_place(resolver, space, maps, ip) };
-	return cached->place;
+	if (cached->ip != ip || cached->maps != maps || !maps ||
+	    (view->jit && is_stale(resolver, cached->spot)))
+		*cached = (struct cached_spot){ ip, maps, find_spot(resolver, space, maps, ip),
+						NULL };
+	return cached;
+}
+
+static inline struct spot *spot_at(struct resolver *resolver, enum address_space space, u64 ip)
+{
+	return look_up(resolver, space, ip)->spot;
 }
 
 static enum address_space space_of_address(const struct thread_view *view, u64 address)
@@ -131,7 +152,7 @@ const struct location *resolver_locate(struct resolver *resolver, const struct t
 {
 	resolver->view = view;
 	resolver->time = sample->time;
-	return &place_at(resolver, space_of_sample(view, sample), sample->ip)->location;
+	return &spot_at(resolver, space_of_sample(view, sample), sample->ip)->location;
 }
 
 const struct location *resolver_locate_address(struct resolver *resolver,
@@ -140,17 +161,17 @@ const struct location *resolver_locate_address(struct resolver *resolver,
 {
 	resolver->view = view;
 	resolver->time = time;
-	return &place_at(resolver, space_of_address(view, address), address)->location;
+	return &spot_at(resolver, space_of_address(view, address), address)->location;
 }
 
 /* False if the stack is full. */
-static inline bool add_frame(struct resolver *resolver, const struct place *place, u64 ip, u32 past)
+static inline bool add_frame(struct resolver *resolver, const struct spot *spot, u64 ip, u32 past)
 {
 	if (resolver->nr_frames == STACK_MAX_FRAMES)
 		return false;
-	if (place->location.dso->kind != DSO_AGENT)
+	if (spot->location.dso->kind != DSO_AGENT)
 		resolver->frames[resolver->nr_frames++] =
-			(struct frame){ &place->location, ip, past };
+			(struct frame){ &spot->location, ip, past };
 	return true;
 }
 
@@ -160,11 +181,11 @@ static inline bool add_frame(struct resolver *resolver, const struct place *plac
  */
 static bool add_caller(struct resolver *resolver, u64 ip)
 {
-	const struct place *call = place_at(resolver, SPACE_USER, ip - 1);
+	const struct spot *call = spot_at(resolver, SPACE_USER, ip - 1);
 
 	if (location_symbol(&call->location))
 		return add_frame(resolver, call, ip, 1);
-	return add_frame(resolver, place_at(resolver, SPACE_USER, ip), ip, 0);
+	return add_frame(resolver, spot_at(resolver, SPACE_USER, ip), ip, 0);
 }
 
 static bool is_in_c_runtime(const struct location *location)
@@ -189,7 +210,7 @@ static bool lacks_frame_pointer(const struct resolver *resolver, size_t first_us
 
 		if (location->dso->kind != DSO_UNKNOWN)
 			return (i == first_user || !is_in_c_runtime(location)) &&
-			       cfi_rule(place_of(location))->kind == UNWIND_CALL;
+			       cfi_rule(spot_of(location))->kind == UNWIND_CALL;
 	}
 	return false;
 }
@@ -223,7 +244,7 @@ static enum stack_end add_call_chain(struct resolver *resolver, const struct eve
 		} else {
 			if (space == SPACE_USER)
 				first_user = resolver->nr_frames;
-			fits = add_frame(resolver, place_at(resolver, space, ip), ip, 0);
+			fits = add_frame(resolver, spot_at(resolver, space, ip), ip, 0);
 		}
 		if (!fits)
 			return STACK_TOO_DEEP;
@@ -233,20 +254,19 @@ static enum stack_end add_call_chain(struct resolver *resolver, const struct eve
 	return lacks_frame_pointer(resolver, first_user) ? STACK_NO_FRAME_POINTER : STACK_WHOLE;
 }
 
-static bool is_function_entry(const struct place *place)
+static bool is_function_entry(const struct spot *spot)
 {
-	const struct symbol *symbol = location_symbol(&place->location);
+	const struct symbol *symbol = location_symbol(&spot->location);
 
-	return symbol && symbol->start == place->location.address;
+	return symbol && symbol->start == spot->location.address;
 }
 
-static enum unwind_result step_out(struct unwinder *unwinder, struct place *place, bool interrupted)
+static enum unwind_result step_out(struct unwinder *unwinder, const struct spot *spot,
+				   const struct unwind_rule *rule, bool interrupted)
 {
-	const struct unwind_rule *rule = cfi_rule(place);
-
 	if (rule->kind == UNWIND_CALL || rule->kind == UNWIND_SIGNAL)
 		return unwinder_step(unwinder, rule);
-	if (interrupted && (rule->kind == UNWIND_PLT || is_function_entry(place)))
+	if (interrupted && (rule->kind == UNWIND_PLT || is_function_entry(spot)))
 		return unwinder_step_from_entry(unwinder);
 	return unwinder_step_by_frame_pointer(unwinder);
 }
@@ -254,33 +274,36 @@ static enum unwind_result step_out(struct unwinder *unwinder, struct place *plac
 static enum stack_end add_unwound(struct resolver *resolver, struct unwinder *unwinder)
 {
 	const u64 *ip = &unwinder->regs[unwinder->abi->ip];
+	size_t room = STACK_MAX_FRAMES - resolver->nr_frames;
 	bool interrupted = true;
 
-	for (size_t depth = 0; depth < STACK_MAX_FRAMES; depth++) {
+	for (size_t depth = 0; depth < room; depth++) {
 		u64 address = *ip - !interrupted;
-		struct place *place = place_at(resolver, SPACE_USER, address);
-		enum unwind_kind kind = cfi_rule(place)->kind;
+		struct cached_spot *cached = look_up(resolver, SPACE_USER, address);
+		const struct unwind_rule *rule =
+			cached->rule ?: (cached->rule = cfi_rule(cached->spot));
+		const struct spot *spot = cached->spot;
+		enum unwind_result result;
 
-		/* No code is there, so the last step was a wrong guess. */
-		if (depth && place->location.dso->kind == DSO_UNKNOWN)
+		if (rule->kind == UNWIND_CALL)
+			resolver->frames[resolver->nr_frames++] =
+				(struct frame){ &spot->location, address, 0 };
+		else if (rule->kind == UNWIND_SIGNAL)
+			add_frame(resolver, spot_at(resolver, SPACE_USER, *ip), *ip, 0);
+		else if (!depth || spot->location.dso->kind != DSO_UNKNOWN)
+			add_frame(resolver, spot, address, 0);
+		else /* No code is there, so the last step was a wrong guess. */
 			return STACK_NO_UNWIND_INFO;
-		if (!add_frame(resolver,
-			       kind == UNWIND_SIGNAL ? place_at(resolver, SPACE_USER, *ip) : place,
-			       kind == UNWIND_SIGNAL ? *ip : address, 0))
-			break;
-		if (kind == UNWIND_OUTERMOST)
+
+		if (rule->kind == UNWIND_OUTERMOST)
 			return STACK_WHOLE;
-		switch (step_out(unwinder, place, interrupted)) {
-		case UNWIND_STEPPED:
-			break;
-		case UNWIND_OFF_THE_DUMP:
-			return STACK_DUMP_TOO_SMALL;
-		case UNWIND_FAILED:
-			return STACK_NO_UNWIND_INFO;
-		}
+		result = step_out(unwinder, spot, rule, interrupted);
+		if (result != UNWIND_STEPPED)
+			return result == UNWIND_OFF_THE_DUMP ? STACK_DUMP_TOO_SMALL :
+							       STACK_NO_UNWIND_INFO;
 		if (!*ip)
-			return kind == UNWIND_CALL ? STACK_WHOLE : STACK_NO_UNWIND_INFO;
-		interrupted = kind == UNWIND_SIGNAL;
+			return rule->kind == UNWIND_CALL ? STACK_WHOLE : STACK_NO_UNWIND_INFO;
+		interrupted = rule->kind == UNWIND_SIGNAL;
 	}
 	return STACK_TOO_DEEP;
 }
@@ -307,7 +330,7 @@ struct stack resolver_stack(struct resolver *resolver, const struct thread_view 
 		end = STACK_NO_UNWIND_INFO;
 	/* It ran in the agent, and nothing else is known. */
 	if (!resolver->nr_frames)
-		add_frame(resolver, place_at(resolver, SPACE_OTHER, sample->ip), sample->ip, 0);
+		add_frame(resolver, spot_at(resolver, SPACE_OTHER, sample->ip), sample->ip, 0);
 	resolver->stack_ends[end]++;
 	return (struct stack){ resolver->frames, resolver->nr_frames, end };
 }

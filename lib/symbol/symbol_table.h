@@ -50,5 +50,3 @@ __must_check struct error *symbol_table_add_plt(struct symbol_table *plt,
 
 __must_check struct error *symbol_table_add(struct symbol_table *table, u64 start, u64 end,
 					    struct symbol_entry entry);
-
-bool plt_holds(const struct elf_file *file, u64 address);

@@ -92,6 +92,20 @@ struct error *machine_view(struct machine *machine, s32 pid, s32 tid,
 	return *ret ? NULL : &error_no_memory;
 }
 
+static struct error *renew_jit(struct machine *machine, struct process *process,
+			       const char *jitdump)
+{
+	process->jit = binaries_add_jit(&machine->binaries, process->pid, jitdump);
+	return process->jit ? NULL : &error_no_memory;
+}
+
+/* The old maps stay until replaced: samples in the rest of execve() have the old stack. */
+static struct error *apply_exec(struct machine *machine, struct process *process)
+{
+	process->newest_map = NULL;
+	return process->jit ? renew_jit(machine, process, NULL) : NULL;
+}
+
 static struct error *apply_comm(struct machine *machine, u16 misc, struct cursor *body)
 {
 	s32 pid = cursor_u32(body), tid = cursor_u32(body);
@@ -108,12 +122,7 @@ static struct error *apply_comm(struct machine *machine, u16 misc, struct cursor
 	thread->is_named = true;
 	if (pid == tid)
 		thread->process->comm = comm;
-	/* The old maps stay until replaced: samples in the rest of execve() have the old stack. */
-	if (misc & PERF_RECORD_MISC_COMM_EXEC) {
-		thread->process->newest_map = NULL;
-		thread->process->jit = NULL;
-	}
-	return NULL;
+	return misc & PERF_RECORD_MISC_COMM_EXEC ? apply_exec(machine, thread->process) : NULL;
 }
 
 static struct error *inherit_maps(struct machine *machine, struct process *child,
@@ -121,10 +130,11 @@ static struct error *inherit_maps(struct machine *machine, struct process *child
 {
 	child->maps = parent->maps;
 	child->newest_map = parent->newest_map;
-	child->jit = parent->jit ? binaries_add_jit(&machine->binaries, child->pid, NULL) : NULL;
-	if (child->jit)
+	if (parent->jit) {
+		TRY(renew_jit(machine, child, NULL));
 		child->jit->parent = parent->jit;
-	return parent->jit && !child->jit ? &error_no_memory : NULL;
+	}
+	return NULL;
 }
 
 static struct error *apply_fork(struct machine *machine, u16 misc, struct cursor *body)
@@ -172,16 +182,6 @@ static struct error *add_kernel_map(struct machine *machine, const struct mappin
 		     &error_no_memory;
 }
 
-/* A compiler maps its jitdump only to leave the path in the recording. */
-static struct error *start_jit(struct machine *machine, struct process *process,
-			       const char *jitdump)
-{
-	if (process->jit && (!jitdump || process->jit->file))
-		return NULL;
-	process->jit = binaries_add_jit(&machine->binaries, process->pid, jitdump);
-	return process->jit ? NULL : &error_no_memory;
-}
-
 static struct error *add_user_map(struct machine *machine, const struct mapping *mapping, u64 time)
 {
 	struct process *process = get_process(machine, mapping->pid);
@@ -190,8 +190,11 @@ static struct error *add_user_map(struct machine *machine, const struct mapping 
 
 	if (!process)
 		return &error_no_memory;
+	/* A compiler maps its jitdump only to leave the path in the recording. */
 	if (!fnmatch("jit-[0-9]*.dump", basename(mapping->path), 0))
-		return start_jit(machine, process, mapping->path);
+		return process->jit && process->jit->file ?
+			       NULL :
+			       renew_jit(machine, process, mapping->path);
 	binary = binaries_for_user(&machine->binaries, mapping);
 	map = binary ? arena_new(&machine->arena, struct map, mapping->start, mapping->end,
 				 mapping->offset, time, &binary->dso, process->newest_map) :
@@ -200,8 +203,8 @@ static struct error *add_user_map(struct machine *machine, const struct mapping 
 		return &error_no_memory;
 	if (binary->dso.kind == DSO_VDSO)
 		map->offset = 0;
-	else if (binary->dso.kind == DSO_JIT)
-		TRY(start_jit(machine, process, NULL));
+	else if (binary->dso.kind == DSO_JIT && !process->jit)
+		TRY(renew_jit(machine, process, NULL));
 	else if (binary->dso.kind == DSO_FILE && *mapping->path == '/')
 		process->newest_map = map;
 	return map_tree_insert(&machine->trees, &process->maps, map);

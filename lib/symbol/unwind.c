@@ -3,7 +3,9 @@
 #include <dwarf.h>
 
 enum {
-	MAX_OPERANDS = 16
+	MAX_OPERANDS = 16,
+	CACHE_LINE_SIZE = 64,
+	PREFETCH_SIZE = 4096,
 };
 
 struct evaluation {
@@ -31,6 +33,10 @@ bool unwinder_init(struct unwinder *unwinder, const struct arch *arch, const str
 		}
 	}
 	unwinder->dump_start = unwinder->regs[abi->sp];
+	/* Each step needs the one before, so the misses of a cold dump would not overlap. */
+	for (size_t at = 0; at < min(unwinder->dump.size, (size_t)PREFETCH_SIZE);
+	     at += CACHE_LINE_SIZE)
+		__builtin_prefetch(unwinder->dump.data + at);
 	return unwinder->known & BIT(abi->sp) && unwinder->known & BIT(abi->ip);
 }
 
@@ -181,7 +187,7 @@ static inline enum unwind_result restore(const struct unwinder *unwinder,
 	return unwinder->known & BIT(saved->reg) ? UNWIND_STEPPED : UNWIND_FAILED;
 }
 
-enum unwind_result unwinder_step(struct unwinder *unwinder, const struct unwind_rule *rule)
+enum unwind_result unwinder_step_slowly(struct unwinder *unwinder, const struct unwind_rule *rule)
 {
 	const struct abi *abi = unwinder->abi;
 	u64 cfa = unwinder->regs[rule->cfa.reg] + rule->cfa.offset;
