@@ -59,6 +59,7 @@ struct insn {
 	u16 width;		    /* in bits, of its widest vector register */
 	bool scalar;		    /* works on one lane */
 	bool legacy;		    /* keeps the upper halves of the registers, as SSE does */
+	bool idle_prefix;	    /* of a vector instruction: one that has no effect */
 	s32 target;		    /* of a direct jump or call, from the instruction's start */
 
 	/* Lanes are active by the bits of a predicate, or the signs of a vector's lanes. */

@@ -282,11 +282,25 @@ static enum lane_type working_type(const struct insn *insn, struct mnemonic fact
 	return type;
 }
 
+/* Zydis calls an operand-size prefix effective, but vector instructions ignore it. */
+static bool has_idle_prefix(const ZydisDecodedInstruction *insn)
+{
+	for (unsigned int i = 0; i < insn->raw.prefix_count; i++) {
+		ZydisPrefixType type = insn->raw.prefixes[i].type;
+
+		if (type == ZYDIS_PREFIX_TYPE_IGNORED ||
+		    (type == ZYDIS_PREFIX_TYPE_EFFECTIVE && insn->raw.prefixes[i].value == 0x66))
+			return true;
+	}
+	return false;
+}
+
 static void describe_vector_use(struct insn *insn, const struct decoded *decoded)
 {
 	struct mnemonic facts = mnemonic_lookup(decoded->insn.mnemonic);
 
 	insn->kind = facts.kind;
+	insn->idle_prefix = has_idle_prefix(&decoded->insn);
 	insn->scalar = facts.flags & MNEMONIC_SCALAR;
 	insn->legacy =
 		decoded->insn.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && insn->width == 128;

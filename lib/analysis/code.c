@@ -149,38 +149,56 @@ static const u8 *mark_function(const struct code_view *code, size_t *ret_at)
 										   NULL;
 }
 
+/* A bit for each instruction from @start on, in the @before bytes up to the location; or 0. */
+static u32 path_to_location(const struct code_view *code, size_t before, size_t start)
+{
+	struct insn insn;
+	u32 path = 0;
+
+	for (; start < before && decode_flow(code, start - before, &insn); start += insn.length)
+		path |= BIT(start);
+	return start == before ? path : 0;
+}
+
 /*
  * With no known start, decode from each of the farthest bytes. Wrong starts
- * soon fall into step with the true instructions, or miss the location. What
- * most of the rest agree on is taken for an instruction.
+ * soon fall into step with the true instructions, or miss the location; what
+ * the rest share is taken for true. A wrong one that swallows a prefix leaves a
+ * valid but shorter tail, so where they end differently, the longest vector
+ * instruction wins, unless it only has a useless prefix more.
  */
-static bool mark_window(const struct code_view *code, u8 marks[2 * WINDOW], size_t *ret_at)
+static u32 guess_path(const struct code_view *code, size_t before)
 {
-	size_t before = min(code->at, WINDOW),
-	       size = before + min(code->bytes.size - code->at, WINDOW);
-	unsigned int votes[WINDOW] = {}, voters = 0;
+	u32 shared = UINT32_MAX, by_last[WINDOW] = {};
 	struct insn insn;
 
 	for (size_t start = 0; 2 * start < before; start++) {
-		u64 path = 0;
-		size_t at = start;
+		u32 path = path_to_location(code, before, start);
+		unsigned int last = 31 - __builtin_clz(path | 1);
 
-		for (; at < before && decode_flow(code, at - before, &insn); at += insn.length)
-			path |= BIT(at);
-		if (at != before)
-			continue;
-		voters++;
-		for_each_bit(step, path)
-			votes[step]++;
-	}
-	for (size_t start = 0; start < before; start++) {
-		if (3 * votes[start] > 2 * voters) {
-			mark_flow(code, start - before, size - start, marks + start);
-			*ret_at = before;
-			return marks[before] & MARK_START;
+		if (path) {
+			shared &= path;
+			by_last[last] = by_last[last] ? by_last[last] & path : path;
 		}
 	}
-	return false;
+	for (size_t last = 0; !shared && last < before; last++) {
+		if (by_last[last] && code_decode(code, last - before, &insn) &&
+		    insn_is_vector(&insn) && !insn.idle_prefix)
+			return by_last[last];
+	}
+	return shared == UINT32_MAX ? 0 : shared;
+}
+
+static bool mark_window(const struct code_view *code, u8 marks[2 * WINDOW], size_t *ret_at)
+{
+	size_t before = min(code->at, WINDOW), after = min(code->bytes.size - code->at, WINDOW);
+	size_t start = next_bit(guess_path(code, before), 0);
+
+	if (start >= before)
+		return false;
+	mark_flow(code, start - before, before - start + after, marks + start);
+	*ret_at = before;
+	return true;
 }
 
 size_t code_find_predecessors(const struct code_view *code, int *ret_offsets, size_t max)

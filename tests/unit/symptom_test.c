@@ -114,6 +114,14 @@ TEST(only_code_that_must_run_counts)
 	CHECK("", "jz 1f; vmulps ymm2, ymm1, ymm3; 1:", "");
 }
 
+TEST(bytes_that_decode_in_two_ways)
+{
+	/* As floats, a double just above 1 starts with a denormal. */
+	memcpy(cpu.vectors[0], &(u64){ 0x3ff0000000000001 }, sizeof(u64));
+	CHECK("cmp ebx, 0x3c900000; jbe 1f + 0x1c7; mulsd xmm0, xmm0; 1:", "", "scalar");
+	CHECK("mulpd xmm6, xmm2; mulpd xmm3, xmm1", "", "narrow");
+}
+
 TEST(memory_operands)
 {
 	cpu.memory[7] = TINY;
@@ -194,6 +202,7 @@ int main(void)
 		cmocka_unit_test_setup(only_lanes_that_take_part_count, reset),
 		cmocka_unit_test_setup(a_register_counts_while_it_is_unchanged, reset),
 		cmocka_unit_test_setup(only_code_that_must_run_counts, reset),
+		cmocka_unit_test_setup(bytes_that_decode_in_two_ways, reset),
 		cmocka_unit_test_setup(memory_operands, reset),
 		cmocka_unit_test_setup(opmasks_pick_the_lanes, reset),
 		cmocka_unit_test_setup(sign_masks_pick_the_lanes, reset),
