@@ -44,23 +44,28 @@ static void deinit_worker(void *worker)
 	annotator_deinit(worker);
 }
 
-/* The one named, else the first with samples. */
-static struct error *choose_event(const struct annotate *annotate,
-				  const struct recorded_event **ret)
+/* The one named, else the first with samples; or NULL. */
+static const struct recorded_event *choose_event(const struct annotate *annotate)
 {
-	__cleanup_buffer struct buffer names = {};
-
 	vector_for_each(event, &annotate->recording->events) {
-		*ret = event;
 		if (annotate->event ? !strcasecmp(annotate->event, event->name) :
 				      event->span_samples)
-			return NULL;
-		buffer_printf(&names, "%s%s", names.size ? ", " : "", event->name);
+			return event;
 	}
+	return NULL;
+}
+
+static struct error *no_event(const struct annotate *annotate)
+{
+	const struct recording *recording = annotate->recording;
+	__cleanup_buffer struct buffer names = {};
+
 	if (!annotate->event)
-		return error_new(ERROR_OTHER, "'%s' has no samples", annotate->recording->name);
-	return error_new(ERROR_OTHER, "'%s' has no event '%s'; it has %s",
-			 annotate->recording->name, annotate->event, buffer_string(&names));
+		return error_new(ERROR_OTHER, "'%s' has no samples to annotate", recording->name);
+	vector_for_each(event, &recording->events)
+		buffer_printf(&names, "%s%s", names.size ? ", " : "", event->name);
+	return error_new(ERROR_OTHER, "'%s' has no event '%s'; it has %s", recording->name,
+			 annotate->event, buffer_string(&names));
 }
 
 static struct error *print_json(const struct recorded_event *event,
@@ -115,7 +120,9 @@ static struct error *run(struct annotate *annotate, const struct style *style)
 	TRY(reading_open_only(&annotate->reading, &session));
 	annotate->recording = session_recording(session);
 	TRY(session_run(session, &ops, annotate));
-	TRY(choose_event(annotate, &event));
+	event = choose_event(annotate);
+	if (!event)
+		return no_event(annotate);
 	TRY(annotator_conclude(&annotate->annotator, event, symbols->nr ? 0 : MIN_PERCENT,
 			       symbols->nr ? SIZE_MAX : MAX_FUNCTIONS, &annotations));
 	if (!annotations.nr && !symbols->nr)

@@ -7,7 +7,7 @@
 static const struct {
 	const char *name;
 	const char *remedy;
-} kinds[NR_FINDING_KINDS] = {
+} texts[NR_FINDING_KINDS] = {
 	[FINDING_DENORMAL] = { "denormal", "Turn on flush-to-zero and denormals-are-zero in this "
 					   "thread, or keep tiny values out of the data." },
 	[FINDING_NAN] = { "nan",
@@ -33,18 +33,18 @@ static const struct {
 
 const char *finding_kind_name(enum finding_kind kind)
 {
-	return kinds[kind].name;
+	return texts[kind].name;
 }
 
 const char *finding_remedy(enum finding_kind kind)
 {
-	return kinds[kind].remedy;
+	return texts[kind].remedy;
 }
 
-void finding_kinds_format(u32 set, struct buffer *out)
+void finding_kinds_format(u32 kinds, struct buffer *out)
 {
-	for_each_bit(kind, set) {
-		unsigned int left = count_bits(set >> kind) - 1;
+	for_each_bit(kind, kinds) {
+		unsigned int left = count_bits(kinds >> kind) - 1;
 
 		buffer_add_string(out, finding_kind_name(kind));
 		buffer_add_string(out, left > 1 ? ", " : left ? " and " : "");

@@ -184,7 +184,7 @@ bool nearby_mask_lanes(const struct nearby_insn *nearby, const struct sample *sa
 		return false;
 	bytes = operand_bytes(mask, nearby->offset, sample);
 	*ret = (struct lanes){ bytes.data, mask->type, nr, low_bits(nr) };
-	return bytes.size >= nr * lane_size(mask->type);
+	return bytes.data && bytes.size >= nr * lane_size(mask->type);
 }
 
 bool nearby_mask(const struct nearby_insn *nearby, const struct sample *sample, u64 *ret)

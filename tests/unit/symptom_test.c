@@ -97,7 +97,7 @@ TEST(a_register_counts_while_it_is_unchanged)
 {
 	cpu.vectors[1][0] = TINY;
 	CHECK("vmulps ymm1, ymm2, ymm3", "dec rax", "denormal");
-	CHECK("vmulps ymm2, ymm1, ymm3; vmovups [rdi], ymm2; inc rdi", "", "denormal");
+	CHECK("vmulps ymm2, ymm1, ymm3; inc edi; cmp edi, esi", "", "denormal");
 	CHECK("vmulps ymm2, ymm1, ymm3; vmovdqu ymm1, [rdi]", "", "");
 	CHECK("vcvtps2dq ymm1, ymm1", "", "");
 	CHECK("", "vmovups ymm2, [rdi]; vmulps ymm2, ymm2, ymm1", "denormal");
