@@ -3,7 +3,7 @@
 # make lint       clang-format, clang-tidy and shellcheck
 # make fuzz       each libFuzzer target, for FUZZ_SECONDS
 # make bench      speed, beside perf
-# make install    the binary and the manual pages, under DESTDIR and PREFIX
+# make install    the binary, manual pages and shell completion, under DESTDIR and PREFIX
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -81,6 +81,9 @@ build/man/%: Documentation/%.md
 
 install: $(XPERF) man
 	install -D -m 755 $(XPERF) "$(DESTDIR)$(PREFIX)/bin/xperf"
+	install -D -m 644 cmd/completion/xperf.bash \
+		"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/xperf"
+	install -D -m 644 cmd/completion/_xperf "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_xperf"
 	for page in $(notdir $(MAN_PAGES)); do \
 		install -D -m 644 build/man/$$page \
 			"$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}/$$page" || exit; \

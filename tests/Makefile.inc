@@ -9,7 +9,7 @@ WORKLOADS := $(patsubst tests/%.c,build/%,$(wildcard tests/workloads/*.c)) \
 
 C_FILES = $(shell find perf-simd.c $(wildcard agent) arch cmd lib tests -name '*.[ch]')
 SCRIPTS = .ci/run tests/run tests/fuzz/run \
-	  $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
+	  $(shell find cmd tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
 
 .PHONY: test test-programs lint format bench fuzz fuzzers
 
