@@ -54,6 +54,8 @@ $(O)/%.o: %.c | $(O)/libraries-found
 	@mkdir -p $(@D)
 	$(CC) $(XPERF_CPPFLAGS) $(XPERF_CFLAGS) -MMD -MP -c -o $@ $<
 
+$(O)/lib/render/report_html.o: $(wildcard lib/render/page/*)
+
 $(O)/libraries-found:
 	@missing=; \
 	command -v $(PKG_CONFIG) >/dev/null || missing=" pkg-config"; \

@@ -11,6 +11,7 @@ enum {
 int cmd_record(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 int cmd_report(int argc, char **argv);
+int cmd_diff(int argc, char **argv);
 int cmd_script(int argc, char **argv);
 int cmd_regs(int argc, char **argv);
 int cmd_annotate(int argc, char **argv);

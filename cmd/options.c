@@ -39,6 +39,14 @@ struct error *option_set_u64(const struct option_spec *option, const char *arg)
 	return NULL;
 }
 
+struct error *option_set_percent(const struct option_spec *option, const char *arg)
+{
+	if (!text_to_percent(arg, option->value))
+		return error_new(ERROR_USAGE, "--%s takes a number from 0 to 100, not '%s'",
+				 option->long_name, arg);
+	return NULL;
+}
+
 struct error *option_set_verbosity(const struct option_spec *option, const char *arg __maybe_unused)
 {
 	verbosity = option->short_name == 'q' ? -1 : 1;

@@ -18,7 +18,7 @@ struct option_spec {
 	const char *help; /* NULL hides another spelling of a listed option */
 };
 
-option_fn option_set_flag, option_clear_flag, option_set_string, option_set_u64,
+option_fn option_set_flag, option_clear_flag, option_set_string, option_set_u64, option_set_percent,
 	option_set_verbosity;
 
 #define OPTION_VALUE(type, pointer) _Generic(pointer, type * : (pointer))
@@ -42,6 +42,9 @@ option_fn option_set_flag, option_clear_flag, option_set_string, option_set_u64,
 #define OPT_U64(short_name, long_name, arg_name, value, help)                                   \
 	OPT_CALLBACK(short_name, long_name, arg_name, option_set_u64, OPTION_VALUE(u64, value), \
 		     help)
+#define OPT_PERCENT(short_name, long_name, value, help)                    \
+	OPT_CALLBACK(short_name, long_name, "PERCENT", option_set_percent, \
+		     OPTION_VALUE(double, value), help)
 #define OPT_VERBOSITY                                                                      \
 	OPT_CALLBACK('q', "quiet", NULL, option_set_verbosity, NULL, "print no warnings"), \
 		OPT_CALLBACK('v', "verbose", NULL, option_set_verbosity, NULL,             \

@@ -1,22 +1,35 @@
 /* xperf report: where the time went, and what the vector registers say about it. */
+#include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
+#include <sys/stat.h>
 
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
-#include "lib/base/text.h"
+#include "lib/analysis/fail_on.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/render/findings.h"
 #include "lib/render/header.h"
 #include "lib/render/report.h"
 
 #define DEFAULT_SORT "comm,dso,sym"
 #define DEFAULT_GRAPH_PERCENT 0.5
 
+enum {
+	EXIT_FINDING = 3
+};
+
 struct report {
 	struct reading reading;
 	struct report_options options;
 	struct profile profile;
 	struct sink sink;
+	struct fail_on fail_on;
 	char **argv;
+	const char *html;
+	const char *pprof;
 	bool stdio;
 	bool json;
 	bool folded;
@@ -52,14 +65,9 @@ static struct error *option_inverted(const struct option_spec *option,
 	return graph_options_parse(option->value, "caller");
 }
 
-static struct error *option_percent_limit(const struct option_spec *option, const char *arg)
+static struct error *option_fail_on(const struct option_spec *option, const char *arg)
 {
-	struct report_options *options = option->value;
-
-	if (!text_to_percent(arg, &options->min_percent))
-		return error_new(ERROR_USAGE,
-				 "--percent-limit takes a number from 0 to 100, not '%s'", arg);
-	return NULL;
+	return fail_on_parse(option->value, arg);
 }
 
 static struct error *option_percentage(const struct option_spec *option, const char *arg)
@@ -83,8 +91,8 @@ static char **parse_report_options(struct report *report, int argc, char **argv)
 			 "add a column of event counts"),
 		OPT_FLAG(0, "show-width", &shown->show_width,
 			 "add a column of vector widths (default without -s)"),
-		OPT_CALLBACK(0, "percent-limit", "PERCENT", option_percent_limit, shown,
-			     "hide rows and calls below PERCENT"),
+		OPT_PERCENT(0, "percent-limit", &shown->min_percent,
+			    "hide rows and calls below PERCENT"),
 		OPT_CALLBACK(0, "percentage", "HOW", option_percentage, &shown->relative,
 			     "absolute, or relative to what passes the filters"),
 		OPT_STRING('t', "field-separator", "TEXT", &shown->separator,
@@ -97,15 +105,21 @@ static char **parse_report_options(struct report *report, int argc, char **argv)
 		OPT_CALLBACK('G', "inverted", NULL, option_inverted, &shown->graph, NULL),
 		OPT_FLAG(0, "header", &report->header, "begin with what the file says of itself"),
 		OPT_FLAG(0, "header-only", &report->header_only, "print only that"),
-		OPT_FLAG(0, "stdio", &report->stdio, "print the table (default)"),
+		OPT_FLAG(0, "stdio", &report->stdio,
+			 "print the table, also with --html or --pprof"),
 		OPT_FLAG(0, "json", &report->json, "print one JSON object"),
 		OPT_FLAG(0, "folded", &report->folded, "print folded stacks, for flame graphs"),
+		OPT_STRING(0, "html", "FILE", &report->html, "write a page that works offline"),
+		OPT_STRING(0, "pprof", "FILE", &report->pprof, "write a profile for pprof"),
+		OPT_CALLBACK(0, "fail-on", "KIND[:PERCENT]", option_fail_on, &report->fail_on,
+			     "exit with 3 if there are such findings"),
 		OPT_READING(&report->reading),
 		OPT_OUTPUT,
 		{},
 	};
 	const struct usage usage = {
-		.synopsis = "xperf report [-i FILE]... [-s KEYS] [--json | --folded] [OPTIONS]",
+		.synopsis =
+			"xperf report [-i FILE]... [-s KEYS] [--json | --folded | --html FILE | --pprof FILE] [OPTIONS]",
 		.options = options,
 		.max_operands = argc,
 	};
@@ -138,18 +152,38 @@ static struct error *settle_options(struct report *report)
 	return NULL;
 }
 
+static bool prints_table(const struct report *report)
+{
+	if (report->json || report->folded || report->header_only)
+		return false;
+	return report->stdio || (!report->html && !report->pprof);
+}
+
 static unsigned int details_needed(const struct report *report)
 {
-	const struct histogram_options *rows = &report->options.rows;
+	const struct report_options *options = &report->options;
 	unsigned int details = report->reading.session.no_inline ? 0 : DETAIL_INLINES;
 
 	if (report->folded)
-		return details | DETAIL_STACK;
-	if (rows->children || rows->visits)
 		details |= DETAIL_STACK;
-	if (report->options.show_width || report->json)
+	if (report->pprof)
+		details |= REPORT_PPROF_DETAILS;
+	if (report->html)
+		details |= REPORT_HTML_DETAILS;
+	if (report->fail_on.kinds)
+		details |= DETAIL_FINDINGS;
+	if (!report->json && !prints_table(report))
+		return details;
+
+	if (report->json || !options->quiet)
+		details |= DETAIL_FINDINGS;
+	if (report->json || options->show_width)
 		details |= DETAIL_INSN;
-	sort_order_for_each(key, &rows->order)
+	if (options->rows.children || options->rows.visits)
+		details |= DETAIL_STACK;
+	if (options->graph.by_line)
+		details |= DETAIL_LINE;
+	sort_order_for_each(key, &options->rows.order)
 		details |= (*key)->details;
 	return details;
 }
@@ -160,16 +194,60 @@ static struct error *load_profile(struct report *report, char **operands)
 	struct reading *reading = &report->reading;
 	struct session *session;
 
+	report->profile.details = details_needed(report);
 	for (; *operands; operands++)
 		TRY(vector_append(&reading->inputs, *operands));
 	if (!reading->inputs.nr) {
 		TRY(reading_open_only(reading, &session));
-		return profile_add(&report->profile, session);
+		TRY(profile_add(&report->profile, session));
 	}
 	vector_for_each(path, &reading->inputs) {
 		TRY(reading_open(reading, *path, &session));
 		TRY(profile_add(&report->profile, session));
 	}
+	return profile_finish(&report->profile);
+}
+
+/* "xperf report --html perf.data" is an easy slip. */
+static struct error *check_not_a_recording(const char *option, const char *path)
+{
+	__cleanup_close int fd = -1;
+	struct stat status;
+	char magic[8];
+
+	if (!path || stat(path, &status) || !S_ISREG(status.st_mode))
+		return NULL;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 || read(fd, magic, sizeof(magic)) != sizeof(magic) ||
+	    memcmp(magic, PERF_MAGIC, sizeof(magic)))
+		return NULL;
+	return error_new(
+		ERROR_USAGE,
+		"%s would overwrite the recording '%s'; name that with -i, and a new file here",
+		option, path);
+}
+
+static struct error *save(struct report *report, const char *path,
+			  struct error *(*make)(struct buffer *, const struct profile *))
+{
+	__cleanup_buffer struct buffer contents = {};
+	int fd, errnum;
+
+	if (!path)
+		return NULL;
+	TRY(make(&contents, &report->profile));
+	TRY(buffer_error(&contents));
+	if (!strcmp(path, "-"))
+		return output_write(&contents);
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	if (fd < 0)
+		return error_system(errno, "cannot create '%s'", path);
+	errnum = file_write_all(fd, contents.data, contents.size);
+	if (close(fd) && !errnum)
+		errnum = errno;
+	if (errnum)
+		return error_system(errnum, "cannot write '%s'", path);
+	log_warning("wrote '%s', %zu kB", path, (contents.size + 999) / 1000);
 	return NULL;
 }
 
@@ -183,9 +261,9 @@ static struct error *print_report(struct report *report)
 	}
 	if (report->json)
 		TRY(report_print_json(sink, &report->profile, &report->options));
-	else if (report->folded)
+	if (report->folded)
 		TRY(report_print_folded(sink, &report->profile));
-	else if (!report->header_only)
+	if (prints_table(report))
 		TRY(report_print_table(sink, &report->profile, &report->options));
 	return output_write(&sink->text);
 }
@@ -193,10 +271,38 @@ static struct error *print_report(struct report *report)
 static struct error *run_report(struct report *report, char **operands)
 {
 	TRY(settle_options(report));
-	report->profile.details = details_needed(report);
+	TRY(check_not_a_recording("--html", report->html));
+	TRY(check_not_a_recording("--pprof", report->pprof));
 	TRY(load_profile(report, operands));
+	TRY(save(report, report->html, report_make_html));
+	TRY(save(report, report->pprof, report_make_pprof));
 	TRY(print_report(report));
 	return profile_conclude(&report->profile);
+}
+
+/* The exit status that --fail-on asks for. */
+static int judge(const struct report *report)
+{
+	const struct findings *findings = &report->profile.findings;
+	int status = EXIT_SUCCESS;
+	double percent;
+
+	for_each_bit(kind, report->fail_on.kinds) {
+		if (!fail_on_applies(&report->fail_on, findings, kind, &percent))
+			continue;
+		print_message("failing on %s, found in %.2f%% of the samples",
+			      finding_kind_name(kind), percent);
+		status = EXIT_FINDING;
+	}
+	vector_for_each(limit, &findings->limits) {
+		__cleanup_buffer struct buffer text = {};
+
+		if (status || !(limit->kinds & report->fail_on.kinds))
+			continue;
+		finding_limit_describe(&text, limit);
+		log_warning("--fail-on could not judge %s", buffer_string(&text));
+	}
+	return status;
 }
 
 int cmd_report(int argc, char **argv)
@@ -208,5 +314,5 @@ int cmd_report(int argc, char **argv)
 	char **operands = parse_report_options(&report, argc, argv);
 
 	report.sink.style = output_begin();
-	return exit_status(output_end(run_report(&report, operands)));
+	return exit_status(output_end(run_report(&report, operands))) ?: judge(&report);
 }

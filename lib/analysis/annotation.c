@@ -11,12 +11,16 @@ enum {
 
 static const double HOT_PERCENT = 0.5;
 
+void annotated_function_deinit(struct annotated_function *function)
+{
+	vector_deinit(&function->insns);
+	free(function->exponents);
+}
+
 void annotations_deinit(struct annotations *annotations)
 {
-	vector_for_each(function, annotations) {
-		vector_deinit(&function->insns);
-		free(function->exponents);
-	}
+	vector_for_each(function, annotations)
+		annotated_function_deinit(function);
 	vector_deinit(annotations);
 }
 

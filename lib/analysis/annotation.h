@@ -95,6 +95,8 @@ struct annotated_function {
 	struct exponent_histogram *exponents; /* NULL if no such lanes were seen */
 };
 
+void annotated_function_deinit(struct annotated_function *function);
+
 struct annotations {
 	VECTOR(struct annotated_function); /* the hottest first */
 };

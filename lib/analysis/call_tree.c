@@ -15,7 +15,7 @@ struct error *call_tree_add(struct call_tree *tree, const struct profile *profil
 	struct call_path path = { .entry = entry };
 
 	path.places = profile_stack(profile, entry, &path.nr);
-	if (depth >= path.nr)
+	if (depth == WHOLE_STACK)
 		depth = tree->from_callers ? path.nr - 1 : 0;
 	path.places += depth;
 	path.nr = tree->from_callers ? depth + 1 : path.nr - depth;
@@ -37,13 +37,13 @@ static int compare_nodes(const void *left, const void *right)
 }
 
 /* Brings together the paths of @node that go on to the same name. */
-static void group_paths(struct call_tree *tree, struct call_node *node)
+static void group_paths(struct call_tree *tree, const u32 *names, struct call_node *node)
 {
 	struct call_path *paths = tree->paths.items + node->first_path;
 	bool alike = true;
 
 	for (u32 i = 0; i < node->nr_paths; i++) {
-		paths[i].name = paths[i].nr ? tree->names[*paths[i].places] : PATH_ENDED;
+		paths[i].name = paths[i].nr ? names[*paths[i].places] : PATH_ENDED;
 		alike &= paths[i].name == paths[0].name;
 		if (paths[i].nr)
 			weight_add(&node->onward, paths[i].entry->weight);
@@ -67,12 +67,12 @@ static struct call_node follow_group(struct call_tree *tree, u32 first, u32 end)
 	return node;
 }
 
-static struct error *add_children(struct call_tree *tree, u32 index)
+static struct error *add_children(struct call_tree *tree, const u32 *names, u32 index)
 {
 	struct call_node parent = tree->nodes.items[index];
 	u32 at = parent.first_path, end = at + parent.nr_paths;
 
-	group_paths(tree, &parent);
+	group_paths(tree, names, &parent);
 	parent.first_child = tree->nodes.nr;
 	while (at < end && tree->paths.items[at].name != PATH_ENDED) {
 		struct call_node child = follow_group(tree, at, end);
@@ -89,7 +89,7 @@ static struct error *add_children(struct call_tree *tree, u32 index)
 	return NULL;
 }
 
-struct error *call_tree_build(struct call_tree *tree)
+struct error *call_tree_build(struct call_tree *tree, const u32 *names)
 {
 	struct call_node root = { .nr_paths = tree->paths.nr };
 
@@ -97,6 +97,6 @@ struct error *call_tree_build(struct call_tree *tree)
 		weight_add(&root.weight, path->entry->weight);
 	TRY(vector_append(&tree->nodes, root));
 	for (u32 i = 0; root.nr_paths && i < tree->nodes.nr; i++)
-		TRY(add_children(tree, i));
+		TRY(add_children(tree, names, i));
 	return NULL;
 }

@@ -26,7 +26,6 @@ struct call_node {
 
 /* Fill in the first members, and add paths. The memory serves again after call_tree_clear(). */
 struct call_tree {
-	const u32 *names;  /* for each place; those with equal numbers merge */
 	bool from_callers; /* paths lead from the outermost frame inwards */
 	double min_period; /* that a node needs */
 	double min_share;  /* that it needs of its parent's onward period */
@@ -42,11 +41,12 @@ static inline void call_tree_clear(struct call_tree *tree)
 	tree->paths.nr = tree->nodes.nr = 0;
 }
 
-/* Adds @entry's stack from the frame at @depth on; all of it if it has no such frame. */
+/* Adds @entry's stack from the frame at @depth on, or WHOLE_STACK. */
 __must_check struct error *call_tree_add(struct call_tree *tree, const struct profile *profile,
 					 const struct profile_entry *entry, u32 depth);
 
-__must_check struct error *call_tree_build(struct call_tree *tree);
+/* @names has a number for each place; those with equal numbers merge. */
+__must_check struct error *call_tree_build(struct call_tree *tree, const u32 *names);
 
 static inline const struct call_node *call_node_child(const struct call_tree *tree,
 						      const struct call_node *node, u32 n)

@@ -91,7 +91,7 @@ static struct error *add_entry(struct builder *builder, const struct profile *pr
 	TRY(find_row(builder, &source, identity, &row));
 	weight_add(&row->self, entry->weight);
 	row->widths.samples[entry->of.width] += entry->weight.samples;
-	TRY(visit_row(builder, row, &source, VISIT_SELF));
+	TRY(visit_row(builder, row, &source, WHOLE_STACK));
 	if (!options->children)
 		return NULL;
 

@@ -7,10 +7,8 @@
 /* A stack that passes through a row, and how far from its innermost frame. */
 struct row_visit {
 	u32 entry;
-	u32 depth; /* VISIT_SELF if the samples are the row's own */
+	u32 depth; /* WHOLE_STACK if the samples are the row's own */
 };
-
-#define VISIT_SELF UINT32_MAX
 
 struct row {
 	struct cell_source source; /* the latest of its samples */

@@ -102,7 +102,7 @@ static struct error *expand_place(struct namer *namer, u32 id)
 {
 	struct profile *profile = namer->profile;
 	const struct location *location = profile->places.items[id].location;
-	const struct source_frames *frames = location_frames(location);
+	const struct source_frames *frames = place_frames(profile->details, location);
 	struct stack_places expansion = { frames->nr > 1 ? profile->places.nr : id, frames->nr };
 
 	for (size_t i = 0; frames->nr > 1 && i < frames->nr; i++) {

@@ -3,6 +3,13 @@
 
 #include "lib/analysis/profile.h"
 
+/* The functions at @location; with their lines only if @details needs them, as those cost more. */
+static inline const struct source_frames *place_frames(unsigned int details,
+						       const struct location *location)
+{
+	return details & DETAIL_LINE ? location_frames(location) : location_functions(location);
+}
+
 /* Adds CUT_PLACE to an empty profile. */
 __must_check struct error *places_init(struct profile *profile);
 

@@ -6,7 +6,10 @@
  */
 #pragma once
 
+#include "lib/analysis/finding.h"
+#include "lib/analysis/hot_loops.h"
 #include "lib/analysis/session.h"
+#include "lib/analysis/timeline.h"
 #include "lib/base/intern.h"
 
 struct weight {
@@ -28,7 +31,13 @@ enum profile_detail {
 	DETAIL_STACK = 1 << 3,
 	DETAIL_INLINES = 1 << 4, /* in stacks */
 	DETAIL_INSN = 1 << 5,
-	DETAIL_LINE = 1 << 6, /* only a hint: lines are then found on all cores */
+	DETAIL_LINE = 1 << 6,
+	DETAIL_SYMPTOMS = 1 << 7, /* needs DETAIL_FINDINGS */
+
+	/* What else to collect. */
+	DETAIL_FINDINGS = 1 << 8,
+	DETAIL_TIMELINE = 1 << 9,
+	DETAIL_LOOPS = 1 << 10,
 };
 
 struct profile_input {
@@ -59,8 +68,9 @@ struct function {
 /* An instruction, as part of its function or of one that is inlined there. */
 struct place {
 	const struct location *location; /* NULL in CUT_PLACE */
-	const struct source_line *line;	 /* use place_line() */
+	const struct source_line *line;	 /* use place_line(), with DETAIL_LINE */
 	u32 function;
+	u32 findings; /* a bit for each kind that was found in the function */
 };
 
 enum {
@@ -69,6 +79,8 @@ enum {
 };
 
 #define NO_STACK UINT32_MAX
+/* In place of the depth of a frame. */
+#define WHOLE_STACK UINT32_MAX
 
 struct stack_places {
 	size_t first; /* in profile->frames */
@@ -84,11 +96,11 @@ struct sample_class {
 	s32 cpu;
 	u32 input;
 	u32 event;
-	u32 place; /* of the IP, in the function that was not inlined */
-	u32 stack; /* see profile_stack() */
-	u8 width;  /* enum insn_width, with DETAIL_INSN */
-	u8 lanes;  /* enum lane_type, likewise */
-	u16 unused;
+	u32 place;    /* of the IP, in the function that was not inlined */
+	u32 stack;    /* see profile_stack() */
+	u8 width;     /* enum insn_width, with DETAIL_INSN */
+	u8 lanes;     /* enum lane_type, likewise */
+	u16 symptoms; /* with DETAIL_SYMPTOMS: a bit for each kind of finding that they show */
 };
 
 struct profile_entry {
@@ -110,15 +122,23 @@ struct profile {
 	VECTOR(u32) frames;
 	struct intern_table names;
 	struct intern_table function_keys;
+
+	struct findings findings; /* after profile_finish() */
+	VECTOR(struct findings) input_findings;
+	struct timeline timeline;
+	struct hot_loops loops; /* of the main event */
 };
 
 void profile_deinit(struct profile *profile);
 
-/* session_conclude() for each input. */
-__must_check struct error *profile_conclude(struct profile *profile);
-
 /* Reads all of @session, which the profile owns from now on, also after a failure. */
 __must_check struct error *profile_add(struct profile *profile, struct session *session);
+
+/* Call after the last input. */
+__must_check struct error *profile_finish(struct profile *profile);
+
+/* session_conclude() for each input. */
+__must_check struct error *profile_conclude(struct profile *profile);
 
 /* The first event with samples, or else the first. A profile has at least one. */
 u32 profile_main_event(const struct profile *profile);
@@ -159,8 +179,8 @@ static inline const struct source_line *place_line(const struct place *place)
 	return place->line ?: location_line(place->location);
 }
 
-static inline const char *function_label(const struct profile *profile,
-					 const struct function *function)
+static inline const char *profile_label(const struct profile *profile,
+					const struct function *function)
 {
 	return interned_string(&profile->names, function->label);
 }

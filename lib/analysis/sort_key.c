@@ -11,7 +11,7 @@ static const struct place *place_of(const struct cell_source *source)
 	return &source->profile->places.items[source->place];
 }
 
-static const struct function *function_of(const struct cell_source *source)
+static const struct function *function_in(const struct cell_source *source)
 {
 	return profile_function(source->profile, source->place);
 }
@@ -86,12 +86,12 @@ static void format_cpu(struct buffer *out, const struct cell_source *source)
 
 static void format_dso(struct buffer *out, const struct cell_source *source)
 {
-	buffer_add_string(out, function_of(source)->dso->name);
+	buffer_add_string(out, function_in(source)->dso->name);
 }
 
 static void format_sym(struct buffer *out, const struct cell_source *source)
 {
-	const struct function *function = function_of(source);
+	const struct function *function = function_in(source);
 
 	buffer_add_string(out, function->in_kernel ? "[k] " : "[.] ");
 	buffer_add_string(out, function->name);
@@ -109,7 +109,7 @@ static void format_srcline(struct buffer *out, const struct cell_source *source)
 {
 	const struct place *place = place_of(source);
 	const struct source_line *line = place_line(place);
-	const struct function *function = function_of(source);
+	const struct function *function = function_in(source);
 
 	if (line->path) {
 		buffer_add_string(out, line->name);

@@ -275,17 +275,54 @@ static struct json_object *insn_json(const struct annotated_function *function,
 	return object;
 }
 
-struct json_object *annotation_json(const struct annotated_function *function)
+static struct json_object *function_json(const struct annotated_function *function)
 {
-	struct json_object *object = json_object_new_object(), *insns;
+	struct json_object *object = json_object_new_object();
 	char label[FUNCTION_LABEL_MAX];
 
 	json_set_text(object, "sym", function_label(function->location, label));
 	json_set_text(object, "dso", function->location->dso->name);
 	json_set_u64(object, "samples", function->samples);
 	json_set_real(object, "percent", function->percent);
-	insns = json_set_array(object, "instructions");
+	return object;
+}
+
+struct json_object *annotation_json(const struct annotated_function *function)
+{
+	struct json_object *object = function_json(function);
+	struct json_object *insns = json_set_array(object, "instructions");
+
 	vector_for_each(insn, &function->insns)
 		json_append(insns, insn_json(function, insn));
+	return object;
+}
+
+struct json_object *annotation_excerpt_json(const struct annotated_function *function, size_t first,
+					    size_t max)
+{
+	__cleanup(listing_deinit) struct listing listing = { .function = function };
+	struct json_object *object = function_json(function);
+	struct json_object *insns = json_set_array(object, "instructions");
+	u64 next = 0;
+
+	for (size_t i = first; i < function->insns.nr && max; i++) {
+		const struct annotated_insn *insn = &function->insns.items[i];
+		struct json_object *item;
+		char target[32];
+
+		if (!insn->is_hot)
+			continue;
+		item = json_append(insns, insn_json(function, insn));
+		json_set_u64(item, "width", insn_width(&insn->insn));
+		json_set_bool(item, "after_gap", insn->address != next);
+		if (insn->line->path)
+			json_set(item, "source",
+				 json_clipped_text(source_text(&listing, insn->line)));
+		snprintf(target, sizeof(target), "0x%" PRIx64, insn->address + insn->insn.target);
+		if (insn->insn.flow == FLOW_BRANCH || insn->insn.flow == FLOW_JUMP)
+			json_set_text(item, "target", target);
+		next = insn->address + insn->insn.length;
+		max--;
+	}
 	return object;
 }

@@ -23,3 +23,7 @@ void annotation_render(struct buffer *out, const struct style *style,
 		       const struct annotated_function *function);
 
 struct json_object *annotation_json(const struct annotated_function *function);
+
+/* For the HTML report: up to @max hot instructions from index @first on, with their source. */
+struct json_object *annotation_excerpt_json(const struct annotated_function *function, size_t first,
+					    size_t max);

@@ -87,7 +87,6 @@ struct error *call_graph_printer_init(struct call_graph_printer *printer)
 		TRY(intern_string(&printer->texts, buffer_string(&text), &name));
 		TRY(vector_append(&printer->names, name));
 	}
-	printer->tree.names = printer->names.items;
 	printer->tree.from_callers = printer->options->order == GRAPH_CALLER;
 	return buffer_error(&text);
 }
@@ -277,7 +276,7 @@ struct error *call_graph_print(struct call_graph_printer *printer, const struct 
 	vector_for_each(visit, &row->visits)
 		TRY(call_tree_add(tree, profile, &profile->entries.items[visit->entry],
 				  visit->depth));
-	TRY(call_tree_build(tree));
+	TRY(call_tree_build(tree, printer->names.items));
 
 	printer->out = out;
 	printer->event_period = event_period;

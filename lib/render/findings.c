@@ -141,31 +141,45 @@ static bool has_several_events(const struct findings *findings)
 	return false;
 }
 
-void findings_render(struct buffer *out, const struct style *style, const struct findings *findings)
+void finding_render(struct buffer *out, const struct style *style, const struct finding *finding,
+		    bool with_event)
 {
 	__cleanup_buffer struct buffer text = {};
+
+	render_heading(out, style, finding, with_event);
+	finding_describe(&text, finding);
+	add_paragraph(out, style, &text);
+	finding_render_evidence(out, style, finding);
+	buffer_printf(&text, "Remedy: %s", finding_remedy(finding->kind));
+	add_paragraph(out, style, &text);
+	buffer_printf(out, "%*sMore: %s\n", INDENT, "", finding->command);
+}
+
+void finding_limits_render(struct buffer *out, const struct style *style,
+			   const struct findings *findings)
+{
+	__cleanup_buffer struct buffer text = {};
+
+	vector_for_each(limit, &findings->limits) {
+		finding_limit_describe(&text, limit);
+		add_paragraph(out, style, &text);
+	}
+}
+
+void findings_render(struct buffer *out, const struct style *style, const struct findings *findings)
+{
 	bool with_event = has_several_events(findings);
 
 	color_begin(out, style, COLOR_BOLD);
 	buffer_add_string(out, findings->nr ? "# Findings" : "# Findings: none");
 	color_end(out, style, COLOR_BOLD);
 	buffer_add_char(out, '\n');
-	vector_for_each(finding, findings) {
-		render_heading(out, style, finding, with_event);
-		finding_describe(&text, finding);
-		add_paragraph(out, style, &text);
-		finding_render_evidence(out, style, finding);
-		buffer_printf(&text, "Remedy: %s", finding_remedy(finding->kind));
-		add_paragraph(out, style, &text);
-		buffer_printf(out, "%*sMore: %s\n", INDENT, "", finding->command);
-	}
+	vector_for_each(finding, findings)
+		finding_render(out, style, finding, with_event);
 	if (findings->limits.nr)
 		buffer_add_string(out, findings->nr ? "\n# Not judged in full\n" :
 						      "# Not judged in full\n");
-	vector_for_each(limit, &findings->limits) {
-		finding_limit_describe(&text, limit);
-		add_paragraph(out, style, &text);
-	}
+	finding_limits_render(out, style, findings);
 }
 
 static struct json_object *operand_json(const struct evidence_operand *operand)

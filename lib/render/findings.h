@@ -15,6 +15,11 @@ void finding_render_evidence(struct buffer *out, const struct style *style,
 /* "denormal, nan and inf: REASON" */
 void finding_limit_describe(struct buffer *out, const struct finding_limit *limit);
 
+void finding_render(struct buffer *out, const struct style *style, const struct finding *finding,
+		    bool with_event);
+void finding_limits_render(struct buffer *out, const struct style *style,
+			   const struct findings *findings);
+
 /* The whole section: a heading, each finding, and what could not be judged. */
 void findings_render(struct buffer *out, const struct style *style,
 		     const struct findings *findings);

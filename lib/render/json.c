@@ -14,6 +14,23 @@ struct json_object *json_text(const char *text)
 	return json_object_new_string(buffer_string(&printable));
 }
 
+struct json_object *json_clipped_text(const char *text)
+{
+	enum {
+		MAX_SIZE = 400
+	};
+	char clipped[MAX_SIZE + sizeof("...")];
+	size_t size = MAX_SIZE;
+
+	if (!text || strnlen(text, MAX_SIZE + 1) <= MAX_SIZE)
+		return json_text(text);
+	/* Not inside a UTF-8 character. */
+	while (size && (text[size] & 0xc0) == 0x80)
+		size--;
+	memcpy(mempcpy(clipped, text, size), "...", sizeof("..."));
+	return json_text(clipped);
+}
+
 struct json_object *json_real(double value)
 {
 	struct json_object *number = isfinite(value) ? json_object_new_double(value) : NULL;

@@ -21,6 +21,9 @@ DEFINE_CLEANUP(struct json_object, json_destroy)
 /* @text as buffer_add_printable() shows it; null for NULL. */
 struct json_object *json_text(const char *text);
 
+/* The same, but cut after a few hundred bytes. */
+struct json_object *json_clipped_text(const char *text);
+
 /* A number of up to nine digits; null if it is not finite. */
 struct json_object *json_real(double value);
 

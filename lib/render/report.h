@@ -31,6 +31,19 @@ __must_check struct error *report_print_json(struct sink *sink, const struct pro
 
 __must_check struct error *report_print_folded(struct sink *sink, const struct profile *profile);
 
+#define REPORT_HTML_DETAILS \
+	(DETAIL_STACK | DETAIL_INSN | DETAIL_FINDINGS | DETAIL_TIMELINE | DETAIL_LOOPS)
+
+#define REPORT_PPROF_DETAILS \
+	(DETAIL_STACK | DETAIL_LINE | DETAIL_INSN | DETAIL_FINDINGS | DETAIL_SYMPTOMS)
+
+/* These append a whole file, and need those details. */
+__must_check struct error *report_make_html(struct buffer *out, const struct profile *profile);
+__must_check struct error *report_make_pprof(struct buffer *out, const struct profile *profile);
+
+/* Sets @key to the names of the @kinds of finding. */
+void json_set_kinds(struct json_object *object, const char *key, u32 kinds);
+
 /* Sets "width" to the usual one, and "widths" to the samples of each. */
 void json_set_widths(struct json_object *object, const struct width_mix *mix);
 

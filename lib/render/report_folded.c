@@ -55,7 +55,7 @@ static struct error *name_places(struct folder *folder)
 	if (!function_words)
 		return &error_no_memory;
 	for (size_t i = 0; i < profile->functions.nr; i++)
-		TRY(intern_word(folder, function_label(profile, &profile->functions.items[i]),
+		TRY(intern_word(folder, profile_label(profile, &profile->functions.items[i]),
 				&function_words[i]));
 	vector_for_each(place, &profile->places)
 		TRY(vector_append(&folder->place_words, function_words[place->function]));

@@ -1,6 +1,15 @@
 /* The report as one JSON object. */
 #include "lib/base/number.h"
+#include "lib/render/findings.h"
 #include "lib/render/report.h"
+
+void json_set_kinds(struct json_object *object, const char *key, u32 kinds)
+{
+	struct json_object *names = json_set_array(object, key);
+
+	for_each_bit(kind, kinds)
+		json_append(names, json_text(finding_kind_name(kind)));
+}
 
 void json_set_widths(struct json_object *object, const struct width_mix *mix)
 {
@@ -126,7 +135,7 @@ struct error *report_print_json(struct sink *sink, const struct profile *profile
 		if (report_shows_row(options, row))
 			json_append(list, row_to_json(row, options));
 	}
-	json_set_array(report, "findings");
+	findings_set_json(report, &profile->findings);
 	buffer_add_json(&sink->text, report, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
 	return NULL;
 }

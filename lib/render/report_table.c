@@ -3,6 +3,7 @@
 
 #include "lib/base/number.h"
 #include "lib/base/text.h"
+#include "lib/render/findings.h"
 #include "lib/render/report.h"
 
 enum figure {
@@ -223,6 +224,9 @@ struct error *report_print_table(struct sink *sink, const struct profile *profil
 	TRY(histogram_init(&histogram, profile, &options->rows));
 	if (options->rows.visits)
 		TRY(call_graph_printer_init(&graphs));
+	/* In a pager they are many screens away. */
+	if (!options->quiet && sink->style.columns && profile->findings.nr)
+		buffer_printf(&sink->text, "# Findings at the end: %zu\n", profile->findings.nr);
 	if (!options->quiet)
 		buffer_printf(&sink->text, "# Total Lost Samples: %" PRIu64 "\n#\n",
 			      profile_lost_samples(profile));
@@ -236,5 +240,7 @@ struct error *report_print_table(struct sink *sink, const struct profile *profil
 		if (profile_shows_event(profile, event))
 			TRY(print_event(&table, &graphs));
 	}
+	if (!options->quiet)
+		findings_render(&sink->text, &sink->style, &profile->findings);
 	return NULL;
 }

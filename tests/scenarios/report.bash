@@ -18,3 +18,18 @@ assert_rows() {
 with_json() {
 	python3 -c "import json, sys; r = json.load(sys.stdin)"$'\n'"$1"
 }
+
+pprof() {
+	PPROF_TMPDIR=$PWD go tool pprof "$@"
+}
+
+# Loads the page $1 in Chromium, and runs Python with what dom.py makes of the result.
+render() {
+	HOME=$PWD chromium --headless --no-sandbox --disable-gpu --user-data-dir=browser \
+		--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' \
+		--enable-logging=stderr --window-size=1280,900 --dump-dom "file://$PWD/$1" >dom 2>browser.log
+	if grep CONSOLE browser.log; then
+		return 1
+	fi
+	PYTHONPATH=$BATS_TEST_DIRNAME python3 -B -c "from dom import *"$'\n'"$2" <dom
+}

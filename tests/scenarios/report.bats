@@ -9,7 +9,7 @@ load report
 	report -n -s sym >table
 	assert_rows "
     66.67%             1  [.] few
-    33.33%             3  [.] many" < <(sed '/^Findings/,$d' table)
+    33.33%             3  [.] many" < <(sed '/^# Findings/,$d' table)
 	grep -qx '# Total Lost Samples: 5' table
 	grep -qx '# Samples with vectors: 0 of 4' table
 	report --json | with_json '
@@ -38,7 +38,7 @@ assert [(x["sym"], x["samples"], x["percent"]) for x in r["rows"]] == [("few", 1
 
 @test "each event has a table of its own" {
 	build 'Profile(chains=False, events=3).add("a", 3).add("b", 1).add("b", 2, event=1).save()'
-	report -s sym | grep "of event\|%" | diff - <(
+	report -s sym | grep "of event\|%  " | diff - <(
 		printf '%s\n' "# Samples: 4 of event 'cpu-clock'" '    75.00%  [.] a' '    25.00%  [.] b' \
 			"# Samples: 2 of event 'page-faults'" '   100.00%  [.] b'
 	)

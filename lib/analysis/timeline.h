@@ -1,0 +1,44 @@
+/* What each thread did when, in bins that grow with the recording. All zeros is empty. */
+#pragma once
+
+#include "arch/insn.h"
+#include "lib/base/hash_map.h"
+#include "lib/base/vector.h"
+
+enum {
+	TIMELINE_MAX_BINS = 400
+};
+
+struct timeline_bin {
+	u32 index;
+	u32 samples[NR_WIDTHS];
+};
+
+struct timeline_thread {
+	u32 input;
+	s32 tid;
+	const char *comm; /* its last */
+	u64 samples;
+	VECTOR(struct timeline_bin) bins; /* those with samples, in order */
+};
+
+DEFINE_INTEGER_MAP(timeline_numbers, u32);
+
+struct timeline {
+	VECTOR(struct timeline_thread) threads;
+	struct timeline_numbers numbers; /* of threads, from 1 */
+	unsigned int doublings;
+	u32 nr_bins;
+};
+
+void timeline_deinit(struct timeline *timeline);
+
+/* @elapsed is in nanoseconds since the input's first sample. */
+__must_check struct error *timeline_add(struct timeline *timeline, u32 input, s32 tid,
+					const char *comm, u64 elapsed, enum insn_width width);
+
+/* In nanoseconds. */
+static inline u64 timeline_bin_time(const struct timeline *timeline)
+{
+	return 4 * NSEC_PER_MSEC << timeline->doublings;
+}

@@ -1,0 +1,149 @@
+
+// Totals
+
+// The recorder's command line without the recorder, if that leaves a command.
+function workloadOf(line) {
+	const options = /^\S*perf record(?: (?:-[ceoFmptC]|--(?:call-graph|output|event|freq)) \S+| -\S*)* (?!-)/;
+
+	return /(?:^| )(?:-[ptC]|-a|--pid|--tid)\b/.test(line.match(options)?.[0] ?? '') ? line : line.replace(options, '');
+}
+
+function showTotals() {
+	const total = (value, name) => el('.total', el('b', value), el('span.soft', name));
+	const command = workloadOf(report.command);
+
+	document.title = `${command} – xperf`;
+	fill(byId('command'), command).title = report.command;
+	fill(byId('machine'), joined(report.cpu, report.inputs > 1 ? counted(report.inputs, 'recording') : report.host, report.event));
+	fill(byId('totals'),
+		total(duration(report.duration), 'elapsed'),
+		'cpu_time' in report && total(duration(report.cpu_time), 'CPU time'),
+		total(count(report.samples), 'samples'),
+		total(share(report.vector_samples, report.samples), 'with vectors'),
+		total(count(report.lost), 'lost'),
+		report.truncated_stacks > 0 && total(share(report.truncated_stacks, sum(report.mix)), 'stacks cut short'),
+		el('', mixBar(report.mix), mixLegend(report.mix)));
+}
+
+// Findings
+
+function laneClass(value, type) {
+	if (typeof value === 'string')
+		return value.match(/nan|inf/)?.[0] ?? 'normal';
+	// Lanes come in the fewest digits, so the least normal number may read a little low.
+	const least = 2 ** LEAST_NORMAL_EXPONENT[type] * (type === 'f64' ? 1 : 1 - 2 ** -24);
+
+	return value && Math.abs(value) < least ? 'denormal' : 'normal';
+}
+
+function laneText(value, type) {
+	if (typeof value === 'string' || !(type in LEAST_NORMAL_EXPONENT))
+		return `${value}`;
+	const size = Math.abs(value);
+
+	if (size && (size < 1e-3 || size >= 1e5))
+		return value.toExponential(1).replace(/\.0|\+/g, '');
+	return Object.is(value, -0) ? '-0' : `${+value.toPrecision(3)}`;
+}
+
+function operandRow({ name, role, type, lanes, active }) {
+	return el('.lanes', el('span', { title: role }, `${role === 'result' ? '= ' : ''}${name} ${type}`), lanes.map((value, n) => el(
+		`span.lane.${active[n] ? laneClass(value, type) : 'inactive'}`, { title: `lane ${n}: ${value}` }, laneText(value, type))));
+}
+
+// A function's name, which leads to its hot loop if the page has that.
+function functionLink({ sym, dso }) {
+	const at = report.loops.findIndex(loop => loop.sym === sym && loop.dso === dso);
+
+	return el('a', { title: sym, ...at >= 0 && { href: `#loop-${at}`, onclick: () => { byId(`loop-${at}`).open = true; } } }, sym);
+}
+
+function findingCard(finding) {
+	const { evidence } = finding;
+
+	return el(`.card.finding.${finding.kind}`,
+		el('.title', badge(finding.kind), el('h3.clip', functionLink(finding)),
+			el('span.soft.clip', joined(finding.srcline, finding.dso)),
+			el('span.share', finding.event === report.event ? share(finding.percent, 100) : counted(finding.samples, finding.event))),
+		el('p', finding.description),
+		evidence.instruction && el('.evidence', el('code', evidence.instruction), evidence.operands.map(operandRow)),
+		el('p', el('b', 'Remedy: '), finding.remedy),
+		el('code', finding.command));
+}
+
+function showFindings() {
+	fill(byId('finding-cards'), report.findings.length ? report.findings.map(findingCard) :
+		el('p.card.finding.healthy', report.unjudged.length ? 'None in what could be judged.' : 'None.'));
+	fill(byId('limits'),
+		report.more_findings > 0 && el('p', `xperf report prints ${counted(report.more_findings, 'more finding')}.`),
+		report.unjudged.map(({ kinds, reason }) => el('p', `Not judged in full: ${kinds.join(', ')}: ${reason}.`)));
+}
+
+// Functions and their hot loops
+
+// Each column is [heading, width, class].
+function table(selector, columns, rows) {
+	return el(selector,
+		el('thead', el('tr', columns.map(([heading, width, kind]) => el(kind ? `th.${kind}` : 'th', { style: { width } }, heading)))),
+		el('tbody', rows));
+}
+
+function showFunctions() {
+	const most = Math.max(...report.functions.map(row => sum(row.mix)));
+	const columns = [['Share', '70px', 'number'], ['Vector width', '20%'], ['Function', ''], ['Binary', '18%'], ['Findings', '18%']];
+
+	fill(byId('function-table'), table('table', columns, report.functions.map(row => el('tr',
+		el('td.number', share(sum(row.mix), report.samples)),
+		withTip(el('td', mixBar(row.mix, most)), () => mixLegend(row.mix)),
+		el('td.mono', functionLink(row)),
+		el('td.soft', { title: row.dso }, row.dso),
+		el('td', row.findings.map(badge))))));
+}
+
+function describeLanes(lanes) {
+	const ends = 'min' in lanes ? [...new Set([lanes.min, lanes.max].map(value => laneText(value, lanes.type)))] : [];
+
+	return [
+		el('span.soft', lanes.type === 'hex' ? '' : `${lanes.type} `), ends.join(' … '),
+		['zero', 'denormal', 'inf', 'nan', 'inactive'].map(
+			kind => lanes[kind] > 0 && el(`b.${kind}`, `${kind} ${share(lanes[kind], lanes.total)}`)),
+	];
+}
+
+function listingRows({ instructions, samples }) {
+	const most = Math.max(...instructions.map(insn => insn.samples));
+	const loops = instructions.map((insn, end) => [instructions.findIndex(other => other.address === insn.target), end]);
+	const edge = at => loops.some(([start, end]) => start >= 0 && start <= at && at <= end) ? '.in-loop' : '';
+
+	return instructions.map((insn, at) => [
+		insn.after_gap && at > 0 && el('tr.source', el('td', { colSpan: 3 }), el('td', { colSpan: 2 }, '⋮')),
+		insn.srcline && insn.srcline !== instructions[at - 1]?.srcline &&
+			el('tr.source', el('td', { colSpan: 3 }), el(`td${edge(at)}`, { colSpan: 2 }, el('i', insn.srcline), `  ${insn.source}`)),
+		el(insn.samples >= samples / 10 ? 'tr.hot' : 'tr',
+			el('td.number', insn.samples > 0 && share(insn.samples, samples)),
+			el('td', mixBar([insn.samples], most)),
+			el('td.soft.number', insn.address.slice(2)),
+			el(`td${edge(at)}`, { title: insn.instruction },
+				el('span.swatch', { style: { background: insn.width ? widthColor(insn.width) : '' } }), insn.instruction),
+			el('td', insn.lanes && describeLanes(insn.lanes))),
+	]);
+}
+
+function listing(loop, at) {
+	const digits = Math.max(7, ...loop.instructions.map(insn => insn.address.length));
+	const columns = [['Share', '66px', 'number'], ['', '90px'], ['Address', `${digits * 8 + 10}px`, 'number'], ['Instruction', ''], ['Lanes', '38%']];
+	const kinds = new Set(report.findings.filter(finding => finding.sym === loop.sym).map(finding => finding.kind));
+
+	return el('details.card', { id: `loop-${at}`, open: at < 3 },
+		el('summary.title', el('h3.clip', loop.sym), [...kinds].map(badge),
+			el('span.soft.clip', joined(loop.dso, loop.input)), el('b', share(loop.percent, 100))),
+		el('.scroll', table('table.listing', columns, listingRows(loop))));
+}
+
+showTotals();
+showFindings();
+showFlame();
+showTimeline();
+showExponents();
+showFunctions();
+fill(byId('listings'), report.loops.length ? report.loops.map(listing) : el('p.card.soft', 'No function stands out.'));

@@ -1,0 +1,28 @@
+#!/usr/bin/env bats
+load common
+load report
+
+@test "diff orders functions by how much their time changed" {
+	build '
+Profile(chains=False).add("same", 20).add("slower", 10).add("gone", 5).save("perf.data.old")
+Profile(chains=False, pid=8).add("same", 10, period=2 * 10**6).add("slower", 40).add("new", 7).save()'
+	xperf diff --symfs . | sed '/^$/,$d' >table
+	grep -qx '# B against A: 1.91x' table
+	assert_rows "
+  0.010s  0.040s  +0.030s  4.00x  -      -         [JIT] tid 7->[JIT] tid 8  slower
+  0.000s  0.007s  +0.007s    new  -      -         [JIT] tid 8               new
+  0.005s  0.000s  -0.005s   gone  -      -         [JIT] tid 7               gone
+  0.020s  0.020s  +0.000s  1.00x  -      -         [JIT] tid 7->[JIT] tid 8  same" <table
+	xperf diff --symfs . --json --percent-limit 20 perf.data perf.data.old | with_json '
+assert (r["a"]["samples"], r["b"]["samples"]) == (57, 35)
+assert [(x["sym"], x["change"], x["b"]["samples"]) for x in r["rows"]] == [("slower", -30 * 10**6, 10), ("same", 0, 20)]'
+}
+
+@test "diff refuses to compare different events" {
+	build '
+Profile(chains=False, events=2).add("f", 1, event=1).save("faults.data")
+Profile(chains=False).add("f", 1).save("clock.data")'
+	run -1 xperf diff faults.data clock.data
+	[[ $output == *"cannot compare 'page-faults' in 'faults.data' with 'cpu-clock' in 'clock.data'"* ]]
+	run -2 xperf diff a b c
+}

@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# The files that report writes, as the programs that they are meant for see them.
+load common
+load report
+
+@test "pprof reads the stacks and the times" {
+	need_command go
+	build 'calls().save()'
+	report -q --pprof out.pb.gz
+	pprof -top out.pb.gz | awk '/ms .*%.*%.*%/ || $1 == 0 { print $1, $4, $6 }' | assert_rows "
+75ms 75ms leaf
+25ms 65ms mid
+0 100ms main
+0 15ms other
+0 20ms rec"
+	pprof -sample_index samples -top out.pb.gz | grep -q ' of 100 total'
+}
+
+@test "in a browser, hostile names stay text" {
+	need_command chromium
+	build '
+names = [b"</script><script>document.title=1</script>", b"<img src=x onerror=document.title=1>",
+         b"<!--<script>", b"\"\x27&amp;\\ \xe2\x80\xa8\xff", b"@SCRIPT@ @DATA@", b"__proto__"]
+command = feature(11, struct.pack("<I", 1) + string(b"</title><img src=x>"))
+profile = Profile(first=command).name(7, b"<img src=x>")
+for n in range(len(names)):
+    profile.add(names[: n + 1], 20)
+profile.save()'
+	report -q --html page.html
+	render page.html '
+assert title == "</title><img src=x> – xperf", title
+assert "img" not in tags and tags.count("script") == 2
+assert texts["frame"][:4] == ["all", "</script><script>document.title=1</script>",
+                              "<img src=x onerror=document.title=1>", "<!--<script>"]
+assert texts["frame"][5:] == ["@SCRIPT@ @DATA@", "__proto__"]
+assert texts["track"][0].startswith("<img src=x>")'
+	run -1 grep -E 'https?:|url\(|@import' page.html
+}
+
+@test "the page stays under 5 MB however many stacks there are" {
+	build '
+import random
+random.seed(1)
+profile = Profile()
+for n in range(12000):
+    profile.add([b"<%d>" % random.randrange(30000) * 40 for _ in range(8)], 1 + (n % 40 == 0), tid=n)
+profile.save()'
+	report -q --html page.html
+	[ "$(wc -c <page.html)" -lt 5000000 ]
+	grep -q '"cutoff":2' page.html
+}
+
+@test "a recording without samples has every form" {
+	build 'Profile().save()'
+	report --html page.html --pprof out.pb.gz --stdio | grep -q '^# Samples: 0 '
+	[ -z "$(report --folded)" ]
+	report --json | with_json 'assert r["rows"] == []'
+	gzip -t out.pb.gz
+	need_command chromium
+	render page.html 'assert "No function stands out." in texts["card"]'
+}
+
+@test "a recording is never overwritten, and a failed write is a failure" {
+	build 'calls().save()'
+	cp perf.data before
+	run -2 report --html perf.data
+	[[ $output == *"would overwrite the recording 'perf.data'"* ]]
+	cmp perf.data before
+	run -1 report --pprof /dev/full
+	[[ $output == *"No space left on device"* ]]
+	run -1 report --html missing/page.html
+	[[ $output == *"cannot create 'missing/page.html'"* ]]
+}
