@@ -42,18 +42,31 @@ static struct error *add_name(struct name_list *list, const char *text, size_t s
 	return NULL;
 }
 
+/* Ends at a comma, unless that is between brackets, as in "dot<float, 8>". */
+static size_t name_length(const char *text)
+{
+	size_t length = 0;
+	int depth = 0;
+
+	for (; text[length] && (text[length] != ',' || depth > 0); length++)
+		depth += !!strchr("<(", text[length]) - !!strchr(">)", text[length]);
+	return depth ? strcspn(text, ",") : length;
+}
+
 struct error *name_list_parse(struct name_list *list, const char *text)
 {
 	size_t nr_before = list->nr;
-	const char *start = text;
 
-	for (const char *comma = text; (comma = strchr(comma, ',')); start = ++comma)
-		TRY(add_name(list, start, comma - start));
-	TRY(add_name(list, start, strlen(start)));
+	for (const char *at = text; *at; at += *at == ',') {
+		size_t length = name_length(at);
+
+		TRY(add_name(list, at, length));
+		at += length;
+	}
 	if (list->nr == nr_before)
 		return error_new(ERROR_USAGE, "'%s' names nothing", text);
-	/* The commas may be part of one name, as in "dot<float, 8>". */
-	return start == text ? NULL : add_name(list, text, strlen(text));
+	/* A thread's or a file's name may have a bare comma. */
+	return strchr(text, ',') ? add_name(list, text, strlen(text)) : NULL;
 }
 
 struct error *range_list_parse(struct range_list *list, const char *text)
@@ -163,7 +176,8 @@ struct error *filter_parse_time(struct filter *filter, const char *text)
 	do {
 		struct range range;
 
-		if (!(in_percent ? take_share(&at, &range) : take_span(&at, &range)))
+		if (!(in_percent ? take_share(&at, &range) : take_span(&at, &range)) ||
+		    (*at && !isspace((u8)*at) && !(in_percent && *at == ',')))
 			return error_new(
 				ERROR_USAGE,
 				"'%s' is no time span; give START,STOP in seconds as script shows them, or 10%%-20%%, or 10%%/2",

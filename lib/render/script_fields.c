@@ -181,8 +181,13 @@ struct error *field_choice_resolve(const struct field_choice *choice,
 		u32 bits = edit->replaces ? 0 : default_fields(recording, event) | more;
 
 		bits = ((bits & ~edit->removed) | edit->added) & recorded_fields(event);
+		/* Taking a field away takes those that only add to it. */
+		if (edit->removed & FIELD_IP)
+			bits &= ~FIELDS_OF_LOCATION | edit->added;
+		if (edit->removed & FIELD_SYM)
+			bits &= ~FIELD_SYMOFF;
 		named |= edit->added;
-		shown |= bits;
+		shown |= edit->added & recorded_fields(event);
 		ret[event->index] =
 			class_of(event) == EVENT_CLASS_TRACE ? bits : bits & ~FIELD_TRACE;
 	}

@@ -26,3 +26,8 @@ need_cpu_flag() {
 need_root() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
 }
+
+# Runs Python code that writes a recording with the functions of perf_data.py.
+build_recording() {
+	PYTHONPATH=$TOP/tests/scenarios python3 -B -c "from perf_data import *"$'\n'"$1"
+}

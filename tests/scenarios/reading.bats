@@ -3,10 +3,6 @@
 # shellcheck disable=SC2154
 load common
 
-build() {
-	PYTHONPATH=$BATS_TEST_DIRNAME python3 -B -c "from perf_data import *"$'\n'"$1"
-}
-
 nanoseconds() {
 	xperf script -F time --ns "$@" | sed 's/[ .:]//g; s/^0*//'
 }
@@ -47,7 +43,7 @@ assert_refused() {
 }
 
 @test "samples come in time order in either layout, with and without rounds" {
-	build 'save(plain_file(two_rings(100000)), "a"); save(pipe_file(two_rings(100000, False)), "b")'
+	build_recording 'save(plain_file(two_rings(100000)), "a"); save(pipe_file(two_rings(100000, False)), "b")'
 	for file in a b; do
 		assert_times_to 100000 -i $file
 		assert_times_to 100000 -i - <$file
@@ -56,12 +52,12 @@ assert_refused() {
 }
 
 @test "a record may be a whole round late" {
-	build 'save(pipe_file(samples([1, 4]) + ROUND + samples([2, 6]) + ROUND + samples([5]) + ROUND + samples([7])))'
+	build_recording 'save(pipe_file(samples([1, 4]) + ROUND + samples([2, 6]) + ROUND + samples([5]) + ROUND + samples([7])))'
 	[ "$(nanoseconds | xargs)" = "1 2 4 5 6 7" ]
 }
 
 @test "samples that break the rounds' promise are shown, with a warning" {
-	build 'save(pipe_file(samples([5]) + ROUND + samples([6]) + ROUND + samples([1])))'
+	build_recording 'save(pipe_file(samples([5]) + ROUND + samples([6]) + ROUND + samples([1])))'
 	run -0 --separate-stderr nanoseconds
 	[ "${#lines[@]}" = 3 ]
 	[[ $stderr == *"out of time order: 1" ]]
@@ -69,7 +65,7 @@ assert_refused() {
 
 @test "both kinds of compressed record, cut anywhere" {
 	need_command zstd
-	build '
+	build_recording '
 for kind in 81, 83:
     data = compressed(zstd(two_rings(50000)), kind, step=999)
     save(plain_file(data, features=[(27, ZSTD_FEATURE)]), f"{kind}.data")'
@@ -80,7 +76,7 @@ for kind in 81, 83:
 @test "a directory is merged by time" {
 	need_command zstd
 	mkdir perf.data
-	build '
+	build_recording '
 save(plain_file(comm(b"merged"), features=[(24, words(1))]), "perf.data/data")
 save(samples(range(1, 90001, 3)), "perf.data/data.0")
 save(b"", "perf.data/data.1")
@@ -94,7 +90,7 @@ save(samples(range(3, 90001, 3)), "perf.data/data.10")'
 }
 
 @test "attrs of every size" {
-	build '
+	build_recording '
 for size in 64, 72, 80, 96, 104, 112, 120, 128, 136, 144, 176, 256:
     events = [(attr(size=size), [1])]
     save(plain_file(samples([1, 2]), events), f"{size}.file")
@@ -105,7 +101,7 @@ for size in 64, 72, 80, 96, 104, 112, 120, 128, 136, 144, 176, 256:
 }
 
 @test "a bare file with either kernel interface shows its vectors" {
-	build '
+	build_recording '
 save(plain_file(sample(1, more=words(2, 0x11, 0x22, 0x33)),
                 [(attr(BASIC | REGS_INTR, intr=3 << 32 | 1), [])]), "legacy")
 simd = struct.pack("<4H2IQ", 1, 0, 4, 0, 0, 0, 0xffff)
@@ -117,7 +113,7 @@ save(plain_file(sample(1, more=words(6, 0x11, 0x16, 1, 2, 0, 0, 0x22, 0x33)),
 }
 
 @test "events are told apart by id, and a sample of none is counted" {
-	build '
+	build_recording '
 events = [(attr(BASIC | ID), [5, 6]), (attr(BASIC | ID, config=2), [9])]
 save(plain_file(b"".join(sample(t, more=words(id)) for t, id in enumerate([6, 9, 4, 5], 1)), events))'
 	run -0 --separate-stderr xperf script -F event
@@ -126,7 +122,7 @@ save(plain_file(b"".join(sample(t, more=words(id)) for t, id in enumerate([6, 9,
 }
 
 @test "a group read gives a sample for each counter that moved" {
-	build '
+	build_recording '
 events = [(attr(BASIC | ID | READ, config=c, read_format=1 | 4 | 8), [id]) for c, id in [(0, 5), (2, 9)]]
 reads = [(100, 3), (250, 3), (300, 10)]
 save(pipe_file(b"".join(sample(a, more=words(5, 2, 77, a, 5, b, 9)) for a, b in reads), events))'
@@ -135,7 +131,7 @@ save(pipe_file(b"".join(sample(a, more=words(5, 2, 77, a, 5, b, 9)) for a, b in 
 }
 
 @test "unknown records and features, and hardware trace, are skipped with a note" {
-	build '
+	build_recording '
 trace = record(71, words(100000, 0, 0, 0, 0)) + b"\xff" * 100000
 save(plain_file(sample(1) + record(200, words(1)) + record(40, b"") + trace + sample(2),
                 features=[(3, string(b"host")), (200, b"new")]))'
@@ -146,7 +142,7 @@ save(plain_file(sample(1) + record(200, words(1)) + record(40, b"") + trace + sa
 }
 
 @test "lost samples are counted once" {
-	build '
+	build_recording '
 lost = lambda count, time: side_band(2, words(1, count), time)
 save(pipe_file(sample(1) + lost(3, 2) + lost(4, 3) + side_band(13, words(1), 4) + side_band(13, words(9), 0)))'
 	run -0 --separate-stderr xperf script
@@ -154,7 +150,7 @@ save(pipe_file(sample(1) + lost(3, 2) + lost(4, 3) + side_band(13, words(1), 4) 
 }
 
 @test "a file that is cut off anywhere gives its whole records, and says so" {
-	build '
+	build_recording '
 for name, layout in ("file", plain_file), ("pipe", pipe_file):
     data = layout(samples(range(1, 4)))
     for size in range(0, len(data), 7):
@@ -176,11 +172,11 @@ save(pipe_file(note(1, struct.pack("<I", 1)) + samples([1, 2])), "2.no-end-note.
 	[[ $output == *"there is no 'perf.data' here"* ]]
 	echo "some text of more than sixteen bytes" >perf.data
 	assert_refused "not a perf.data file"
-	build 'save(patched(plain_file(sample(1)), 0, b"2ELIFREP"))'
+	build_recording 'save(patched(plain_file(sample(1)), 0, b"2ELIFREP"))'
 	assert_refused byte-swapped
-	build 'save(pipe_file(note(1, struct.pack("<I", 99)) + sample(1)))'
+	build_recording 'save(pipe_file(note(1, struct.pack("<I", 99)) + sample(1)))'
 	assert_refused "use a newer xperf"
-	build 'save(pipe_file(sample(1), [(attr(), []), (attr(IP), [])]))'
+	build_recording 'save(pipe_file(sample(1), [(attr(), []), (attr(IP), [])]))'
 	assert_refused "cannot be told apart"
 	rm perf.data
 	mkdir perf.data
@@ -188,7 +184,7 @@ save(pipe_file(note(1, struct.pack("<I", 1)) + samples([1, 2])), "2.no-end-note.
 }
 
 @test "damage costs only what it touches, or what follows if records cannot be found" {
-	build 'save(pipe_file(sample(1) + record(9, words(1)) + record(1, b"") + sample(2) + bytes(8) + sample(3)))'
+	build_recording 'save(pipe_file(sample(1) + record(9, words(1)) + record(1, b"") + sample(2) + bytes(8) + sample(3)))'
 	run -0 --separate-stderr nanoseconds
 	[ "${lines[*]}" = "1 2" ]
 	[[ $stderr == *"damaged at offset 240"*"2 damaged records"*"the first at offset 184"* ]]
@@ -196,7 +192,7 @@ save(pipe_file(note(1, struct.pack("<I", 1)) + samples([1, 2])), "2.no-end-note.
 
 @test "xperf's frames are inflated side by side, and a damaged one is passed over" {
 	need_command zstd
-	build '
+	build_recording '
 frames = [compressed(zstd(samples(range(at + 1, at + 10001))), step=5000) + ROUND for at in range(0, 400000, 10000)]
 start, end = feature(27, ZSTD_FEATURE) + note(1, struct.pack("<I", 1)), note(8, bytes(16))
 save(pipe_file(start + b"".join(frames) + end), "sound")
@@ -210,15 +206,15 @@ save(pipe_file(start + b"".join(frames) + end), "damaged")'
 }
 
 @test "what is past a limit is refused quickly, with its offset" {
-	build 'save(patched(plain_file(sample(1)), 16, words(1 << 40)))'
+	build_recording 'save(patched(plain_file(sample(1)), 16, words(1 << 40)))'
 	assert_refused "at offset 16 is 1099511627760, outside the limits of 64 to 4096"
-	build 'save(patched(plain_file(sample(1)), 32, words(1 << 62)))'
+	build_recording 'save(patched(plain_file(sample(1)), 32, words(1 << 62)))'
 	assert_refused "at offset 104 are more than the limit of 64 MiB"
-	build 'save(pipe_file(record(66, struct.pack("<II", 1 << 31, 0))))'
+	build_recording 'save(pipe_file(record(66, struct.pack("<II", 1 << 31, 0))))'
 	assert_refused "at offset 152: 2147483648 bytes of tracing data are more than the limit"
-	build 'save(pipe_file(b"", [(attr(), [])] * 16385))'
+	build_recording 'save(pipe_file(b"", [(attr(), [])] * 16385))'
 	assert_refused "at offset 2228240: more events than the limit of 16384"
-	build '
+	build_recording '
 data = plain_file(bytes(1 << 20), [(attr(), [])] * 100)
 for n in range(100):
     data = patched(data, 104 + 144 * n + 128, words(20000, 1 << 19))
@@ -228,7 +224,7 @@ save(data)'
 
 @test "a compression bomb is refused" {
 	# Each 15 bytes stand for a record of 64 KiB.
-	build '
+	build_recording '
 block = lambda kind, size, data: (size << 3 | kind << 1).to_bytes(3, "little") + data
 big = block(0, 8, struct.pack("<IHH", 11, 0, 65528)) + block(1, 65520, b"\0")
 save(pipe_file(compressed(ZSTD_HEADER + big * 1000000)))'
@@ -241,7 +237,7 @@ save(pipe_file(compressed(ZSTD_HEADER + big * 1000000)))'
 	peak() { /usr/bin/time -f %M "$XPERF" script -q -F tid --threads 2 "$@" 2>&1 >/dev/null; }
 	for rounds in 0 1; do
 		for count in 1000 4000; do
-			build "
+			build_recording "
 wide = lambda at: samples(range(at, at + 100), more=bytes(256))
 save(pipe_file(b''.join(wide(100 * n + 1) + ROUND * $rounds for n in range($count))), '$count')"
 		done
@@ -252,7 +248,7 @@ save(pipe_file(b''.join(wide(100 * n + 1) + ROUND * $rounds for n in range($coun
 
 @test "control characters in names are escaped, and a FIFO as a binary does not hang" {
 	mkfifo fifo
-	build "save(pipe_file(comm(b'a\x1b[2J\nb') + mmap(b'$PWD/fifo') + sample(1) + mmap(b'/x\x07 y', 2) + sample(3)))"
+	build_recording "save(pipe_file(comm(b'a\x1b[2J\nb') + mmap(b'$PWD/fifo') + sample(1) + mmap(b'/x\x07 y', 2) + sample(3)))"
 	run -0 timeout 20 "$XPERF" script -F +srcline --show-mmap-events --show-task-events
 	[[ $output == *'a\x1b[2J\x0ab'*'(/x\x07 y)'* ]]
 	[[ $output != *[$'\e\a']* ]]

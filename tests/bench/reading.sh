@@ -1,0 +1,142 @@
+#!/usr/bin/env bash
+# usage: reading.sh [flat] [dwarf] [registers] [tenfold]
+# Times the reading commands beside perf and samply, on the same files. The recordings are
+# made once, in build/bench. PYTHON names the interpreter; one with debug information is best.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+XPERF=${XPERF:-$here/../../xperf}
+PYTHON=${PYTHON:-$(python3 -c 'import sys; print(sys.executable)')}
+RUNS=${RUNS:-7}
+FIELDS=comm,tid,time,period,event,ip,sym,symoff,dso
+export LC_ALL=C
+
+mkdir -p "$here/../../build/bench"
+cd "$here/../../build/bench"
+
+# record FILE SECONDS RECORDER...
+record() {
+	[ -e "$1" ] && return
+	echo "recording $1, for $2 s"
+	"${@:3}" -q -o "$1.new" -- "$PYTHON" "$here/interpreter.py" "$2"
+	mv "$1.new" "$1"
+}
+
+xperf() {
+	echo "${XPERF@Q} $*"
+}
+
+# Runs the commands in turns, so that a change in the machine's pace touches all alike.
+# Leaves their median times in ms[] and their peak memory in mb[].
+measure() {
+	local i run start
+	local -a command times=()
+
+	for ((run = 0; run < RUNS; run++)); do
+		for ((i = 1; i <= $#; i++)); do
+			eval "command=(${!i})"
+			start=${EPOCHREALTIME/./}
+			/usr/bin/time -f %M -o "peak.$i" "${command[@]}" >/dev/null 2>errors ||
+				{ cat errors >&2; exit 1; }
+			times[i]+="$((${EPOCHREALTIME/./} - start))"$'\n'
+		done
+	done
+	for ((i = 1; i <= $#; i++)); do
+		ms[i]=$(printf %s "${times[i]}" | sort -n | awk -v n="$RUNS" 'NR == int(n / 2) + 1 { print $1 / 1000 }')
+		mb[i]=$(($(<"peak.$i") / 1024))
+	done
+}
+
+# row JOB OURS PEER_NAME THEIRS TARGET, where OURS and THEIRS number the commands last measured.
+row() {
+	awk -v job="$1" -v ours="${ms[$2]}" -v our_mb="${mb[$2]}" -v peer="$3" \
+		-v theirs="${ms[$4]}" -v their_mb="${mb[$4]}" -v target="$5" 'BEGIN {
+		printf "%-36s %6.0f ms %4d MB   %-11s %6.0f ms %4d MB   %6.2fx, target %g%s\n",
+			job, ours, our_mb, peer, theirs, their_mb, theirs / ours, target,
+			(theirs / ours < target ? "  MISSED" : "")
+	}'
+}
+
+describe() {
+	echo "$1: $("$XPERF" script -q -i "$1" -F tid | wc -l) samples, $(($(stat -c %s "$1") / 1000000)) MB"
+}
+
+flat() {
+	local live="--buildid-dir /nonexistent"
+
+	record flat.data 10 perf record -I -F 20000
+	describe flat.data
+	measure "perf script -i flat.data -F $FIELDS" "perf report --stdio -i flat.data" \
+		"$(xperf script -i flat.data -F $FIELDS)" "$(xperf script -i flat.data -F $FIELDS "$live")" \
+		"$(xperf report --stdio -i flat.data)" "$(xperf report --stdio -i flat.data "$live")" \
+		"$(xperf report --stdio -s srcline -i flat.data)"
+	row "script -F ..." 3 "perf script" 1 5
+	row "  the same, from /proc/kallsyms" 4 "perf script" 1 5
+	row "report --stdio" 5 "perf report" 2 4
+	row "  the same, from /proc/kallsyms" 6 "perf report" 2 4
+	row "report --stdio -s srcline" 7 "perf report" 2 0.5
+}
+
+dwarf() {
+	local folded
+	folded=$(xperf report --folded --no-inline -i dwarf.data)
+
+	record dwarf.data 3 perf record --call-graph dwarf -F 4000 -m 2048
+	describe dwarf.data
+	measure "$(xperf script -i dwarf.data)" "perf script -i dwarf.data"
+	row "script, with inlines" 1 "perf script" 2 10
+	if ! command -v samply >/dev/null; then
+		echo "samply is not installed; skipping report --folded"
+		return
+	fi
+	measure "$folded" "samply import -s --unstable-presymbolicate -o samply.json.gz dwarf.data"
+	row "report --folded --no-inline" 1 samply 2 1
+}
+
+registers() {
+	local bytes
+
+	record registers.data 10 "$XPERF" record --intr-regs=YMM0-15 -F 10000
+	describe registers.data
+	# The bare zstd frames: the payloads of the compressed records.
+	python3 - <<-'END'
+		import struct
+		data, at = open("registers.data", "rb").read(), 16
+		with open("registers.zst", "wb") as frames:
+		    while at < len(data):
+		        kind, _, size = struct.unpack_from("<IHH", data, at)
+		        frames.write(data[at + 8 : at + size] if kind == 81 else b"")
+		        at += size
+	END
+	bytes=$("$XPERF" script -q -i registers.data -F ip,iregs | wc -c)
+	measure "$(xperf script -i registers.data -F ip,iregs)" "zstd -t registers.zst"
+	row "script -F ip,iregs" 1 "zstd -t" 2 0.5
+	echo "  $((bytes / 1000 / ${ms[1]%.*})) MB/s of text; either 500 or the ratio above will do"
+}
+
+tenfold() {
+	local job
+
+	record flat.data 10 perf record -I -F 20000
+	record tenfold.data 100 perf record -I -F 20000
+	describe tenfold.data
+	for job in "script -F $FIELDS" "report --stdio"; do
+		measure "$(xperf "$job" -i tenfold.data)" "$(xperf "$job" -i flat.data)"
+		row "${job%%,*}, tenfold" 1 "on a tenth" 2 0.1
+	done
+}
+
+for tool in perf zstd /usr/bin/time; do
+	command -v $tool >/dev/null || { echo "the reading benchmark needs $tool" >&2; exit 1; }
+done
+[ $# -gt 0 ] || set -- flat dwarf registers tenfold
+echo "reading: median of $RUNS runs, output discarded, $(nproc) CPUs"
+for part; do
+	case $part in
+	flat) flat ;;
+	dwarf) dwarf ;;
+	registers) registers ;;
+	tenfold) tenfold ;;
+	*) echo "unknown part '$part'" >&2; exit 2 ;;
+	esac
+done
