@@ -11,7 +11,6 @@ enum {
 	MISC_WIDTH = 6,
 	PERIOD_WIDTH = 10,
 	ADDRESS_WIDTH = 16,
-	DATA_SOURCE_WIDTH = 104,
 	CACHE_MAX_TEXT = 32 << 20,
 };
 
@@ -242,12 +241,9 @@ static void add_address(struct buffer *out, const struct script *script, struct 
 static void add_access(struct buffer *out, u32 fields, const struct session_sample *item)
 {
 	if (fields & FIELD_DATA_SRC) {
-		size_t start = out->size;
-
 		buffer_add_hex(out, item->sample.data_src, ADDRESS_WIDTH);
 		buffer_add_char(out, ' ');
 		buffer_add_data_source(out, item->sample.data_src);
-		pad_from(out, start, DATA_SOURCE_WIDTH);
 	}
 	if (fields & FIELD_WEIGHT)
 		buffer_add_unsigned(out, sample_weight(item), ADDRESS_WIDTH);

@@ -18,7 +18,7 @@ record_with_perf() {
 	need_command perf
 	need_cpu_flag avx2
 	perf stat -e cpu-clock:u true 2>/dev/null || skip "perf events are refused here"
-	perf record -q -N --no-bpf-event "$@" -- "$WORKLOADS/ailments" 
+	perf record -q -N --no-bpf-event "$@" -- "$WORKLOADS/ailments" healthy_float
 }
 
 assert_as_perf() {
