@@ -1,9 +1,8 @@
-#include "lib/render/script.h"
-
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
 #include "lib/render/header.h"
+#include "lib/render/script_backlog.h"
 
 struct script_command {
 	struct reading reading;
@@ -15,17 +14,19 @@ struct script_command {
 	bool switch_events;
 	bool lost_events;
 	struct script script;
+	struct script_backlog backlog;
 };
 
-static struct error *add_sample(void *context, void *cache, void *text,
+static struct error *add_sample(void *context, void *cache, void *batch,
 				const struct session_sample *item)
 {
 	const struct script_command *command = context;
+	struct script_page *page = batch;
 
 	if (command->options.json)
-		script_add_json(text, &command->script, item);
+		script_add_json(&page->text, &command->script, item);
 	else
-		script_add_sample(text, &command->script, cache, item);
+		script_add_sample(page, &command->script, cache, item);
 	return NULL;
 }
 
@@ -54,20 +55,23 @@ static bool shows_record(const struct script_command *command, u32 type)
 	}
 }
 
-static struct error *add_record(void *context, void *cache __maybe_unused, void *text,
+static struct error *add_record(void *context, void *cache __maybe_unused, void *batch,
 				const struct record_header *record,
 				const struct session_sample *where)
 {
 	const struct script_command *command = context;
+	struct script_page *page = batch;
 
 	if (shows_record(command, record->type))
-		script_add_record(text, &command->script, record, where);
+		script_add_record(&page->text, &command->script, record, where);
 	return NULL;
 }
 
-static struct error *write_text(void *context __maybe_unused, void *text)
+static struct error *write_page(void *context, void *page)
 {
-	return output_write(text);
+	struct script_command *command = context;
+
+	return script_backlog_add(&command->backlog, &command->script, page, output_write);
 }
 
 static void deinit_cache(void *cache)
@@ -75,9 +79,9 @@ static void deinit_cache(void *cache)
 	script_cache_deinit(cache);
 }
 
-static void deinit_text(void *text)
+static void deinit_page(void *page)
 {
-	buffer_deinit(text);
+	script_page_deinit(page);
 }
 
 /* Like perf's, the text has inlined functions in unwound stacks, but not in the kernel's chains. */
@@ -108,14 +112,15 @@ static struct error *run_script(struct script_command *command)
 	__cleanup(session_destroy_p) struct session *session = NULL;
 	struct session_ops ops = {
 		.worker_size = sizeof(struct script_cache),
-		.batch_size = sizeof(struct buffer),
+		.batch_size = sizeof(struct script_page),
 		.sample = add_sample,
 		.prefetch = prefetch,
 		.record = shows_records ? add_record : NULL,
-		.consume = write_text,
+		.consume = write_page,
 		.worker_deinit = deinit_cache,
-		.batch_deinit = deinit_text,
+		.batch_deinit = deinit_page,
 	};
+	struct error *err, *flush_err;
 
 	if (command->options.json && (shows_records || command->header || command->header_only))
 		return error_new(
@@ -129,7 +134,12 @@ static struct error *run_script(struct script_command *command)
 	if (command->header_only)
 		return NULL;
 	ops.no_symbols = !script_shows_symbols(&command->script);
-	TRY(session_run(session, &ops, command));
+	err = session_run(session, &ops, command);
+	/* What came before a failure is still worth showing. */
+	flush_err = script_backlog_flush(&command->backlog, &command->script, output_write);
+	if (err)
+		error_destroy(flush_err);
+	TRY(err ?: flush_err);
 	return session_conclude(session);
 }
 

@@ -81,6 +81,26 @@ static struct error *take_sample(struct batcher *batcher, struct batch *batch,
 	return add_entry(batcher, batch, record, (s32)ids, (s32)(ids >> 32));
 }
 
+/* A record that describes a thread belongs to that one, whichever was running. */
+static void find_subject(const struct record_header *record, s32 *pid, s32 *tid)
+{
+	u64 first = record_word(record, sizeof(u64));
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_COMM:
+		*pid = (s32)first;
+		*tid = (s32)(first >> 32);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		*pid = (s32)first;
+		*tid = (s32)record_word(record, 2 * sizeof(u64));
+		break;
+	}
+}
+
 static struct error *take_kernel_record(struct batcher *batcher, struct batch *batch,
 					const struct record *record)
 {
@@ -90,6 +110,7 @@ static struct error *take_kernel_record(struct batcher *batcher, struct batch *b
 	if (!batcher->wants_records || !record->event)
 		return NULL;
 	TRY(sample_parse_id(&record->event->attr, record->header, &where));
+	find_subject(record->header, &where.pid, &where.tid);
 	return add_entry(batcher, batch, record, where.pid, where.tid);
 }
 

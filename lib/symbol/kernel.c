@@ -15,6 +15,7 @@ struct kernel {
 	struct binary *binary;
 	struct reference reference; /* under the binary's lock */
 	bool has_thread;
+	atomic_bool is_loading; /* on that thread */
 	pthread_t thread;
 
 	pthread_mutex_t lock;
@@ -138,14 +139,24 @@ void kernel_load(struct kernel *kernel)
 static void *load_thread(void *kernel)
 {
 	kernel_load(kernel);
+	((struct kernel *)kernel)->is_loading = false;
 	return NULL;
 }
 
 /* If there is no thread to be had, the first lookup does the work. */
 void kernel_load_in_background(struct kernel *kernel)
 {
+	if (kernel->has_thread)
+		return;
+	kernel->is_loading = true;
+	kernel->has_thread = !pthread_create(&kernel->thread, NULL, load_thread, kernel);
 	if (!kernel->has_thread)
-		kernel->has_thread = !pthread_create(&kernel->thread, NULL, load_thread, kernel);
+		kernel->is_loading = false;
+}
+
+bool kernel_is_loading(const struct kernel *kernel)
+{
+	return kernel->is_loading;
 }
 
 bool kernel_find_symbol(struct kernel *kernel, u64 address, struct raw_symbol *ret)

@@ -3,15 +3,16 @@
 #include <sys/mman.h>
 
 #include "lib/base/file.h"
-#include "lib/render/script.h"
+#include "lib/render/script_backlog.h"
 #include "tests/fuzz/fuzz.h"
 
 struct run {
 	struct script script;
+	struct script_backlog backlog;
 	_Atomic size_t nr_lines;
 };
 
-static struct error *add_sample(void *context, void *cache, void *text,
+static struct error *add_sample(void *context, void *cache, void *page,
 				const struct session_sample *item)
 {
 	struct run *run = context;
@@ -19,24 +20,32 @@ static struct error *add_sample(void *context, void *cache, void *text,
 	/* A small file can hold millions, and the later ones teach nothing. */
 	if (run->nr_lines++ > 1000)
 		return &session_stop;
-	script_add_sample(text, &run->script, cache, item);
-	script_add_json(text, &run->script, item);
+	script_add_sample(page, &run->script, cache, item);
+	script_add_json(&((struct script_page *)page)->text, &run->script, item);
 	return NULL;
 }
 
-static struct error *add_record(void *context, void *cache __maybe_unused, void *text,
+static struct error *add_record(void *context, void *cache __maybe_unused, void *page,
 				const struct record_header *record,
 				const struct session_sample *where)
 {
-	script_add_record(text, &((struct run *)context)->script, record, where);
+	script_add_record(&((struct script_page *)page)->text, &((struct run *)context)->script,
+			  record, where);
 	return NULL;
 }
 
-static struct error *check_text(void *context __maybe_unused, void *text)
+static struct error *check_text(struct buffer *text)
 {
 	require_printable(text);
-	((struct buffer *)text)->size = 0;
+	text->size = 0;
 	return NULL;
+}
+
+static struct error *check_page(void *context, void *page)
+{
+	struct run *run = context;
+
+	return script_backlog_add(&run->backlog, &run->script, page, check_text);
 }
 
 static void deinit_cache(void *cache)
@@ -44,21 +53,21 @@ static void deinit_cache(void *cache)
 	script_cache_deinit(cache);
 }
 
-static void deinit_text(void *text)
+static void deinit_page(void *page)
 {
-	buffer_deinit(text);
+	script_page_deinit(page);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	static const struct session_ops ops = {
 		.worker_size = sizeof(struct script_cache),
-		.batch_size = sizeof(struct buffer),
+		.batch_size = sizeof(struct script_page),
 		.sample = add_sample,
 		.record = add_record,
-		.consume = check_text,
+		.consume = check_page,
 		.worker_deinit = deinit_cache,
-		.batch_deinit = deinit_text,
+		.batch_deinit = deinit_page,
 	};
 	const struct session_options options = {
 		.symbols = { .symfs = "/dev/null",
@@ -79,6 +88,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	    succeeds(script_init(&run.script, &shown, session)) &&
 	    succeeds(session_run(session, &ops, &run)))
 		succeeds(session_conclude(session));
+	succeeds(script_backlog_flush(&run.backlog, &run.script, check_text));
 	script_deinit(&run.script);
 	return 0;
 }

@@ -35,7 +35,7 @@ assert_as_perf() {
 	done
 	assert_as_perf -F time --ns
 	assert_as_perf -F comm,tid,time --show-task-events --show-mmap-events
-	assert_as_perf -F time --time 10%/2,50%-70%
+	assert_as_perf -F time --time 10%/2,20%/4
 	assert_as_perf -F -iregs,-uregs --dsos ailments
 	assert_as_perf -F ip,sym,insn,insnlen --dsos ailments
 }
@@ -163,4 +163,14 @@ save(pipe_file(b"".join(comm(b"t%d" % n, n) * (n % 100 == 1) + sample(n, more=ch
 	export -f feed
 	TERM=xterm SHELL=/bin/bash timeout 30 script -qfc "feed | ${XPERF@Q} script -F tid >tids" terminal </dev/null >/dev/null
 	[ "$(wc -l <tids)" = 3 ]
+}
+
+@test "text that is made while the kernel's symbols are being read gets them all" {
+	build_recording '
+text = 0xffffffff81000000
+save(b"".join(b"%x T f%d\n" % (text + 16 * n, n) for n in range(200000)) + b"ffffffff82000000 T _stext\n", "kallsyms")
+in_kernel = lambda n: patched(sample(n + 1, ip=text + 16 * n + 3), 4, b"\1")
+save(pipe_file(b"".join(in_kernel(n) + sample(n + 1) for n in range(20000))))'
+	xperf script -q -F tid,sym,symoff --kallsyms kallsyms | diff - <(seq 0 19999 |
+		awk '{ print "    7  f" $1 "+0x3"; print "    7  [unknown]" }')
 }
