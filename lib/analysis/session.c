@@ -104,7 +104,7 @@ struct error *session_open(const char *path, const struct session_options *optio
 	recording = session->recording = reader_recording(batcher->reader);
 	session->arch = recording->arch_name ? arch_by_name(recording->arch_name) : &arch_host;
 	TRY(machine_create(&options->symbols, &batcher->machine));
-	TRY(machine_set_system(batcher->machine, session->arch, recording->os_release));
+	machine_set_system(batcher->machine, session->arch, recording->os_release);
 	TRY(add_build_ids(batcher->machine, &recording->build_ids));
 	TRY(prepare_filter(session, path));
 	*ret = take(session);

@@ -13,13 +13,28 @@ static const struct unwind_rule no_rule = { .kind = UNWIND_NONE };
 static const struct unwind_rule outermost_rule = { .kind = UNWIND_OUTERMOST };
 static const struct unwind_rule plt_rule = { .kind = UNWIND_PLT };
 
+/*
+ * libdw misses an index that comes after .eh_frame, as gold's does, and then reads
+ * every entry. Without a section of that name it finds both by the program headers.
+ */
+static Dwarf_CFI *open_eh_frame(const struct elf_file *file)
+{
+	struct elf_section section = elf_file_section(file, ".eh_frame");
+
+	if (section.scn && file->eh_frame_hdr > section.header.sh_addr) {
+		section.header.sh_name = 0;
+		gelf_update_shdr(section.scn, &section.header);
+	}
+	return dwarf_getcfi_elf(file->elf);
+}
+
 /* For the caller to free, or NULL. */
 static Dwarf_Frame *find_frame(struct binary *binary, u64 address)
 {
 	Dwarf_Frame *frame;
 
 	if (!binary->has_eh_frame)
-		binary->eh_frame = dwarf_getcfi_elf(binary->elf->elf);
+		binary->eh_frame = open_eh_frame(binary->elf);
 	binary->has_eh_frame = true;
 	if (!dwarf_cfi_addrframe(binary->eh_frame, address, &frame))
 		return frame;

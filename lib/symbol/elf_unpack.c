@@ -10,8 +10,8 @@
 
 /* Real debug sections shrink to a tenth at best. */
 #define MAX_UNPACKED_SIZE (UINT64_C(4) << 30)
-#define MAX_RATIO 256
-#define RATIO_FREE_SIZE (UINT64_C(16) << 20)
+#define MAX_RATIO 64
+#define RATIO_FREE_SIZE (UINT64_C(1) << 20)
 
 enum {
 	COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */

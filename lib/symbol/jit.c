@@ -1,9 +1,11 @@
 #include "lib/symbol/jit.h"
 
 #include "lib/base/hash_map.h"
+#include "lib/base/text.h"
 #include "lib/symbol/text_cursor.h"
 
 #define JITDUMP_MAGIC UINT32_C(0x4a695444)
+#define SAME_FILE "\xff" /* as in the line before */
 
 /* V8 signs its header, and shifts its lines by the ELF header that perf inject puts first. */
 #define V8_SIGNATURE UINT32_C(0xdeadbeef)
@@ -218,7 +220,7 @@ static bool came_later(const struct jit_function *a, const struct jit_function *
 	return a->time != b->time ? a->time > b->time : a > b;
 }
 
-static void consider_function(const struct range *range, void *context)
+static bool consider_function(const struct range *range, void *context)
 {
 	struct lookup *lookup = context;
 	const struct jit_function *function = &lookup->jit->functions.items[range->value];
@@ -229,6 +231,7 @@ static void consider_function(const struct range *range, void *context)
 	} else if (!lookup->after || came_later(lookup->after, function)) {
 		lookup->after = function;
 	}
+	return true;
 }
 
 /* Compilers report code after it has started to run, so the first function also covers the past. */
@@ -244,9 +247,19 @@ struct jit_match jit_code_find(const struct jit_code *jit, u64 address, u64 time
 	};
 }
 
+static bool is_text(const char *name)
+{
+	size_t length;
+
+	while ((length = text_printable_char(name)))
+		name += length;
+	return !*name;
+}
+
+/* Some versions of V8 write stray memory in place of the file's name; such lines are dropped. */
 const char *jit_function_line(const struct jit_function *function, u64 address, u32 *ret_line)
 {
-	const char *file = NULL;
+	const char *found = NULL, *file = NULL;
 	struct cursor lines;
 
 	if (!function->lines.size)
@@ -256,13 +269,14 @@ const char *jit_function_line(const struct jit_function *function, u64 address, 
 		const struct jitdump_line *entry = cursor_bytes(&lines, sizeof(*entry));
 		const char *name = cursor_string(&lines);
 
-		if (lines.overrun ||
-		    entry->address > function->lines_start + (address - function->symbol.start))
-			break;
-		/* This stands for the name before it. */
-		if (strcmp(name, "\xff"))
+		if (lines.overrun)
+			return NULL;
+		if (strcmp(name, SAME_FILE))
 			file = name;
-		*ret_line = entry->line;
+		if (entry->address <= function->lines_start + (address - function->symbol.start)) {
+			found = file;
+			*ret_line = entry->line;
+		}
 	}
-	return file;
+	return found && is_text(found) && cursor_left(&lines) < sizeof(u64) ? found : NULL;
 }

@@ -55,15 +55,14 @@ void machine_destroy(struct machine *machine)
 	free(machine);
 }
 
-struct error *machine_set_system(struct machine *machine, const struct arch *arch,
-				 const char *kernel_release)
+void machine_set_system(struct machine *machine, const struct arch *arch,
+			const char *kernel_release)
 {
 	struct utsname host;
 
 	machine->context.arch = arch ?: &arch_host;
 	machine->context.runs_same_release =
 		kernel_release && !uname(&host) && !strcmp(kernel_release, host.release);
-	return NULL;
 }
 
 struct error *machine_add_build_id(struct machine *machine, const struct record_header *record)
@@ -125,6 +124,8 @@ static void warn_of_stacks(const struct machine *machine)
 	static const char *const reasons[NR_STACK_ENDS] = {
 		[STACK_DUMP_TOO_SMALL] =
 			"the stack dump ends; record with a larger one, up to --call-graph dwarf,65528",
+		[STACK_UNREADABLE] =
+			"the kernel could not read the stack, as while it grows or during execve()",
 		[STACK_NO_UNWIND_INFO] =
 			"code has no unwind rules; supply its binary, or build it with -fasynchronous-unwind-tables",
 		[STACK_NO_FRAME_POINTER] =
@@ -138,9 +139,12 @@ static void warn_of_stacks(const struct machine *machine)
 		total += *count;
 	for (int end = STACK_WHOLE + 1; end < NR_STACK_ENDS; end++) {
 		u64 count = machine->stack_ends[end];
+		/* A few of these are in most recordings, and there is nothing to do about them. */
+		bool is_usual = end == STACK_UNREADABLE && count < total / 100;
 
 		if (count)
-			log_warning("%" PRIu64 " of %" PRIu64
+			log_message(is_usual ? LOG_LEVEL_VERBOSE : LOG_LEVEL_WARNING,
+				    "%" PRIu64 " of %" PRIu64
 				    " stacks (%.2f%%) are cut short where %s",
 				    count, total, 100.0 * count / total, reasons[end]);
 	}

@@ -61,8 +61,8 @@ void machine_destroy(struct machine *machine);
 DEFINE_CLEANUP(struct machine, machine_destroy)
 
 /* What the header says of the recorded system; either may be NULL. Call before the first view. */
-__must_check struct error *machine_set_system(struct machine *machine, const struct arch *arch,
-					      const char *kernel_release);
+void machine_set_system(struct machine *machine, const struct arch *arch,
+			const char *kernel_release);
 
 /*
  * Applies an MMAP, MMAP2, COMM, FORK or KSYMBOL record, and ignores other

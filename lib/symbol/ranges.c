@@ -71,19 +71,20 @@ void ranges_index(struct ranges *ranges)
 	index_part(ranges->items, ranges->nr);
 }
 
-static void visit_part(const struct range *items, size_t nr, u64 address, range_fn *visit,
+static bool visit_part(const struct range *items, size_t nr, u64 address, range_fn *visit,
 		       void *context)
 {
 	size_t half = nr / 2;
 
 	if (!nr || items[half].reach <= address)
-		return;
-	visit_part(items, half, address, visit, context);
-	if (items[half].start > address)
-		return;
-	if (items[half].end > address)
-		visit(&items[half], context);
-	visit_part(items + half + 1, nr - half - 1, address, visit, context);
+		return true;
+	if (items[half].start <= address) {
+		if (!visit_part(items + half + 1, nr - half - 1, address, visit, context))
+			return false;
+		if (items[half].end > address && !visit(&items[half], context))
+			return false;
+	}
+	return visit_part(items, half, address, visit, context);
 }
 
 void ranges_visit(const struct ranges *ranges, u64 address, range_fn *visit, void *context)
@@ -91,9 +92,10 @@ void ranges_visit(const struct ranges *ranges, u64 address, range_fn *visit, voi
 	visit_part(ranges->items, ranges->nr, address, visit, context);
 }
 
-static void keep_range(const struct range *range, void *context)
+static bool keep_range(const struct range *range, void *context)
 {
 	*(const struct range **)context = range;
+	return false;
 }
 
 const struct range *ranges_find(const struct ranges *ranges, u64 address)

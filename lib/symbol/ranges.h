@@ -26,9 +26,10 @@ __must_check struct error *ranges_sort(struct ranges *ranges);
 /* Readies sorted ranges for lookups. */
 void ranges_index(struct ranges *ranges);
 
-typedef void range_fn(const struct range *range, void *context);
+/* Returns whether to go on. */
+typedef bool range_fn(const struct range *range, void *context);
 
-/* Calls @visit for each range that holds @address, in their order. */
+/* Calls @visit for each range that holds @address, from the last in order to the first. */
 void ranges_visit(const struct ranges *ranges, u64 address, range_fn *visit, void *context);
 
 /* The last in order of the ranges that hold @address, which is the innermost; or NULL. */

@@ -4,6 +4,7 @@
 enum {
 	CACHE_BITS = 14,
 	MAX_JIT_ANCESTORS = 8,
+	SMALLEST_PAGE = 4096,
 	/* The kernel's, where the attr has none of its own. */
 	DEFAULT_MAX_CHAIN = 127,
 };
@@ -308,6 +309,19 @@ static enum stack_end add_unwound(struct resolver *resolver, struct unwinder *un
 	return STACK_TOO_DEEP;
 }
 
+/* A dump that the kernel ended early, at a page that it could not read, was not too small. */
+static enum stack_end blame_dump(const struct unwinder *unwinder, const struct event_attr *attr,
+				 enum stack_end end)
+{
+	size_t size = unwinder->dump.size;
+	bool ended_early = size < attr->perf.sample_stack_user &&
+			   !((unwinder->dump_start + size) % SMALLEST_PAGE);
+
+	return (end != STACK_WHOLE && !size) || (end == STACK_DUMP_TOO_SMALL && ended_early) ?
+		       STACK_UNREADABLE :
+		       end;
+}
+
 struct stack resolver_stack(struct resolver *resolver, const struct thread_view *view,
 			    const struct event_attr *attr, const struct sample *sample)
 {
@@ -325,7 +339,7 @@ struct stack resolver_stack(struct resolver *resolver, const struct thread_view 
 		resolver->frames[resolver->nr_frames++] =
 			(struct frame){ resolver_locate(resolver, view, sample), sample->ip, 0 };
 	if (can_unwind)
-		end = add_unwound(resolver, &unwinder) ?: end;
+		end = blame_dump(&unwinder, attr, add_unwound(resolver, &unwinder)) ?: end;
 	else if (has_dump && attr->perf.exclude_callchain_user)
 		end = STACK_NO_UNWIND_INFO;
 	/* It ran in the agent, and nothing else is known. */

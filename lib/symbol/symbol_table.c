@@ -1,8 +1,14 @@
 #include "lib/symbol/symbol_table.h"
 
+enum {
+	MAX_CANDIDATES =
+		256 /* for one address; a linker can fold thousands of functions into one */
+};
+
 struct lookup {
 	const struct symbol_table *table;
 	const struct range *best;
+	unsigned int nr_seen;
 };
 
 void symbol_table_deinit(struct symbol_table *table)
@@ -126,22 +132,24 @@ static bool is_better_alias(const struct symbol_entry *a, const struct symbol_en
 }
 
 /* A function wins over the labels in it, and over a function around it. */
-static void consider_symbol(const struct range *range, void *context)
+static bool beats(const struct symbol_table *table, const struct range *a, const struct range *b)
+{
+	const struct symbol_entry *a_entry = &table->entries.items[a->value];
+	const struct symbol_entry *b_entry = &table->entries.items[b->value];
+
+	if (a_entry->is_label != b_entry->is_label)
+		return b_entry->is_label;
+	return a->start != b->start ? a->start > b->start : is_better_alias(a_entry, b_entry);
+}
+
+/* Of equals, the first in the file stays. */
+static bool consider_symbol(const struct range *range, void *context)
 {
 	struct lookup *lookup = context;
-	const struct symbol_entry *entry = &lookup->table->entries.items[range->value], *best;
 
-	if (!lookup->best) {
+	if (!lookup->best || !beats(lookup->table, lookup->best, range))
 		lookup->best = range;
-		return;
-	}
-	best = &lookup->table->entries.items[lookup->best->value];
-	if (entry->is_label != best->is_label) {
-		if (best->is_label)
-			lookup->best = range;
-	} else if (range->start > lookup->best->start || is_better_alias(entry, best)) {
-		lookup->best = range;
-	}
+	return ++lookup->nr_seen < MAX_CANDIDATES;
 }
 
 bool symbol_table_find(const struct symbol_table *table, u64 address, struct raw_symbol *ret)
