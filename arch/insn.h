@@ -83,6 +83,11 @@ static inline bool insn_is_float_arithmetic(const struct insn *insn)
 	return insn->kind >= INSN_SELECT;
 }
 
+static inline bool insn_computes(const struct insn *insn)
+{
+	return insn->kind == INSN_X87 || insn->kind >= INSN_INTEGER;
+}
+
 /* It computes with its lanes, so their type is more than a hint, as it is for a copy. */
 static inline bool insn_knows_its_lanes(const struct insn *insn)
 {
@@ -158,8 +163,12 @@ struct insn_set {
 	bool (*decode)(struct byte_span code, bool is_32bit, struct insn *ret);
 	/* Faster, and gives only length, flow and target. */
 	bool (*decode_flow)(struct byte_span code, bool is_32bit, struct insn *ret);
-	/* False if no vector instruction ends with @code. Far cheaper than decoding. */
-	bool (*may_end_in_vector)(struct byte_span code, bool is_32bit);
+	/*
+	 * Far cheaper than decoding. False if @code does not start with an instruction
+	 * that is more than INSN_PLAIN, or end with one that computes with vectors.
+	 */
+	bool (*may_start_with_vector)(struct byte_span code);
+	bool (*may_end_with_work)(struct byte_span code, bool is_32bit);
 	/* Appends @insn as assembly, as if it were at @address. */
 	void (*format)(const struct insn *insn, u64 address, struct buffer *out);
 

@@ -339,29 +339,58 @@ static bool decode(struct byte_span code, bool is_32bit, struct insn *ret)
 	return true;
 }
 
-/* Every vector opcode follows 0f, or a VEX or EVEX prefix, by at most this much. */
-enum {
-	MAX_BYTES_FROM_ESCAPE = 12
-};
-
-static bool may_end_in_vector(struct byte_span code, bool is_32bit)
+static bool is_vex_or_evex(u8 byte)
 {
-	for (size_t length = 3; length <= min(code.size, MAX_BYTES_FROM_ESCAPE); length++) {
+	return byte == 0xc4 || byte == 0xc5 || byte == 0x62;
+}
+
+static bool is_prefix(u8 byte)
+{
+	return (byte & 0xf0) == 0x40 || (byte & 0xe7) == 0x26 || (byte & 0xfc) == 0x64 ||
+	       byte == 0xf2 || byte == 0xf3;
+}
+
+/* Of the opcodes after 0f, less the branches, bit tests, conditional moves and the like. */
+static bool is_vector_opcode(u8 opcode)
+{
+	const u16 rows = 0xf0ee;
+
+	return rows >> (opcode >> 4) & 1 && (opcode & 0xf8) != 0x18;
+}
+
+static bool is_copy_opcode(u8 opcode)
+{
+	return opcode < 0x2a || (opcode & 0xee) == 0x6e || opcode == 0xd6;
+}
+
+static bool may_start_with_vector(struct byte_span code)
+{
+	size_t at = 0;
+
+	while (at < min(code.size, INSN_MAX_LENGTH) && is_prefix(code.data[at]))
+		at++;
+	if (at + 1 >= code.size)
+		return false;
+	if (code.data[at] == 0x0f)
+		return is_vector_opcode(code.data[at + 1]);
+	return is_vex_or_evex(code.data[at]) || (code.data[at] & 0xf8) == 0xd8;
+}
+
+static bool may_end_with_work(struct byte_span code, bool is_32bit)
+{
+	const size_t shortest = 3, longest = 12; /* from the 0f, VEX or EVEX on */
+
+	for (size_t length = shortest; length <= min(code.size, longest); length++) {
 		struct byte_span tail = { code.data + code.size - length, length };
-		u8 escape = tail.data[0], opcode = tail.data[1];
+		u8 opcode = tail.data[1];
 		struct insn insn;
 
-		if (escape == 0x0f) {
-			/* A prefix before it may be needed to decode it. */
-			if ((opcode >= 0x10 && opcode <= 0x17) ||
-			    (opcode >= 0x28 && opcode <= 0x3a) ||
-			    (opcode >= 0x50 && opcode <= 0x7f) ||
-			    (opcode >= 0xc2 && opcode <= 0xc6) || opcode >= 0xd0)
-				return true;
-		} else if ((escape == 0xc4 || escape == 0xc5 || escape == 0x62) &&
-			   decode_flow(tail, is_32bit, &insn) && insn.length == length) {
+		/* This cannot be decoded without the prefix that may come before it. */
+		if (tail.data[0] == 0x0f && is_vector_opcode(opcode) && !is_copy_opcode(opcode))
 			return true;
-		}
+		if (is_vex_or_evex(tail.data[0]) && decode_flow(tail, is_32bit, &insn) &&
+		    insn.length == length)
+			return true;
 	}
 	return false;
 }
@@ -397,7 +426,8 @@ static void format(const struct insn *insn, u64 address, struct buffer *out)
 const struct insn_set x86_insn_set = {
 	.decode = decode,
 	.decode_flow = decode_flow,
-	.may_end_in_vector = may_end_in_vector,
+	.may_start_with_vector = may_start_with_vector,
+	.may_end_with_work = may_end_with_work,
 	.format = format,
 	.cpu_widths = x86_cpu_widths,
 	.upper_in_use = x86_upper_in_use,

@@ -1,7 +1,6 @@
 /* Lays out what annotator.c gathered, function by function. */
 #include "lib/analysis/annotation.h"
 
-#include "lib/analysis/finding.h"
 #include "lib/base/number.h"
 
 enum {
@@ -190,8 +189,7 @@ static void mark_instructions(struct annotated_function *function)
 static struct error *annotate(const struct annotator *annotator, const struct recorded_event *event,
 			      const struct group *group, struct annotated_function *function)
 {
-	struct function_key key = { group->hottest->location->dso, group->first->function,
-				    event->index };
+	struct function_key key = function_key_at(group->hottest->location, event->index);
 	struct exponent_histogram **histogram = histogram_map_find(&annotator->histograms, key);
 
 	*function = (struct annotated_function){

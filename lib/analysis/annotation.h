@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/analysis/function.h"
 #include "lib/analysis/lane_stats.h"
 #include "lib/analysis/session.h"
 
@@ -39,19 +40,6 @@ static inline void sighting_merge(struct sighting *into, const struct sighting *
 	if (into->insn.type == from->insn.type)
 		lane_stats_merge(&into->lanes, &from->lanes);
 }
-
-struct function_key {
-	const struct dso *dso;
-	u64 start;
-	u64 event;
-};
-
-static inline u64 function_key_hash(struct function_key key)
-{
-	return hash_combine(hash_combine((uintptr_t)key.dso, key.start), key.event);
-}
-
-#define function_keys_equal(a, b) (!memcmp(&(a), &(b), sizeof(struct function_key)))
 
 DEFINE_INTEGER_MAP(sighting_map, struct sighting);
 DEFINE_HASH_MAP(histogram_map, struct function_key, struct exponent_histogram *, function_key_hash,

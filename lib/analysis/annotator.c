@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "lib/analysis/annotation.h"
-#include "lib/analysis/finding.h"
+#include "lib/analysis/registers.h"
 
 void annotator_deinit(struct annotator *annotator)
 {
@@ -87,9 +87,7 @@ static struct error *add_lanes(struct annotator *annotator, const struct session
 			continue;
 		if (!*histogram)
 			*histogram = histogram_for(annotator,
-						   (struct function_key){ at->location->dso,
-									  function_of(at->location),
-									  at->event->index });
+						   function_key_at(at->location, at->event->index));
 		if (!*histogram)
 			return &error_no_memory;
 		count_exponents(*histogram, &lanes);
@@ -103,7 +101,6 @@ struct error *annotator_add(struct annotator *annotator, const struct recording 
 	struct sighting *sighting = sighting_for(annotator, sample, 0);
 	struct exponent_histogram *histogram = NULL;
 	const struct vicinity *vicinity;
-	struct site scratch;
 
 	if (!sighting)
 		return &error_no_memory;
@@ -111,8 +108,7 @@ struct error *annotator_add(struct annotator *annotator, const struct recording 
 		annotator->arch = arch_by_name(recording->arch_name);
 	sighting->samples++;
 	if (!sighting->insn.length && sample->sample.code.size)
-		sighting->insn =
-			site_find(annotator->arch, sample->location, &sample->sample, &scratch)->at;
+		sighting->insn = insn_at(annotator->arch, sample->location, &sample->sample);
 	if (!sample_live_regs(&sample->sample))
 		return NULL;
 	TRY(vicinity_find(&annotator->vicinities, annotator->arch, sample->location,

@@ -232,39 +232,66 @@ struct code_stamp code_stamp_of(const struct code_view *code)
 bool code_stamp_fits(const struct code_stamp *stamp, const struct sample *sample)
 {
 	if (!has_code(sample))
-		return !sample || !stamp->from_sample;
+		return !stamp->from_sample;
 	return stamp->size &&
 	       same_code((struct byte_span){ stamp->bytes, stamp->size }, stamp->before, sample);
 }
 
-static void site_decode(const struct code_view *code, struct site *site)
+struct insn insn_at(const struct arch *arch, const struct location *location,
+		    const struct sample *sample)
 {
-	struct byte_span leading = { code->bytes.data, code->at };
-	int offset;
+	struct code_view code = code_view_of(arch, location, sample);
+	struct insn insn;
 
-	*site = (struct site){ .stamp = code_stamp_of(code) };
-	/* Most code has no vectors, and is spared the scan of its function. */
-	if (code_decode(code, 0, &site->at) &&
-	    code->insns->may_end_in_vector(leading, code->is_32bit) &&
-	    code_find_predecessors(code, &offset, 1) && code_decode(code, offset, &site->before) &&
-	    !insn_is_vector(&site->before))
-		site->before = (struct insn){};
+	code_decode(&code, 0, &insn);
+	return insn;
 }
 
-const struct site *site_find(const struct arch *arch, const struct location *location,
-			     const struct sample *sample, struct site *scratch)
+static struct work work_of(const struct insn *insn)
 {
-	struct site *site = atomic_load_explicit(&location->decoded, memory_order_acquire), *copy;
-	struct code_view code;
+	return (struct work){ insn_width(insn), insn->type, insn_computes(insn) };
+}
 
-	if (site && code_stamp_fits(&site->stamp, sample))
-		return site;
+static struct work decode_work(const struct code_view *code, bool may_follow_work)
+{
+	struct insn insn;
+	int offset;
+
+	if (code_decode(code, 0, &insn) && insn.kind != INSN_PLAIN)
+		return work_of(&insn);
+	if (may_follow_work && code_find_predecessors(code, &offset, 1) &&
+	    code_decode(code, offset, &insn) && insn_is_vector(&insn) && insn_computes(&insn))
+		return work_of(&insn);
+	return (struct work){};
+}
+
+struct known_work {
+	struct code_stamp stamp;
+	struct work work;
+};
+
+struct work work_at(const struct arch *arch, const struct location *location,
+		    const struct sample *sample)
+{
+	struct known_work *known = atomic_load_explicit(&location->decoded, memory_order_acquire);
+	struct code_view code;
+	bool may_follow_work;
+	struct work work;
+
+	if (known && code_stamp_fits(&known->stamp, sample))
+		return known->work;
 	code = code_view_of(arch, location, sample);
-	site_decode(&code, scratch);
-	copy = site ? NULL : malloc(sizeof(*copy));
-	if (copy) {
-		*copy = *scratch;
-		publish(&location->decoded, copy);
+	if (!code.bytes.size)
+		return (struct work){};
+	/* Most code has no vectors. It is spared decoding, and the scan of its function. */
+	may_follow_work = code.insns->may_end_with_work(
+		(struct byte_span){ code.bytes.data, code.at }, code.is_32bit);
+	if (!may_follow_work && !code.insns->may_start_with_vector(bytes_from(&code, 0)))
+		return (struct work){};
+	work = decode_work(&code, may_follow_work);
+	if (!known && (known = malloc(sizeof(*known)))) {
+		*known = (struct known_work){ code_stamp_of(&code), work };
+		publish(&location->decoded, known);
 	}
-	return scratch;
+	return work;
 }

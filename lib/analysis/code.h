@@ -44,22 +44,19 @@ struct code_stamp {
 struct code_stamp code_stamp_of(const struct code_view *code);
 bool code_stamp_fits(const struct code_stamp *stamp, const struct sample *sample);
 
-/* The instruction at a location, and the one before it. */
-struct site {
-	struct insn at;
-	struct insn before; /* all zeros unless it uses vectors and must have run last */
-	struct code_stamp stamp;
+/* The instruction at @location; all zeros if its code is unknown. @sample may be NULL. */
+struct insn insn_at(const struct arch *arch, const struct location *location,
+		    const struct sample *sample);
+
+struct work {
+	enum insn_width width;
+	enum lane_type type;
+	bool computes; /* rather than copies */
 };
 
 /*
- * Decodes once for each location, unless its code changes. The result may be
- * *@scratch. Never NULL; all zeros for unknown code. @sample may be NULL.
+ * The vector work to describe @sample by: that of its instruction, or else of the one
+ * before, if that computes, since a timer usually fires just after the slow one.
  */
-const struct site *site_find(const struct arch *arch, const struct location *location,
-			     const struct sample *sample, struct site *scratch);
-
-/* The instruction to describe a sample by: a timer usually fires just after the slow one. */
-static inline const struct insn *site_subject(const struct site *site)
-{
-	return site->at.kind == INSN_PLAIN && site->before.length ? &site->before : &site->at;
-}
+struct work work_at(const struct arch *arch, const struct location *location,
+		    const struct sample *sample);

@@ -4,6 +4,8 @@ void diagnosis_deinit(struct diagnosis *diagnosis)
 {
 	vicinity_cache_deinit(&diagnosis->vicinities);
 	spot_map_deinit(&diagnosis->spots);
+	array_for_each(plain, diagnosis->plain)
+		vector_deinit(plain);
 	hash_map_for_each(entry, &diagnosis->tallies)
 		free(entry->value);
 	tally_map_deinit(&diagnosis->tallies);
@@ -43,7 +45,8 @@ static struct error *judge(struct diagnosis *diagnosis, const struct location *l
 
 		if (!tally)
 			return &error_no_memory;
-		if (!tally->samples && symptom < NR_FINDING_KINDS)
+		if ((!tally->samples || sample->time < tally->first.time) &&
+		    symptom < NR_FINDING_KINDS)
 			evidence_take(arch, symptom, symptoms.culprits[symptom], sample,
 				      &tally->first);
 		tally->samples += count;
@@ -54,14 +57,15 @@ static struct error *judge(struct diagnosis *diagnosis, const struct location *l
 	return NULL;
 }
 
-struct error *diagnosis_judge_deferred(struct diagnosis *diagnosis, u32 event,
-				       const struct spot *spot, u32 *ret_symptoms)
+struct error *diagnosis_judge_plain(struct diagnosis *diagnosis, u32 event,
+				    const struct plain_spot *spot)
 {
-	const struct sample sample = { .misc = spot->first_deferred.misc,
-				       .tid = spot->first_deferred.tid,
-				       .time = spot->first_deferred.time };
+	const struct sample sample = { .misc = spot->misc,
+				       .tid = spot->tid,
+				       .time = spot->first_time };
+	u32 symptoms;
 
-	return judge(diagnosis, spot->location, event, &sample, spot->deferred, ret_symptoms);
+	return judge(diagnosis, spot->location, event, &sample, spot->samples, &symptoms);
 }
 
 static struct error *add_trap(struct diagnosis *diagnosis, const struct session_sample *trap)
@@ -92,34 +96,43 @@ static struct error *add_trap(struct diagnosis *diagnosis, const struct session_
 	return NULL;
 }
 
-static void defer(struct spot *spot, const struct sample *sample)
+static struct error *add_plain(struct plain_spots *spots, size_t id, const struct plain_spot *more)
 {
-	if (!spot->deferred++)
-		spot->first_deferred =
-			(typeof(spot->first_deferred)){ sample->time, sample->tid, sample->misc };
+	struct plain_spot *spot;
+	u64 samples;
+
+	while (spots->nr <= id)
+		TRY(vector_append(spots, (struct plain_spot){}));
+	spot = &spots->items[id];
+	samples = spot->samples + more->samples;
+	if (!spot->samples || more->first_time < spot->first_time)
+		*spot = *more;
+	spot->samples = samples;
+	return NULL;
 }
 
 static struct error *add_sample(struct diagnosis *diagnosis, const struct session_sample *at,
 				bool judge_now, u32 *ret_symptoms)
 {
 	const struct sample *sample = &at->sample;
-	struct spot *spot =
-		spot_map_get(&diagnosis->spots, diagnosis_key(at->location, at->event->index, 0));
 	bool has_vectors = sample_live_regs(sample),
 	     has_state = has_vectors || sample->has_fp_state;
+	u32 event = at->event->index;
+	struct spot *spot;
 
+	if (!has_state && !sample->code.size && !judge_now && event < NR_PLAIN_EVENTS)
+		return add_plain(&diagnosis->plain[event], at->location->id,
+				 &(struct plain_spot){ at->location, sample->time, 1, sample->tid,
+						       sample->misc });
+	spot = spot_map_get(&diagnosis->spots, diagnosis_key(at->location, event, 0));
 	if (!spot)
 		return &error_no_memory;
 	spot->location = at->location;
 	spot->samples++;
-	if (!has_state && !sample->code.size && !judge_now) {
-		defer(spot, sample);
-		return NULL;
-	}
 	spot->with_state += has_state;
 	spot->with_vectors += has_vectors;
 	spot->with_code += !!sample->code.size;
-	TRY(judge(diagnosis, at->location, at->event->index, sample, 1, ret_symptoms));
+	TRY(judge(diagnosis, at->location, event, sample, 1, ret_symptoms));
 	if (!sample->has_fp_state)
 		return NULL;
 	return fp_modes_add(&diagnosis->fp_modes, diagnosis->arch, at);
@@ -151,15 +164,11 @@ struct error *diagnosis_add(struct diagnosis *diagnosis, const struct recording 
 
 static void merge_spot(struct spot *into, const struct spot *from)
 {
-	if (from->deferred &&
-	    (!into->deferred || from->first_deferred.time < into->first_deferred.time))
-		into->first_deferred = from->first_deferred;
 	into->location = from->location;
 	into->samples += from->samples;
 	into->with_state += from->with_state;
 	into->with_vectors += from->with_vectors;
 	into->with_code += from->with_code;
-	into->deferred += from->deferred;
 }
 
 static void merge_tally(struct tally *into, const struct tally *from)
@@ -179,6 +188,14 @@ struct error *diagnosis_merge(struct diagnosis *into, struct diagnosis *from)
 	if (!into->arch) {
 		*into = *from;
 		*from = (struct diagnosis){};
+	}
+	for (u32 event = 0; event < NR_PLAIN_EVENTS; event++) {
+		const struct plain_spots *plain = &from->plain[event];
+
+		for (size_t id = 0; id < plain->nr; id++) {
+			if (plain->items[id].samples)
+				TRY(add_plain(&into->plain[event], id, &plain->items[id]));
+		}
 	}
 	hash_map_for_each(entry, &from->spots) {
 		struct spot *spot = spot_map_get(&into->spots, entry->key);

@@ -15,21 +15,28 @@ struct spot {
 	u64 with_state; /* MXCSR or vectors */
 	u64 with_vectors;
 	u64 with_code;
+};
 
-	/* Those with no state and no code of their own all look alike, and are judged last. */
-	u64 deferred;
-	struct {
-		u64 time;
-		s32 tid;
-		u16 misc;
-	} first_deferred;
+/* Samples with no state and no code of their own all look alike, so one is judged for all. */
+struct plain_spot {
+	const struct location *location;
+	u64 first_time;
+	u64 samples;
+	s32 tid; /* of the first */
+	u16 misc;
+};
+
+/* By location id; some are empty. */
+struct plain_spots {
+	VECTOR(struct plain_spot);
 };
 
 enum {
-	TRAP_MAX_CALLERS = 4
+	NR_PLAIN_EVENTS = 4, /* the samples of later events are judged one by one */
+	TRAP_MAX_CALLERS = 4,
 };
 
-/* Those of them that show one symptom. */
+/* The samples of one event at one location that show one symptom. */
 struct tally {
 	const struct location *location;
 	u64 samples;
@@ -54,6 +61,11 @@ static inline u32 diagnosis_key_event(u64 key)
 	return (u32)key >> 4;
 }
 
+static inline unsigned int diagnosis_key_symptom(u64 key)
+{
+	return key & 0xf;
+}
+
 _Static_assert(NR_SYMPTOMS <= 16, "a key has four bits for the symptom");
 
 struct diagnosis {
@@ -61,6 +73,7 @@ struct diagnosis {
 	struct cpu_widths cpu;
 	struct vicinity_cache vicinities;
 	struct spot_map spots;
+	struct plain_spots plain[NR_PLAIN_EVENTS];
 	struct tally_map tallies;
 	struct fp_modes fp_modes;
 };
@@ -83,6 +96,6 @@ __must_check struct error *diagnosis_merge(struct diagnosis *into, struct diagno
 __must_check struct error *diagnosis_conclude(struct diagnosis *diagnosis, struct session *session,
 					      struct findings *ret);
 
-/* For diagnosis_conclude(): tallies the deferred samples of a spot, and gives their symptoms. */
-__must_check struct error *diagnosis_judge_deferred(struct diagnosis *diagnosis, u32 event,
-						    const struct spot *spot, u32 *ret_symptoms);
+/* For diagnosis_conclude(), which picks the plain spots that are worth decoding. */
+__must_check struct error *diagnosis_judge_plain(struct diagnosis *diagnosis, u32 event,
+						 const struct plain_spot *spot);

@@ -1,6 +1,5 @@
 #include "lib/analysis/finding.h"
 
-#include "lib/base/digits.h"
 #include "lib/base/number.h"
 #include "lib/base/text.h"
 
@@ -127,26 +126,6 @@ static int compare_for_display(const void *left, const void *right)
 void findings_sort(struct findings *findings)
 {
 	vector_sort(findings, compare_for_display);
-}
-
-u64 function_of(const struct location *location)
-{
-	const struct symbol *symbol = location_symbol(location);
-	u64 start, end;
-
-	if (symbol)
-		return symbol->start;
-	return location_function_range(location, &start, &end) ? start : 0;
-}
-
-const char *function_label(const struct location *location, char space[FUNCTION_LABEL_MAX])
-{
-	const struct symbol *symbol = location_symbol(location);
-
-	if (symbol)
-		return symbol->name;
-	*digits_hex64(mempcpy(space, "0x", 2), location->address) = '\0';
-	return space;
 }
 
 u32 findings_at(const struct findings *findings, const struct location *location)

@@ -1,6 +1,7 @@
 /* What a diagnosis found. See xperf-findings(7). */
 #pragma once
 
+#include "lib/analysis/function.h"
 #include "lib/analysis/registers.h"
 #include "lib/analysis/vicinity.h"
 #include "lib/base/vector.h"
@@ -103,16 +104,6 @@ void findings_sort(struct findings *findings);
 
 /* The usual remedy, in a sentence. */
 const char *finding_remedy(enum finding_kind kind);
-
-/* What stands for the function at @location: its start, or 0 if that is unknown. */
-u64 function_of(const struct location *location);
-
-enum {
-	FUNCTION_LABEL_MAX = 20
-};
-
-/* The name of the function at @location, or else its address, written to @space. */
-const char *function_label(const struct location *location, char space[FUNCTION_LABEL_MAX]);
 
 /* The kinds that were found in the function at @location, while its session lives. */
 u32 findings_at(const struct findings *findings, const struct location *location);

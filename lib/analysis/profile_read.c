@@ -142,15 +142,12 @@ static struct error *locate_stack(unsigned int details, struct worker *worker, s
 static void decode(const struct pass *pass, const struct session_sample *from,
 		   struct acquaintance *known)
 {
-	struct site scratch;
-	const struct insn *insn =
-		site_subject(site_find(pass->arch, from->location, &from->sample, &scratch));
+	struct work work = work_at(pass->arch, from->location, &from->sample);
 
-	known->width = insn_width(insn);
-	known->lanes = insn_is_vector(insn) ? insn->type : LANE_NONE;
+	known->width = work.width;
+	known->lanes = work.type;
 	/* Code that is known only from the sample may be other code in the next one. */
-	known->decoded =
-		insn->length && from->location->dso->kind == DSO_FILE && !from->sample.code.size;
+	known->decoded = from->location->dso->kind == DSO_FILE && !from->sample.code.size;
 }
 
 static struct error *locate_sample(void *context, void *worker_state, void *batch_state,
@@ -173,7 +170,7 @@ static struct error *locate_sample(void *context, void *worker_state, void *batc
 	if (located.event == EVENT_LEFT_OUT)
 		return NULL;
 	TRY(meet(worker, details, from->location, &known));
-	if (details & DETAIL_INSN && !known->decoded)
+	if (details & DETAIL_INSN && (!known->decoded || from->sample.code.size))
 		decode(pass, from, known);
 	located.width = known->width;
 	located.lanes = known->lanes;

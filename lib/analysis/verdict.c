@@ -20,198 +20,188 @@ static const double MIN_LIMIT_SHARE = 5;
 #define FINDINGS_OF_STATE (FINDINGS_OF_VALUES | BIT(FINDING_DIRTY_UPPER) | BIT(FINDING_MASK_WASTE))
 #define FINDINGS_OF_CODE (FINDINGS_OF_STATE | FINDINGS_OF_WIDTH)
 
-struct placed_spot {
-	u32 event;
-	u64 function;
-	const struct spot *spot;
+/* One event's user-mode samples in one function. */
+struct function_total {
+	const struct location *location; /* any */
+	u64 samples;
+	u64 with_state;
+	u64 with_code;
+	bool computes;
+	struct tally_sum *sums; /* for each symptom; NULL if there are none */
 };
+
+DEFINE_HASH_MAP(function_totals, struct function_key, struct function_total, function_key_hash,
+		function_keys_equal);
 
 struct verdict {
 	struct diagnosis *diagnosis;
 	const struct recording *recording;
 	struct findings *findings;
+	struct function_totals functions;
 
 	/* Of user-mode samples. */
 	u64 samples;
 	u64 with_vectors;
 	u64 without_code;
 	u64 in_x87;
+
+	/* The best-supported odd value that is no finding for lack of samples. */
 	struct suspicion {
 		u64 samples;
+		u64 began;
 		enum finding_kind kind;
 		const struct location *location;
 	} suspicion;
 };
 
-static u64 event_samples(const struct verdict *verdict, u32 event)
+static void verdict_deinit(struct verdict *verdict)
 {
-	return verdict->recording->events.items[event].span_samples;
+	hash_map_for_each(entry, &verdict->functions)
+		free(entry->value.sums);
+	function_totals_deinit(&verdict->functions);
 }
 
-static const struct tally *tally_at(const struct verdict *verdict, const struct placed_spot *placed,
-				    unsigned int symptom)
+static double share_of_event(const struct verdict *verdict, u64 samples, u32 event)
 {
-	struct tally **tally =
-		tally_map_find(&verdict->diagnosis->tallies,
-			       diagnosis_key(placed->spot->location, placed->event, symptom));
-
-	return tally ? *tally : NULL;
+	return percent_of(samples, verdict->recording->events.items[event].span_samples);
 }
 
-static struct tally_sum sum_tallies(const struct verdict *verdict, const struct placed_spot *spots,
-				    size_t nr, unsigned int symptom)
+static struct error *add_spot(struct verdict *verdict, u32 event, const struct spot *spot)
 {
-	struct tally_sum sum = { .event = spots->event, .began = UINT64_MAX };
+	struct function_total *total =
+		function_totals_get(&verdict->functions, function_key_at(spot->location, event));
 
-	for (size_t i = 0; i < nr; i++) {
-		const struct tally *tally = tally_at(verdict, &spots[i], symptom);
+	if (!total)
+		return &error_no_memory;
+	total->location = spot->location;
+	total->samples += spot->samples;
+	total->with_state += spot->with_state;
+	total->with_code += spot->with_code;
+	verdict->samples += spot->samples;
+	verdict->with_vectors += spot->with_vectors;
+	return NULL;
+}
 
-		if (!tally)
-			continue;
-		sum.samples += tally->samples;
-		sum.with_ftz += tally->with_ftz;
-		sum.with_daz += tally->with_daz;
-		sum.began = min(sum.began, tally->first.time);
-		if (!sum.example || tally->samples > sum.example->samples)
-			sum.example = tally;
+static struct function_total *total_at(const struct verdict *verdict,
+				       const struct location *location, u32 event)
+{
+	return function_totals_find(&verdict->functions, function_key_at(location, event));
+}
+
+/* Decoding would take most of the time of a plain profile, and few functions need it. */
+static struct error *judge_plain(struct verdict *verdict, u32 event)
+{
+	const struct plain_spots *spots = &verdict->diagnosis->plain[event];
+	const struct sample no_code = {};
+	bool any = false;
+
+	vector_for_each(spot, spots) {
+		if (spot->samples)
+			TRY(add_spot(verdict, event,
+				     &(struct spot){ spot->location, .samples = spot->samples }));
 	}
-	return sum;
-}
+	vector_for_each(spot, spots) {
+		struct function_total *total =
+			spot->samples ? total_at(verdict, spot->location, event) : NULL;
 
-/*
- * Decoding takes most of the time on a plain profile. So go from the hottest
- * spot down, and stop when the rest could not make a finding between them.
- */
-static struct error *judge_deferred(struct verdict *verdict, const struct placed_spot *spots,
-				    size_t nr, u64 samples)
-{
-	u64 possible = samples;
-
-	if (percent_of(samples, event_samples(verdict, spots->event)) < time_threshold.of_event)
-		return NULL;
-	for (size_t i = 0; i < nr && percent_of(possible, samples) >= time_threshold.of_function;
-	     i++) {
-		const struct spot *spot = spots[i].spot;
-		u32 symptoms;
-
-		if (!spot->deferred)
-			continue;
-		TRY(diagnosis_judge_deferred(verdict->diagnosis, spots->event, spot, &symptoms));
-		possible -= symptoms ? 0 : spot->deferred;
+		if (total && !total->computes &&
+		    share_of_event(verdict, total->samples, event) >= time_threshold.of_event)
+			any |= total->computes =
+				work_at(verdict->diagnosis->arch, spot->location, &no_code)
+					.computes;
+	}
+	vector_for_each(spot, spots) {
+		if (any && spot->samples && total_at(verdict, spot->location, event)->computes)
+			TRY(diagnosis_judge_plain(verdict->diagnosis, event, spot));
 	}
 	return NULL;
 }
 
-static void suspect(struct verdict *verdict, enum finding_kind kind, const struct tally_sum *sum)
+static void add_to_sum(struct tally_sum *sum, const struct tally *tally)
 {
-	if (sum->samples > max(verdict->suspicion.samples, 1))
-		verdict->suspicion =
-			(struct suspicion){ sum->samples, kind, sum->example->location };
+	const struct tally *example = sum->example;
+
+	sum->samples += tally->samples;
+	sum->with_ftz += tally->with_ftz;
+	sum->with_daz += tally->with_daz;
+	sum->began = example ? min(sum->began, tally->first.time) : tally->first.time;
+	if (!example || (compare(tally->samples, example->samples) ?:
+				 compare(example->location->offset, tally->location->offset)) > 0)
+		sum->example = tally;
 }
 
-static struct error *judge_kind(struct verdict *verdict, const struct placed_spot *spots, size_t nr,
-				enum finding_kind kind, u64 out_of)
+/* A trap is a finding by itself. The other tallies add up in their functions. */
+static struct error *add_tally(struct verdict *verdict, u64 key, const struct tally *tally)
+{
+	u32 event = diagnosis_key_event(key), symptom = diagnosis_key_symptom(key);
+	struct tally_sum trap = { .event = event, .out_of = tally->samples };
+	struct function_total *total;
+
+	if (symptom == FINDING_FP_TRAP) {
+		add_to_sum(&trap, tally);
+		return findings_add_symptom(verdict->findings, verdict->recording, symptom, &trap);
+	}
+	total = total_at(verdict, tally->location, event);
+	total->sums = total->sums ?: calloc(NR_SYMPTOMS, sizeof(*total->sums));
+	if (!total->sums)
+		return &error_no_memory;
+	total->sums[symptom].event = event;
+	add_to_sum(&total->sums[symptom], tally);
+	return NULL;
+}
+
+static void suspect(struct suspicion *best, enum finding_kind kind, const struct tally_sum *sum)
+{
+	if (sum->samples > 1 &&
+	    (compare(sum->samples, best->samples) ?: compare(best->began, sum->began)) > 0)
+		*best = (struct suspicion){ sum->samples, sum->began, kind,
+					    sum->example->location };
+}
+
+static struct error *judge_kind(struct verdict *verdict, const struct function_total *total,
+				enum finding_kind kind)
 {
 	bool of_values = BIT(kind) & FINDINGS_OF_VALUES;
 	const struct threshold *needed = of_values ? &value_threshold : &time_threshold;
-	struct tally_sum sum = sum_tallies(verdict, spots, nr, kind);
+	struct tally_sum *sum = &total->sums[kind];
 
-	sum.out_of = out_of;
-	if (!sum.example || percent_of(sum.samples, out_of) < needed->of_function ||
-	    percent_of(sum.samples, event_samples(verdict, sum.event)) < needed->of_event)
+	sum->out_of = BIT(kind) & FINDINGS_OF_WIDTH ? total->samples : total->with_state;
+	if (percent_of(sum->samples, sum->out_of) < needed->of_function ||
+	    share_of_event(verdict, sum->samples, sum->event) < needed->of_event)
 		return NULL;
-	if (sum.samples < MIN_SAMPLES) {
+	if (sum->samples < MIN_SAMPLES) {
 		if (of_values)
-			suspect(verdict, kind, &sum);
+			suspect(&verdict->suspicion, kind, sum);
 		return NULL;
 	}
 	/* Where masks are half full on average, some are nearly empty by chance. */
-	if (kind == FINDING_MASK_WASTE &&
-	    2 * sum.samples <= sum_tallies(verdict, spots, nr, SYMPTOM_MASKED).samples)
+	if (kind == FINDING_MASK_WASTE && 2 * sum->samples <= total->sums[SYMPTOM_MASKED].samples)
 		return NULL;
-	return findings_add_symptom(verdict->findings, verdict->recording, kind, &sum);
+	return findings_add_symptom(verdict->findings, verdict->recording, kind, sum);
 }
 
-static struct error *judge_function(struct verdict *verdict, const struct placed_spot *spots,
-				    size_t nr)
+static struct error *judge_function(struct verdict *verdict, const struct function_total *total)
 {
-	const struct arch *arch = verdict->diagnosis->arch;
-	u64 samples = 0, with_state = 0, with_code = 0;
-
-	for (size_t i = 0; i < nr; i++) {
-		samples += spots[i].spot->samples;
-		with_state += spots[i].spot->with_state;
-		with_code += spots[i].spot->with_code;
-		verdict->with_vectors += spots[i].spot->with_vectors;
-	}
-	verdict->samples += samples;
-	if (!code_view_of(arch, spots->spot->location, NULL).bytes.size)
-		verdict->without_code += samples - with_code;
-	TRY(judge_deferred(verdict, spots, nr, samples));
-	if (!verdict->diagnosis->tallies.nr)
+	if (!code_view_of(verdict->diagnosis->arch, total->location, NULL).bytes.size)
+		verdict->without_code += total->samples - total->with_code;
+	if (!total->sums)
 		return NULL;
-	verdict->in_x87 += sum_tallies(verdict, spots, nr, SYMPTOM_X87).samples;
+	verdict->in_x87 += total->sums[SYMPTOM_X87].samples;
 	for_each_bit(kind, FINDINGS_OF_CODE)
-		TRY(judge_kind(verdict, spots, nr, kind,
-			       BIT(kind) & FINDINGS_OF_WIDTH ? samples : with_state));
+		TRY(judge_kind(verdict, total, kind));
 	return NULL;
-}
-
-static int compare_functions(const struct placed_spot *a, const struct placed_spot *b)
-{
-	uintptr_t a_dso = (uintptr_t)a->spot->location->dso,
-		  b_dso = (uintptr_t)b->spot->location->dso;
-
-	return compare(a->event, b->event)   ?:
-		       compare(a_dso, b_dso) ?:
-					       compare(a->function, b->function);
-}
-
-/* By function, then the hottest first. */
-static int compare_spots(const void *left, const void *right)
-{
-	const struct placed_spot *a = left, *b = right;
-
-	return compare_functions(a, b)				   ?:
-		       compare(b->spot->samples, a->spot->samples) ?:
-		       compare(a->spot->location->offset, b->spot->location->offset);
 }
 
 static struct error *judge_functions(struct verdict *verdict)
 {
-	const struct spot_map *map = &verdict->diagnosis->spots;
-	__cleanup_free struct placed_spot *spots = calloc(map->nr + 1, sizeof(*spots));
-	size_t nr = 0;
-
-	if (!spots)
-		return &error_no_memory;
-	hash_map_for_each(entry, map)
-		spots[nr++] =
-			(struct placed_spot){ diagnosis_key_event(entry->key),
-					      function_of(entry->value.location), &entry->value };
-	qsort(spots, nr, sizeof(*spots), compare_spots);
-	for (size_t first = 0, end = 0; first < nr; first = end) {
-		while (end < nr && !compare_functions(&spots[first], &spots[end]))
-			end++;
-		TRY(judge_function(verdict, spots + first, end - first));
-	}
-	return NULL;
-}
-
-static struct error *judge_traps(struct verdict *verdict)
-{
-	hash_map_for_each(entry, &verdict->diagnosis->tallies) {
-		const struct tally *tally = entry->value;
-		struct tally_sum sum = { .event = diagnosis_key_event(entry->key),
-					 .samples = tally->samples,
-					 .out_of = tally->samples,
-					 .began = tally->first.time,
-					 .example = tally };
-
-		if (tally->trap_flags)
-			TRY(findings_add_symptom(verdict->findings, verdict->recording,
-						 FINDING_FP_TRAP, &sum));
-	}
+	hash_map_for_each(entry, &verdict->diagnosis->spots)
+		TRY(add_spot(verdict, diagnosis_key_event(entry->key), &entry->value));
+	for (u32 event = 0; event < NR_PLAIN_EVENTS; event++)
+		TRY(judge_plain(verdict, event));
+	hash_map_for_each(entry, &verdict->diagnosis->tallies)
+		TRY(add_tally(verdict, entry->key, entry->value));
+	hash_map_for_each(entry, &verdict->functions)
+		TRY(judge_function(verdict, &entry->value));
 	return NULL;
 }
 
@@ -283,9 +273,9 @@ static struct error *state_limits(const struct verdict *verdict)
 struct error *diagnosis_conclude(struct diagnosis *diagnosis, struct session *session,
 				 struct findings *ret)
 {
-	struct verdict verdict = { .diagnosis = diagnosis,
-				   .recording = session_recording(session),
-				   .findings = ret };
+	__cleanup(verdict_deinit) struct verdict verdict = {
+		.diagnosis = diagnosis, .recording = session_recording(session), .findings = ret
+	};
 	const struct arch *arch = arch_by_name(verdict.recording->arch_name);
 
 	TRY(findings_init(ret, verdict.recording));
@@ -293,7 +283,6 @@ struct error *diagnosis_conclude(struct diagnosis *diagnosis, struct session *se
 		return findings_add_limit(ret, low_bits(NR_FINDING_KINDS),
 					  "xperf does not decode %s instructions", arch->name);
 	TRY(judge_functions(&verdict));
-	TRY(judge_traps(&verdict));
 	TRY(judge_modes(&verdict, session_machine(session)));
 	findings_sort(ret);
 	return state_limits(&verdict);

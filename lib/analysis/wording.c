@@ -213,15 +213,14 @@ struct error *findings_add_mode(struct findings *findings, const struct recordin
 		.evidence = { .tid = span->thread->tid, .time = span->first_time },
 	};
 	const struct arch *arch = arch_by_name(recording->arch_name);
-	struct site scratch;
-	const struct insn *insn = &site_find(arch, span->location, NULL, &scratch)->at;
+	struct insn insn = insn_at(arch, span->location, NULL);
 	__cleanup_buffer struct buffer text = {};
 	struct finding *finding;
 
 	TRY(add_finding(findings, recording, &counts, span->event, span->location, &finding));
 	TRY(copy_printable(change->cause->name, &finding->dso));
-	if (insn->length)
-		arch->insns->format(insn, finding->address, &text);
+	if (insn.length)
+		arch->insns->format(&insn, finding->address, &text);
 	TRY(buffer_to_string(&text, &finding->instruction));
 	describe_mode(&text, arch, change);
 	TRY(buffer_to_string(&text, &finding->detail));

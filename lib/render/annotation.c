@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "lib/analysis/finding.h"
 #include "lib/base/log.h"
 #include "lib/base/number.h"
 #include "lib/base/text.h"

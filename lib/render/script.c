@@ -129,12 +129,14 @@ struct source_functions script_functions(const struct script *script,
 }
 
 const struct insn *script_insn(const struct script *script, const struct session_sample *item,
-			       struct site *scratch)
+			       struct insn *scratch)
 {
 	u32 fields = script->fields[item->event->index];
 
 	if (fields & (FIELD_INSN | FIELD_INSNLEN) ||
-	    (script->options->lanes.automatic && fields & (FIELD_IREGS | FIELD_UREGS)))
-		return &site_find(script->arch, item->location, &item->sample, scratch)->at;
+	    (script->options->lanes.automatic && fields & (FIELD_IREGS | FIELD_UREGS))) {
+		*scratch = insn_at(script->arch, item->location, &item->sample);
+		return scratch;
+	}
 	return NULL;
 }

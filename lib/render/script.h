@@ -64,7 +64,7 @@ struct source_functions script_functions(const struct script *script,
 
 /* The instruction at the IP if the fields need it, or NULL. */
 const struct insn *script_insn(const struct script *script, const struct session_sample *item,
-			       struct site *scratch);
+			       struct insn *scratch);
 
 struct text_span {
 	u32 at;

@@ -174,7 +174,7 @@ void script_add_json(struct buffer *out, const struct script *script,
 	__cleanup_json struct json_object *object = NULL;
 	struct source_frame function;
 	const struct insn *insn;
-	struct site scratch;
+	struct insn scratch;
 
 	if (!fields)
 		return;

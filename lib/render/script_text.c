@@ -346,7 +346,7 @@ static void add_after_ip(struct buffer *out, const struct script *script, u32 fi
 			 const struct session_sample *item)
 {
 	const struct sample *sample = &item->sample;
-	struct site scratch;
+	struct insn scratch;
 	const struct insn *insn = script_insn(script, item, &scratch);
 
 	if (fields & FIELD_IREGS)

@@ -74,24 +74,22 @@ static u32 render_insns(struct buffer *out, const struct snapshot_view *view,
 	const struct nearby_insn *last = snapshot->last, *next = snapshot->next;
 	u64 address = at->location->address;
 	bool exact = sample_follows_its_ip(&at->sample);
-	struct site scratch;
-	const struct insn *insn =
-		&site_find(view->options->arch, at->location, &at->sample, &scratch)->at;
+	struct insn insn = insn_at(view->options->arch, at->location, &at->sample);
 
 	if (!sample_live_regs(&at->sample)) {
 		add_colored(out, &view->style, COLOR_DIM,
 			    "   (in the kernel; the registers are the program's at its entry)\n");
 		return 0;
 	}
-	if (!insn->length)
+	if (!insn.length)
 		add_colored(out, &view->style, COLOR_DIM, "   (the code is not at hand)\n");
 	if (last && !exact)
 		render_insn(out, view, "   last  ", &last->insn, address + last->offset);
-	if (insn->length)
-		render_insn(out, view, exact ? "   last  " : "   next  ", insn, address);
+	if (insn.length)
+		render_insn(out, view, exact ? "   last  " : "   next  ", &insn, address);
 	if (next && exact)
 		render_insn(out, view, "   next  ", &next->insn, address + next->offset);
-	return insn->gprs | (last ? last->insn.gprs : 0) | (next ? next->insn.gprs : 0);
+	return insn.gprs | (last ? last->insn.gprs : 0) | (next ? next->insn.gprs : 0);
 }
 
 static const char *mark_of(const struct snapshot_vector *vector)

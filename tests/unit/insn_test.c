@@ -24,8 +24,10 @@ static void check(struct byte_span code, const char *expected)
 
 	assert_true(x86_insn_set.decode(code, false, &insn));
 	assert_int_equal(insn.length, code.size);
-	if (insn_is_vector(&insn))
-		assert_true(x86_insn_set.may_end_in_vector(code, false));
+	if (insn.kind != INSN_PLAIN)
+		assert_true(x86_insn_set.may_start_with_vector(code));
+	if (insn.kind >= INSN_INTEGER)
+		assert_true(x86_insn_set.may_end_with_work(code, false));
 	buffer_printf(&text, "%s %s %s", kinds[insn.kind], insn_width_name(insn_width(&insn)),
 		      lane_type_name(insn.type));
 	for (unsigned int i = 0; i < insn.nr_operands; i++)

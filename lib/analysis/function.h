@@ -1,0 +1,52 @@
+/* The function that holds a location, also in a stripped binary. */
+#pragma once
+
+#include "lib/base/digits.h"
+#include "lib/base/hash_map.h"
+#include "lib/symbol/location.h"
+
+/* Its start; or 0, which stands for all the code in the binary that has no known extent. */
+static inline u64 function_of(const struct location *location)
+{
+	const struct symbol *symbol = location_symbol(location);
+	u64 start, end;
+
+	if (symbol)
+		return symbol->start;
+	return location_function_range(location, &start, &end) ? start : 0;
+}
+
+enum {
+	FUNCTION_LABEL_MAX = 20
+};
+
+/* Its name, or else the location's address, written to @space. */
+static inline const char *function_label(const struct location *location,
+					 char space[FUNCTION_LABEL_MAX])
+{
+	const struct symbol *symbol = location_symbol(location);
+
+	if (symbol)
+		return symbol->name;
+	*digits_hex64(mempcpy(space, "0x", 2), location->address) = '\0';
+	return space;
+}
+
+/* For a hash map of what one event saw of each function. */
+struct function_key {
+	const struct dso *dso;
+	u64 start;
+	u64 event;
+};
+
+static inline u64 function_key_hash(struct function_key key)
+{
+	return hash_combine(hash_combine((uintptr_t)key.dso, key.start), key.event);
+}
+
+#define function_keys_equal(a, b) (!memcmp(&(a), &(b), sizeof(struct function_key)))
+
+static inline struct function_key function_key_at(const struct location *location, u32 event)
+{
+	return (struct function_key){ location->dso, function_of(location), event };
+}
