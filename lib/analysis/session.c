@@ -69,9 +69,11 @@ static struct error *find_time_span(const struct session *session, const char *p
 	TRY(reader_open(path, session->nr_threads, &reader));
 	do {
 		TRY(reader_next(reader, &record));
-		if (record.header && record.header->type == PERF_RECORD_SAMPLE)
-			*ret = (struct range){ min(ret->first, record.time),
-					       max(ret->last, record.time) };
+		if (record.header && record.header->type == PERF_RECORD_SAMPLE) {
+			u64 time = event_record_time(record.event, record.header);
+
+			*ret = (struct range){ min(ret->first, time), max(ret->last, time) };
+		}
 	} while (record.header);
 	return NULL;
 }
