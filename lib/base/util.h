@@ -30,6 +30,8 @@ typedef u64 unaligned_u64 __attribute__((aligned(1), may_alias));
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (UINT64_C(1) << (n))
+/* In the masks of the kernel and of /proc. */
+#define SIGNAL_BIT(signal) BIT((signal)-1)
 /* @alignment is a power of two. */
 #define ALIGN(value, alignment) (((value) + (alignment)-1) & ~((typeof(value))(alignment)-1))
 

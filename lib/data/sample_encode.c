@@ -1,4 +1,4 @@
-#include "lib/data/item.h"
+#include "lib/data/record_write.h"
 #include "lib/data/sample.h"
 
 #define FIELDS_AFTER_INTR_REGS                                                     \
@@ -118,13 +118,11 @@ static bool blocks_share_simd(const struct perf_event_attr *perf, const struct s
 
 void sample_encode(const struct event_attr *attr, const struct sample *sample, struct buffer *out)
 {
-	const struct record_header header = { PERF_RECORD_SAMPLE, sample->misc, 0 };
 	const struct perf_event_attr *perf = &attr->perf;
 	bool user_simd_left = false, intr_simd_left = false;
 	u64 type = perf->sample_type;
-	size_t start = out->size;
+	size_t start = record_begin(out, PERF_RECORD_SAMPLE, sample->misc);
 
-	buffer_add(out, &header, sizeof(header));
 	encode_field(out, type & PERF_SAMPLE_IDENTIFIER, sample->id);
 	encode_field(out, type & PERF_SAMPLE_IP, sample->ip);
 	encode_tid(out, type, sample);
@@ -165,9 +163,7 @@ void sample_encode(const struct event_attr *attr, const struct sample *sample, s
 		encode_simd_item(out, ITEM_USER_SIMD,
 				 blocks_share_simd(perf, sample) ? NULL : &sample->user_regs.simd);
 	encode_items(out, sample);
-
-	if (!out->failed)
-		((struct record_header *)(out->data + start))->size = out->size - start;
+	record_end(out, start);
 }
 
 void sample_encode_id(const struct event_attr *attr, const struct sample *sample,

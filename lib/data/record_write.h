@@ -1,0 +1,46 @@
+/* Building records in a buffer. Each begin returns what the matching end takes. */
+#pragma once
+
+#include "lib/data/item.h"
+
+static inline size_t record_begin(struct buffer *out, u32 type, u16 misc)
+{
+	size_t start = out->size;
+
+	buffer_add(out, &(struct record_header){ type, misc, 0 }, sizeof(struct record_header));
+	return start;
+}
+
+static inline void record_end_unpadded(struct buffer *out, size_t start)
+{
+	if (!out->failed)
+		((struct record_header *)(out->data + start))->size = out->size - start;
+}
+
+static inline void record_pad(struct buffer *out, size_t start)
+{
+	buffer_add_repeated(out, 0, (start - out->size) % 8);
+}
+
+static inline void record_end(struct buffer *out, size_t start)
+{
+	record_pad(out, start);
+	record_end_unpadded(out, start);
+}
+
+#define NOTE_SIZE_MAX (UINT16_MAX - 64)
+
+/* A record that holds one note: @head, then @text with its NUL unless that is NULL. */
+static inline void record_add_note(struct buffer *out, enum note_tag tag, const void *head,
+				   size_t size, const char *text)
+{
+	size_t start = record_begin(out, RECORD_FINISHED_ROUND, 0), payload_at;
+
+	buffer_add_string(out, NOTE_MAGIC);
+	payload_at = item_begin(out, tag);
+	buffer_add(out, head, size);
+	if (text)
+		buffer_add(out, text, strlen(text) + 1);
+	item_end(out, payload_at);
+	record_end(out, start);
+}
