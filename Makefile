@@ -56,6 +56,24 @@ $(O)/%.o: %.c | $(O)/libraries-found
 
 $(O)/lib/render/report_html.o: $(wildcard lib/render/page/*)
 
+# The agent runs inside other programs: no sanitizers, no user's flags, no calls that it does not
+# spell out, and all symbols bound before the first signal.
+AGENT_SOURCES := $(wildcard lib/capture/agent/*.c) lib/capture/snapshot.c \
+		 lib/capture/program_path.c arch/x86/xsave.c arch/x86/operand.c
+AGENT_CFLAGS := -std=gnu11 -O2 -fPIC -fvisibility=hidden -ffreestanding -fno-omit-frame-pointer \
+		-U_FORTIFY_SOURCE $(WARNINGS)
+ZYDIS_SONAME = $(shell objdump -p "$$($(CC) -print-file-name=libZydis.so)" | awk '/SONAME/ { print $$2 }')
+AGENT_CPPFLAGS = -DZYDIS_SONAME='"$(ZYDIS_SONAME)"'
+
+$(O)/agent/%.o: %.c | $(O)/libraries-found
+	@mkdir -p $(@D)
+	$(CC) $(XPERF_CPPFLAGS) $(AGENT_CPPFLAGS) $(AGENT_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/agent.so: $(patsubst %.c,$(O)/agent/%.o,$(AGENT_SOURCES))
+	$(CC) -shared -pthread -s -Wl,-z,now,-z,defs,-Bsymbolic -o $@ $^ -ldl
+
+$(O)/lib/capture/agent_host.o: $(O)/agent.so
+
 $(O)/libraries-found:
 	@missing=; \
 	command -v $(PKG_CONFIG) >/dev/null || missing=" pkg-config"; \

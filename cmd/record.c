@@ -1,10 +1,354 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <zstd.h>
+
 #include "cmd/command.h"
 #include "cmd/options.h"
+#include "lib/base/file.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
+#include "lib/capture/recorder.h"
+
+enum {
+	EXIT_CANNOT_EXECUTE = 126,
+	EXIT_NOT_FOUND = 127,
+	DEFAULT_STACK_SIZE = 8192,
+	MAX_STACK_SIZE = 65528,
+	/* Below this share of matched samples, the user should hear of it. */
+	FEW_MATCHED_PERCENT = 80,
+	ENOUGH_SAMPLES = 50,
+};
+
+struct record {
+	struct plan_request request;
+	const char *output_name;
+	const char *pids, *tids, *cpus;
+	bool all_cpus;
+	int compression_level;
+	u32 traps;
+
+	struct capture_target target;
+	struct plan plan;
+	struct workload workload;
+	struct output_file output;
+};
+
+static struct error *add_event(const struct option_spec *option, const char *arg)
+{
+	struct plan_request *request = option->value;
+
+	return vector_append(&request->events, arg);
+}
+
+static struct error *set_positive(const struct option_spec *option, const char *arg)
+{
+	if (!text_to_u64(arg, option->value) || !*(u64 *)option->value)
+		return error_new(ERROR_USAGE, "--%s takes a whole number above 0, not '%s'",
+				 option->long_name, arg);
+	return NULL;
+}
+
+static struct error *set_frequency(const struct option_spec *option, const char *arg)
+{
+	__cleanup_buffer struct buffer limit = {};
+
+	if (strcasecmp(arg, "max"))
+		return set_positive(option, arg);
+	TRY(file_read(&limit, "/proc/sys/kernel/perf_event_max_sample_rate"));
+	return set_positive(option, buffer_string(&limit));
+}
+
+static struct error *set_call_graph(const struct option_spec *option, const char *arg)
+{
+	__cleanup_free char *copy = strdup(arg ?: "fp");
+	struct plan_request *request = option->value;
+	char *rest = copy;
+	const char *mode = text_next_item(&rest) ?: "", *size = text_next_item(&rest);
+	u64 stack_size = DEFAULT_STACK_SIZE;
+
+	if (!strcasecmp(mode, "fp") && !size)
+		request->call_graph = CALL_GRAPH_FP;
+	else if (!strcasecmp(mode, "dwarf"))
+		request->call_graph = CALL_GRAPH_DWARF;
+	else
+		return error_new(ERROR_USAGE,
+				 "unknown call graph '%s'; use fp, dwarf or dwarf,BYTES", arg);
+	if (size && (!text_to_u64(size, &stack_size) || !stack_size || stack_size > MAX_STACK_SIZE))
+		return error_new(ERROR_USAGE, "cannot copy '%s' bytes of stack; the most is %d",
+				 size, MAX_STACK_SIZE);
+	request->stack_size = ALIGN(stack_size, 8);
+	return NULL;
+}
+
+static struct error *want_call_graph(const struct option_spec *option, const char *arg)
+{
+	const struct plan_request *request = option->value;
+
+	return request->call_graph ? NULL : set_call_graph(option, arg);
+}
+
+static struct error *set_capture(const struct option_spec *option, const char *arg)
+{
+	for (enum capture_path path = CAPTURE_AUTO; path <= CAPTURE_PTRACE; path++) {
+		if (!strcasecmp(arg, capture_path_name(path))) {
+			*(enum capture_path *)option->value = path;
+			return NULL;
+		}
+	}
+	return error_new(ERROR_USAGE,
+			 "unknown capture path '%s'; use auto, kernel, agent or ptrace", arg);
+}
+
+static struct error *set_compression(const struct option_spec *option, const char *arg)
+{
+	u64 level = 1;
+
+	if (arg && (!text_to_u64(arg, &level) || level > (u64)ZSTD_maxCLevel()))
+		return error_new(ERROR_USAGE, "unknown compression level '%s'; use 0 to %d", arg,
+				 ZSTD_maxCLevel());
+	*(int *)option->value = level;
+	return NULL;
+}
+
+static struct error *add_traps(const struct option_spec *option, const char *arg)
+{
+	/* In the order of MXCSR's flags. */
+	static const char *const exceptions[] = { "invalid", "denormal", "divzero", "overflow" };
+	__cleanup_free char *copy = strdup(arg ?: exceptions[0]);
+	u32 *traps = option->value;
+	char *rest = copy;
+
+	for (const char *name; (name = text_next_item(&rest));) {
+		size_t flag = 0;
+
+		while (flag < ARRAY_SIZE(exceptions) && strcasecmp(name, exceptions[flag]))
+			flag++;
+		if (flag == ARRAY_SIZE(exceptions))
+			return error_new(
+				ERROR_USAGE,
+				"unknown exception '%s'; use invalid, divzero, overflow or denormal",
+				name);
+		*traps |= BIT(flag);
+	}
+	return *traps ? NULL :
+			error_new(ERROR_USAGE, "--trap names no exception; try --trap=invalid");
+}
+
+static char **parse_record_options(struct record *record, int argc, char **argv)
+{
+	struct plan_request *request = &record->request;
+	const struct option_spec options[] = {
+		OPT_CALLBACK('e', "event", "EVENT", add_event, request,
+			     "sample on EVENT; see 'xperf list'"),
+		OPT_CALLBACK('F', "freq", "HZ", set_frequency, &request->frequency,
+			     "samples per second (999), or 'max'"),
+		OPT_CALLBACK('c', "count", "PERIOD", set_positive, &request->period,
+			     "sample every PERIOD events"),
+		OPT_OPTIONAL('I', "intr-regs", "REGS", option_set_string, &request->intr_regs,
+			     "registers at the sample; -I? lists them"),
+		OPT_OPTIONAL(0, "user-regs", "REGS", option_set_string, &request->user_regs,
+			     "registers of user mode"),
+		OPT_FLAG(0, "no-regs", &request->no_regs, "record a plain profile"),
+		OPT_CALLBACK('g', "callchains", NULL, want_call_graph, request,
+			     "record call chains by frame pointer"),
+		OPT_CALLBACK(0, "call-graph", "fp|dwarf[,BYTES]", set_call_graph, request,
+			     "how to record call chains"),
+		OPT_CALLBACK(0, "capture", "PATH", set_capture, &request->path,
+			     "auto, kernel, agent or ptrace"),
+		OPT_OPTIONAL(0, "trap", "EXCEPTIONS", add_traps, &record->traps,
+			     "find what raises invalid, divzero, overflow, denormal"),
+		OPT_STRING('o', "output", "FILE", &record->output_name,
+			   "write to FILE (perf.data); %r rank, %h host, %p pid"),
+		OPT_OPTIONAL('z', "compression-level", "LEVEL", set_compression,
+			     &record->compression_level, "zstd level (1); -z0 for none"),
+		OPT_STRING('p', "pid", "PID,...", &record->pids, "sample running processes"),
+		OPT_STRING('t', "tid", "TID,...", &record->tids, "sample running threads"),
+		OPT_FLAG('a', "all-cpus", &record->all_cpus, "sample every CPU"),
+		OPT_STRING('C', "cpu", "CPUS", &record->cpus, "sample these CPUs"),
+		OPT_VERBOSITY,
+		{},
+	};
+	const struct usage usage = {
+		"xperf record [OPTIONS] [-p PID | -t TID | -a | -C CPUS] [[--] COMMAND...]",
+		options, .operands_are_command = true
+	};
+
+	return parse_options(argc, argv, &usage);
+}
+
+static struct error *parse_ids(const char *list, struct capture_target *target)
+{
+	const char *what = target->threads_only ? "thread" : "process";
+	__cleanup_free char *copy = strdup(list);
+	char *rest = copy;
+
+	for (const char *item; (item = text_next_item(&rest));) {
+		bool is_listed = false;
+		u64 id;
+
+		if (!text_to_u64(item, &id) || !id || id > INT32_MAX)
+			return error_new(ERROR_USAGE, "'%s' is not a %s id", item, what);
+		if (!proc_is_alive(id, !target->threads_only))
+			return error_new(ERROR_OTHER, "there is no %s '%s'; look its id up with ps",
+					 what, item);
+		if (!target->threads_only)
+			id = proc_status_number(id, "Tgid");
+		vector_for_each(listed, &target->ids)
+			is_listed |= *listed == (pid_t)id;
+		if (!is_listed)
+			TRY(vector_append(&target->ids, id));
+	}
+	return target->ids.nr ? NULL : error_new(ERROR_USAGE, "'%s' names no %s", list, what);
+}
+
+static struct error *choose_target(struct record *record, char **command)
+{
+	struct capture_target *target = &record->target;
+	bool by_cpu = record->all_cpus || record->cpus;
+
+	if (!!record->pids + !!record->tids + by_cpu > 1)
+		return error_new(ERROR_USAGE, "-p, -t and -a or -C exclude each other; choose one");
+	if (by_cpu) {
+		target->kind = TARGET_CPUS;
+		return record->cpus ? cpu_list_parse_online(record->cpus, &target->cpus) : NULL;
+	}
+	if (record->pids || record->tids) {
+		target->kind = TARGET_RUNNING;
+		target->threads_only = record->tids;
+		return parse_ids(record->pids ?: record->tids, target);
+	}
+	if (!*command)
+		return error_new(ERROR_USAGE,
+				 "no command to record; try 'xperf record -- ./app', or -p PID");
+	return NULL;
+}
+
+static bool asks_for_list(const char *regs)
+{
+	return regs && !strcmp(regs, "?");
+}
+
+static struct error *list_registers(void)
+{
+	__cleanup_buffer struct buffer text = {};
+
+	TRY(plan_format_available_regs(&text));
+	fprintf(stderr, "%s\n", buffer_string(&text));
+	return buffer_error(&text);
+}
+
+static void warn_of_gaps(const struct record *record, const struct capture_totals *totals)
+{
+	if (totals->lost_states)
+		log_warning("%" PRIu64
+			    " samples lost their vector state to a full buffer; try a lower -F",
+			    totals->lost_states);
+	else if (totals->joined_samples && totals->user_samples >= ENOUGH_SAMPLES &&
+		 totals->joined_samples * 100 < totals->user_samples * FEW_MATCHED_PERCENT)
+		log_warning("only %" PRIu64 " of %" PRIu64
+			    " user-mode samples matched a vector state",
+			    totals->joined_samples, totals->user_samples);
+	else if (!totals->joined_samples && totals->user_samples >= ENOUGH_SAMPLES &&
+		 record->request.events.nr && record->plan.path != CAPTURE_KERNEL)
+		log_warning(
+			"none of %" PRIu64
+			" user-mode samples matched a vector state; 'cpu-clock' is the event that is known to",
+			totals->user_samples);
+	if (totals->throttles)
+		log_warning("the kernel throttled sampling %" PRIu64
+			    " times; see /proc/sys/kernel/perf_event_max_sample_rate",
+			    totals->throttles);
+	if (record->traps &&
+	    !(totals->paths & (BIT(CAPTURE_AGENT) | BIT(CAPTURE_TIMER) | BIT(CAPTURE_AUTO))))
+		log_warning(
+			"no exception was trapped: --trap needs the agent, which no process had");
+}
+
+static void print_summary(const struct record *record, const struct capture_totals *totals,
+			  u64 file_size)
+{
+	__cleanup_buffer struct buffer paths = {};
+
+	for_each_bit(path, totals->paths)
+		buffer_printf(&paths, "%s%s", paths.size ? "+" : "", capture_path_name(path));
+	if (capture_totals_timer_rate(totals))
+		buffer_printf(&paths, " at %u Hz", capture_totals_timer_rate(totals));
+	if (record->traps)
+		buffer_printf(&paths, ", %" PRIu64 " traps", totals->traps);
+	print_message("%" PRIu64 " samples, %" PRIu64 " with vectors, %" PRIu64
+		      " lost, path %s, %.3f MB in %s",
+		      totals->samples, totals->vector_samples, totals->lost, buffer_string(&paths),
+		      file_size / 1e6, record->output.name);
+}
+
+static int exec_failure(struct error *err)
+{
+	int status = err->errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
+
+	exit_status(err);
+	return status;
+}
+
+static int run_recorder(struct record *record, char **own_argv)
+{
+	const struct recorder_options options = {
+		&record->plan, &record->target,		  &record->workload, &record->output,
+		record->traps, record->compression_level, own_argv,
+	};
+	__cleanup(recorder_destroy_p) struct recorder *recorder = NULL;
+	struct error *err = recorder_create(&options, &recorder);
+	int status;
+
+	if (err)
+		return exit_status(err);
+	err = recorder_start(recorder);
+	if (err)
+		return exec_failure(err);
+
+	/* Say at once that the recording has failed, but let the program finish. */
+	status = exit_status(recorder_run(recorder));
+	recorder_wait(recorder);
+	if (status)
+		return status;
+	warn_of_gaps(record, recorder_totals(recorder));
+	if (verbosity >= 0)
+		print_summary(record, recorder_totals(recorder), recorder_file_size(recorder));
+	return record->workload.status;
+}
+
+static int record_command(struct record *record, char **command, char **own_argv)
+{
+	struct error *err;
+
+	if (asks_for_list(record->request.intr_regs) || asks_for_list(record->request.user_regs))
+		return exit_status(list_registers());
+	err = choose_target(record, command);
+	record->request.target = record->target.kind;
+	record->request.traps = record->traps;
+	err = err ?: plan_init(&record->plan, &record->request);
+	if (err)
+		return exit_status(err);
+	err = *command ? workload_init(&record->workload, command) : NULL;
+	if (err)
+		return exec_failure(err);
+	err = output_file_open(&record->output, record->output_name);
+	return err ? exit_status(err) : run_recorder(record, own_argv);
+}
 
 int cmd_record(int argc, char **argv)
 {
-	const struct option_spec options[] = { OPT_VERBOSITY, {} };
+	struct record record = { .output_name = "perf.data",
+				 .compression_level = 1,
+				 .workload.socket = -1,
+				 .output.fd = -1 };
+	/* The program's name stands before the command's. */
+	int status = record_command(&record, parse_record_options(&record, argc, argv), argv - 1);
 
-	parse_options(argc, argv, &(struct usage){ "xperf record", options, 0, true });
-	return exit_status(error_new(ERROR_OTHER, "record is not implemented"));
+	output_file_deinit(&record.output);
+	workload_deinit(&record.workload);
+	plan_deinit(&record.plan);
+	vector_deinit(&record.target.ids);
+	vector_deinit(&record.target.cpus);
+	vector_deinit(&record.request.events);
+	return status;
 }

@@ -7,7 +7,7 @@ UNITS := $(patsubst %.c,$(O)/%,$(UNIT_SOURCES))
 WORKLOADS := $(patsubst tests/%.c,build/%,$(wildcard tests/workloads/*.c)) \
 	     build/workloads/lockstep-static
 
-C_FILES = $(shell find perf-simd.c $(wildcard agent) arch cmd lib tests -name '*.[ch]')
+C_FILES = $(shell find perf-simd.c arch cmd lib tests -name '*.[ch]')
 SCRIPTS = .ci/run tests/run tests/fuzz/run \
 	  $(shell find cmd tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
 
@@ -57,7 +57,7 @@ lint: $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 	shellcheck -x $(SCRIPTS)
 
 tidy/%:
-	clang-tidy --quiet $* -- $(XPERF_CPPFLAGS) -std=gnu11
+	clang-tidy --quiet $* -- $(XPERF_CPPFLAGS) $(AGENT_CPPFLAGS) -std=gnu11
 
 format:
 	clang-format -i $(C_FILES)

@@ -1,0 +1,110 @@
+/*
+ * The agent: a library that is preloaded into the workload, and copies the
+ * vector state out of the signal frame of each sample.
+ *
+ * All of it may run in a signal handler or after vfork(): it takes no lock,
+ * allocates nothing from the heap, and leaves errno as the program expects it.
+ */
+#pragma once
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <ucontext.h>
+
+#include "arch/x86/raw_syscall.h"
+#include "lib/capture/agent/protocol.h"
+#include "lib/capture/snapshot_pool.h"
+
+/* Stands in for the C library's function of that name. */
+#define WRAPPER __attribute__((visibility("default")))
+
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+#define WRAPPED_FUNCTIONS(X)                                                                       \
+	X(sigaction)                                                                               \
+	X(signal) X(sysv_signal) X(pthread_sigmask) X(sigsuspend) X(sigaltstack) X(pthread_create) \
+		X(timer_create) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp)     \
+			X(system) X(popen) X(prctl) X(syscall)
+
+/* The definitions that the wrappers hide. */
+struct next_functions {
+#define DECLARE(name) void *name;
+	WRAPPED_FUNCTIONS(DECLARE)
+#undef DECLARE
+};
+
+/* A wrapper may be called before the agent has started, by another library's constructor. */
+#define NEXT(name) ((typeof(name) *)(agent.next.name ?: dlsym(RTLD_NEXT, #name)))
+
+struct agent {
+	pid_t pid; /* a child of vfork() shares all this, but has another */
+	bool sampling;
+	bool has_left;	 /* for good: it makes no further system call of its own */
+	u64 own_signals; /* those whose handler and mask the program only believes it sets */
+	char address[AGENT_ADDRESS_SIZE];
+	struct agent_settings settings;
+	struct snapshot_pool pool;
+	struct operand_decoder decoder;
+	struct next_functions next;
+};
+
+extern struct agent agent;
+
+static inline bool agent_is_sampling(void)
+{
+	return agent.sampling && !__atomic_load_n(&agent.pool.header->closed, __ATOMIC_RELAXED);
+}
+
+static inline pid_t own_tid(void)
+{
+	return raw_syscall(SYS_gettid);
+}
+
+static inline bool in_vfork_child(void)
+{
+	return raw_syscall(SYS_getpid) != agent.pid;
+}
+
+/* The signals up to 64, which are all that the kernel has. */
+static inline u64 *signal_bits(sigset_t *set)
+{
+	return (u64 *)set->__val;
+}
+
+/* agent.c */
+void agent_start(void);
+bool agent_ask(struct agent_request request, struct agent_reply *ret);
+void agent_leave(void);
+
+/* sampler.c */
+void sampler_init(void);
+void sampler_start_thread(void);
+void sampler_stop_thread(void);
+bool sampler_handle(const siginfo_t *info, ucontext_t *context);
+bool sampler_owns(const siginfo_t *info);
+bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *ret_slot);
+
+/* signals.c */
+void signals_take_over(u64 signals);
+u64 signals_believed_blocked(void);
+void signals_start_thread(u64 believed_blocked);
+void signals_discard_own(void);
+
+/* What a new program inherits must be what the old one believes. */
+struct signal_handover {
+	u64 blocked;
+	u64 ignored;
+};
+
+struct signal_handover signals_hand_over(bool is_exec, bool must_ignore_trap);
+void signals_take_back(struct signal_handover handover);
+
+/* threads.c */
+void threads_init(void);
+
+/* traps.c */
+void traps_start_thread(void);
+void traps_disarm(ucontext_t *context);
+void traps_rearm(ucontext_t *context);
+bool traps_handle_exception(const siginfo_t *info, ucontext_t *context);
+bool traps_handle_step(const siginfo_t *info, ucontext_t *context);

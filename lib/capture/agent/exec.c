@@ -1,0 +1,279 @@
+/* Taking the agent along into each new program, or having the tracer meet that instead. */
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "lib/capture/agent/agent.h"
+#include "lib/capture/program_path.h"
+
+/* A call that runs a program, with all its arguments but the environment. */
+struct launch {
+	int (*call)(const struct launch *launch, char *const envp[]);
+	bool is_exec;
+	bool searches_path;
+	int directory; /* that a relative path starts from; the program itself if the path is empty
+			*/
+	const char *path;
+	char *const *argv;
+	int flags;
+	pid_t *pid;
+	const posix_spawn_file_actions_t *actions;
+	const posix_spawnattr_t *attr;
+};
+
+/* What has to be undone when the call returns. */
+struct departure {
+	bool is_exec;
+	bool was_heard;
+	struct agent_reply reply;
+	struct signal_handover handover;
+};
+
+static const char *find_value(char *const envp[], const char *name_and_sign)
+{
+	const char *value = NULL;
+
+	for (; envp && *envp; envp++) {
+		if (!strncmp(*envp, name_and_sign, strlen(name_and_sign)))
+			value = *envp + strlen(name_and_sign);
+	}
+	return value;
+}
+
+/* Not inlined, so that the path is off the stack again before the call. */
+static __attribute__((noinline)) long open_program(const struct launch *launch)
+{
+	const char *path = launch->path;
+	char found[PATH_MAX];
+
+	if (!*path)
+		return raw_syscall(SYS_fcntl, launch->directory, F_DUPFD_CLOEXEC, 0);
+	if (launch->searches_path && program_path_find(path, find_value(environ, "PATH="), found))
+		return -ENOENT;
+	return raw_syscall(SYS_openat, launch->directory, launch->searches_path ? found : path,
+			   O_PATH | O_CLOEXEC);
+}
+
+static void depart(struct departure *departure, bool is_exec, long program_fd)
+{
+	const struct agent_request request = { .kind = is_exec ? AGENT_WILL_EXEC : AGENT_WILL_SPAWN,
+					       .program_fd = program_fd };
+	bool is_signalled =
+		is_exec && agent_is_sampling() && !agent.settings.timer_period && !in_vfork_child();
+
+	departure->is_exec = is_exec;
+	departure->reply.granted = false;
+	/* Under Yama, the monitor needs leave to trace. */
+	if (!agent.has_left && agent.settings.monitor)
+		raw_syscall(SYS_prctl, PR_SET_PTRACER, agent.settings.monitor);
+	departure->was_heard = agent_ask(request, &departure->reply);
+	if (is_signalled)
+		signals_discard_own();
+	/* Unheard, the events go on into the exec, and only an ignored signal is harmless there. */
+	departure->handover = signals_hand_over(is_exec, is_signalled && !departure->was_heard &&
+								 agent_is_sampling());
+}
+
+static void come_back(struct departure *departure, bool failed)
+{
+	const struct agent_request request = {
+		.kind = departure->is_exec ? AGENT_EXEC_FAILED : AGENT_SPAWN_FAILED,
+		.was_granted = departure->reply.granted,
+	};
+	int saved_errno = errno;
+
+	signals_take_back(departure->handover);
+	if (failed && departure->was_heard)
+		agent_ask(request, &departure->reply);
+	errno = saved_errno;
+}
+
+static int call_with_agent(const struct launch *launch, char *const envp[], size_t count,
+			   const struct agent_preload *preload)
+{
+	const char *own = find_value(envp, PRELOAD_VARIABLE "=");
+	char entries[agent_entries_size(own)];
+	char *extended[count + 3];
+
+	agent_entries_write(preload, own, entries);
+	for (size_t i = 0; i < count; i++)
+		extended[i] = envp[i];
+	extended[count] = entries;
+	extended[count + 1] = entries + strlen(entries) + 1;
+	extended[count + 2] = NULL;
+	return launch->call(launch, extended);
+}
+
+static int launch_program(const struct launch *launch, char *const envp[])
+{
+	struct departure departure;
+	int saved_errno = errno, result;
+	size_t count = 0;
+	long fd;
+
+	agent_start();
+	if (!agent.pid)
+		return launch->call(launch, envp);
+	fd = agent.has_left ? -1 : open_program(launch);
+	errno = saved_errno;
+	/* Shells and runtimes search PATH by trying to exec. */
+	if (fd == -ENOENT && launch->is_exec)
+		return launch->call(launch, envp);
+	depart(&departure, launch->is_exec, fd);
+	if (fd >= 0)
+		raw_syscall(SYS_close, fd);
+
+	while (envp && envp[count])
+		count++;
+	/* Under an xperf of the program's own, the workload is that one's. */
+	if (departure.reply.granted && !find_value(envp, AGENT_VARIABLE "="))
+		result = call_with_agent(launch, envp, count, &departure.reply.preload);
+	else
+		result = launch->call(launch, envp);
+	come_back(&departure, result);
+	return result;
+}
+
+static int call_execveat(const struct launch *launch, char *const envp[])
+{
+	return NEXT(syscall)(SYS_execveat, launch->directory, launch->path, launch->argv, envp,
+			     launch->flags);
+}
+
+static int call_exec(const struct launch *launch, char *const envp[])
+{
+	if (launch->directory != AT_FDCWD)
+		return NEXT(fexecve)(launch->directory, launch->argv, envp);
+	return (launch->searches_path ? NEXT(execvpe) : NEXT(execve))(launch->path, launch->argv,
+								      envp);
+}
+
+static int call_spawn(const struct launch *launch, char *const envp[])
+{
+	return (launch->searches_path ? NEXT(posix_spawnp) : NEXT(posix_spawn))(
+		launch->pid, launch->path, launch->actions, launch->attr, launch->argv, envp);
+}
+
+static int exec(int directory, const char *path, bool searches_path, char *const argv[],
+		char *const envp[])
+{
+	return launch_program(
+		&(struct launch){ call_exec, true, searches_path, directory, path, .argv = argv },
+		envp);
+}
+
+WRAPPER int execve(const char *path, char *const argv[], char *const envp[])
+{
+	return exec(AT_FDCWD, path, false, argv, envp);
+}
+
+WRAPPER int execv(const char *path, char *const argv[])
+{
+	return exec(AT_FDCWD, path, false, argv, environ);
+}
+
+WRAPPER int execvpe(const char *file, char *const argv[], char *const envp[])
+{
+	return exec(AT_FDCWD, file, true, argv, envp);
+}
+
+WRAPPER int execvp(const char *file, char *const argv[])
+{
+	return exec(AT_FDCWD, file, true, argv, environ);
+}
+
+WRAPPER int fexecve(int fd, char *const argv[], char *const envp[])
+{
+	return exec(fd, "", false, argv, envp);
+}
+
+WRAPPER int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
+{
+	return launch_program(
+		&(struct launch){ call_execveat, true, false, fd, path, argv, .flags = flags },
+		envp);
+}
+
+static int exec_list(const char *path, bool searches_path, bool has_envp, const char *first,
+		     va_list args)
+{
+	size_t count = 0;
+	va_list counting;
+
+	va_copy(counting, args);
+	for (const char *arg = first; arg; arg = va_arg(counting, const char *))
+		count++;
+	va_end(counting);
+
+	char *argv[count + 1];
+
+	argv[0] = (char *)first;
+	for (size_t i = 1; i <= count; i++)
+		argv[i] = va_arg(args, char *);
+	return exec(AT_FDCWD, path, searches_path, argv,
+		    has_envp ? va_arg(args, char **) : environ);
+}
+
+#define DEFINE_EXEC_LIST(name, searches_path, has_envp)                       \
+	WRAPPER int name(const char *path, const char *arg, ...)              \
+	{                                                                     \
+		va_list args;                                                 \
+		int result;                                                   \
+                                                                              \
+		va_start(args, arg);                                          \
+		result = exec_list(path, searches_path, has_envp, arg, args); \
+		va_end(args);                                                 \
+		return result;                                                \
+	}
+
+DEFINE_EXEC_LIST(execl, false, false)
+DEFINE_EXEC_LIST(execle, false, true)
+DEFINE_EXEC_LIST(execlp, true, false)
+
+WRAPPER int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+			const posix_spawnattr_t *attr, char *const argv[], char *const envp[])
+{
+	return launch_program(&(struct launch){ call_spawn, false, false, AT_FDCWD, path, argv, 0,
+						pid, actions, attr },
+			      envp);
+}
+
+WRAPPER int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
+			 const posix_spawnattr_t *attr, char *const argv[], char *const envp[])
+{
+	return launch_program(&(struct launch){ call_spawn, false, true, AT_FDCWD, file, argv, 0,
+						pid, actions, attr },
+			      envp);
+}
+
+/* These two take no environment, so the tracer meets the shell and adds the agent there. */
+WRAPPER int system(const char *command)
+{
+	struct departure departure;
+	int status;
+
+	if (!agent.pid)
+		return NEXT(system)(command);
+	depart(&departure, false, -1);
+	status = NEXT(system)(command);
+	come_back(&departure, status < 0);
+	return status;
+}
+
+WRAPPER FILE *popen(const char *command, const char *mode)
+{
+	struct departure departure;
+	FILE *stream;
+
+	if (!agent.pid)
+		return NEXT(popen)(command, mode);
+	depart(&departure, false, -1);
+	stream = NEXT(popen)(command, mode);
+	come_back(&departure, !stream);
+	return stream;
+}

@@ -1,0 +1,183 @@
+/* From a signal frame to a snapshot; and the timers that stand in for perf events. */
+#include <gnu/lib-names.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#include "lib/base/clock.h"
+#include "lib/capture/agent/agent.h"
+
+#ifndef TRAP_PERF
+#define TRAP_PERF 6
+#endif
+
+/* What the C library's siginfo_t leaves out. */
+struct perf_siginfo {
+	int signo, errnum, code;
+	void *address;
+	u64 data;
+	u32 type;
+	u32 flags;
+} __attribute__((may_alias));
+
+/* The signal was blocked at the sample, and comes late. */
+#define PERF_SIGNAL_IS_LATE 1
+
+struct sampler_thread {
+	pid_t tid;
+	u64 last_signal;
+	bool has_timer;
+	int timer;
+};
+
+static THREAD_LOCAL struct sampler_thread thread;
+
+/* The C library's own: a sanitizer's or a faketime's may not be safe, or true. */
+static typeof(clock_gettime) *read_clock;
+
+static void load_decoder(void)
+{
+	typeof(ZydisDecoderInit) *init;
+	void *zydis;
+
+	/* It would bind to the program's own Zydis, or call a sanitizer from the handler. */
+	if (dlsym(RTLD_DEFAULT, "ZydisGetVersion") ||
+	    dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path"))
+		return;
+	zydis = dlopen(ZYDIS_SONAME, RTLD_NOW | RTLD_LOCAL);
+	init = zydis ? dlsym(zydis, "ZydisDecoderInit") : NULL;
+	if (init && ZYAN_SUCCESS(init(&agent.decoder.zydis, ZYDIS_MACHINE_MODE_LONG_64,
+				      ZYDIS_STACK_WIDTH_64)))
+		agent.decoder.decode = dlsym(zydis, "ZydisDecoderDecodeFull");
+}
+
+void sampler_init(void)
+{
+	read_clock = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "clock_gettime");
+	load_decoder();
+	dlerror();
+}
+
+static u64 now(void)
+{
+	struct timespec time;
+
+	read_clock(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+/* The kernel sends a CPU timer's signal on the way back to user mode, so it ends no wait. */
+void sampler_start_thread(void)
+{
+	const struct timespec period = timespec_of(agent.settings.timer_period);
+	struct sigevent event = {
+		.sigev_notify = SIGEV_THREAD_ID,
+		.sigev_signo = SIGTRAP,
+		.sigev_value.sival_ptr = (void *)AGENT_SIGNAL_COOKIE,
+	};
+
+	thread = (struct sampler_thread){};
+	if (!agent.settings.timer_period || !agent_is_sampling())
+		return;
+	event._sigev_un._tid = own_tid();
+	thread.has_timer =
+		!raw_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread.timer);
+	if (thread.has_timer)
+		raw_syscall(SYS_timer_settime, thread.timer, 0,
+			    (&(struct itimerspec){ period, period }), NULL);
+}
+
+void sampler_stop_thread(void)
+{
+	if (thread.has_timer && !agent.has_left)
+		raw_syscall(SYS_timer_delete, thread.timer);
+	thread.has_timer = false;
+}
+
+static void copy_gprs(const ucontext_t *context, u64 *gprs)
+{
+	static const u8 places[X86_R16] = {
+		REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI,	       REG_RDI,
+		REG_RBP, REG_RSP, REG_RIP, REG_EFL, [X86_R8] = REG_R8, REG_R9,
+		REG_R10, REG_R11, REG_R12, REG_R13, REG_R14,	       REG_R15,
+	};
+	const greg_t *saved = context->uc_mcontext.gregs;
+
+	for_each_bit(reg, X86_GPR_MASK)
+		gprs[reg] = saved[places[reg]];
+	/* CS, GS, FS and SS share a word. */
+	gprs[X86_CS] = saved[REG_CSGSFS] & 0xffff;
+	gprs[X86_SS] = (u64)saved[REG_CSGSFS] >> 48;
+}
+
+static size_t xsave_size(const void *image)
+{
+	const struct _fpx_sw_bytes *about =
+		(const void *)((const u8 *)image + XSAVE_LEGACY_SIZE - sizeof(*about));
+
+	return about->magic1 == FP_XSTATE_MAGIC1 ? about->xstate_size : XSAVE_LEGACY_SIZE;
+}
+
+/* Fills a slot, which the caller marks ready. */
+bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *ret_slot)
+{
+	const struct agent_settings *settings = &agent.settings;
+	const void *image = context->uc_mcontext.fpregs;
+	struct snapshot *snapshot;
+
+	if (!image || !pool_claim(&agent.pool, ret_slot))
+		return false;
+	thread.tid = thread.tid ?: own_tid();
+	snapshot = pool_slot(&agent.pool, *ret_slot);
+	snapshot->kind = kind;
+	snapshot->path = settings->timer_period ? CAPTURE_TIMER : CAPTURE_AGENT;
+	snapshot->pid = agent.pid;
+	snapshot->tid = thread.tid;
+	snapshot->time = now();
+	snapshot->previous_time = thread.last_signal;
+	snapshot->period = 1;
+	snapshot->trap_flags = 0;
+	copy_gprs(context, snapshot->gprs);
+	xsave_extract(&settings->layout, image, xsave_size(image), settings->shape.vector_qwords,
+		      &snapshot->state);
+	snapshot_read_memory(snapshot, &settings->shape,
+			     agent.decoder.decode ? &agent.decoder : NULL);
+	return true;
+}
+
+bool sampler_owns(const siginfo_t *info)
+{
+	if (info->si_code == SI_TIMER)
+		return (u64)info->si_value.sival_ptr == AGENT_SIGNAL_COOKIE;
+	return info->si_code == TRAP_PERF &&
+	       ((const struct perf_siginfo *)info)->data == AGENT_SIGNAL_COOKIE;
+}
+
+bool sampler_handle(const siginfo_t *info, ucontext_t *context)
+{
+	bool is_timer = info->si_code == SI_TIMER;
+	u32 slot;
+
+	if (!sampler_owns(info))
+		return false;
+	if (!agent_is_sampling()) {
+		if (is_timer)
+			sampler_stop_thread();
+		return true;
+	}
+	if ((is_timer || !(((const struct perf_siginfo *)info)->flags & PERF_SIGNAL_IS_LATE)) &&
+	    sampler_snapshot(is_timer ? SNAPSHOT_OF_TIMER : SNAPSHOT_OF_SAMPLE, context, &slot)) {
+		struct snapshot *snapshot = pool_slot(&agent.pool, slot);
+
+		/* Timers run by the scheduler's tick, which may be slower than the rate asked for.
+		 */
+		if (is_timer) {
+			snapshot->period =
+				agent.settings.timer_period * (1 + (u64)info->si_overrun);
+			raw_syscall(SYS_prctl, PR_GET_NAME, snapshot->name);
+		}
+		pool_set_state(&agent.pool, slot, SLOT_READY);
+	}
+	thread.last_signal = now();
+	traps_rearm(context);
+	return true;
+}

@@ -1,0 +1,70 @@
+/* Programs that pass the C library's functions by, and programs that lock themselves in. */
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <stdarg.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "lib/capture/agent/agent.h"
+
+enum {
+	MAX_ARGUMENTS = 6
+};
+
+#define READ_ARGUMENTS(args, last, count)               \
+	do {                                            \
+		va_list list;                           \
+		va_start(list, last);                   \
+		for (int i = 0; i < (count); i++)       \
+			(args)[i] = va_arg(list, long); \
+		va_end(list);                           \
+	} while (0)
+
+/* A filter may kill the process for a system call of the handler's, or for its return. */
+static bool enters_sandbox(long number, const long *args)
+{
+	if (number == SYS_prctl)
+		return args[0] == PR_SET_SECCOMP && (args[1] == SECCOMP_MODE_STRICT || args[2]);
+	if (number == SYS_seccomp)
+		return args[0] == SECCOMP_SET_MODE_STRICT ?
+			       !args[1] :
+			       args[0] == SECCOMP_SET_MODE_FILTER && args[2];
+	return false;
+}
+
+static bool takes_own_signal(long number, const long *args)
+{
+	return number == SYS_rt_sigaction && args[1] && args[0] > 0 && args[0] < NSIG &&
+	       agent.own_signals & SIGNAL_BIT(args[0]);
+}
+
+WRAPPER int prctl(int option, ...)
+{
+	long args[MAX_ARGUMENTS] = { option };
+
+	READ_ARGUMENTS(args + 1, option, 4);
+	if (enters_sandbox(SYS_prctl, args))
+		agent_leave();
+	return NEXT(prctl)(option, args[1], args[2], args[3], args[4]);
+}
+
+WRAPPER long syscall(long number, ...)
+{
+	long args[MAX_ARGUMENTS], result;
+
+	READ_ARGUMENTS(args, number, MAX_ARGUMENTS);
+	if (number == SYS_execve)
+		return execve((char *)args[0], (char **)args[1], (char **)args[2]);
+	if (number == SYS_execveat)
+		return execveat(args[0], (char *)args[1], (char **)args[2], (char **)args[3],
+				args[4]);
+	if (enters_sandbox(number, args) || takes_own_signal(number, args))
+		agent_leave();
+
+	/* Allocators call this before the dynamic linker can be asked for the real one. */
+	result = raw_syscall6(number, args[0], args[1], args[2], args[3], args[4], args[5]);
+	if ((unsigned long)result < -4095ul)
+		return result;
+	errno = -result;
+	return -1;
+}

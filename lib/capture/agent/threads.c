@@ -1,0 +1,153 @@
+/*
+ * Each thread gets a stack for the agent's handler, since its own may be a small
+ * coroutine's. An alternate stack of the program's is used if it is large enough.
+ */
+#include <errno.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "lib/capture/agent/agent.h"
+
+enum {
+	/* Handlers of the program's that ask for an alternate stack run here too. */
+	STACK_SIZE = 256 << 10,
+	GUARD_SIZE = X86_PAGE_SIZE,
+	HANDLER_STACK_USE = 4 << 10,
+	LEGACY_FRAME_SIZE = 4 << 10,
+	KERNEL_MINSIGSTKSZ = 2048,
+};
+
+/* Passed to a new thread at the top of its signal stack. */
+struct thread_start {
+	void *(*routine)(void *);
+	void *argument;
+	u64 believed_blocked;
+};
+
+static pthread_key_t exit_key;
+static size_t enough_stack;
+static THREAD_LOCAL stack_t own_stack;
+static THREAD_LOCAL stack_t programs_stack; /* what it believes while ours is in place */
+
+static u8 *map_stack(void)
+{
+	long guard = raw_syscall(SYS_mmap, NULL, GUARD_SIZE + STACK_SIZE, PROT_READ | PROT_WRITE,
+				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+
+	if (guard < 0)
+		return NULL;
+	raw_syscall(SYS_mprotect, guard, GUARD_SIZE, PROT_NONE);
+	return (u8 *)guard + GUARD_SIZE;
+}
+
+static void unmap_stack(u8 *stack)
+{
+	raw_syscall(SYS_munmap, stack - GUARD_SIZE, GUARD_SIZE + STACK_SIZE);
+}
+
+static bool is_enough(const stack_t *stack)
+{
+	return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= enough_stack;
+}
+
+static void use_stack(u8 *stack)
+{
+	own_stack = (stack_t){ .ss_sp = stack, .ss_size = STACK_SIZE };
+	raw_syscall(SYS_sigaltstack, NULL, &programs_stack);
+	if (!is_enough(&programs_stack))
+		raw_syscall(SYS_sigaltstack, &own_stack, NULL);
+	pthread_setspecific(exit_key, stack);
+}
+
+static void end_thread(void *stack)
+{
+	stack_t current = {};
+
+	if (agent.has_left)
+		return;
+	sampler_stop_thread();
+	raw_syscall(SYS_sigaltstack, NULL, &current);
+	if (current.ss_sp == stack &&
+	    raw_syscall(SYS_sigaltstack, &(stack_t){ .ss_flags = SS_DISABLE }, NULL))
+		return;
+	own_stack.ss_sp = NULL;
+	unmap_stack(stack);
+}
+
+void threads_init(void)
+{
+	u8 *stack = pthread_key_create(&exit_key, end_thread) ? NULL : map_stack();
+
+	if (!stack)
+		return;
+	enough_stack = (getauxval(AT_MINSIGSTKSZ) ?: LEGACY_FRAME_SIZE) + HANDLER_STACK_USE;
+	use_stack(stack);
+}
+
+static struct thread_start *start_of(u8 *stack)
+{
+	return (struct thread_start *)(stack + STACK_SIZE) - 1;
+}
+
+static __attribute__((noinline)) void set_up_thread(u8 *stack, u64 believed_blocked)
+{
+	use_stack(stack);
+	signals_start_thread(believed_blocked);
+	sampler_start_thread();
+	traps_start_thread();
+}
+
+/* Ends in a tail call, so that no frame of the agent's stays on the thread's stack. */
+static void *start_thread(void *stack)
+{
+	const struct thread_start *start = start_of(stack);
+	void *(*routine)(void *) = start->routine;
+	void *argument = start->argument;
+
+	set_up_thread(stack, start->believed_blocked);
+	return routine(argument);
+}
+
+WRAPPER int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*routine)(void *),
+			   void *argument)
+{
+	sigset_t own_mask;
+	u8 *stack;
+	int errnum;
+
+	/* Threads inherit the events, so those must be there first. */
+	agent_start();
+	stack = enough_stack && !agent.has_left ? map_stack() : NULL;
+	if (!stack)
+		return NEXT(pthread_create)(thread, attr, routine, argument);
+	*start_of(stack) = (struct thread_start){ routine, argument, 0 };
+	if (!attr || pthread_attr_getsigmask_np(attr, &own_mask))
+		start_of(stack)->believed_blocked = signals_believed_blocked();
+	errnum = NEXT(pthread_create)(thread, attr, start_thread, stack);
+	if (errnum)
+		unmap_stack(stack);
+	return errnum;
+}
+
+WRAPPER int sigaltstack(const stack_t *stack, stack_t *old)
+{
+	stack_t previous, wanted = stack ? *stack : (stack_t){};
+	bool keeps_ours = stack && !is_enough(stack) &&
+			  (stack->ss_flags & SS_DISABLE || stack->ss_size >= KERNEL_MINSIGSTKSZ);
+
+	if (!own_stack.ss_sp)
+		return NEXT(sigaltstack)(stack, old);
+	if (NEXT(sigaltstack)(keeps_ours ? &own_stack : stack, &previous))
+		return -1;
+	if (old && previous.ss_sp == own_stack.ss_sp) {
+		*old = programs_stack;
+		old->ss_flags |= old->ss_flags & SS_DISABLE ? 0 : previous.ss_flags & SS_ONSTACK;
+	} else if (old) {
+		*old = previous;
+	}
+	if (keeps_ours)
+		programs_stack =
+			wanted.ss_flags & SS_DISABLE ? (stack_t){ .ss_flags = SS_DISABLE } : wanted;
+	return 0;
+}

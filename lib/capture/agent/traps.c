@@ -1,0 +1,159 @@
+/*
+ * record --trap. With an exception unmasked, the instruction that raises it
+ * faults before it has written anything. The agent takes a snapshot, masks the
+ * exception, and steps over the instruction, which now gives its usual result.
+ */
+#include <fenv.h>
+#include <time.h>
+#include <xmmintrin.h>
+
+#include "lib/capture/agent/agent.h"
+
+enum {
+	MXCSR_FLAGS = 0x3f,
+	MXCSR_MASK_SHIFT = 7,
+	SIMD_EXCEPTION = 19, /* the trap number */
+	SINGLE_STEP = 0x100, /* in RFLAGS */
+
+	TRAPS_PER_SITE = 8,
+	/* Steps over known sites, after which a thread runs masked until its next sample. */
+	STEPS_PER_SAMPLE = 8,
+	NR_SITES = 4096,
+	SITE_PROBES = 16,
+};
+
+struct trap_thread {
+	bool stepping;
+	bool has_slot;
+	u32 slot;
+	u32 flags_before;
+	u32 idle_steps;
+};
+
+static THREAD_LOCAL struct trap_thread thread;
+
+static struct site {
+	u64 ip;
+	u32 traps;
+} sites[NR_SITES];
+
+static u32 programs_exceptions; /* those that it unmasks itself */
+
+static u32 own_masks(void)
+{
+	return (agent.settings.traps & ~programs_exceptions) << MXCSR_MASK_SHIFT;
+}
+
+static bool site_wants_trap(u64 ip)
+{
+	for (u32 probe = 0; probe < SITE_PROBES; probe++) {
+		struct site *site = &sites[(ip + (ip >> 12) + probe) % NR_SITES];
+		u64 found = 0;
+
+		if (__atomic_compare_exchange_n(&site->ip, &found, ip, false, __ATOMIC_RELAXED,
+						__ATOMIC_RELAXED) ||
+		    found == ip)
+			return site->traps < TRAPS_PER_SITE &&
+			       __atomic_fetch_add(&site->traps, 1, __ATOMIC_RELAXED) <
+				       TRAPS_PER_SITE;
+	}
+	return false;
+}
+
+void traps_start_thread(void)
+{
+	if (own_masks() && agent_is_sampling())
+		_mm_setcsr(_mm_getcsr() & ~own_masks());
+}
+
+void traps_disarm(ucontext_t *context)
+{
+	context->uc_mcontext.fpregs->mxcsr |= own_masks();
+}
+
+/* The kernel kills a thread that faults while it has the signal blocked. */
+static void arm(ucontext_t *context)
+{
+	if (own_masks() && agent_is_sampling() &&
+	    !(*signal_bits(&context->uc_sigmask) & agent.own_signals))
+		context->uc_mcontext.fpregs->mxcsr &= ~own_masks();
+}
+
+void traps_rearm(ucontext_t *context)
+{
+	thread.idle_steps = 0;
+	if (!thread.stepping)
+		arm(context);
+}
+
+static void end_step(ucontext_t *context)
+{
+	u32 *mxcsr = &context->uc_mcontext.fpregs->mxcsr, raised = *mxcsr & agent.settings.traps;
+
+	*mxcsr |= thread.flags_before;
+	context->uc_mcontext.gregs[REG_EFL] &= ~SINGLE_STEP;
+	thread.stepping = false;
+	if (thread.has_slot) {
+		pool_slot(&agent.pool, thread.slot)->trap_flags = raised;
+		pool_set_state(&agent.pool, thread.slot, raised ? SLOT_READY : SLOT_FREE);
+	}
+}
+
+bool traps_handle_exception(const siginfo_t *info, ucontext_t *context)
+{
+	u32 *mxcsr = &context->uc_mcontext.fpregs->mxcsr;
+	greg_t *gprs = context->uc_mcontext.gregs;
+
+	if (info->si_code <= 0 || gprs[REG_TRAPNO] != SIMD_EXCEPTION)
+		return false;
+	/* If it faults with all of xperf's masked, the program has unmasked another. */
+	if ((*mxcsr & own_masks()) == own_masks()) {
+		if (thread.stepping)
+			end_step(context);
+		return false;
+	}
+	traps_disarm(context);
+	if (!agent_is_sampling() || thread.stepping ||
+	    *signal_bits(&context->uc_sigmask) & SIGNAL_BIT(SIGTRAP))
+		return true;
+
+	thread.has_slot = site_wants_trap(gprs[REG_RIP]) &&
+			  sampler_snapshot(SNAPSHOT_OF_TRAP, context, &thread.slot);
+	if (!thread.has_slot && ++thread.idle_steps > STEPS_PER_SAMPLE)
+		return true;
+	/* The flags are sticky: only from a clean start do they tell what this instruction raises.
+	 */
+	thread.flags_before = *mxcsr & MXCSR_FLAGS;
+	*mxcsr &= ~MXCSR_FLAGS;
+	gprs[REG_EFL] |= SINGLE_STEP;
+	thread.stepping = true;
+	return true;
+}
+
+bool traps_handle_step(const siginfo_t *info, ucontext_t *context)
+{
+	if (!thread.stepping || info->si_code != TRAP_TRACE)
+		return false;
+	end_step(context);
+	arm(context);
+	return true;
+}
+
+/* The values of the FE_ constants are MXCSR's flags. */
+WRAPPER int feenableexcept(int exceptions)
+{
+	programs_exceptions |= exceptions & FE_ALL_EXCEPT;
+	return ((typeof(feenableexcept) *)dlsym(RTLD_NEXT, "feenableexcept"))(exceptions);
+}
+
+/* The C library may start a thread here that inherits MXCSR, and calls back with SIGFPE blocked. */
+WRAPPER int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
+{
+	u32 unmasked = ~_mm_getcsr() & own_masks();
+	int result;
+
+	_mm_setcsr(_mm_getcsr() | unmasked);
+	result = NEXT(timer_create)(clock, event, timer);
+	_mm_setcsr(_mm_getcsr() & ~unmasked);
+	return result;
+}

@@ -1,0 +1,87 @@
+#include "lib/capture/capture.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+enum {
+	RELAY_SIZE = 8 << 20,
+	RELAY_SIZE_PER_CPU = 512 << 10,
+	/* Without the kernel to walk frame pointers, the recorder does so in a copy of the stack.
+	 */
+	FP_STACK_SIZE = 32 << 10,
+	TRAP_STACK_SIZE = 8 << 10,
+};
+
+static u32 snapshot_stack_size(const struct capture *capture)
+{
+	const struct perf_event_attr *attr = &capture->plan->events.items[0].attr.perf;
+
+	if (capture_has_perf_events(capture) && !capture->traps)
+		return 0;
+	/* A record holds 64 KiB, registers included. */
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		return min(attr->sample_stack_user, 60u << 10);
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !capture_has_perf_events(capture))
+		return FP_STACK_SIZE;
+	return capture->traps ? TRAP_STACK_SIZE : 0;
+}
+
+struct error *capture_init(struct capture *capture, const struct plan *plan,
+			   const struct capture_target *target, u32 traps)
+{
+	size_t relay_size = RELAY_SIZE;
+	void *counters;
+
+	*capture =
+		(struct capture){ .plan = plan, .target = target, .traps = traps, .pool_fd = -1 };
+	vector_for_each(event, &plan->events)
+		capture->shape.vector_qwords =
+			max(capture->shape.vector_qwords, event->attr.simd.vec_qwords);
+	xsave_layout_of_host(&capture->layout);
+	capture->shape.stack_size = snapshot_stack_size(capture);
+
+	counters = mmap(NULL, sizeof(*capture->counters), PROT_READ | PROT_WRITE,
+			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (counters == MAP_FAILED)
+		return error_system(errno, "cannot map shared memory");
+	capture->counters = counters;
+	while (relay_size < (size_t)get_nprocs() * RELAY_SIZE_PER_CPU)
+		relay_size *= 2;
+	return ring_map_shared(&capture->relay, relay_size);
+}
+
+void capture_deinit(struct capture *capture)
+{
+	vector_for_each(ring, &capture->rings)
+		ring_unmap(&ring->ring);
+	vector_deinit(&capture->rings);
+	ring_unmap(&capture->relay);
+	pool_deinit(&capture->pool);
+	close_fd(&capture->pool_fd);
+	if (capture->counters)
+		munmap(take(capture->counters), sizeof(*capture->counters));
+}
+
+struct error *capture_list_threads(const struct capture *capture, struct pid_list *ret)
+{
+	const struct capture_target *target = capture->target;
+
+	if (target->kind == TARGET_CPUS)
+		return vector_append(ret, -1);
+	vector_for_each(id, &target->ids)
+		TRY(target->threads_only ? vector_append(ret, *id) : proc_list_threads(*id, ret));
+	return NULL;
+}
+
+void capture_relay(const struct record_header *record, void *context)
+{
+	struct capture *capture = context;
+	bool is_state = record->type == RELAY_SNAPSHOT &&
+			((const struct snapshot *)record)->kind == SNAPSHOT_OF_SAMPLE;
+
+	if (!ring_write(&capture->relay, record) && record->type != PERF_RECORD_LOST)
+		__atomic_fetch_add(is_state ? &capture->counters->relay_lost_states :
+					      &capture->counters->relay_lost_samples,
+				   1, __ATOMIC_RELAXED);
+}

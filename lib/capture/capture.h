@@ -1,0 +1,121 @@
+/*
+ * What the recorder and the monitor both know about a recording in progress.
+ *
+ *   workload ---- kernel's samples, maps, names ----> a ring per CPU ---+
+ *     |  '------- the agent's snapshots ------------> the pool ---------+--> recorder --> file
+ *     '-- stops --> monitor -- samples, snapshots --> the relay --------'
+ *
+ * The recorder sets this up, then forks the monitor.
+ */
+#pragma once
+
+#include <signal.h>
+
+#include "lib/base/proc.h"
+#include "lib/capture/ring.h"
+#include "lib/capture/snapshot_pool.h"
+#include "lib/event/plan.h"
+
+struct capture_target {
+	enum target_kind kind;
+	struct pid_list ids;  /* -p or -t; or the workload */
+	bool threads_only;    /* -t: neither their siblings nor their children */
+	struct cpu_list cpus; /* -C; empty for all */
+};
+
+struct cpu_ring {
+	int cpu;
+	int fd; /* the event that owns the ring */
+	struct ring ring;
+};
+
+/* In memory that both processes share. */
+struct capture_counters {
+	u64 kernel_lost; /* by events that have been closed */
+	u64 relay_lost_samples;
+	u64 relay_lost_states;
+	u32 job_signals[NSIG]; /* how often the whole process group got each */
+};
+
+/* Records on the relay besides the kernel's. */
+enum {
+	RELAY_SNAPSHOT = 0x1000,
+	RELAY_EVENT_ID,
+};
+
+struct relay_event_id {
+	struct record_header header;
+	u64 id;	   /* the kernel's */
+	u64 index; /* in the plan */
+};
+
+/* How every sample of the kernel's starts. */
+struct sample_head {
+	struct record_header header;
+	u64 id;
+	u64 ip;
+	s32 pid;
+	s32 tid;
+	u64 time;
+};
+
+/* What ends each record other than a sample, on every ring. */
+struct record_trailer {
+	s32 pid;
+	s32 tid;
+	u64 time;
+	u64 cpu;
+	u64 id;
+};
+
+static inline const struct record_trailer *record_trailer(const struct record_header *record)
+{
+	return (const struct record_trailer *)((const u8 *)record + record->size) - 1;
+}
+
+struct capture {
+	const struct plan *plan;
+	const struct capture_target *target;
+	u32 traps; /* the exceptions to unmask, as MXCSR's flags */
+	struct snapshot_shape shape;
+	struct xsave_layout layout;
+	VECTOR(struct cpu_ring) rings;
+	struct ring relay;
+	struct snapshot_pool pool; /* mapped where the agent may be used */
+	int pool_fd;
+	struct capture_counters *counters;
+};
+
+/* Whether vector state comes from the agent or the tracer, process by process. */
+static inline bool capture_in_user_space(const struct capture *capture)
+{
+	return capture->plan->path != CAPTURE_KERNEL && capture->plan->path != CAPTURE_PLAIN;
+}
+
+static inline bool capture_has_perf_events(const struct capture *capture)
+{
+	return capture->plan->path != CAPTURE_TIMER;
+}
+
+static inline bool capture_has_one_clock(const struct capture *capture)
+{
+	return capture->plan->events.nr == 1 &&
+	       event_attr_is_clock(&capture->plan->events.items[0].attr);
+}
+
+/* The nanoseconds between samples of a clock event. */
+static inline u64 clock_event_period(const struct event_attr *attr)
+{
+	return attr->perf.freq ? NSEC_PER_SEC / attr->perf.sample_freq : attr->perf.sample_period;
+}
+
+__must_check struct error *capture_init(struct capture *capture, const struct plan *plan,
+					const struct capture_target *target, u32 traps);
+void capture_deinit(struct capture *capture);
+
+/* The threads to open events on: one entry of -1 stands for every thread. */
+__must_check struct error *capture_list_threads(const struct capture *capture,
+						struct pid_list *ret);
+
+/* From the monitor to the recorder; fits ring_drain(). What finds no room is counted. */
+void capture_relay(const struct record_header *record, void *capture);

@@ -1,0 +1,47 @@
+/*
+ * Puts the records of every source in time order, joins snapshots to their
+ * samples, and writes the result as the file's events describe it.
+ */
+#pragma once
+
+#include "lib/capture/capture.h"
+#include "lib/data/writer.h"
+
+struct capture_totals {
+	u64 samples;
+	u64 user_samples;   /* of events that can signal */
+	u64 joined_samples; /* those of them that found their snapshot */
+	u64 vector_samples;
+	u64 traps;
+	u64 lost;
+	u64 lost_states;
+	u64 throttles;
+	u64 timer_nanoseconds; /* the CPU time that timer samples stand for */
+	u32 paths;	       /* a bit for each enum capture_path that gave samples their state */
+};
+
+/* The samples per CPU second that timers reached, or 0. */
+static inline u32 capture_totals_timer_rate(const struct capture_totals *totals)
+{
+	return totals->timer_nanoseconds ?
+		       (totals->samples - totals->traps) * 1e9 / totals->timer_nanoseconds + 0.5 :
+		       0;
+}
+
+struct collator;
+
+/* @events are the file's: the plan's, then fp-trap if there are traps. */
+__must_check struct error *collator_create(const struct capture *capture,
+					   const struct event_list *events, struct writer *writer,
+					   struct capture_totals *totals, struct collator **ret);
+void collator_destroy(struct collator *collator);
+
+/* These copy what they are given. They fit ring_drain() and pool_drain(). */
+void collator_add_record(const struct record_header *record, void *collator);
+void collator_add_snapshot(const struct snapshot *snapshot, void *collator);
+
+/* Adds each record in @records, which it empties. */
+void collator_add_all(struct collator *collator, struct buffer *records);
+
+/* Writes what is no newer than @horizon; the rest may still be overtaken. */
+__must_check struct error *collator_write(struct collator *collator, u64 horizon);

@@ -1,0 +1,58 @@
+#include "lib/capture/deadman.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+
+#include "lib/base/cleanup.h"
+
+static struct error *descriptor_failure(void)
+{
+	struct error *err = error_system(errno, "cannot open a descriptor");
+
+	return err->errnum == EMFILE ? error_advise(err, "raise 'ulimit -n'") : err;
+}
+
+struct error *signal_on_activity(int fd, int signal, int owner_type, pid_t owner)
+{
+	if (fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){ owner_type, owner }) ||
+	    fcntl(fd, F_SETSIG, signal) || fcntl(fd, F_SETFL, O_ASYNC))
+		return error_system(errno, "cannot have an event signal thread %d", owner);
+	return NULL;
+}
+
+struct error *deadman_arm(struct deadman *deadman, pid_t pid)
+{
+	struct error *err;
+
+	if (pipe2(deadman->ends, O_CLOEXEC))
+		return descriptor_failure();
+	err = signal_on_activity(deadman->ends[0], SIGCONT, F_OWNER_PID, pid) ?:
+		      signal_on_activity(deadman->ends[1], SIGCONT, F_OWNER_PID, pid);
+	if (err)
+		deadman_disarm(deadman);
+	return err;
+}
+
+void deadman_disarm(struct deadman *deadman)
+{
+	array_for_each(end, deadman->ends)
+		fcntl(*end, F_SETFL, 0);
+	array_for_each(end, deadman->ends)
+		close_fd(end);
+}
+
+struct error *deadman_cover(const struct deadman *deadman, int *fd)
+{
+	/* At exit the kernel releases files from the highest descriptor down. */
+	int lowest = max(deadman->ends[0], deadman->ends[1]) + 1, moved;
+
+	if (*fd >= lowest)
+		return NULL;
+	moved = fcntl(*fd, F_DUPFD_CLOEXEC, lowest);
+	if (moved < 0)
+		return descriptor_failure();
+	close(*fd);
+	*fd = moved;
+	return NULL;
+}

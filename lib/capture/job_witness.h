@@ -1,0 +1,23 @@
+/*
+ * An idle process in the process group of xperf and its workload.
+ *
+ * It counts the signals that the whole group gets, so that the recorder passes
+ * on only those meant for it alone. And with its parent outside the group, the
+ * group is not orphaned when xperf is killed, which would hang up a stopped job.
+ */
+#pragma once
+
+#include <signal.h>
+
+#include "lib/base/util.h"
+
+/* The signals that the recorder takes for the workload's. */
+void job_signals_fill(sigset_t *set);
+
+/* Forks the witness, which dies with the caller. @counts is shared memory, by signal. */
+pid_t job_witness_start(u32 *counts);
+
+/* Continues the group if it is stopped, since the shell has lost track of it. */
+void job_witness_rescue(pid_t witness);
+
+void job_witness_stop(pid_t witness);

@@ -1,0 +1,125 @@
+#include "lib/capture/process.h"
+
+#include <errno.h>
+
+#include "lib/base/clock.h"
+
+/* A process is looked at soon after each change, then ever less often. */
+enum {
+	FIRST_CHECK = 1 * NSEC_PER_MSEC,
+	SLOWEST_CHECK = 256 * NSEC_PER_MSEC,
+	/* A mapping must be known before the recorder writes the samples in it. */
+	SLOWEST_MAPS_CHECK = 64 * NSEC_PER_MSEC,
+};
+
+struct process *process_enter(struct process_table *table, pid_t pid, enum process_state state)
+{
+	struct process *process = process_map_get(&table->processes, pid);
+
+	if (!process)
+		return NULL;
+	process->pid = pid;
+	process->state = state;
+	process->since = clock_now();
+	process->next_check = process->since + FIRST_CHECK;
+	table->next_check = min(table->next_check, process->next_check);
+	return process;
+}
+
+struct error *process_open_plain(struct process_table *table, struct process *process, pid_t tid,
+				 enum open_flags flags)
+{
+	struct pid_list threads = {};
+	struct error *err;
+
+	if (process->plain.nr || !capture_has_perf_events(table->capture))
+		return NULL;
+	err = tid ? vector_append(&threads, tid) : proc_list_threads(process->pid, &threads);
+	for (size_t i = 0; !err && i < threads.nr; i++) {
+		err = event_set_open_per_cpu(&process->plain, table->capture, threads.items[i],
+					     table->inherit | flags);
+		if (err && err->errnum == ESRCH)
+			error_destroy(take(err));
+	}
+	vector_deinit(&threads);
+	event_set_enable(&process->plain);
+	return err;
+}
+
+void process_close_events(struct process_table *table, struct process *process)
+{
+	event_set_close(&process->signalling, table->capture);
+	event_set_close(&process->plain, table->capture);
+}
+
+void process_report_maps(struct process_table *table, struct process *process, bool is_new_program)
+{
+	__cleanup_buffer struct buffer records = {}, name = {};
+	u64 now = clock_now();
+
+	if (capture_has_perf_events(table->capture))
+		return;
+	if (is_new_program) {
+		reported_maps_deinit(&process->maps);
+		process->maps_time = now;
+		synthesize_name(&records, process->pid, process->pid,
+				proc_thread_name(&name, process->pid), now, true);
+	}
+	/* What is new came at some time since the last look. */
+	synthesize_maps(&records, process->pid, process->maps_time, &process->maps);
+	process->maps_time = now;
+	records_drain(&records, capture_relay, table->capture);
+}
+
+static void process_deinit(struct process_table *table, struct process *process)
+{
+	process_close_events(table, process);
+	reported_maps_deinit(&process->maps);
+}
+
+/* Events that reach into children outlive the process that they were opened on. */
+static bool is_over(const struct process_table *table, const struct process *process)
+{
+	return !(table->inherit & OPEN_INHERIT && process->plain.nr) &&
+	       !proc_is_alive(process->pid, true);
+}
+
+u64 process_table_tick(struct process_table *table, u64 now, process_check_fn *check, void *context)
+{
+	u64 slowest = capture_has_perf_events(table->capture) ? SLOWEST_CHECK : SLOWEST_MAPS_CHECK;
+	struct pid_list due = {};
+
+	if (now < table->next_check)
+		return table->next_check;
+	table->next_check = NO_DEADLINE;
+	hash_map_for_each(entry, &table->processes) {
+		struct process *process = &entry->value;
+
+		if (process->next_check <= now) {
+			error_destroy(vector_append(&due, process->pid));
+			process->next_check = now + min(now - process->since, slowest);
+		}
+		table->next_check =
+			min(table->next_check, max(process->next_check, now + FIRST_CHECK));
+	}
+	vector_for_each(pid, &due) {
+		struct process *process = process_map_find(&table->processes, *pid);
+
+		if (is_over(table, process)) {
+			process_deinit(table, process);
+			process_map_remove(&table->processes, *pid);
+		} else {
+			process_report_maps(table, process, false);
+			check(process, context);
+		}
+	}
+	vector_deinit(&due);
+	return table->next_check;
+}
+
+void process_table_clear(struct process_table *table)
+{
+	hash_map_for_each(entry, &table->processes)
+		process_deinit(table, &entry->value);
+	process_map_deinit(&table->processes);
+}

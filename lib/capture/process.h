@@ -1,0 +1,54 @@
+/* A process of the workload, as the monitor keeps track of it between two paths. */
+#pragma once
+
+#include "lib/capture/event_set.h"
+#include "lib/capture/synthesize.h"
+
+enum process_state {
+	PROCESS_FORKED,	 /* and not yet heard from */
+	PROCESS_EXECED,	 /* unannounced */
+	PROCESS_AWAITED, /* its agent, or the tracer, will report */
+	PROCESS_AGENT,
+	PROCESS_TRACED,
+	PROCESS_PLAIN,
+};
+
+struct process {
+	pid_t pid;
+	enum process_state state;
+	u64 since;
+	u64 next_check;
+	struct event_set signalling; /* the agent's */
+	struct event_set plain;	     /* until there is a path, or for want of one */
+
+	/* Where there are no perf events to tell of them. */
+	struct reported_maps maps;
+	u64 maps_time;
+};
+
+DEFINE_INTEGER_MAP(process_map, struct process);
+
+struct process_table {
+	struct capture *capture;
+	struct process_map processes;
+	enum open_flags inherit; /* how far plain events reach */
+	u64 next_check;
+};
+
+/* Finds or adds @pid, and puts it in @state. NULL without memory. */
+struct process *process_enter(struct process_table *table, pid_t pid, enum process_state state);
+
+/* Samples thread @tid without vector state, or with 0 every thread, unless that is so already. */
+__must_check struct error *process_open_plain(struct process_table *table, struct process *process,
+					      pid_t tid, enum open_flags flags);
+void process_close_events(struct process_table *table, struct process *process);
+
+/* Without perf events: reports new mappings; with @is_new_program, its name and all of them. */
+void process_report_maps(struct process_table *table, struct process *process, bool is_new_program);
+
+typedef void process_check_fn(struct process *process, void *context);
+
+/* Forgets those that have exited, and calls @check for the others whose turn it is. */
+u64 process_table_tick(struct process_table *table, u64 now, process_check_fn *check,
+		       void *context);
+void process_table_clear(struct process_table *table);

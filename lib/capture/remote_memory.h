@@ -1,0 +1,22 @@
+/* A thread's memory through the kernel, which answers a bad address with an error and no fault. */
+#pragma once
+
+#include <sys/uio.h>
+
+#include "arch/x86/raw_syscall.h"
+
+/* Returns how many bytes there were before the first page that cannot be read. */
+static inline size_t remote_read(pid_t tid, u64 address, void *to, size_t size)
+{
+	const struct iovec local = { to, size }, remote = { (void *)address, size };
+	long done = raw_syscall(SYS_process_vm_readv, tid, &local, 1, &remote, 1, 0);
+
+	return max(done, 0);
+}
+
+static inline bool remote_write(pid_t tid, u64 address, const void *from, size_t size)
+{
+	const struct iovec local = { (void *)from, size }, remote = { (void *)address, size };
+
+	return raw_syscall(SYS_process_vm_writev, tid, &local, 1, &remote, 1, 0) == (long)size;
+}

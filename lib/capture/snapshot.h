@@ -1,0 +1,86 @@
+/*
+ * A thread's state at one instant, as the agent or the tracer saw it. It has no
+ * pointers, because it crosses from one process to another.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "arch/x86/operand.h"
+#include "arch/x86/xsave.h"
+#include "lib/data/sample.h"
+
+enum snapshot_kind {
+	SNAPSHOT_OF_SAMPLE, /* may join a sample of the kernel's */
+	SNAPSHOT_OF_TIMER,  /* is a sample itself */
+	SNAPSHOT_OF_TRAP,   /* is a sample of the fp-trap event */
+};
+
+enum {
+	SNAPSHOT_CODE_REACH = 16, /* bytes on each side of the IP; an instruction has up to 15 */
+	THREAD_NAME_SIZE = 16,
+};
+
+struct snapshot_operand {
+	s8 insn_offset;
+	u8 size;
+	u8 bytes[X86_MAX_VECTOR_QWORDS * sizeof(u64)];
+};
+
+/* What a snapshot takes besides the registers. */
+struct snapshot_shape {
+	u32 vector_qwords;
+	u32 stack_size; /* for the kinds that are samples themselves */
+};
+
+struct snapshot {
+	struct record_header header; /* for the ring from the monitor */
+	u32 kind;
+	u32 path; /* enum capture_path */
+	s32 pid;
+	s32 tid;
+	u64 time;
+	u64 previous_time; /* when the thread was last signalled: older samples are not this one's
+			    */
+	u64 period;
+	u32 trap_flags;
+	u32 stack_size;
+	char name[THREAD_NAME_SIZE]; /* with SNAPSHOT_OF_TIMER */
+	u64 gprs[X86_R16];	     /* by enum x86_reg */
+	u8 code_size;
+	u8 code_before;
+	u8 nr_operands;
+	u8 code[2 * SNAPSHOT_CODE_REACH];
+	struct snapshot_operand operands[SAMPLE_MAX_OPERANDS];
+	struct vector_state state; /* ends after the vectors in use, where the stack starts */
+};
+
+static inline size_t snapshot_stack_offset(unsigned int vector_qwords)
+{
+	unsigned int nr_vectors =
+		vector_qwords == X86_MAX_VECTOR_QWORDS ? X86_MAX_VECTORS : X86_MAX_VECTORS / 2;
+
+	return offsetof(struct snapshot, state.vectors) + sizeof(u64) * nr_vectors * vector_qwords;
+}
+
+/* The room for a snapshot of @shape. */
+static inline size_t snapshot_capacity(const struct snapshot_shape *shape)
+{
+	return ALIGN(max(sizeof(struct snapshot),
+			 snapshot_stack_offset(shape->vector_qwords) + shape->stack_size),
+		     64);
+}
+
+static inline size_t snapshot_size(const struct snapshot *snapshot)
+{
+	return ALIGN(snapshot_stack_offset(snapshot->state.vector_qwords) + snapshot->stack_size,
+		     8);
+}
+
+/*
+ * Given the registers, adds the code around the IP, the memory operands and the
+ * stack. What cannot be read is left out, and nothing can fault. @decoder may be
+ * NULL. Async-signal-safe.
+ */
+void snapshot_read_memory(struct snapshot *snapshot, const struct snapshot_shape *shape,
+			  const struct operand_decoder *decoder);

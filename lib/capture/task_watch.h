@@ -1,0 +1,18 @@
+/* Word of each fork and exec in the workload as it happens, for those that no agent announces. */
+#pragma once
+
+#include "lib/capture/event_set.h"
+
+struct task_watch {
+	struct event_set events;
+	VECTOR(struct ring) rings;
+};
+
+typedef void task_watch_fn(pid_t pid, bool is_exec, u64 time, void *context);
+
+__must_check struct error *task_watch_open(struct task_watch *watch, struct capture *capture,
+					   pid_t root, int poller);
+void task_watch_close(struct task_watch *watch, struct capture *capture);
+
+/* For POLL_WATCH_RING. */
+void task_watch_drain(struct task_watch *watch, task_watch_fn *notify, void *context);

@@ -1,0 +1,56 @@
+/* One traced thread: its events, and the snapshot at each of its stops. */
+#pragma once
+
+#include "lib/capture/deadman.h"
+#include "lib/capture/event_set.h"
+#include "lib/capture/tracee_wait.h"
+
+enum tracee_role {
+	TRACEE_SAMPLED,
+	TRACEE_BORROWED, /* traced only until it has run another program */
+	TRACEE_RETURNED, /* to be detached at its next stop */
+};
+
+struct tracee {
+	pid_t tid;
+	pid_t pid;
+	enum tracee_role role;
+	bool in_group_stop;
+	struct restarted_wait wait;
+	u64 last_stop;
+	u32 stops;
+
+	struct event_set events;
+	struct ring ring;
+
+	/* Where there are no perf events. */
+	bool in_syscall;
+	bool interrupted; /* for a sample, and not yet stopped */
+	u64 sampled_cpu_time;
+};
+
+/* What all of a tracer's snapshots are made with. */
+struct tracee_sampler {
+	struct capture *capture;
+	struct operand_decoder decoder;
+	struct snapshot *snapshot;
+	void *xsave;
+};
+
+__must_check struct error *tracee_sampler_init(struct tracee_sampler *sampler,
+					       struct capture *capture);
+void tracee_sampler_deinit(struct tracee_sampler *sampler);
+
+/* From here on, each sample in user mode stops the thread with SIGSTOP. */
+__must_check struct error *tracee_open_events(struct tracee *tracee, struct capture *capture,
+					      const struct deadman *deadman);
+void tracee_close_events(struct tracee *tracee, struct capture *capture);
+
+/* Passes on the samples in its ring. */
+void tracee_drain(struct tracee *tracee, struct capture *capture);
+
+/* At a stop that an event caused. Relay the result after resuming the thread. NULL if it died. */
+const struct snapshot *tracee_snapshot(struct tracee *tracee, struct tracee_sampler *sampler);
+
+/* At a stop of the tracer's own making. NULL unless the thread has run for about a period. */
+const struct snapshot *tracee_timer_snapshot(struct tracee *tracee, struct tracee_sampler *sampler);

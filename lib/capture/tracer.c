@@ -1,0 +1,481 @@
+#include "lib/capture/tracer.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/hash_map.h"
+#include "lib/base/log.h"
+#include "lib/capture/poller.h"
+#include "lib/capture/tracee.h"
+
+#define SYSCALL_STOP (SIGTRAP | 0x80)
+
+enum {
+	/* Samples in the kernel stop no thread, yet must reach the file in time. */
+	DRAIN_INTERVAL = 40 * NSEC_PER_MSEC,
+	/* So that a busy workload cannot keep the monitor from its other work. */
+	STOPS_PER_TURN = 256,
+};
+
+struct traced_process {
+	u32 nr_threads;
+	struct deadman deadman;
+};
+
+DEFINE_INTEGER_MAP(tracee_map, struct tracee *);
+DEFINE_INTEGER_MAP(traced_process_map, struct traced_process);
+
+struct tracer {
+	struct capture *capture;
+	int poller;
+	struct tracer_hooks hooks;
+	struct tracee_sampler sampler;
+	struct tracee_map threads;
+	struct traced_process_map processes; /* those with sampled threads */
+	u64 next_tick;
+	u64 next_round;
+	bool finishing;
+	bool warned;
+};
+
+/* What a wait status means. */
+enum stop_kind {
+	STOP_SAMPLE,
+	STOP_SIGNAL,
+	STOP_GROUP,
+	STOP_INTERRUPT, /* also a new thread's first, and the notice of a SIGCONT */
+	STOP_SYSCALL,
+	STOP_FORK,
+	STOP_EXEC,
+};
+
+struct error *tracer_create(struct capture *capture, int poller, const struct tracer_hooks *hooks,
+			    struct tracer **ret)
+{
+	struct tracer *tracer = malloc(sizeof(*tracer));
+
+	if (!tracer)
+		return &error_no_memory;
+	*tracer = (struct tracer){ .capture = capture, .poller = poller, .hooks = *hooks };
+	*ret = tracer;
+	return tracee_sampler_init(&tracer->sampler, capture);
+}
+
+void tracer_destroy(struct tracer *tracer)
+{
+	if (!tracer)
+		return;
+	tracer_finish(tracer);
+	hash_map_for_each(thread, &tracer->threads)
+		free(thread->value);
+	hash_map_for_each(process, &tracer->processes)
+		deadman_disarm(&process->value.deadman);
+	tracee_map_deinit(&tracer->threads);
+	traced_process_map_deinit(&tracer->processes);
+	tracee_sampler_deinit(&tracer->sampler);
+	free(tracer);
+}
+
+static struct tracee *find_tracee(const struct tracer *tracer, pid_t tid)
+{
+	struct tracee **tracee = tracee_map_find(&tracer->threads, tid);
+
+	return tracee ? *tracee : NULL;
+}
+
+static struct tracee *add_tracee(struct tracer *tracer, pid_t pid, pid_t tid)
+{
+	__cleanup_free struct tracee *tracee = malloc(sizeof(*tracee));
+	struct tracee **slot = tracee ? tracee_map_get(&tracer->threads, tid) : NULL;
+
+	if (!slot)
+		return NULL;
+	*tracee = (struct tracee){ .tid = tid, .pid = pid, .role = TRACEE_BORROWED };
+	*slot = take(tracee);
+	return *slot;
+}
+
+static void remove_tracee(struct tracer *tracer, pid_t tid)
+{
+	__cleanup_free struct tracee *tracee = find_tracee(tracer, tid);
+	struct traced_process *process;
+
+	if (!tracee)
+		return;
+	tracee_close_events(tracee, tracer->capture);
+	tracee_map_remove(&tracer->threads, tid);
+	process = tracee->role == TRACEE_SAMPLED ?
+			  traced_process_map_find(&tracer->processes, tracee->pid) :
+			  NULL;
+	if (process && !--process->nr_threads) {
+		deadman_disarm(&process->deadman);
+		traced_process_map_remove(&tracer->processes, tracee->pid);
+	}
+}
+
+static struct error *start_sampling(struct tracer *tracer, struct tracee *tracee)
+{
+	struct traced_process *process = traced_process_map_get(&tracer->processes, tracee->pid);
+	struct error *err = NULL;
+
+	if (!process)
+		return &error_no_memory;
+	tracee->role = TRACEE_SAMPLED;
+	tracer->next_tick = 0;
+	if (!process->nr_threads++)
+		process->deadman = DEADMAN_UNARMED;
+	if (tracer->finishing || !capture_has_perf_events(tracer->capture))
+		return NULL;
+	if (!deadman_is_armed(&process->deadman))
+		TRY(deadman_arm(&process->deadman, tracee->pid));
+	err = tracee_open_events(tracee, tracer->capture, &process->deadman);
+	if (err)
+		tracee_close_events(tracee, tracer->capture);
+	else if (tracee->events.nr)
+		poller_add(tracer->poller, tracee->events.items[0].fd, POLL_TRACEE_RING,
+			   tracee->tid);
+	return err;
+}
+
+static void sample_new_thread(struct tracer *tracer, struct tracee *tracee)
+{
+	struct error *err = start_sampling(tracer, tracee);
+
+	if (err && err->errnum != ESRCH && !tracer->warned) {
+		log_warning("some threads are not sampled: %s", err->message);
+		tracer->warned = true;
+	}
+	error_destroy(err);
+}
+
+static struct error *seize(struct tracer *tracer, pid_t pid, pid_t tid, struct tracee **ret)
+{
+	long options = PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
+	pid_t other;
+	int errnum;
+
+	if (!tracer->capture->target->threads_only)
+		options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+	if (!ptrace(PTRACE_SEIZE, tid, 0, options)) {
+		*ret = add_tracee(tracer, pid, tid);
+		return *ret ? NULL : &error_no_memory;
+	}
+	errnum = errno;
+	other = proc_status_number(tid, "TracerPid");
+	/* It has exited, or it has come by itself and its first stop is on the way. */
+	if (other == getpid() || !proc_is_alive(tid, false)) {
+		*ret = NULL;
+		return NULL;
+	}
+	if (other)
+		return error_advise(error_system(errnum, "cannot trace thread %d", tid),
+				    "process %d traces it already", other);
+	return error_advise(
+		error_system(errnum, "cannot trace thread %d", tid),
+		"see /proc/sys/kernel/yama/ptrace_scope and any seccomp filter, or use --no-regs");
+}
+
+struct error *tracer_attach(struct tracer *tracer, pid_t id)
+{
+	pid_t pid = proc_status_number(id, "Tgid");
+	struct pid_list threads = {};
+	struct error *err = NULL;
+
+	/* A thread that is not yet traced may start another meanwhile. */
+	for (bool found_more = true; found_more && !err;) {
+		found_more = false;
+		threads.nr = 0;
+		err = tracer->capture->target->threads_only ? vector_append(&threads, id) :
+							      proc_list_threads(id, &threads);
+		for (size_t i = 0; !err && i < threads.nr; i++) {
+			struct tracee *tracee = NULL;
+
+			if (!find_tracee(tracer, threads.items[i]))
+				err = seize(tracer, pid, threads.items[i], &tracee);
+			if (tracee)
+				sample_new_thread(tracer, tracee);
+			found_more |= !!tracee;
+		}
+	}
+	vector_deinit(&threads);
+	return err;
+}
+
+struct error *tracer_borrow(struct tracer *tracer, pid_t pid, pid_t tid)
+{
+	struct tracee *tracee;
+
+	return find_tracee(tracer, tid) ? NULL : seize(tracer, pid, tid, &tracee);
+}
+
+void tracer_return(struct tracer *tracer, pid_t tid)
+{
+	struct tracee *tracee = find_tracee(tracer, tid);
+
+	if (tracee && tracee->role == TRACEE_BORROWED) {
+		tracee->role = TRACEE_RETURNED;
+		ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+	}
+}
+
+bool tracer_samples(const struct tracer *tracer, pid_t pid)
+{
+	return traced_process_map_find(&tracer->processes, pid);
+}
+
+/* Only a descriptor's activity sends SIGSTOP with a POLL_ code. */
+static bool is_events_signal(pid_t tid)
+{
+	siginfo_t info;
+
+	return !ptrace(PTRACE_GETSIGINFO, tid, 0, &info) && info.si_code >= POLL_IN &&
+	       info.si_code <= POLL_HUP;
+}
+
+static enum stop_kind classify_stop(pid_t tid, int status)
+{
+	int signal = status & 0xff;
+
+	switch (status >> 8) {
+	case 0:
+		if (signal == SYSCALL_STOP)
+			return STOP_SYSCALL;
+		return signal == SIGSTOP && is_events_signal(tid) ? STOP_SAMPLE : STOP_SIGNAL;
+	case PTRACE_EVENT_STOP:
+		return signal == SIGTRAP ? STOP_INTERRUPT : STOP_GROUP;
+	case PTRACE_EVENT_EXEC:
+		return STOP_EXEC;
+	default:
+		return STOP_FORK;
+	}
+}
+
+static struct tracee *greet(struct tracer *tracer, pid_t tid)
+{
+	struct tracee *tracee = add_tracee(tracer, proc_status_number(tid, "Tgid"), tid);
+
+	if (!tracee)
+		return NULL;
+	if (tracee->pid == tid)
+		tracer->hooks.did_fork(tid, tracer->hooks.context);
+	sample_new_thread(tracer, tracee);
+	return tracee;
+}
+
+/* Whichever thread called exec is the only one left, and has taken the main thread's id. */
+static struct tracee *follow_exec(struct tracer *tracer, pid_t pid)
+{
+	unsigned long caller = pid;
+	struct tracee *tracee;
+
+	ptrace(PTRACE_GETEVENTMSG, pid, 0, &caller);
+	remove_tracee(tracer, caller);
+	remove_tracee(tracer, pid);
+	tracee = tracer->hooks.did_exec(pid, tracer->hooks.context) ? add_tracee(tracer, pid, pid) :
+								      NULL;
+	if (tracee) {
+		tracee->in_syscall = true;
+		sample_new_thread(tracer, tracee);
+	}
+	return tracee;
+}
+
+/*
+ * An interrupt that arrived as the thread entered the kernel would cut this call short. Send the
+ * thread back to make the call again.
+ */
+static void retry_syscall(pid_t tid)
+{
+	struct user_regs_struct regs;
+
+	if (ptrace(PTRACE_GETREGS, tid, 0, &regs))
+		return;
+	regs.rax = regs.orig_rax;
+	regs.orig_rax = -1;
+	regs.rip -= 2;
+	ptrace(PTRACE_SETREGS, tid, 0, &regs);
+}
+
+static void follow_syscall(struct tracee *tracee)
+{
+	struct __ptrace_syscall_info info;
+
+	/* Before Linux 5.3, entries and exits can only be counted. */
+	if (ptrace(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof(info), &info) > 0)
+		tracee->in_syscall = info.op == PTRACE_SYSCALL_INFO_ENTRY;
+	else
+		tracee->in_syscall = !tracee->in_syscall;
+	if (!tracee->in_syscall)
+		wait_left_call(&tracee->wait, tracee->tid);
+	else if (tracee->interrupted)
+		retry_syscall(tracee->tid);
+}
+
+static void resume(struct tracer *tracer, struct tracee *tracee, int signal)
+{
+	bool follows_calls = tracee->wait.deadline || !capture_has_perf_events(tracer->capture);
+
+	if (tracee->wait.deadline)
+		tracer->next_tick = min(tracer->next_tick, tracee->wait.deadline);
+	tracee->interrupted = false;
+	/* ESRCH is normal: the thread was killed, and wait will say so. */
+	if (tracee->role == TRACEE_RETURNED) {
+		ptrace(PTRACE_DETACH, tracee->tid, 0, (long)signal);
+		remove_tracee(tracer, tracee->tid);
+	} else if (tracee->in_group_stop) {
+		ptrace(PTRACE_LISTEN, tracee->tid, 0, 0);
+	} else {
+		ptrace(follows_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, 0, (long)signal);
+	}
+}
+
+static void handle_stop(struct tracer *tracer, pid_t tid, int status)
+{
+	enum stop_kind kind = classify_stop(tid, status);
+	const struct snapshot *snapshot = NULL;
+	struct tracee *tracee;
+	int signal = 0;
+
+	tracee = kind == STOP_EXEC	  ? follow_exec(tracer, tid) :
+		 find_tracee(tracer, tid) ?:
+					    greet(tracer, tid);
+	if (!tracee) {
+		ptrace(PTRACE_DETACH, tid, 0, 0);
+		return;
+	}
+	switch (kind) {
+	case STOP_SAMPLE:
+		snapshot = tracee_snapshot(tracee, &tracer->sampler);
+		break;
+	case STOP_SIGNAL:
+		signal = status;
+		wait_restart_if_woken(&tracee->wait, tid, signal);
+		break;
+	case STOP_INTERRUPT:
+		if (tracee->interrupted && !tracer->finishing)
+			snapshot = tracee_timer_snapshot(tracee, &tracer->sampler);
+		wait_restart_if_woken(&tracee->wait, tid, 0);
+		break;
+	case STOP_SYSCALL:
+		follow_syscall(tracee);
+		break;
+	case STOP_FORK:
+		if (tracee->role == TRACEE_BORROWED)
+			tracee->role = TRACEE_RETURNED;
+		break;
+	case STOP_GROUP:
+	case STOP_EXEC:
+		break;
+	}
+	tracee->in_group_stop = kind == STOP_GROUP;
+	resume(tracer, tracee, signal);
+
+	if (snapshot) {
+		tracer_drain(tracer, tid);
+		capture_relay(&snapshot->header, tracer->capture);
+	}
+}
+
+/* Returns whether there was a stop or an exit. */
+static bool handle_next(struct tracer *tracer)
+{
+	const int any = WEXITED | WNOHANG | __WALL;
+	siginfo_t info = {};
+
+	/* A signal whose stop is left unreaped is still delivered if the monitor is killed. */
+	if (waitid(P_ALL, 0, &info, any | WNOWAIT) || !info.si_pid)
+		return false;
+	if (info.si_code != CLD_TRAPPED || info.si_status >> 8) {
+		pid_t tid = info.si_pid;
+
+		info.si_pid = 0;
+		if (waitid(P_PID, tid, &info, any) || !info.si_pid)
+			return true;
+	}
+	if (info.si_code == CLD_TRAPPED)
+		handle_stop(tracer, info.si_pid, info.si_status);
+	else
+		remove_tracee(tracer, info.si_pid);
+	return true;
+}
+
+bool tracer_handle_stops(struct tracer *tracer)
+{
+	for (int i = 0; i < STOPS_PER_TURN; i++) {
+		if (!handle_next(tracer))
+			return true;
+	}
+	return false;
+}
+
+void tracer_drain(struct tracer *tracer, pid_t tid)
+{
+	struct tracee *tracee = find_tracee(tracer, tid);
+
+	if (tracee)
+		tracee_drain(tracee, tracer->capture);
+}
+
+/* Without perf events, a round stops each thread that is known to be in user mode. */
+static void start_round(struct tracer *tracer, struct tracee *tracee)
+{
+	if (capture_has_perf_events(tracer->capture))
+		tracee_drain(tracee, tracer->capture);
+	else if (tracee->role == TRACEE_SAMPLED && !tracee->in_syscall && !tracee->in_group_stop &&
+		 !tracee->interrupted && !tracer->finishing)
+		tracee->interrupted = !ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+}
+
+u64 tracer_tick(struct tracer *tracer, u64 now)
+{
+	const struct capture *capture = tracer->capture;
+	bool round_is_due = now >= tracer->next_round;
+
+	if (!tracer->threads.nr)
+		return NO_DEADLINE;
+	if (now < tracer->next_tick)
+		return tracer->next_tick;
+	if (round_is_due)
+		tracer->next_round =
+			now + (capture_has_perf_events(capture) ?
+				       DRAIN_INTERVAL :
+				       clock_event_period(&capture->plan->events.items[0].attr));
+	tracer->next_tick = tracer->next_round;
+	hash_map_for_each(thread, &tracer->threads) {
+		struct tracee *tracee = thread->value;
+		u64 deadline = tracee->in_group_stop ? 0 : tracee->wait.deadline;
+
+		if (round_is_due)
+			start_round(tracer, tracee);
+		if (deadline && deadline <= now)
+			ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+		else if (deadline)
+			tracer->next_tick = min(tracer->next_tick, deadline);
+	}
+	return tracer->next_tick;
+}
+
+void tracer_finish(struct tracer *tracer)
+{
+	tracer->finishing = true;
+	hash_map_for_each(thread, &tracer->threads)
+		tracee_close_events(thread->value, tracer->capture);
+}
+
+bool tracer_is_quiet(struct tracer *tracer)
+{
+	__cleanup_buffer struct buffer status = {};
+
+	/* The SIGCONT that ends a group stop also discards a pending SIGSTOP. */
+	hash_map_for_each(thread, &tracer->threads) {
+		if (thread->value->interrupted ||
+		    (!thread->value->in_group_stop &&
+		     proc_field_number(proc_read(&status, thread->key, "status"), "SigPnd", 16) &
+			     SIGNAL_BIT(SIGSTOP)))
+			return false;
+	}
+	/* A signal that has left the queue has become a stop. */
+	return tracer_handle_stops(tracer);
+}
