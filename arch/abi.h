@@ -27,6 +27,8 @@ struct abi {
 	u8 fp;
 	u8 ip;
 
+	const char *syscall; /* the bytes of the instruction */
+
 	/* The address of the GOT slot that @entry jumps through; 0 if no entry starts there. */
 	u64 (*plt_slot)(const struct plt_entry *entry);
 };

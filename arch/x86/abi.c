@@ -54,6 +54,7 @@ const struct abi abi_x86_64 = {
 	.sp = 7,
 	.fp = 6,
 	.ip = 16,
+	.syscall = "\x0f\x05",
 	.plt_slot = x86_64_plt_slot,
 };
 
@@ -66,5 +67,6 @@ const struct abi abi_i386 = {
 	.sp = 4,
 	.fp = 5,
 	.ip = 8,
+	.syscall = "\xcd\x80",
 	.plt_slot = i386_plt_slot,
 };

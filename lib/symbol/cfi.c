@@ -44,6 +44,19 @@ static Dwarf_Frame *find_frame(struct binary *binary, u64 address)
 	return NULL;
 }
 
+/* The rule of clone() ends at its system call, since it holds for only one of the two threads. */
+static Dwarf_Frame *find_frame_before_syscall(struct binary *binary,
+					      const struct location *location)
+{
+	const char *syscall = binary->elf->abi->syscall;
+	size_t size = strlen(syscall);
+
+	if (location->offset < size ||
+	    memcmp(binary->elf->bytes.data + location->offset - size, syscall, size))
+		return NULL;
+	return find_frame(binary, location->address - size - 1);
+}
+
 static bool compile_expression(struct binary *binary, const Dwarf_Op *ops, size_t nr,
 			       struct unwind_value *ret)
 {
@@ -155,7 +168,7 @@ static const struct unwind_rule *make_rule(struct binary *binary, const struct s
 
 	if (!spot_in_segment(spot) || !binary->elf->abi)
 		return &no_rule;
-	frame = find_frame(binary, address);
+	frame = find_frame(binary, address) ?: find_frame_before_syscall(binary, &spot->location);
 	if (frame)
 		return compile_rule(binary, frame);
 	if (elf_file_in_plt(binary->elf, address))

@@ -127,7 +127,7 @@ static void warn_of_stacks(const struct machine *machine)
 		[STACK_UNREADABLE] =
 			"the kernel could not read the stack, as while it grows or during execve()",
 		[STACK_NO_UNWIND_INFO] =
-			"code has no unwind rules; supply its binary, or build it with -fasynchronous-unwind-tables",
+			"code has no unwind rules; supply its binary, or build it with -fasynchronous-unwind-tables or .cfi directives",
 		[STACK_NO_FRAME_POINTER] =
 			"code keeps no frame pointer; build it with -fno-omit-frame-pointer, or record with --call-graph dwarf",
 		[STACK_TOO_DEEP] =

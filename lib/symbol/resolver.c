@@ -265,11 +265,17 @@ static bool is_function_entry(const struct spot *spot)
 static enum unwind_result step_out(struct unwinder *unwinder, const struct spot *spot,
 				   const struct unwind_rule *rule, bool interrupted)
 {
+	enum unwind_result result;
+
 	if (rule->kind == UNWIND_CALL || rule->kind == UNWIND_SIGNAL)
 		return unwinder_step(unwinder, rule);
 	if (interrupted && (rule->kind == UNWIND_PLT || is_function_entry(spot)))
 		return unwinder_step_from_entry(unwinder);
-	return unwinder_step_by_frame_pointer(unwinder);
+	result = unwinder_step_by_frame_pointer(unwinder);
+	/* Compiled code without a rule may well use the register for something else. */
+	return result == UNWIND_OFF_THE_DUMP && spot->location.dso->kind == DSO_FILE ?
+		       UNWIND_FAILED :
+		       result;
 }
 
 static enum stack_end add_unwound(struct resolver *resolver, struct unwinder *unwinder)
