@@ -358,9 +358,12 @@ static bool is_vector_opcode(u8 opcode)
 	return rows >> (opcode >> 4) & 1 && (opcode & 0xf8) != 0x18;
 }
 
-static bool is_copy_opcode(u8 opcode)
+/* The commonest: copies, unpacks and the exclusive ors that clear a register. */
+static bool is_move_opcode(u8 opcode)
 {
-	return opcode < 0x2a || (opcode & 0xee) == 0x6e || opcode == 0xd6;
+	static const u8 moves[] = { 0x57, 0x6c, 0x6e, 0x6f, 0x70, 0x7e, 0x7f, 0xd6, 0xef };
+
+	return opcode < 0x2a || memchr(moves, opcode, sizeof(moves));
 }
 
 static bool may_start_with_vector(struct byte_span code)
@@ -385,8 +388,9 @@ static bool may_end_with_work(struct byte_span code, bool is_32bit)
 		u8 opcode = tail.data[1];
 		struct insn insn;
 
-		/* This cannot be decoded without the prefix that may come before it. */
-		if (tail.data[0] == 0x0f && is_vector_opcode(opcode) && !is_copy_opcode(opcode))
+		/* Some of these decode only with the prefix that comes before them. */
+		if (tail.data[0] == 0x0f && is_vector_opcode(opcode) && !is_move_opcode(opcode) &&
+		    (!decode_flow(tail, is_32bit, &insn) || insn.length == length))
 			return true;
 		if (is_vex_or_evex(tail.data[0]) && decode_flow(tail, is_32bit, &insn) &&
 		    insn.length == length)
