@@ -3,12 +3,14 @@
 # The words that option $2 of command $1 takes; $3 is the name of its argument in --help.
 _xperf_values() {
 	case $1:$2:$3 in
-	*:*:*\|*) echo "${3//|/ }" ;;
+	*:*:*\|*) tr '|' ' ' <<<"${3%%\[*}" ;;
 	record:--event:* | list:--explain:*)
 		"$xperf" list 2>/dev/null | awk '/ event\]$/ && !/\[Raw/ { print $1; if ($2 == "OR") print $3 }'
 		;;
 	*:*:REGS) "$xperf" record '-I?' 2>&1 | sed -n 's/.*available registers://p' ;;
-	*:--fields:* | *:--sort:*) "$xperf" "$1" "$2=?" 2>&1 | sed -n 's/.*; the [a-z]* are//; s/,//g; p' ;;
+	*:--fields:* | *:--sort:* | *:--capture:* | *:--trap:*)
+		"$xperf" "$1" "$2=?" 2>&1 | sed -E 's/.*; (the [a-z]+ are|use)//; s/,| or\b//g'
+		;;
 	*:--lanes:*) echo hex auto f16 bf16 f32 f64 {i,u}{8,16,32,64} ;;
 	*:--color:*) echo always never auto ;;
 	list:--pmu:*) echo tremont p4 ;;

@@ -150,8 +150,8 @@ static struct error *take_user_path(struct planner *planner)
 /* Every register was named, or some beyond the general ones. */
 static struct error *deliver_named(struct planner *planner)
 {
-	const struct reg_set named = reg_choice_union(&planner->named),
-			     user_regs = user_path_regs();
+	const struct reg_set named = reg_choice_union(&planner->named);
+	const struct reg_set user_regs = user_path_regs();
 	__cleanup_obstacle struct obstacle obstacle = {};
 	const struct event *failed;
 
@@ -184,11 +184,11 @@ static struct event *first_event(const struct plan *plan, bool hardware)
 static void warn_of_shortfall(struct planner *planner)
 {
 	const struct plan *plan = planner->plan;
-	struct reg_set widest = user_fill();
-	struct reg_choice regs;
 	const struct reg_set *got = planner->fill_intr ? &plan->intr_regs : &plan->user_regs;
 	const struct event *event = first_event(plan, false);
 	unsigned int qwords = reg_set_vector_qwords(got);
+	struct reg_set widest = user_fill();
+	struct reg_choice regs;
 
 	widest.fp_control = false;
 	regs = filled_with(planner, widest);
@@ -239,7 +239,20 @@ static struct error *deliver_widest(struct planner *planner)
 	return NULL;
 }
 
-/* @refusal is what probe_init() said. */
+/* @refusal is what probe_init() said. More permission is no remedy if the registers fail too. */
+static struct error *refuse_whole_cpus(struct planner *planner, struct error *refusal)
+{
+	struct error *err = NULL, *no_threads = probe_init(&planner->probe, false);
+
+	if (!no_threads && planner->plan->regs_named)
+		err = planner_configure_events(planner) ?: deliver_named(planner);
+	error_destroy(no_threads);
+	if (!err)
+		return diagnose_no_access(refusal, true);
+	error_destroy(refusal);
+	return err;
+}
+
 static struct error *take_timer_path(struct planner *planner, struct error *refusal)
 {
 	const struct plan_request *request = planner->request;
@@ -247,8 +260,8 @@ static struct error *take_timer_path(struct planner *planner, struct error *refu
 	const struct event *event = events->items;
 	struct error *err;
 
-	if (request->target == TARGET_CPUS || request->path == CAPTURE_KERNEL)
-		return diagnose_no_access(refusal, request->target == TARGET_CPUS);
+	if (request->path == CAPTURE_KERNEL)
+		return diagnose_no_access(refusal, false);
 	if (event && (events->nr > 1 || !event_attr_is_clock(&event->attr) ||
 		      (event->modes_named && !event->attr.perf.exclude_kernel)))
 		return error_advise(diagnose_no_access(error_wrap(refusal, "cannot sample '%s'",
@@ -271,6 +284,8 @@ static struct error *choose_path(struct planner *planner)
 	const struct plan_request *request = planner->request;
 	struct error *refusal = probe_init(&planner->probe, request->target == TARGET_CPUS);
 
+	if (refusal && request->target == TARGET_CPUS)
+		return refuse_whole_cpus(planner, refusal);
 	if (refusal)
 		return take_timer_path(planner, refusal);
 	TRY(planner_configure_events(planner));

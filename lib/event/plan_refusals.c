@@ -96,8 +96,8 @@ struct error *planner_refuse_regs(struct planner *planner, const struct event *e
 				  struct obstacle *obstacle)
 {
 	const struct plan_request *request = planner->request;
-	const struct reg_set named = reg_choice_union(&planner->named),
-			     user_regs = user_path_regs();
+	const struct reg_set named = reg_choice_union(&planner->named);
+	const struct reg_set user_regs = user_path_regs();
 	__cleanup_buffer struct buffer typed = {}, others = {};
 	struct reg_set regs;
 	const char *reason;

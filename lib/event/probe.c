@@ -133,8 +133,11 @@ static int open_member(struct probe *probe, struct event *group, size_t count,
 	return fd;
 }
 
-static struct event *open_group(struct trial *trial, size_t leader, size_t count, int precise_ip)
+/* The first @nr_yielding members get at most @their_limit for :P. */
+static struct event *try_group(struct trial *trial, size_t leader, size_t nr_yielding,
+			       int their_limit)
 {
+	size_t count = event_list_group_size(trial->events, leader);
 	struct event *group = &trial->events->items[leader];
 	int *fds = &trial->fds[leader];
 
@@ -149,7 +152,8 @@ static struct event *open_group(struct trial *trial, size_t leader, size_t count
 			attr_set_regs(&group[i].attr, regs, REGS_LEGACY);
 			continue;
 		}
-		fds[i] = open_member(trial->probe, group, i + 1, regs, i ? fds[0] : -1, precise_ip);
+		fds[i] = open_member(trial->probe, group, i + 1, regs, i ? fds[0] : -1,
+				     i < nr_yielding ? their_limit : MAX_PRECISE_IP);
 		if (fds[i] < 0)
 			return &group[i];
 		trial->tracepoint_opened |= !!group[i].tracepoint;
@@ -157,12 +161,18 @@ static struct event *open_group(struct trial *trial, size_t leader, size_t count
 	return NULL;
 }
 
-/* A :P event before @failed may hold the one counter that @failed needs. */
-static bool could_yield(const struct event *group, const struct event *failed, int precise_ip)
+static struct event *open_group(struct trial *trial, size_t leader)
 {
-	while (group < failed && !(group->max_precise && group->attr.perf.precise_ip == precise_ip))
-		group++;
-	return precise_ip && group < failed;
+	struct event *group = &trial->events->items[leader];
+	struct event *failed = try_group(trial, leader, 0, 0);
+	bool can_yield = false;
+
+	/* A :P event may hold the one counter that a later member needs. */
+	for (const struct event *event = group; failed && event < failed; event++)
+		can_yield |= event->max_precise;
+	for (int limit = MAX_PRECISE_IP; failed && can_yield && limit--;)
+		failed = try_group(trial, leader, failed - group, limit);
+	return failed;
 }
 
 struct event *probe_events(struct probe *probe, struct event_list *events,
@@ -177,14 +187,8 @@ struct event *probe_events(struct probe *probe, struct event_list *events,
 	if (!fds)
 		return events->items;
 	memset(fds, -1, events->nr * sizeof(*fds));
-	for (size_t leader = 0, count; !failed && leader < events->nr; leader += count) {
-		int precise_ip = MAX_PRECISE_IP;
-
-		count = event_list_group_size(events, leader);
-		do {
-			failed = open_group(&trial, leader, count, precise_ip);
-		} while (failed && could_yield(&events->items[leader], failed, precise_ip--));
-	}
+	for (size_t i = 0; !failed && i < events->nr; i += event_list_group_size(events, i))
+		failed = open_group(&trial, i);
 	for (size_t i = 0; i < events->nr; i++)
 		close_fd(&fds[i]);
 	return failed;
