@@ -9,9 +9,8 @@
  */
 #pragma once
 
-#include <signal.h>
-
 #include "lib/base/proc.h"
+#include "lib/capture/job_witness.h"
 #include "lib/capture/ring.h"
 #include "lib/capture/snapshot_pool.h"
 #include "lib/event/plan.h"
@@ -34,7 +33,7 @@ struct capture_counters {
 	u64 kernel_lost; /* by events that have been closed */
 	u64 relay_lost_samples;
 	u64 relay_lost_states;
-	u32 job_signals[NSIG]; /* how often the whole process group got each */
+	struct job_shared job;
 };
 
 /* Records on the relay besides the kernel's. */

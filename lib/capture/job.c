@@ -7,19 +7,18 @@
 #include <sys/wait.h>
 
 #include "lib/base/cleanup.h"
-#include "lib/capture/job_witness.h"
 
 /* How long the witness may take to count a signal. */
 enum {
 	WITNESS_PATIENCE_MS = 50
 };
 
-struct error *job_init(struct job *job, struct workload *workload, const u32 *witnessed)
+struct error *job_init(struct job *job, struct workload *workload, struct job_shared *shared)
 {
 	struct sigaction hangup;
 	sigset_t taken;
 
-	*job = (struct job){ .workload = workload, .witnessed = witnessed };
+	*job = (struct job){ .workload = workload, .shared = shared };
 	/* A write that fails is reported, and the workload is waited for all the same. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -28,6 +27,8 @@ struct error *job_init(struct job *job, struct workload *workload, const u32 *wi
 	sigaddset(&taken, SIGCHLD);
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN)
 		sigdelset(&taken, SIGHUP); /* under nohup */
+	if (!workload->pid)
+		sigdelset(&taken, SIGTSTP);
 	sigprocmask(SIG_BLOCK, &taken, NULL);
 	job->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
 	return job->signals < 0 ? error_system(errno, "cannot receive signals") : NULL;
@@ -43,7 +44,7 @@ static bool whole_job_got(struct job *job, const struct signalfd_siginfo *info)
 	int signal = info->ssi_signo;
 
 	for (int waited = 0; waited < WITNESS_PATIENCE_MS; waited++) {
-		u32 count = __atomic_load_n(&job->witnessed[signal], __ATOMIC_RELAXED);
+		u32 count = __atomic_load_n(&job->shared->signals[signal], __ATOMIC_RELAXED);
 
 		if (count != job->handled[signal]) {
 			job->handled[signal] = count;
@@ -62,14 +63,37 @@ static bool is_in_foreground(void)
 	return terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
 }
 
-/* The shell watches xperf, and would not notice a program that suspends itself alone. */
-static void stop_with_workload(const struct job *job)
+/* The signal that the workload is stopped by, or 0. */
+static int workload_stop_signal(const struct workload *workload)
 {
 	siginfo_t stop = {};
 
-	if (!waitid(P_PID, job->workload->pid, &stop, WSTOPPED | WNOHANG) && stop.si_pid &&
-	    stop.si_status == SIGTSTP && is_in_foreground())
-		raise(SIGTSTP);
+	if (!workload->pid || waitid(P_PID, workload->pid, &stop, WSTOPPED | WNOHANG | WNOWAIT))
+		return 0;
+	return stop.si_pid ? stop.si_status : 0;
+}
+
+/*
+ * The shell watches xperf, so xperf suspends itself when the program has, and not before: that
+ * may ignore Ctrl-Z, or first restore the terminal.
+ */
+static void suspend_with_workload(struct job *job)
+{
+	int signal = workload_stop_signal(job->workload);
+	sigset_t suspend;
+
+	if (!signal || !(job->asked_to_suspend || (signal == SIGTSTP && is_in_foreground())))
+		return;
+	sigemptyset(&suspend);
+	sigaddset(&suspend, SIGTSTP);
+	job->asked_to_suspend = false;
+	job->shared->is_suspended = true;
+	raise(SIGTSTP);
+	sigprocmask(SIG_UNBLOCK, &suspend, NULL);
+	sigprocmask(SIG_BLOCK, &suspend, NULL);
+	job->shared->is_suspended = false;
+	if (workload_stop_signal(job->workload))
+		kill(job->workload->pid, SIGCONT);
 }
 
 void job_handle_signals(struct job *job)
@@ -79,16 +103,18 @@ void job_handle_signals(struct job *job)
 	while (read(job->signals, &info, sizeof(info)) == sizeof(info)) {
 		int signal = info.ssi_signo;
 
-		if (signal == SIGCHLD) {
-			if (!workload_reap(job->workload))
-				stop_with_workload(job);
+		if (signal == SIGCHLD)
 			continue;
-		}
-		job->asked_to_stop |= signal != SIGUSR1 && signal != SIGUSR2;
+		if (signal == SIGTSTP)
+			job->asked_to_suspend = true;
+		else if (signal != SIGUSR1 && signal != SIGUSR2)
+			job->asked_to_stop = true;
 		if (job->workload->pid && (pid_t)info.ssi_pid != job->workload->pid &&
 		    !whole_job_got(job, &info))
 			kill(job->workload->pid, signal);
 	}
+	if (!workload_reap(job->workload))
+		suspend_with_workload(job);
 }
 
 void job_wait(struct job *job)

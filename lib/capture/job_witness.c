@@ -7,14 +7,16 @@
 
 void job_signals_fill(sigset_t *set)
 {
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
+	static const int signals[] = {
+		SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP
+	};
 
 	sigemptyset(set);
 	array_for_each(signal, signals)
 		sigaddset(set, *signal);
 }
 
-pid_t job_witness_start(u32 *counts)
+pid_t job_witness_start(struct job_shared *shared)
 {
 	pid_t parent = getpid(), pid = fork();
 	sigset_t watched;
@@ -24,9 +26,8 @@ pid_t job_witness_start(u32 *counts)
 	prctl(PR_SET_NAME, "xperf-witness");
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	close_range(0, ~0u, 0);
-	/* It stops with the job, which is how the monitor can tell. */
+	/* It stops whenever the recorder does so unawares, for the monitor to see. */
 	sigfillset(&watched);
-	sigdelset(&watched, SIGTSTP);
 	sigdelset(&watched, SIGTTIN);
 	sigdelset(&watched, SIGTTOU);
 	sigprocmask(SIG_SETMASK, &watched, NULL);
@@ -34,17 +35,17 @@ pid_t job_witness_start(u32 *counts)
 		int signal = sigwaitinfo(&watched, NULL);
 
 		if (signal > 0)
-			__atomic_fetch_add(&counts[signal], 1, __ATOMIC_RELAXED);
+			__atomic_fetch_add(&shared->signals[signal], 1, __ATOMIC_RELAXED);
 	}
 	_exit(0);
 }
 
-void job_witness_rescue(pid_t witness)
+void job_witness_rescue(pid_t witness, const struct job_shared *shared)
 {
 	__cleanup_buffer struct buffer status = {};
+	const char *state = proc_field(proc_read(&status, witness, "status"), "State");
 
-	if (witness > 0 &&
-	    *(proc_field(proc_read(&status, witness, "status"), "State") ?: "") == 'T')
+	if (state && (*state == 'T' || shared->is_suspended))
 		killpg(getpgid(witness), SIGCONT);
 }
 

@@ -11,13 +11,19 @@
 
 #include "lib/base/util.h"
 
+/* In memory that the recorder, the monitor and the witness share. */
+struct job_shared {
+	u32 signals[NSIG]; /* how often the whole group got each */
+	bool is_suspended;
+};
+
 /* The signals that the recorder takes for the workload's. */
 void job_signals_fill(sigset_t *set);
 
-/* Forks the witness, which dies with the caller. @counts is shared memory, by signal. */
-pid_t job_witness_start(u32 *counts);
+/* Forks the witness, which dies with the caller. */
+pid_t job_witness_start(struct job_shared *shared);
 
 /* Continues the group if it is stopped, since the shell has lost track of it. */
-void job_witness_rescue(pid_t witness);
+void job_witness_rescue(pid_t witness, const struct job_shared *shared);
 
 void job_witness_stop(pid_t witness);

@@ -133,7 +133,7 @@ static __attribute__((noreturn)) void run_monitor(int socket, struct capture *ca
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	prctl(PR_SET_NAME, "xperf-monitor");
 	if (workload->pid)
-		loop.witness = job_witness_start(capture->counters->job_signals);
+		loop.witness = job_witness_start(&capture->counters->job);
 	/* Out of reach of Ctrl-Z, and of a signal to the job. */
 	setpgid(0, 0);
 
@@ -142,7 +142,7 @@ static __attribute__((noreturn)) void run_monitor(int socket, struct capture *ca
 	while (!err && run_once(&loop, NO_DEADLINE))
 		;
 	if (!err && recv(socket, &goodbye, 1, 0) <= 0)
-		job_witness_rescue(loop.witness);
+		job_witness_rescue(loop.witness, &capture->counters->job);
 	if (loop.dispatcher)
 		let_go(&loop);
 	job_witness_stop(loop.witness);

@@ -186,7 +186,7 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 		TRY(vector_append(&options->target->ids, workload->pid));
 	raise_limits();
 	TRY(capture_init(capture, options->plan, options->target, options->traps));
-	TRY(job_init(&recorder->job, workload, capture->counters->job_signals));
+	TRY(job_init(&recorder->job, workload, &capture->counters->job));
 	TRY(create_pool(capture));
 	if (capture_has_perf_events(capture))
 		TRY(cpu_rings_open(capture, &recorder->events));

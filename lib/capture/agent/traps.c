@@ -16,7 +16,11 @@ enum {
 	SINGLE_STEP = 0x100, /* in RFLAGS */
 
 	TRAPS_PER_SITE = 8,
-	/* Steps over known sites, after which a thread runs masked until its next sample. */
+	/*
+	 * Steps over known sites cost credit. Without any, a thread runs masked until its next
+	 * sample brings more.
+	 */
+	MAX_STEP_DEBT = 8192,
 	STEPS_PER_SAMPLE = 8,
 	NR_SITES = 4096,
 	SITE_PROBES = 16,
@@ -27,7 +31,7 @@ struct trap_thread {
 	bool has_slot;
 	u32 slot;
 	u32 flags_before;
-	u32 idle_steps;
+	u32 step_debt;
 };
 
 static THREAD_LOCAL struct trap_thread thread;
@@ -81,7 +85,7 @@ static void arm(ucontext_t *context)
 
 void traps_rearm(ucontext_t *context)
 {
-	thread.idle_steps = 0;
+	thread.step_debt -= min(thread.step_debt, (u32)STEPS_PER_SAMPLE);
 	if (!thread.stepping)
 		arm(context);
 }
@@ -119,8 +123,9 @@ bool traps_handle_exception(const siginfo_t *info, ucontext_t *context)
 
 	thread.has_slot = site_wants_trap(gprs[REG_RIP]) &&
 			  sampler_snapshot(SNAPSHOT_OF_TRAP, context, &thread.slot);
-	if (!thread.has_slot && ++thread.idle_steps > STEPS_PER_SAMPLE)
+	if (!thread.has_slot && thread.step_debt == MAX_STEP_DEBT)
 		return true;
+	thread.step_debt += !thread.has_slot;
 	/* The flags are sticky: only from a clean start do they tell what this instruction raises.
 	 */
 	thread.flags_before = *mxcsr & MXCSR_FLAGS;
