@@ -4,8 +4,10 @@ void diagnosis_deinit(struct diagnosis *diagnosis)
 {
 	vicinity_cache_deinit(&diagnosis->vicinities);
 	spot_map_deinit(&diagnosis->spots);
-	array_for_each(plain, diagnosis->plain)
+	array_for_each(plain, diagnosis->plain) {
 		vector_deinit(plain);
+		vector_deinit(&plain->counts);
+	}
 	hash_map_for_each(entry, &diagnosis->tallies)
 		free(entry->value);
 	tally_map_deinit(&diagnosis->tallies);
@@ -96,19 +98,15 @@ static struct error *add_trap(struct diagnosis *diagnosis, const struct session_
 	return NULL;
 }
 
-static struct error *add_plain(struct plain_spots *spots, size_t id, const struct plain_spot *more)
+static struct error *add_plain(struct plain_spots *spots, const struct location *location,
+			       const struct sample *sample)
 {
-	struct plain_spot *spot;
-	u64 samples;
-
-	while (spots->nr <= id)
-		TRY(vector_append(spots, (struct plain_spot){}));
-	spot = &spots->items[id];
-	samples = spot->samples + more->samples;
-	if (!spot->samples || more->first_time < spot->first_time)
-		*spot = *more;
-	spot->samples = samples;
-	return NULL;
+	while (spots->counts.nr <= location->id)
+		TRY(vector_append(&spots->counts, 0));
+	if (spots->counts.items[location->id]++)
+		return NULL;
+	return vector_append(
+		spots, (struct plain_spot){ location, sample->time, 0, sample->tid, sample->misc });
 }
 
 static struct error *add_sample(struct diagnosis *diagnosis, const struct session_sample *at,
@@ -121,9 +119,7 @@ static struct error *add_sample(struct diagnosis *diagnosis, const struct sessio
 	struct spot *spot;
 
 	if (!has_state && !sample->code.size && !judge_now && event < NR_PLAIN_EVENTS)
-		return add_plain(&diagnosis->plain[event], at->location->id,
-				 &(struct plain_spot){ at->location, sample->time, 1, sample->tid,
-						       sample->misc });
+		return add_plain(&diagnosis->plain[event], at->location, sample);
 	spot = spot_map_get(&diagnosis->spots, diagnosis_key(at->location, event, 0));
 	if (!spot)
 		return &error_no_memory;
@@ -186,15 +182,13 @@ static void merge_tally(struct tally *into, const struct tally *from)
 struct error *diagnosis_merge(struct diagnosis *into, struct diagnosis *from)
 {
 	if (!into->arch) {
-		*into = *from;
-		*from = (struct diagnosis){};
+		into->arch = from->arch;
+		into->cpu = from->cpu;
 	}
 	for (u32 event = 0; event < NR_PLAIN_EVENTS; event++) {
-		const struct plain_spots *plain = &from->plain[event];
-
-		for (size_t id = 0; id < plain->nr; id++) {
-			if (plain->items[id].samples)
-				TRY(add_plain(&into->plain[event], id, &plain->items[id]));
+		vector_for_each(spot, &from->plain[event]) {
+			spot->samples = from->plain[event].counts.items[spot->location->id];
+			TRY(vector_append(&into->plain[event], *spot));
 		}
 	}
 	hash_map_for_each(entry, &from->spots) {

@@ -1,6 +1,6 @@
 /*
  * From the samples of one session to its findings. Give each worker a
- * diagnosis, merge them into one, and conclude. All zeros is an empty one.
+ * diagnosis, merge them into an empty one, and conclude. All zeros is an empty one.
  */
 #pragma once
 
@@ -26,9 +26,11 @@ struct plain_spot {
 	u16 misc;
 };
 
-/* By location id; some are empty. */
+/* Each worker that saw a location adds a spot for it. */
 struct plain_spots {
 	VECTOR(struct plain_spot);
+	VECTOR(u64)
+	counts; /* by location id, to stay in the cache; merging moves them to the spots */
 };
 
 enum {
@@ -92,7 +94,7 @@ __must_check struct error *diagnosis_add(struct diagnosis *diagnosis,
 /* @from still needs its diagnosis_deinit(). */
 __must_check struct error *diagnosis_merge(struct diagnosis *into, struct diagnosis *from);
 
-/* Call once, after session_run(). *@ret needs findings_deinit() even if this fails. */
+/* Call once, after the last merge. *@ret needs findings_deinit() even if this fails. */
 __must_check struct error *diagnosis_conclude(struct diagnosis *diagnosis, struct session *session,
 					      struct findings *ret);
 

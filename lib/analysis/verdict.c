@@ -95,23 +95,20 @@ static struct error *judge_plain(struct verdict *verdict, u32 event)
 	const struct sample no_code = {};
 	bool any = false;
 
+	vector_for_each(spot, spots)
+		TRY(add_spot(verdict, event,
+			     &(struct spot){ spot->location, .samples = spot->samples }));
 	vector_for_each(spot, spots) {
-		if (spot->samples)
-			TRY(add_spot(verdict, event,
-				     &(struct spot){ spot->location, .samples = spot->samples }));
-	}
-	vector_for_each(spot, spots) {
-		struct function_total *total =
-			spot->samples ? total_at(verdict, spot->location, event) : NULL;
+		struct function_total *total = total_at(verdict, spot->location, event);
 
-		if (total && !total->computes &&
+		if (!total->computes &&
 		    share_of_event(verdict, total->samples, event) >= time_threshold.of_event)
 			any |= total->computes =
 				work_at(verdict->diagnosis->arch, spot->location, &no_code)
 					.computes;
 	}
 	vector_for_each(spot, spots) {
-		if (any && spot->samples && total_at(verdict, spot->location, event)->computes)
+		if (any && total_at(verdict, spot->location, event)->computes)
 			TRY(diagnosis_judge_plain(verdict->diagnosis, event, spot));
 	}
 	return NULL;

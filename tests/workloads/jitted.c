@@ -1,0 +1,41 @@
+/* Runs a loop from anonymous memory. Its denormals are only ever in a memory operand. */
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+
+extern const char loop_start[], loop_end[];
+
+__asm__(".pushsection .rodata\n"
+	"loop_start:\n"
+	"	mov $100000, %eax\n"
+	"	vmovups (%rsi), %ymm0\n"
+	"	vmovups (%rsi), %ymm1\n"
+	"1:	vfmadd231ps (%rdi), %ymm1, %ymm0\n"
+	"	dec %eax\n"
+	"	jnz 1b\n"
+	"	vzeroupper\n"
+	"	ret\n"
+	"loop_end:\n"
+	".popsection");
+
+int main(void)
+{
+	void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void (*loop)(const float *, const float *) = code;
+	float tiny[8], one[8];
+
+	if (code == MAP_FAILED) {
+		perror("mmap");
+		return 1;
+	}
+	memcpy(code, loop_start, loop_end - loop_start);
+	for (int i = 0; i < 8; i++) {
+		tiny[i] = 1e-41f;
+		one[i] = 1;
+	}
+	while (clock() < CLOCKS_PER_SEC / 4)
+		loop(tiny, one);
+	return 0;
+}
