@@ -29,6 +29,7 @@ enum operand_place {
 	PLACE_VECTOR,
 	PLACE_PRED,
 	PLACE_MEMORY,
+	PLACE_LOADED, /* a vector register, by way of the memory that it was loaded from */
 } __attribute__((packed));
 
 struct insn_operand {
@@ -59,6 +60,7 @@ struct insn {
 	u16 width;		    /* in bits, of its widest vector register */
 	bool scalar;		    /* works on one lane */
 	bool legacy;		    /* keeps the upper halves of the registers, as SSE does */
+	bool loads;		    /* copies memory to a register, lane for lane */
 	bool idle_prefix;	    /* of a vector instruction: one that has no effect */
 	s32 target;		    /* of a direct jump or call, from the instruction's start */
 

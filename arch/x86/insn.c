@@ -316,6 +316,8 @@ static void describe_vector_use(struct insn *insn, const struct decoded *decoded
 		limit_lanes(insn, decoded, facts);
 		find_mask(insn, decoded, facts);
 	}
+	insn->loads = facts.flags & MNEMONIC_COPY && insn->operands[1].place == PLACE_MEMORY &&
+		      !insn->mask.place;
 	insn->type = working_type(insn, facts);
 	insn->result_type = insn->legacy && facts.result ? facts.result : insn->operands[0].type;
 }

@@ -29,8 +29,10 @@ static const struct kind_rule {
 	{ "@(maskmovp[sd]|pmaskmov[dq])", INSN_MOVE, MNEMONIC_SIGN_MASK },
 	{ "?(p)@(gather|scatter|blendm|compress|expand)*", INSN_MOVE, MNEMONIC_NO_MASK },
 	{ "@(mov@(h|l|hl|lh)p[sd]|?(p)unpck*)", INSN_MOVE, MNEMONIC_WHOLE },
-	{ "mov[dqw]", INSN_MOVE, MNEMONIC_UNTYPED | MNEMONIC_SCALAR },
-	{ "@(movdq*|movntdq*|lddqu|*[fi]128|ptest|ps[lr]ldq)", INSN_MOVE, MNEMONIC_UNTYPED },
+	{ "mov@([au]p|s)[hsd]", INSN_MOVE, MNEMONIC_COPY },
+	{ "mov[dqw]", INSN_MOVE, MNEMONIC_COPY | MNEMONIC_UNTYPED | MNEMONIC_SCALAR },
+	{ "@(movdq*|movntdq*|lddqu)", INSN_MOVE, MNEMONIC_COPY | MNEMONIC_UNTYPED },
+	{ "@(*[fi]128|ptest|ps[lr]ldq)", INSN_MOVE, MNEMONIC_UNTYPED },
 	{ "p@(shuf|blend|erm|broadcast|insr|extr|alignr|mov|cmp?str)*", INSN_MOVE, 0 },
 
 	{ "p@(xor|andn)?([dq])", INSN_INTEGER, MNEMONIC_UNTYPED | MNEMONIC_IDIOM },

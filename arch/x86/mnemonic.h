@@ -15,6 +15,7 @@ enum {
 	MNEMONIC_SIGN_MASK = 1 << 6,   /* its second operand is a mask */
 	MNEMONIC_DOT = 1 << 7,	       /* its immediate picks the input lanes */
 	MNEMONIC_NO_MASK = 1 << 8,     /* its mask is data, or is used up as it runs */
+	MNEMONIC_COPY = 1 << 9,	       /* each lane keeps its place and its bits */
 };
 
 struct mnemonic {

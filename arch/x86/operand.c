@@ -60,47 +60,105 @@ static bool is_plain_load(const ZydisDecodedOperand *operand)
 	       operand->size <= X86_MAX_VECTOR_QWORDS * 64;
 }
 
-/* The instruction starts @offset from the IP, and if that is negative must end at the IP. */
-static bool operand_at(const struct operand_decoder *decoder, const u64 *gprs, const u8 *code,
-		       unsigned int size, int offset, struct memory_operand *ret)
-{
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	const ZydisDecodedOperand *load = NULL;
-	ZydisDecodedInstruction insn;
-	u64 base, index, next_ip;
+struct search {
+	const struct operand_decoder *decoder;
+	const u64 *gprs;
+	const u8 *ip; /* in the code */
+	struct memory_operand *found;
+	unsigned int count;
+	unsigned int max;
+};
 
-	if (!may_be_vector_insn(code, size) ||
-	    ZYAN_FAILED(decoder->decode(&decoder->zydis, code, size, &insn, operands)))
-		return false;
-	if ((offset && insn.length != -offset) || !insn.operand_count ||
-	    !is_vector_or_mask(&operands[0]))
-		return false;
-	for (unsigned int i = 1; i < insn.operand_count_visible; i++) {
-		if (is_plain_load(&operands[i]))
-			load = &operands[i];
+struct candidate {
+	int offset;
+	ZydisDecodedInstruction insn;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+/* An instruction with a vector result, in the @size bytes at @offset from the IP. */
+static bool decode_at(const struct search *search, int offset, unsigned int size,
+		      struct candidate *ret)
+{
+	const struct operand_decoder *decoder = search->decoder;
+
+	ret->offset = offset;
+	return may_be_vector_insn(search->ip + offset, size) &&
+	       ZYAN_SUCCESS(decoder->decode(&decoder->zydis, search->ip + offset, size, &ret->insn,
+					    ret->operands)) &&
+	       ret->insn.operand_count && is_vector_or_mask(&ret->operands[0]);
+}
+
+static bool decode_ending_at(const struct search *search, int end, int length,
+			     struct candidate *ret)
+{
+	return decode_at(search, end - length, length, ret) && ret->insn.length == length;
+}
+
+static void add_load(struct search *search, const struct candidate *candidate)
+{
+	u64 base, index,
+		next_ip = search->gprs[X86_IP] + candidate->offset + candidate->insn.length;
+	const ZydisDecodedOperand *load = NULL;
+
+	for (unsigned int i = 1; i < candidate->insn.operand_count_visible; i++) {
+		if (is_plain_load(&candidate->operands[i]))
+			load = &candidate->operands[i];
 	}
 	/* The bases of FS and GS are not among the registers. */
 	if (!load || load->mem.segment == ZYDIS_REGISTER_FS ||
-	    load->mem.segment == ZYDIS_REGISTER_GS)
-		return false;
-	next_ip = gprs[X86_IP] + offset + insn.length;
-	if (!address_part(load->mem.base, gprs, next_ip, &base) ||
-	    !address_part(load->mem.index, gprs, next_ip, &index))
-		return false;
-	*ret = (struct memory_operand){ offset, load->size / 8,
-					base + index * load->mem.scale + load->mem.disp.value };
-	return true;
+	    load->mem.segment == ZYDIS_REGISTER_GS || search->count == search->max)
+		return;
+	if (address_part(load->mem.base, search->gprs, next_ip, &base) &&
+	    address_part(load->mem.index, search->gprs, next_ip, &index))
+		search->found[search->count++] =
+			(struct memory_operand){ candidate->offset, load->size / 8,
+						 base + index * load->mem.scale +
+							 load->mem.disp.value };
+}
+
+static bool reads_its_destination(const struct candidate *candidate)
+{
+	for (unsigned int i = 0; i < candidate->insn.operand_count_visible; i++) {
+		const ZydisDecodedOperand *operand = &candidate->operands[i];
+
+		if (is_vector_or_mask(operand) &&
+		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ &&
+		    operand->reg.value == candidate->operands[0].reg.value)
+			return true;
+	}
+	return false;
+}
+
+/* An input that @user overwrote is still in memory, if it was loaded just before. */
+static void add_overwritten_input(struct search *search, const struct candidate *user,
+				  unsigned int before)
+{
+	struct candidate loader;
+
+	for (int length = min((int)before + user->offset, LONGEST_INSN); length >= SHORTEST_INSN;
+	     length--) {
+		if (decode_ending_at(search, user->offset, length, &loader) &&
+		    loader.operands[0].reg.value == user->operands[0].reg.value &&
+		    !reads_its_destination(&loader))
+			add_load(search, &loader);
+	}
 }
 
 unsigned int find_memory_operands(const struct operand_decoder *decoder, const u64 *gprs,
 				  const u8 *code, unsigned int size, unsigned int before,
 				  struct memory_operand *ret, unsigned int max)
 {
-	unsigned int count = operand_at(decoder, gprs, code + before, size - before, 0, ret);
+	struct search search = { decoder, gprs, code + before, ret, 0, max };
+	struct candidate candidate;
 
-	for (int length = min(before, LONGEST_INSN); length >= SHORTEST_INSN && count < max;
-	     length--)
-		count += operand_at(decoder, gprs, code + before - length, length, -length,
-				    ret + count);
-	return count;
+	if (decode_at(&search, 0, size - before, &candidate))
+		add_load(&search, &candidate);
+	for (int length = min(before, LONGEST_INSN); length >= SHORTEST_INSN; length--) {
+		if (!decode_ending_at(&search, 0, length, &candidate))
+			continue;
+		add_load(&search, &candidate);
+		if (reads_its_destination(&candidate))
+			add_overwritten_input(&search, &candidate, before);
+	}
+	return search.count;
 }

@@ -25,7 +25,8 @@ struct memory_operand {
 /*
  * @code has @size bytes, @before of them ahead of the IP; @gprs are by enum x86_reg. Code cannot
  * be decoded backwards, so this offers every instruction that would end at the IP, and leaves the
- * choice to a reader that knows the function. Returns how many it put in @ret.
+ * choice to a reader that knows the function. Where such an instruction overwrote an input, it also
+ * offers the load of that input just before. Returns how many it put in @ret.
  */
 unsigned int find_memory_operands(const struct operand_decoder *decoder, const u64 *gprs,
 				  const u8 *code, unsigned int size, unsigned int before,

@@ -61,6 +61,18 @@ static void add_mask(struct lane_stats *stats, const struct nearby_insn *nearby,
 	}
 }
 
+/* From afar, often only a loop's constants are left, and they would outweigh its data. */
+static bool sees_enough(const struct nearby_insn *nearby)
+{
+	for (unsigned int i = 0; nearby->distance && i < nearby->insn.nr_operands; i++) {
+		const struct insn_operand *operand = &nearby->insn.operands[i];
+
+		if ((nearby->ran ? operand->written : operand->read) && !(nearby->visible & BIT(i)))
+			return false;
+	}
+	return true;
+}
+
 static struct error *add_lanes(struct annotator *annotator, const struct session_sample *at,
 			       const struct nearby_insn *nearby,
 			       struct exponent_histogram **histogram)
@@ -74,6 +86,8 @@ static struct error *add_lanes(struct annotator *annotator, const struct session
 	if (!sighting->insn.length)
 		sighting->insn = *insn;
 	if (sighting->insn.type != insn->type)
+		return NULL;
+	if (!sees_enough(nearby))
 		return NULL;
 	if (!insn_knows_its_lanes(insn)) {
 		add_mask(&sighting->lanes, nearby, &at->sample);

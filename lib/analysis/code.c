@@ -123,7 +123,7 @@ struct function_marks {
 };
 
 /* The marks of the function that holds the location, which is at *@ret_at in them; or NULL. */
-static const u8 *mark_function(const struct code_view *code, size_t *ret_at)
+static const struct function_marks *mark_function(const struct code_view *code, size_t *ret_at)
 {
 	const struct location *entry;
 	struct function_marks *function;
@@ -145,8 +145,7 @@ static const u8 *mark_function(const struct code_view *code, size_t *ret_at)
 		function = publish(&entry->flow, function);
 	}
 	/* Data among the code can throw the scan off. */
-	return *ret_at < function->size && function->marks[*ret_at] & MARK_START ? function->marks :
-										   NULL;
+	return *ret_at < function->size && function->marks[*ret_at] & MARK_START ? function : NULL;
 }
 
 /* A bit for each instruction from @start on, in the @before bytes up to the location; or 0. */
@@ -205,18 +204,30 @@ size_t code_find_predecessors(const struct code_view *code, int *ret_offsets, si
 {
 	u8 window[2 * WINDOW] = {};
 	size_t origin, count = 0;
-	const u8 *marks;
+	const struct function_marks *function;
+	const u8 *marks = NULL;
 
 	if (!code->bytes.size)
 		return 0;
-	marks = mark_function(code, &origin);
-	if (!marks && mark_window(code, window, &origin))
+	function = mark_function(code, &origin);
+	if (function)
+		marks = function->marks;
+	else if (mark_window(code, window, &origin))
 		marks = window;
 	for (size_t at = marks ? origin : 0; at && !(marks[at] & MARK_JOIN) && count < max;) {
 		if (marks[--at] & MARK_START)
 			ret_offsets[count++] = at - origin;
 	}
 	return count;
+}
+
+bool code_is_join(const struct code_view *code, size_t offset)
+{
+	size_t origin;
+	const struct function_marks *function = mark_function(code, &origin);
+
+	return !function || origin + offset >= function->size ||
+	       function->marks[origin + offset] & MARK_JOIN;
 }
 
 struct code_stamp code_stamp_of(const struct code_view *code)

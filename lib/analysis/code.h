@@ -30,6 +30,9 @@ bool code_decode(const struct code_view *code, ptrdiff_t offset, struct insn *re
  */
 size_t code_find_predecessors(const struct code_view *code, int *ret_offsets, size_t max);
 
+/* False if no jump in its function leads to @offset bytes after the location. */
+bool code_is_join(const struct code_view *code, size_t offset);
+
 /*
  * What tells whether something that was decoded for one sample holds for another at the
  * same location. It may not: code changes under a JIT, and some samples carry none.

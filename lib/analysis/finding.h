@@ -31,10 +31,16 @@ void finding_kinds_format(u32 kinds, struct buffer *out);
 /* Takes a name in any letter case. The error lists the names. */
 __must_check struct error *finding_kind_parse(const char *name, enum finding_kind *ret);
 
+enum evidence_role {
+	ROLE_INPUT,
+	ROLE_RESULT,
+	ROLE_MASK,
+	ROLE_DIRTY, /* any register whose upper half is in use */
+};
+
 struct evidence_operand {
 	char name[REGISTER_NAME_MAX]; /* "YMM3", or "mem" */
-	bool is_result;
-	bool is_mask;
+	enum evidence_role role;
 	enum lane_type type;
 	u8 nr_lanes;
 	u64 active;

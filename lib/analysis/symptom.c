@@ -124,37 +124,22 @@ void symptoms_find(const struct arch *arch, struct cpu_widths cpu, const struct 
 	judge_upper(arch, vicinity, sample, ret);
 }
 
-void operand_name(const struct arch *arch, const struct insn_operand *operand,
-		  char ret[REGISTER_NAME_MAX])
+/* An instruction may name one register several times. */
+static void add_operand(struct evidence *evidence, const char *name, enum evidence_role role,
+			const struct lanes *lanes)
 {
-	unsigned int qwords = operand->nr_lanes * lane_size(operand->type) / sizeof(u64);
-	struct register_value reg = { REGISTER_VECTOR, operand->reg, 0,
-				      arch_vector_name(arch, max(qwords, 2)), NULL };
+	struct evidence_operand *shown = evidence->operands;
 
-	if (operand->place == PLACE_PRED)
-		reg.stem = arch->pred_name;
-	if (operand->place == PLACE_MEMORY)
-		reg = (struct register_value){ .stem = "mem" };
-	*register_name(ret, &reg) = '\0';
-}
-
-static struct evidence_operand *add_operand(const struct arch *arch, struct evidence *evidence,
-					    const struct insn_operand *operand,
-					    const struct lanes *lanes)
-{
-	struct evidence_operand *shown = &evidence->operands[evidence->nr_operands];
-
-	operand_name(arch, operand, shown->name);
-	for (unsigned int i = 0; i < evidence->nr_operands; i++) {
-		if (!strcmp(evidence->operands[i].name, shown->name))
-			return &evidence->operands[i];
+	for (; shown < evidence->operands + evidence->nr_operands; shown++) {
+		if (!strcmp(shown->name, name) && shown->role == role)
+			return;
 	}
-	evidence->nr_operands++;
-	shown->type = lanes->type;
-	shown->nr_lanes = lanes->nr;
-	shown->active = lanes->active;
+	*shown = (struct evidence_operand){
+		.role = role, .type = lanes->type, .nr_lanes = lanes->nr, .active = lanes->active
+	};
+	memcpy(shown->name, name, strlen(name));
 	memcpy(shown->bytes, lanes->data, lanes->nr * lane_size(lanes->type));
-	return shown;
+	evidence->nr_operands++;
 }
 
 /* The dirt is seldom in the registers that the instruction names. */
@@ -163,6 +148,7 @@ static void add_dirty_register(const struct arch *arch, const struct sample *sam
 {
 	const struct sample_regs *regs = sample_live_regs(sample);
 	const unaligned_u64 *data;
+	char name[REGISTER_NAME_MAX];
 	unsigned int qwords;
 
 	for (unsigned int n = 0; regs && (data = sample_regs_vector(regs, n, &qwords)); n++) {
@@ -172,7 +158,8 @@ static void add_dirty_register(const struct arch *arch, const struct sample *sam
 
 		if (lanes_classes(&upper) & BIT(LANE_NORMAL)) {
 			upper.active = low_bits(upper.nr);
-			add_operand(arch, evidence, &operand, &upper);
+			add_operand(evidence, operand_name(arch, &operand, name), ROLE_DIRTY,
+				    &upper);
 			return;
 		}
 	}
@@ -183,18 +170,21 @@ void evidence_take(const struct arch *arch, enum finding_kind kind,
 		   struct evidence *ret)
 {
 	const struct insn *insn = &culprit->insn;
+	char name[REGISTER_NAME_MAX];
 	struct lanes lanes;
 
 	*ret = (struct evidence){
 		.insn = *insn, .offset = culprit->offset, .tid = sample->tid, .time = sample->time
 	};
 	for_each_bit(i, culprit->visible) {
+		bool is_result = culprit->ran && insn->operands[i].written;
+
 		if (nearby_lanes(culprit, i, sample, &lanes))
-			add_operand(arch, ret, &insn->operands[i], &lanes)->is_result |=
-				culprit->ran && insn->operands[i].written;
+			add_operand(ret, operand_name(arch, &insn->operands[i], name),
+				    is_result ? ROLE_RESULT : ROLE_INPUT, &lanes);
 	}
 	if (nearby_mask_lanes(culprit, sample, &lanes))
-		add_operand(arch, ret, &insn->mask, &lanes)->is_mask = true;
+		add_operand(ret, operand_name(arch, &insn->mask, name), ROLE_MASK, &lanes);
 	else if (kind == FINDING_DIRTY_UPPER)
 		add_dirty_register(arch, sample, ret);
 }

@@ -31,10 +31,6 @@ void symptoms_of_values(const struct vicinity *vicinity, const struct sample *sa
 void symptoms_find(const struct arch *arch, struct cpu_widths cpu, const struct vicinity *vicinity,
 		   const struct sample *sample, struct symptoms *ret);
 
-/* "YMM3" for the register as wide as the instruction uses it, "OPMASK1" or "mem". */
-void operand_name(const struct arch *arch, const struct insn_operand *operand,
-		  char ret[REGISTER_NAME_MAX]);
-
 void evidence_take(const struct arch *arch, enum finding_kind kind,
 		   const struct nearby_insn *culprit, const struct sample *sample,
 		   struct evidence *ret);

@@ -6,6 +6,8 @@
 
 enum {
 	MIN_SAMPLES = 10,
+	MIN_WITNESSES = 3,
+	MAX_BLOCK_REACH = 32, /* instructions, on each side */
 	MIN_RECORDING_SAMPLES = 100,
 };
 
@@ -155,18 +157,71 @@ static void suspect(struct suspicion *best, enum finding_kind kind, const struct
 					    sum->example->location };
 }
 
+static u64 samples_near(const struct verdict *verdict, const struct location *location, u32 event,
+			int offset)
+{
+	const struct spot *spot = spot_map_find(
+		&verdict->diagnosis->spots,
+		diagnosis_key(offset ? location_at(location, location->address + offset) : location,
+			      event, 0));
+
+	return spot ? spot->with_state : 0;
+}
+
+/*
+ * An input that is loaded, used and overwritten at once shows only in the samples
+ * that stop right there. If most of those show it, it is there on most passes, so
+ * it has the time of the straight-line code around it. Returns those samples, or 0.
+ */
+static u64 samples_of_block(const struct verdict *verdict, const struct tally_sum *sum)
+{
+	const struct location *location = sum->example->location;
+	struct code_view code = code_view_of(verdict->diagnosis->arch, location, NULL);
+	u64 samples = samples_near(verdict, location, sum->event, 0);
+	int offsets[MAX_BLOCK_REACH], offset = 0;
+	struct insn insn;
+
+	if (sum->example->samples < MIN_WITNESSES || 4 * sum->example->samples < 3 * samples)
+		return 0;
+	for (size_t i = code_find_predecessors(&code, offsets, ARRAY_SIZE(offsets)); i--;)
+		samples += samples_near(verdict, location, sum->event, offsets[i]);
+	for (int i = 0;
+	     i < MAX_BLOCK_REACH && code_decode(&code, offset, &insn) && insn.flow == FLOW_NEXT;
+	     i++) {
+		offset += insn.length;
+		/* A loop that begins here has a time of its own. */
+		if (code_is_join(&code, offset))
+			break;
+		samples += samples_near(verdict, location, sum->event, offset);
+	}
+	return samples;
+}
+
+static bool is_meaningful(const struct verdict *verdict, const struct threshold *needed,
+			  const struct tally_sum *sum, u64 samples)
+{
+	return percent_of(samples, sum->out_of) >= needed->of_function &&
+	       share_of_event(verdict, samples, sum->event) >= needed->of_event;
+}
+
 static struct error *judge_kind(struct verdict *verdict, const struct function_total *total,
 				enum finding_kind kind)
 {
 	bool of_values = BIT(kind) & FINDINGS_OF_VALUES;
 	const struct threshold *needed = of_values ? &value_threshold : &time_threshold;
 	struct tally_sum *sum = &total->sums[kind];
+	u64 samples;
 
 	sum->out_of = BIT(kind) & FINDINGS_OF_WIDTH ? total->samples : total->with_state;
-	if (percent_of(sum->samples, sum->out_of) < needed->of_function ||
-	    share_of_event(verdict, sum->samples, sum->event) < needed->of_event)
+	if (!sum->samples)
 		return NULL;
-	if (sum->samples < MIN_SAMPLES) {
+	if (of_values &&
+	    (sum->samples < MIN_SAMPLES || !is_meaningful(verdict, needed, sum, sum->samples)))
+		sum->in_block = samples_of_block(verdict, sum);
+	samples = max(sum->samples, sum->in_block);
+	if (!is_meaningful(verdict, needed, sum, samples))
+		return NULL;
+	if (samples < MIN_SAMPLES) {
 		if (of_values)
 			suspect(&verdict->suspicion, kind, sum);
 		return NULL;

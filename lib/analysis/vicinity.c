@@ -1,7 +1,5 @@
 #include "lib/analysis/vicinity.h"
 
-#include "lib/analysis/registers.h"
-
 enum {
 	REACH = 5 /* instructions, on each side */
 };
@@ -68,6 +66,29 @@ static const struct insn *walk_to(struct walk *walk, const struct code_view *cod
 	return &nearby->insn;
 }
 
+/* Finds the input of @user that @loader, which runs just before it, takes from memory. */
+static void see_through_load(struct nearby_insn *user, const struct nearby_insn *loader)
+{
+	struct insn *insn = &user->insn;
+
+	if (!loader->insn.loads || !insn_is_float_arithmetic(insn) || insn->writes_gpr ||
+	    insn->nr_operands == INSN_MAX_OPERANDS)
+		return;
+	for (unsigned int i = 0; i < insn->nr_operands; i++) {
+		struct insn_operand input = insn->operands[i];
+
+		if (input.place != PLACE_VECTOR || input.reg != loader->insn.operands[0].reg ||
+		    !input.read || (user->visible & BIT(i) && !(user->ran && input.written)))
+			continue;
+		input.place = PLACE_LOADED;
+		input.written = false;
+		user->visible |= BIT(insn->nr_operands);
+		insn->operands[insn->nr_operands++] = input;
+		user->load_offset = loader->offset;
+		return;
+	}
+}
+
 static void walk_around(const struct code_view *code, bool exact, struct walk *back,
 			struct walk *ahead)
 {
@@ -84,6 +105,10 @@ static void walk_around(const struct code_view *code, bool exact, struct walk *b
 	nr = code_find_predecessors(code, offsets, REACH - back->nr);
 	for (size_t i = 0; i < nr && walk_to(back, code, offsets[i], true); i++)
 		;
+	if (back->nr > 1)
+		see_through_load(&back->items[0], &back->items[1]);
+	if (ahead->nr > 1)
+		see_through_load(&ahead->items[1], &ahead->items[0]);
 }
 
 static void keep(struct vicinity *vicinity, const struct walk *walk, size_t index)
@@ -160,7 +185,7 @@ static struct byte_span operand_bytes(const struct insn_operand *operand, int in
 	const unaligned_u64 *data = NULL;
 	unsigned int qwords = 1;
 
-	if (operand->place == PLACE_MEMORY) {
+	if (operand->place >= PLACE_MEMORY) {
 		for (u32 i = 0; i < sample->nr_operands; i++) {
 			if (sample->operands[i].insn_offset == insn_offset)
 				return sample->operands[i].bytes;
@@ -224,7 +249,9 @@ bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const st
 
 	if (!(nearby->visible & BIT(index)))
 		return false;
-	bytes = operand_bytes(operand, nearby->offset, sample);
+	bytes = operand_bytes(operand,
+			      operand->place == PLACE_LOADED ? nearby->load_offset : nearby->offset,
+			      sample);
 	ret->data = bytes.data;
 	ret->type = is_result && !index ? insn->result_type : operand->type;
 	ret->nr = min(size, bytes.size) >> __builtin_ctz(lane_size(ret->type));
@@ -237,6 +264,21 @@ bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const st
 							-(u64)(mask != 0);
 	}
 	return ret->nr;
+}
+
+const char *operand_name(const struct arch *arch, const struct insn_operand *operand,
+			 char space[REGISTER_NAME_MAX])
+{
+	unsigned int qwords = operand->nr_lanes * lane_size(operand->type) / sizeof(u64);
+	struct register_value reg = { REGISTER_VECTOR, operand->reg, 0,
+				      arch_vector_name(arch, max(qwords, 2)), NULL };
+
+	if (operand->place == PLACE_PRED)
+		reg.stem = arch->pred_name;
+	if (operand->place == PLACE_MEMORY)
+		reg = (struct register_value){ .stem = "mem" };
+	*register_name(space, &reg) = '\0';
+	return space;
 }
 
 static inline unsigned int classes_as(const struct lanes *lanes, enum lane_type type)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "lib/analysis/code.h"
+#include "lib/analysis/registers.h"
 #include "lib/base/hash_map.h"
 
 struct nearby_insn {
@@ -13,6 +14,7 @@ struct nearby_insn {
 	s16 offset;  /* from the IP */
 	u8 distance; /* 0 for the instruction that ran last, and for the next */
 	bool ran;
+	s16 load_offset; /* of the load, if an overwritten input was added as PLACE_LOADED */
 	bool mask_visible;
 	u8 visible; /* a bit for each operand that the sample has as this instruction saw it */
 };
@@ -61,6 +63,10 @@ bool nearby_mask_lanes(const struct nearby_insn *nearby, const struct sample *sa
 
 /* A bit for each lane of a masked instruction that is active. False unless all are known. */
 bool nearby_mask(const struct nearby_insn *nearby, const struct sample *sample, u64 *ret);
+
+/* "YMM3" for a register as wide as the instruction uses it, "OPMASK1" or "mem". */
+const char *operand_name(const struct arch *arch, const struct insn_operand *operand,
+			 char space[REGISTER_NAME_MAX]);
 
 /* A bit for each enum lane_class among the active lanes. */
 unsigned int lanes_classes(const struct lanes *lanes);

@@ -103,6 +103,8 @@ static void describe_flushing(struct buffer *out, const struct tally_sum *sum)
 {
 	bool ftz = 2 * sum->with_ftz > sum->samples, daz = 2 * sum->with_daz > sum->samples;
 
+	if ((ftz || daz) && out->size)
+		buffer_add_char(out, ' ');
 	if (daz)
 		buffer_add_string(out,
 				  "DAZ is on, so these inputs count as zero: they cost no time, "
@@ -166,6 +168,11 @@ struct error *findings_add_symptom(struct findings *findings, const struct recor
 	if (evidence->insn.length)
 		arch->insns->format(&evidence->insn, address, &text);
 	TRY(buffer_to_string(&text, &finding->instruction));
+	if (sum->in_block > sum->samples)
+		buffer_printf(&text,
+			      "The value shows only for an instant, in code that has %" PRIu64
+			      " of the samples.",
+			      sum->in_block);
 	if (kind == FINDING_DENORMAL)
 		describe_flushing(&text, sum);
 	if (kind == FINDING_FP_TRAP)

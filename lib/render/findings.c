@@ -13,6 +13,16 @@ enum {
 	MAX_PROSE_COLUMNS = 100,
 };
 
+static const struct {
+	const char *name;
+	const char *mark;
+} roles[] = {
+	[ROLE_INPUT] = { "input", "r" },
+	[ROLE_RESULT] = { "result", "=" },
+	[ROLE_MASK] = { "mask", "m" },
+	[ROLE_DIRTY] = { "dirty", "!" },
+};
+
 static void describe_symptom(struct buffer *out, const struct finding *finding)
 {
 	static const char *const symptoms[] = {
@@ -51,7 +61,7 @@ void finding_describe(struct buffer *out, const struct finding *finding)
 void finding_render_evidence(struct buffer *out, const struct style *style,
 			     const struct finding *finding)
 {
-	const struct style bounded = { style->color, style->columns ?: MAX_PROSE_COLUMNS };
+	const struct style bounded = { style->color, style->columns ?: DEFAULT_COLUMNS + INDENT };
 	const struct evidence *evidence = &finding->evidence;
 	struct lane_row rows[ARRAY_SIZE(evidence->operands)];
 
@@ -66,9 +76,7 @@ void finding_render_evidence(struct buffer *out, const struct style *style,
 		const struct evidence_operand *operand = &evidence->operands[i];
 
 		rows[i] = (struct lane_row){
-			.mark = operand->is_mask   ? "m" :
-				operand->is_result ? "=" :
-						     "",
+			.mark = roles[operand->role].mark,
 			.lanes = { operand->bytes, operand->type, operand->nr_lanes,
 				   operand->active },
 			.masked_off = ~operand->active,
@@ -187,10 +195,7 @@ static struct json_object *operand_json(const struct evidence_operand *operand)
 	struct json_object *object = json_object_new_object(), *active;
 
 	json_set_text(object, "name", operand->name);
-	json_set_text(object, "role",
-		      operand->is_mask	 ? "mask" :
-		      operand->is_result ? "result" :
-					   "input");
+	json_set_text(object, "role", roles[operand->role].name);
 	json_set_text(object, "type", lane_type_name(operand->type));
 	json_set(object, "lanes", json_lanes(operand->bytes, operand->type, operand->nr_lanes));
 	active = json_set_array(object, "active");

@@ -111,39 +111,44 @@ static bool is_unused_zero(const struct snapshot_vector *vector)
 	       !memcmp(vector->reg->data, zeros, vector->reg->qwords * sizeof(u64));
 }
 
-static size_t add_memory_row(struct lane_row *row, const struct snapshot_view *view,
-			     const struct nearby_insn *nearby, const struct sample *sample)
+/* The inputs of @nearby that are in memory, or that are now only there. */
+static size_t add_memory_rows(struct lane_row *rows, const struct snapshot_view *view,
+			      const struct nearby_insn *nearby, const struct sample *sample)
 {
-	for (unsigned int i = 0; nearby && i < nearby->insn.nr_operands; i++) {
-		const struct insn_operand *operand = &nearby->insn.operands[i];
-		const char *mark = !nearby->ran ? "r" : operand->written ? "=" : "<";
+	const struct snapshot_options *options = view->options;
+	size_t nr = 0;
 
-		*row = (struct lane_row){ mark, "mem",
-					  .certain = insn_knows_its_lanes(&nearby->insn) };
-		if (operand->place != PLACE_MEMORY || !nearby_lanes(nearby, i, sample, &row->lanes))
+	for_each_bit(i, nearby ? nearby->visible : 0) {
+		const struct insn_operand *operand = &nearby->insn.operands[i];
+		struct lane_row row = { nearby->ran ? "<" : "r",
+					.certain = insn_knows_its_lanes(&nearby->insn) };
+		struct lanes *lanes = &row.lanes;
+
+		if (operand->place < PLACE_MEMORY || !nearby_lanes(nearby, i, sample, lanes))
 			continue;
-		row->masked_off = ~row->lanes.active;
-		if (view->options->force_type && view->options->type != row->lanes.type) {
-			row->lanes.nr = row->lanes.nr * lane_size(row->lanes.type) /
-					lane_size(view->options->type);
-			row->lanes.type = view->options->type;
-			row->lanes.active = low_bits(row->lanes.nr);
-			row->masked_off = 0;
+		operand_name(options->arch, operand, row.name);
+		row.masked_off = ~lanes->active;
+		if (options->force_type && options->type != lanes->type) {
+			lanes->nr = lanes->nr * lane_size(lanes->type) / lane_size(options->type);
+			lanes->type = options->type;
+			lanes->active = low_bits(lanes->nr);
+			row.masked_off = 0;
 		}
-		return row->lanes.nr != 0;
+		if (lanes->nr)
+			rows[nr++] = row;
 	}
-	return 0;
+	return nr;
 }
 
 static void render_vectors(struct buffer *out, const struct snapshot_view *view,
 			   const struct sample *sample, const struct snapshot *snapshot)
 {
-	struct lane_row rows[ARRAY_SIZE(snapshot->vectors) + 2];
+	struct lane_row rows[ARRAY_SIZE(snapshot->vectors) + 2 * INSN_MAX_OPERANDS];
 	struct reg_set zeros = {};
 	size_t nr = 0;
 
-	nr += add_memory_row(&rows[nr], view, snapshot->last, sample);
-	nr += add_memory_row(&rows[nr], view, snapshot->next, sample);
+	nr += add_memory_rows(&rows[nr], view, snapshot->last, sample);
+	nr += add_memory_rows(&rows[nr], view, snapshot->next, sample);
 	for (size_t i = 0; i < snapshot->nr_vectors; i++) {
 		const struct snapshot_vector *vector = &snapshot->vectors[i];
 

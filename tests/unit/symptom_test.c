@@ -133,6 +133,19 @@ TEST(memory_operands)
 	CHECK("vmulps ymm0, ymm0, [rax]", "", "denormal");
 }
 
+TEST(an_overwritten_input_is_seen_through_its_load)
+{
+	cpu.memory[7] = TINY;
+	cpu.sample.nr_operands = 1;
+	cpu.sample.operands[0] = (struct sample_operand){ 0, { (u8 *)cpu.memory, 32 } };
+	CHECK("", "vmovups ymm0, [rax]; vaddps ymm0, ymm0, ymm1", "denormal");
+	CHECK("", "vmovups ymm0, [rax]; vaddps ymm0, ymm2, ymm1", "");
+	CHECK("", "vmovsldup ymm0, [rax]; vaddps ymm0, ymm0, ymm1", "");
+	cpu.sample.operands[0].insn_offset = -8;
+	CHECK("vmovups ymm0, [rax]; vaddps ymm0, ymm0, ymm1", "", "denormal");
+	CHECK("vmovups ymm0, [rax]; vpaddd ymm0, ymm0, ymm1", "", "");
+}
+
 TEST(opmasks_pick_the_lanes)
 {
 	cpu.vectors[17][9] = NAN;
@@ -204,6 +217,7 @@ int main(void)
 		cmocka_unit_test_setup(only_code_that_must_run_counts, reset),
 		cmocka_unit_test_setup(bytes_that_decode_in_two_ways, reset),
 		cmocka_unit_test_setup(memory_operands, reset),
+		cmocka_unit_test_setup(an_overwritten_input_is_seen_through_its_load, reset),
 		cmocka_unit_test_setup(opmasks_pick_the_lanes, reset),
 		cmocka_unit_test_setup(sign_masks_pick_the_lanes, reset),
 		cmocka_unit_test_setup(a_precise_sample_follows_its_instruction, reset),
