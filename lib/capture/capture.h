@@ -116,5 +116,5 @@ void capture_deinit(struct capture *capture);
 __must_check struct error *capture_list_threads(const struct capture *capture,
 						struct pid_list *ret);
 
-/* From the monitor to the recorder; fits ring_drain(). What finds no room is counted. */
-void capture_relay(const struct record_header *record, void *capture);
+/* From the monitor to the recorder. What finds no room is counted. @context is the capture. */
+void capture_relay(const struct record_header *record, void *context);

@@ -36,9 +36,9 @@ __must_check struct error *collator_create(const struct capture *capture,
 					   struct capture_totals *totals, struct collator **ret);
 void collator_destroy(struct collator *collator);
 
-/* These copy what they are given. They fit ring_drain() and pool_drain(). */
-void collator_add_record(const struct record_header *record, void *collator);
-void collator_add_snapshot(const struct snapshot *snapshot, void *collator);
+/* These copy what they are given. @context is the collator. */
+void collator_add_record(const struct record_header *record, void *context);
+void collator_add_snapshot(const struct snapshot *snapshot, void *context);
 
 /* Adds each record in @records, which it empties. */
 void collator_add_all(struct collator *collator, struct buffer *records);

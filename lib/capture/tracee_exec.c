@@ -82,7 +82,7 @@ bool tracee_exec_again(pid_t pid)
 	char link[32], path[PATH_MAX] = "";
 	struct user_regs_struct regs;
 	ssize_t length;
-	u64 argc;
+	u64 argc = 0;
 	long word;
 
 	snprintf(link, sizeof(link), "/proc/%d/exe", pid);

@@ -41,7 +41,7 @@ static u64 deadline_of(const struct timed_wait *wait, pid_t tid,
 {
 	const u64 args[] = { regs->rdi, regs->rsi, regs->rdx, regs->r10, regs->r8 };
 	u64 timeout = args[wait->timeout_arg];
-	struct timespec span;
+	struct timespec span = {};
 
 	if (wait->in_milliseconds)
 		return (int)timeout < 0 ? 0 : clock_now() + (int)timeout * NSEC_PER_MSEC;

@@ -145,7 +145,7 @@ job_ends_normally() {
 	need_command make
 	echo 'int main(void) { double sum = 0;
 		_Pragma("omp parallel for reduction(+:sum)") for (int i = 0; i < 100000000; i++) sum += i % 7;
-		__builtin_printf("%f\n", sum); }' >openmp.c
+		__builtin_printf("%f", sum); }' >openmp.c
 	printf 'all: a b c\n\t./openmp\na b c:\n\t@gcc -O2 -fopenmp openmp.c -o $@.tmp && mv $@.tmp openmp\n' >Makefile
 	for path in agent ptrace; do
 		same_under_record --capture=$path -F 4000 -- env -u MAKEFLAGS make -j3

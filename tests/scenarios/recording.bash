@@ -18,10 +18,9 @@ total() {
 }
 
 between() {
-	[ "$2" -ge "$1" ] && [ "$2" -le "$3" ] || {
-		echo "$2 is not between $1 and $3"
-		return 1
-	}
+	[ "$2" -ge "$1" ] && [ "$2" -le "$3" ] && return
+	echo "$2 is not between $1 and $3"
+	return 1
 }
 
 wait_until() {
@@ -64,10 +63,9 @@ same_under_record() {
 	shift
 	"$@" >alone.out 2>&1 || alone=$?
 	xperf record -q "${options[@]}" -- "$@" >recorded.out 2>&1 || recorded=$?
-	diff alone.out recorded.out && [ "$alone" = "$recorded" ] || {
-		echo "${options[*]} $*: status $alone alone, $recorded recorded"
-		return 1
-	}
+	diff alone.out recorded.out && [ "$alone" = "$recorded" ] && return
+	echo "${options[*]} $*: status $alone alone, $recorded recorded"
+	return 1
 }
 
 # Makes a directory that nobody can use, with copies of xperf and of the given files in it.

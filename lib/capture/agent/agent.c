@@ -29,6 +29,7 @@ bool agent_ask(struct agent_request request, struct agent_reply *ret)
 				   raw_syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC);
 	bool answered;
 
+	ret->granted = false;
 	request.tid = fd < 0 ? 0 : own_tid();
 	answered =
 		fd >= 0 && !retry(SYS_connect, fd, &address, length, 0) &&
@@ -36,8 +37,6 @@ bool agent_ask(struct agent_request request, struct agent_reply *ret)
 		retry(SYS_recvfrom, fd, ret, sizeof(*ret), 0) == sizeof(*ret);
 	if (fd >= 0)
 		raw_syscall(SYS_close, fd);
-	if (!answered)
-		ret->granted = false;
 	return answered;
 }
 

@@ -1,0 +1,97 @@
+#!/usr/bin/env bash
+# What recording costs, beside perf in the same run. See xperf-performance(7).
+#
+# usage: recording.sh [stolen|startup|sustained|size]...
+set -euo pipefail
+
+top=$(cd "$(dirname "$0")/../.." && pwd)
+XPERF=${XPERF:-$top/xperf}
+workloads=$top/build/workloads
+ROUNDS=${ROUNDS:-9}
+SUSTAINED_SECONDS=${SUSTAINED_SECONDS:-60}
+
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+cd "$scratch"
+
+median() {
+	sort -g "$1" | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'
+}
+
+row() {
+	printf '%-44s %s\n' "$1" "$(awk "BEGIN { printf $2 }")"
+}
+
+# The rounds are interleaved, because a shared machine changes its mood by the second.
+stolen() {
+	local alone perf
+
+	for ((round = 0; round < ROUNDS; round++)); do
+		"$workloads/stolen" >>alone
+		perf record -q -N -e cpu-clock -F 4000 -o - "$workloads/stolen" 2>>plain >/dev/null
+		for path in agent ptrace; do
+			"$XPERF" record -q --capture=$path -F 4000 --intr-regs=YMM0-15 "$workloads/stolen" >>$path
+		done
+	done
+	alone=$(median alone) perf=$(median plain)
+	echo "time taken from the program at 4 kHz, less the $alone% that it loses unprofiled"
+	row "  perf record" "\"%.2f%%\", $perf - $alone"
+	for target in agent:2 ptrace:6; do
+		path=${target%:*}
+		row "  xperf record --capture=$path, YMM0-15" \
+			"\"%.2f%%, %.2f times perf (target: ${target#*:})\", $(median "$path") - $alone, ($(median "$path") - $alone) / ($perf - $alone)"
+	done
+}
+
+microseconds() {
+	local start=${EPOCHREALTIME/[.,]/}
+
+	"$@"
+	echo $((${EPOCHREALTIME/[.,]/} - start))
+}
+
+startup() {
+	for ((round = 0; round < ROUNDS; round++)); do
+		microseconds perf record -q true >>perf.times
+		# The kernel takes a while to turn perf's hooks on again after a second without events.
+		sleep 1.5
+		microseconds "$XPERF" record -q true >>xperf.times
+	done
+	echo "record true, start to exit"
+	row "  perf" "\"%.0f ms\", $(median perf.times) / 1000"
+	row "  xperf" "\"%.0f ms, %.0f times faster (target: 20)\", $(median xperf.times) / 1000, $(median perf.times) / $(median xperf.times)"
+}
+
+# The workload's last act is to read the recorder's peak memory.
+sustained() {
+	echo "every core busy at 10 kHz (targets: none lost; under 64 MB, and flat)"
+	for seconds in $((SUSTAINED_SECONDS / 10)) "$SUSTAINED_SECONDS"; do
+		"$XPERF" record -F 10000 --intr-regs=YMM0-15 sh -c '
+			for _ in $(seq "$(nproc)"); do "$0" plain "$1" & done; wait
+			grep VmHWM /proc/$PPID/status' "$workloads/lockstep" "$seconds" >peak 2>log
+		row "  $seconds s" "\"%.1f MB; %s\", $(awk '{ print $2 }' peak) / 1024, \"$(tail -n 1 log | cut -d ' ' -f 2-8 | sed 's/,$//')\""
+	done
+}
+
+size() {
+	local program=(xz -T1 -c -9 "$XPERF")
+
+	echo "bytes per sample on disk, recording xz at 4 kHz"
+	perf record -q -N -z -I -e cpu-clock -F 4000 -o perf.out "${program[@]}" >/dev/null
+	"$XPERF" record -q -F 4000 -o xperf.out "${program[@]}" >/dev/null
+	"$XPERF" record -q -F 4000 --intr-regs=YMM0-15 -o ymm.out "${program[@]}" >/dev/null
+	for file in 'perf:perf record -z -I' 'xperf:xperf record (general and vector)' 'ymm:xperf record --intr-regs=YMM0-15'; do
+		row "  ${file#*:}" "\"%.0f\", $(stat -c %s "${file%%:*}.out") / $("$XPERF" script -F tid -i "${file%%:*}.out" | wc -l)"
+	done
+}
+
+[ $# != 0 ] || set -- stolen startup sustained size
+for part in "$@"; do
+	case $part in
+	stolen) stolen ;;
+	startup) startup ;;
+	sustained) sustained ;;
+	size) size ;;
+	*) echo "unknown benchmark '$part'" >&2 && exit 2 ;;
+	esac
+done
