@@ -243,17 +243,17 @@ static void warn_of_gaps(const struct record *record, const struct capture_total
 		log_warning("%" PRIu64
 			    " samples lost their vector state to a full buffer; try a lower -F",
 			    totals->lost_states);
+	else if (record->plan.path != CAPTURE_KERNEL &&
+		 totals->other_joined * 100 < totals->other_samples * FEW_MATCHED_PERCENT)
+		log_warning(
+			"only %" PRIu64 " of %" PRIu64
+			" samples of events other than a clock matched a vector state; 'cpu-clock' is known to match",
+			totals->other_joined, totals->other_samples);
 	else if (totals->joined_samples && totals->user_samples >= ENOUGH_SAMPLES &&
 		 totals->joined_samples * 100 < totals->user_samples * FEW_MATCHED_PERCENT)
 		log_warning("only %" PRIu64 " of %" PRIu64
 			    " user-mode samples matched a vector state",
 			    totals->joined_samples, totals->user_samples);
-	else if (!totals->joined_samples && totals->user_samples >= ENOUGH_SAMPLES &&
-		 record->request.events.nr && record->plan.path != CAPTURE_KERNEL)
-		log_warning(
-			"none of %" PRIu64
-			" user-mode samples matched a vector state; 'cpu-clock' is the event that is known to",
-			totals->user_samples);
 	if (totals->throttles)
 		log_warning("the kernel throttled sampling %" PRIu64
 			    " times; see /proc/sys/kernel/perf_event_max_sample_rate",

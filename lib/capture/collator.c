@@ -252,6 +252,10 @@ static void write_sample(struct collator *collator, struct sample *sample, size_
 	totals->vector_samples += sample_has_vectors(sample);
 	totals->user_samples += sample_in_user_mode(sample) && event_can_signal(attr);
 	totals->joined_samples += !!state;
+	if (attr->simd.enabled && !event_attr_is_clock(attr) && !sample->trap_flags) {
+		totals->other_samples++;
+		totals->other_joined += !!state;
+	}
 	totals->paths |= state ? BIT(state->path) : 0;
 }
 

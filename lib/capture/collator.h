@@ -11,6 +11,8 @@ struct capture_totals {
 	u64 samples;
 	u64 user_samples;   /* of events that can signal */
 	u64 joined_samples; /* those of them that found their snapshot */
+	u64 other_samples;  /* that want a snapshot, of events other than the clocks */
+	u64 other_joined;
 	u64 vector_samples;
 	u64 traps;
 	u64 lost;

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <traceevent/event-parse.h>
 
@@ -17,8 +18,8 @@ enum {
 	/* A payload's offsets and lengths have 16 bits each. */
 	PAYLOAD_REACH = 4 << 16,
 	TRIAL_PAYLOAD_SIZE = 8192, /* the kernel's limit */
-	TRIAL_SECONDS = 2,
-	MAX_TRIALS = 16,
+	TRIAL_SECONDS = 1,	   /* of user time, for one format */
+	MAX_TRIALS = 4,
 };
 
 struct format {
@@ -136,6 +137,7 @@ static void try_format(struct tracing *tracing, const struct format *format)
 static struct error *pass_safe_formats(struct tracing *tracing, const struct formats *formats,
 				       size_t *index)
 {
+	const struct itimerval limit = { .it_value.tv_sec = TRIAL_SECONDS };
 	__cleanup_close int progress = memfd_create("xperf-formats", MFD_CLOEXEC);
 	pid_t child = progress < 0 ? -1 : fork();
 
@@ -146,8 +148,8 @@ static struct error *pass_safe_formats(struct tracing *tracing, const struct for
 		for (int number = 1; number < NSIG; number++)
 			signal(number, SIG_DFL);
 		prctl(PR_SET_DUMPABLE, 0);
-		alarm(TRIAL_SECONDS);
 		for (size_t i = *index; i < formats->nr; i++) {
+			setitimer(ITIMER_VIRTUAL, &limit, NULL);
 			try_format(tracing, &formats->items[i]);
 			lseek(progress, 1, SEEK_CUR);
 		}

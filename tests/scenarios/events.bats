@@ -58,6 +58,14 @@ refuses() {
 	done
 }
 
+@test "record tells when few samples of an event match a vector state" {
+	need_root
+	run -0 xperf record -e cs/period=1/,cpu-clock --intr-regs=XMM0 sleep 0.01
+	[[ $output == *"only 0 of "*" samples of events other than a clock matched"* ]]
+	run -0 xperf record -e page-faults:u -c 1 --no-regs "$WORKLOADS/watched"
+	[ "${#lines[@]}" = 1 ]
+}
+
 @test "tracepoints print as in perf, and their formats travel in the file" {
 	need_tracefs
 	run -0 with_tracefs "$XPERF" record -e 'sched:sched_process_e*,SCHED:sched_switch' \

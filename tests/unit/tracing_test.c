@@ -12,6 +12,13 @@
 	"\tfield:char comm[4];\toffset:4;\tsize:4;\tsigned:0;\n"                 \
 	"\tfield:void * function;\toffset:8;\tsize:8;\tsigned:0;\n\nprint fmt: " print "\n"
 
+/* libtraceevent leaks a little on formats that it does not understand. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libtraceevent";
+}
+
 static int nr_warnings;
 
 static void count_warnings(enum log_level level, const char *message __maybe_unused)
