@@ -49,10 +49,8 @@ load common
 }
 
 @test "the Pentium 4 names in the manual encode as it says" {
-	# shellcheck disable=SC2016
-	sed -nE 's/^\| `([A-Z_]+:[^`]*)`.* (0x[0-9a-f]{16}) \|$/\1 \2/p' \
-		"$TOP/Documentation/xperf-events.7.md" >names
-	[ "$(wc -l <names)" = 3 ]
+	grep -E '^    \S+ +0x[0-9a-f]{16}$' "$TOP/Documentation/xperf-events.7.md" >names
+	[ "$(wc -l <names)" = 4 ]
 	while read -r name config; do
 		xperf list --pmu=p4 --explain "$name" | grep -E "^ +config +$config$"
 	done <names
