@@ -1,5 +1,6 @@
 #include "cmd/reading.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include "cmd/progress.h"
@@ -12,8 +13,17 @@ void reading_deinit(struct reading *reading)
 	filter_deinit(&reading->session.filter);
 }
 
+/* Chunks and text come and go by the megabyte; each trip to the kernel would fault them in anew. */
+static void keep_freed_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 2 << 20);
+	mallopt(M_TRIM_THRESHOLD, 16 << 20);
+	mallopt(M_TOP_PAD, 2 << 20);
+}
+
 struct error *reading_open(struct reading *reading, const char *path, struct session **ret)
 {
+	keep_freed_memory();
 	if (progress_start())
 		reading->session.progress = progress_update;
 	return session_open(path, &reading->session, ret);

@@ -42,25 +42,18 @@ static inline char *digits_u64(char *out, u64 value)
 	return digits_padded(out, value, digits_count(value));
 }
 
-/* Exactly 8 digits. */
-static inline char *digits_hex32(char *out, u32 value)
-{
-	const u64 ones = UINT64_C(0x0101010101010101);
-	u64 nibbles = value;
-
-	/* Spread the nibbles over a byte each, then make characters of all at once. */
-	nibbles = (nibbles | nibbles << 16) & UINT64_C(0x0000ffff0000ffff);
-	nibbles = (nibbles | nibbles << 8) & UINT64_C(0x00ff00ff00ff00ff);
-	nibbles = (nibbles | nibbles << 4) & 0xf * ones;
-	nibbles += '0' * ones + ((nibbles + 6 * ones) >> 4 & ones) * ('a' - '0' - 10);
-	*(unaligned_u64 *)out = htobe64(nibbles);
-	return out + 8;
-}
-
 /* Exactly 16 digits. */
 static inline char *digits_hex64(char *out, u64 value)
 {
-	return digits_hex32(digits_hex32(out, value >> 32), value);
+	typedef u8 bytes_8 __attribute__((vector_size(8)));
+	typedef u16 pairs_8 __attribute__((vector_size(16)));
+	typedef s8 chars_16 __attribute__((vector_size(16)));
+	/* Spread the nibbles over a byte each, then make characters of all at once. */
+	pairs_8 bytes = __builtin_convertvector((bytes_8)htobe64(value), pairs_8);
+	chars_16 digits = (chars_16)(bytes >> 4 | (bytes & 0xf) << 8);
+
+	digits += '0' + ((digits > 9) & ('a' - '0' - 10));
+	return mempcpy(out, &digits, sizeof(digits));
 }
 
 /* With no leading zeros. */

@@ -79,8 +79,9 @@ void tally_warn(const struct tally *tally, const struct recording *recording)
 			    tally->nr_late);
 	if (totals->lost)
 		log_warning("'%s': lost %" PRIu64
-			    " sample%s while recording; a lower -F or a larger -m avoids that",
-			    recording->name, totals->lost, totals->lost > 1 ? "s" : "");
+			    " sample%s while recording; a lower -F%s avoids that",
+			    recording->name, totals->lost, totals->lost > 1 ? "s" : "",
+			    recording->format_version ? "" : " or a larger -m");
 	if (totals->lost_states)
 		log_warning("'%s': lost the vector state of %" PRIu64
 			    " sample%s while recording; a lower -F avoids that",

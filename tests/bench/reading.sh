@@ -110,8 +110,8 @@ registers() {
 	END
 	bytes=$("$XPERF" script -q -i registers.data -F ip,iregs | wc -c)
 	measure "$(xperf script -i registers.data -F ip,iregs)" "zstd -t registers.zst"
-	row "script -F ip,iregs" 1 "zstd -t" 2 0.5
-	echo "  $((bytes / 1000 / ${ms[1]%.*})) MB/s of text; either 500 or the ratio above will do"
+	printf '%-36s %6.0f ms %4d MB   %-11s %6.0f ms           %d MB/s of text, target 500 or half of zstd\n' \
+		"script -F ip,iregs" "${ms[1]}" "${mb[1]}" "zstd -t" "${ms[2]}" $((bytes / 1000 / ${ms[1]%.*}))
 }
 
 tenfold() {
