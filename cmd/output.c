@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "cmd/progress.h"
+#include "lib/base/cpus.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 
@@ -20,6 +21,7 @@ enum color_mode {
 static enum color_mode color_mode;
 static bool to_terminal;
 static bool pager_wanted = true;
+static struct cpus pager_cpus; /* whichever thread starts it may be bound to one */
 static pid_t pager_pid;
 static int terminal_stderr = -1; /* while the pager has stderr */
 
@@ -67,6 +69,7 @@ struct style output_begin(void)
 	bool is_terminal = isatty(STDOUT_FILENO);
 
 	signal(SIGPIPE, SIG_IGN);
+	cpus_init(&pager_cpus);
 	to_terminal = is_terminal;
 	pager_wanted &= is_terminal;
 	return (struct style){
@@ -105,6 +108,7 @@ static void pager_start(void)
 
 	if (!*pager || pipe2(fds, O_CLOEXEC))
 		return;
+	cpus_release(&pager_cpus);
 	setenv("LESS", "FRSX", 0);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, fds[0], STDIN_FILENO);

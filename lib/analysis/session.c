@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "lib/analysis/worker.h"
+#include "lib/base/cpus.h"
 #include "lib/base/log.h"
 #include "lib/base/pipeline.h"
 
@@ -93,16 +94,17 @@ struct error *session_open(const char *path, const struct session_options *optio
 			   struct session **ret)
 {
 	__cleanup(session_destroy_p) struct session *session = calloc(1, sizeof(*session));
-	u64 nr_threads = options->nr_threads ?: count_usable_cpus();
 	struct recording *recording;
 	struct batcher *batcher;
+	struct cpus cpus;
 
 	if (!session)
 		return &error_no_memory;
 	batcher = &session->batcher;
 	session->options = options;
-	session->nr_threads = min(nr_threads, MAX_THREADS);
-	TRY(reader_open(path, nr_threads > 1 ? session->nr_threads : 0, &batcher->reader));
+	cpus_init(&cpus);
+	session->nr_threads = min(options->nr_threads ?: cpus_count(&cpus), MAX_THREADS);
+	TRY(reader_open(path, session->nr_threads > 1 ? session->nr_threads : 0, &batcher->reader));
 	recording = session->recording = reader_recording(batcher->reader);
 	session->arch = recording->arch_name ? arch_by_name(recording->arch_name) : &arch_host;
 	TRY(machine_create(&options->symbols, &batcher->machine));

@@ -1,9 +1,16 @@
 #include "lib/base/pipeline.h"
 
-#include <pthread.h>
-#include <sched.h>
-
 #include "lib/base/cleanup.h"
+#include "lib/base/cpus.h"
+
+/*
+ * A scheduler that packs threads onto few CPUs takes a tenth of a second to
+ * spread them, which is longer than most runs. So each worker begins bound to
+ * a CPU of its own, and is left to the scheduler after this many steps.
+ */
+enum {
+	BOUND_STEPS = 512
+};
 
 struct slot {
 	bool processed;
@@ -23,6 +30,7 @@ struct pipeline {
 	size_t nr_slots;
 	struct worker *workers;
 	size_t max_workers;
+	struct cpus cpus;
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -57,10 +65,13 @@ static void call_for_help(struct pipeline *pipeline)
 		pthread_cond_signal(&pipeline->changed);
 	} else if (pipeline->nr_workers < pipeline->max_workers && !pipeline->finished) {
 		worker->pipeline = pipeline;
-		if (pthread_create(&worker->thread, NULL, work, worker))
+		if (pthread_create(&worker->thread, NULL, work, worker)) {
 			pipeline->max_workers = pipeline->nr_workers;
-		else
-			pipeline->nr_workers++;
+			return;
+		}
+		cpus_bind(&pipeline->cpus, worker->thread, pipeline->nr_workers++);
+		if (pipeline->nr_workers == 2)
+			cpus_bind(&pipeline->cpus, pthread_self(), 0);
 	}
 }
 
@@ -110,9 +121,11 @@ static void *work(void *argument)
 	struct pipeline *pipeline = worker->pipeline;
 
 	pthread_mutex_lock(&pipeline->lock);
-	while (!pipeline->finished) {
+	for (u64 step = 0; !pipeline->finished; step++) {
 		size_t oldest = pipeline->nr_consumed % pipeline->nr_slots;
 
+		if (step == BOUND_STEPS)
+			cpus_release(&pipeline->cpus);
 		if (!pipeline->consuming && pipeline->slots[oldest].processed) {
 			consume(pipeline, oldest);
 		} else if (!pipeline->filling &&
@@ -148,7 +161,9 @@ struct error *pipeline_run(const struct pipeline_ops *ops, void *context, size_t
 	if (!slots || !workers)
 		return &error_no_memory;
 	workers[0].pipeline = &pipeline;
+	cpus_init(&pipeline.cpus);
 	work(&workers[0]);
+	cpus_release(&pipeline.cpus);
 	for (size_t i = 1; i < pipeline.nr_workers; i++)
 		pthread_join(workers[i].thread, NULL);
 	for (size_t i = 0; i < nr_slots; i++) {
@@ -156,12 +171,4 @@ struct error *pipeline_run(const struct pipeline_ops *ops, void *context, size_t
 			ops->discard(slots[i].err);
 	}
 	return pipeline.err;
-}
-
-unsigned int count_usable_cpus(void)
-{
-	cpu_set_t cpus;
-
-	/* The call fails only where there are more CPUs than the set has bits. */
-	return sched_getaffinity(0, sizeof(cpus), &cpus) ? CPU_SETSIZE : CPU_COUNT(&cpus);
 }

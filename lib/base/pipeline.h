@@ -22,6 +22,3 @@ struct pipeline_ops {
  */
 __must_check struct error *pipeline_run(const struct pipeline_ops *ops, void *context,
 					size_t nr_slots, size_t nr_workers);
-
-/* How many CPUs this process may run on. */
-unsigned int count_usable_cpus(void);
