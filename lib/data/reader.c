@@ -173,10 +173,8 @@ static struct error *scan(struct reader *reader)
 		u32 type;
 
 		TRY(stream_next(stream, &record.header));
-		if (!record.header) {
-			end_source(reader, stream);
+		if (!record.header)
 			break;
-		}
 		record.chunk = stream->chunk;
 		record_prefetch_later(record.header);
 		offset = chunk_offset_of(record.chunk, record.header);
@@ -186,9 +184,11 @@ static struct error *scan(struct reader *reader)
 		if (err)
 			return error_wrap(err, "cannot read '%s' at offset %" PRIu64, source->path,
 					  offset);
-		if (type == RECORD_FINISHED_ROUND || stream->ended)
-			size = SCAN_STEP;
+		if (type == RECORD_FINISHED_ROUND)
+			break;
 	}
+	if (stream->ended)
+		end_source(reader, stream);
 	set_budget(reader);
 	return order_close_run(&reader->order);
 }

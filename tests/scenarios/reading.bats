@@ -156,6 +156,8 @@ for name, layout in ("file", plain_file), ("pipe", pipe_file):
     for size in range(0, len(data), 7):
         whole = max(0, (size - len(data) + 96) // 32)
         save(data[:size], f"{whole}.{size}.{name}")
+for kind in 66, 71:
+    save(pipe_file(samples([1, 2]) + record(kind, words(4096)) + bytes(100)), f"2.trailer-{kind}.pipe")
 save(patched(plain_file(samples([1, 2])), 48, words(0)), "2.unfinished.file")
 save(plain_file(samples([1, 2]), features=[(3, string(b"host"))])[:-9], "2.features.file")
 save(pipe_file(note(1, struct.pack("<I", 1)) + samples([1, 2])), "2.no-end-note.pipe")'
