@@ -145,7 +145,7 @@ struct error *agent_host_init(struct agent_host *host, const struct capture *cap
 		TRY(probe_signals(capture, &host->signals_in_kernel_are_safe));
 	else
 		host->settings.timer_period =
-			clock_event_period(&capture->plan->events.items[0].attr);
+			capture_clock_period(capture);
 	describe_credentials(getpid(), &host->own_credentials);
 	TRY(create_library(host));
 	return start_listening(host);

@@ -56,6 +56,7 @@ struct sample_head {
 	s32 pid;
 	s32 tid;
 	u64 time;
+	u32 cpu; /* of a clock, which has no address before it */
 };
 
 /* What ends each record other than a sample, on every ring. */
@@ -106,6 +107,11 @@ static inline bool capture_has_one_clock(const struct capture *capture)
 static inline u64 clock_event_period(const struct event_attr *attr)
 {
 	return attr->perf.freq ? NSEC_PER_SEC / attr->perf.sample_freq : attr->perf.sample_period;
+}
+
+static inline u64 capture_clock_period(const struct capture *capture)
+{
+	return clock_event_period(&capture->plan->events.items[0].attr);
 }
 
 __must_check struct error *capture_init(struct capture *capture, const struct plan *plan,

@@ -89,7 +89,7 @@ void tracee_close_events(struct tracee *tracee, struct capture *capture)
 
 struct drain {
 	struct capture *capture;
-	const struct tracee *tracee;
+	struct tracee *tracee;
 	bool is_stopping; /* between a sample in user mode and the stop that it causes */
 };
 
@@ -109,6 +109,7 @@ static void relay_sample(const struct record_header *record, void *context)
 		    capture_has_one_clock(drain->capture))
 			return;
 		drain->is_stopping = in_user_mode;
+		drain->tracee->cpu = sample->cpu;
 	}
 	capture_relay(record, drain->capture);
 }
@@ -183,7 +184,7 @@ const struct snapshot *tracee_snapshot(struct tracee *tracee, struct tracee_samp
 
 const struct snapshot *tracee_timer_snapshot(struct tracee *tracee, struct tracee_sampler *sampler)
 {
-	u64 period = clock_event_period(&sampler->capture->plan->events.items[0].attr);
+	u64 period = capture_clock_period(sampler->capture);
 	__cleanup_buffer struct buffer text = {};
 	u64 cpu_time = strtoull(proc_read(&text, tracee->tid, "schedstat"), NULL, 10);
 	struct snapshot *snapshot;

@@ -19,6 +19,7 @@ struct tracee {
 	struct restarted_wait wait;
 	u64 last_stop;
 	u32 stops;
+	int cpu; /* of its last sample, if that was a clock's */
 
 	struct event_set events;
 	struct ring ring;

@@ -8,6 +8,7 @@
 #include "lib/base/hash_map.h"
 #include "lib/base/log.h"
 #include "lib/capture/poller.h"
+#include "lib/capture/stop_forecast.h"
 #include "lib/capture/tracee.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
@@ -34,6 +35,7 @@ struct tracer {
 	struct tracee_sampler sampler;
 	struct tracee_map threads;
 	struct traced_process_map processes; /* those with sampled threads */
+	struct stop_forecast forecast;
 	u64 next_tick;
 	u64 next_round;
 	bool finishing;
@@ -331,6 +333,20 @@ static void resume(struct tracer *tracer, struct tracee *tracee, int signal)
 	}
 }
 
+/* This can wait until the thread runs again. */
+static void pass_on(struct tracer *tracer, pid_t tid, const struct snapshot *snapshot)
+{
+	struct tracee *tracee = find_tracee(tracer, tid);
+	struct capture *capture = tracer->capture;
+
+	if (tracee && snapshot->kind == SNAPSHOT_OF_SAMPLE) {
+		tracee_drain(tracee, capture);
+		if (capture_has_one_clock(capture))
+			forecast_note_stop(&tracer->forecast, tid, tracee->cpu, snapshot->time, capture_clock_period(capture));
+	}
+	capture_relay(&snapshot->header, capture);
+}
+
 static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 {
 	enum stop_kind kind = classify_stop(tid, status);
@@ -372,10 +388,8 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 	tracee->in_group_stop = kind == STOP_GROUP;
 	resume(tracer, tracee, signal);
 
-	if (snapshot) {
-		tracer_drain(tracer, tid);
-		capture_relay(&snapshot->header, tracer->capture);
-	}
+	if (snapshot)
+		pass_on(tracer, tid, snapshot);
 }
 
 /* Returns whether there was a stop or an exit. */
@@ -428,7 +442,7 @@ static void start_round(struct tracer *tracer, struct tracee *tracee)
 		tracee->interrupted = !ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0);
 }
 
-u64 tracer_tick(struct tracer *tracer, u64 now)
+static u64 run_timers(struct tracer *tracer, u64 now)
 {
 	const struct capture *capture = tracer->capture;
 	bool round_is_due = now >= tracer->next_round;
@@ -441,7 +455,7 @@ u64 tracer_tick(struct tracer *tracer, u64 now)
 		tracer->next_round =
 			now + (capture_has_perf_events(capture) ?
 				       DRAIN_INTERVAL :
-				       clock_event_period(&capture->plan->events.items[0].attr));
+				       capture_clock_period(capture));
 	tracer->next_tick = tracer->next_round;
 	hash_map_for_each(thread, &tracer->threads) {
 		struct tracee *tracee = thread->value;
@@ -455,6 +469,16 @@ u64 tracer_tick(struct tracer *tracer, u64 now)
 			tracer->next_tick = min(tracer->next_tick, deadline);
 	}
 	return tracer->next_tick;
+}
+
+u64 tracer_tick(struct tracer *tracer, u64 now)
+{
+	u64 next_timer;
+
+	while (forecast_is_due(&tracer->forecast) && !handle_next(tracer))
+		;
+	next_timer = run_timers(tracer, now);
+	return min(next_timer, forecast_wake_time(&tracer->forecast));
 }
 
 void tracer_finish(struct tracer *tracer)

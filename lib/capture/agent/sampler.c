@@ -132,8 +132,8 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 	snapshot->path = settings->timer_period ? CAPTURE_TIMER : CAPTURE_AGENT;
 	snapshot->pid = agent.pid;
 	snapshot->tid = thread.tid;
-	snapshot->time = now();
 	snapshot->previous_time = thread.last_signal;
+	snapshot->time = thread.last_signal = now();
 	snapshot->period = 1;
 	snapshot->trap_flags = 0;
 	copy_gprs(context, snapshot->gprs);
@@ -176,8 +176,9 @@ bool sampler_handle(const siginfo_t *info, ucontext_t *context)
 			raw_syscall(SYS_prctl, PR_GET_NAME, snapshot->name);
 		}
 		pool_set_state(&agent.pool, slot, SLOT_READY);
+	} else {
+		thread.last_signal = now();
 	}
-	thread.last_signal = now();
 	traps_rearm(context);
 	return true;
 }
