@@ -5,7 +5,7 @@ enum {
 	SHORTEST_INSN = 3,
 	LONGEST_INSN = 12,
 	/* Of the two-byte opcode map; the other rows hold branches, bit tests and the like. */
-	VECTOR_OPCODE_ROWS = 0xf0ee,
+	VECTOR_OPCODE_ROWS = 0xf0e6,
 };
 
 /* Spares the decoder most candidates, which matters in a signal handler with cold caches. */
@@ -21,7 +21,7 @@ static bool may_be_vector_insn(const u8 *code, unsigned int size)
 	at += (code[at] & 0xf0) == 0x40;
 	if (code[at] != 0x0f || at + 1 >= size)
 		return false;
-	return BIT(code[at + 1] >> 4) & VECTOR_OPCODE_ROWS;
+	return BIT(code[at + 1] >> 4) & VECTOR_OPCODE_ROWS || code[at + 1] == 0x38 || code[at + 1] == 0x3a;
 }
 
 static bool address_part(ZydisRegister reg, const u64 *gprs, u64 next_ip, u64 *ret)
