@@ -21,7 +21,8 @@ static bool may_be_vector_insn(const u8 *code, unsigned int size)
 	at += (code[at] & 0xf0) == 0x40;
 	if (code[at] != 0x0f || at + 1 >= size)
 		return false;
-	return BIT(code[at + 1] >> 4) & VECTOR_OPCODE_ROWS || code[at + 1] == 0x38 || code[at + 1] == 0x3a;
+	return BIT(code[at + 1] >> 4) & VECTOR_OPCODE_ROWS || code[at + 1] == 0x38 ||
+	       code[at + 1] == 0x3a;
 }
 
 static bool address_part(ZydisRegister reg, const u64 *gprs, u64 next_ip, u64 *ret)

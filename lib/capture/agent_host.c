@@ -144,8 +144,7 @@ struct error *agent_host_init(struct agent_host *host, const struct capture *cap
 	if (capture_has_perf_events(capture))
 		TRY(probe_signals(capture, &host->signals_in_kernel_are_safe));
 	else
-		host->settings.timer_period =
-			capture_clock_period(capture);
+		host->settings.timer_period = capture_clock_period(capture);
 	describe_credentials(getpid(), &host->own_credentials);
 	TRY(create_library(host));
 	return start_listening(host);

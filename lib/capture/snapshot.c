@@ -2,7 +2,7 @@
 
 #include "lib/capture/remote_memory.h"
 
-static void read_code(struct snapshot *snapshot)
+void snapshot_read_code(struct snapshot *snapshot)
 {
 	u64 ip = snapshot->gprs[X86_IP], before = SNAPSHOT_CODE_REACH;
 	size_t size = remote_read(snapshot->tid, ip - before, snapshot->code,
@@ -36,14 +36,13 @@ static void read_operands(struct snapshot *snapshot, const struct operand_decode
 	}
 }
 
-void snapshot_read_memory(struct snapshot *snapshot, const struct snapshot_shape *shape,
-			  const struct operand_decoder *decoder)
+void snapshot_read_data(struct snapshot *snapshot, const struct snapshot_shape *shape,
+			const struct operand_decoder *decoder)
 {
 	u8 *stack = (u8 *)snapshot + snapshot_stack_offset(snapshot->state.vector_qwords);
 
 	snapshot->nr_operands = 0;
 	snapshot->stack_size = 0;
-	read_code(snapshot);
 	if (decoder && snapshot->code_size && snapshot->gprs[X86_CS] == X86_USER_CS_64)
 		read_operands(snapshot, decoder);
 	if (snapshot->kind != SNAPSHOT_OF_SAMPLE && shape->stack_size)

@@ -78,9 +78,10 @@ static inline size_t snapshot_size(const struct snapshot *snapshot)
 }
 
 /*
- * Given the registers, adds the code around the IP, the memory operands and the
- * stack. What cannot be read is left out, and nothing can fault. @decoder may be
- * NULL. Async-signal-safe.
+ * Given the registers, these add the code around the IP; then the memory operands
+ * and the stack. What cannot be read is left out, and nothing can fault. @decoder
+ * may be NULL. Async-signal-safe.
  */
-void snapshot_read_memory(struct snapshot *snapshot, const struct snapshot_shape *shape,
-			  const struct operand_decoder *decoder);
+void snapshot_read_code(struct snapshot *snapshot);
+void snapshot_read_data(struct snapshot *snapshot, const struct snapshot_shape *shape,
+			const struct operand_decoder *decoder);

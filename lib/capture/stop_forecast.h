@@ -16,17 +16,21 @@ enum {
 
 struct stop_forecast {
 	pid_t tid; /* that stopped last */
-	int cpu; /* where it ran */
+	int cpu;   /* where it ran */
 	u64 resumed;
 	u64 expected; /* 0: there is no telling */
 };
 
-static inline void forecast_note_stop(struct stop_forecast *forecast, pid_t tid, int cpu, u64 resumed, u64 period)
+static inline void forecast_note_stop(struct stop_forecast *forecast, pid_t tid, int cpu,
+				      u64 resumed, u64 period)
 {
 	/* Several threads keep the tracer awake, and one that sleeps cannot be foreseen. */
-	bool is_regular = tid == forecast->tid && resumed - forecast->resumed < period + period / 2 + FORECAST_LEAD;
+	bool is_regular = tid == forecast->tid &&
+			  resumed - forecast->resumed < period + period / 2 + FORECAST_LEAD;
 
-	*forecast = (struct stop_forecast){ tid, cpu, resumed, is_regular && cpu != sched_getcpu() ? resumed + period : 0 };
+	*forecast = (struct stop_forecast){ tid, cpu, resumed,
+					    is_regular && cpu != sched_getcpu() ? resumed + period :
+										  0 };
 }
 
 static inline u64 forecast_wake_time(const struct stop_forecast *forecast)

@@ -170,7 +170,8 @@ static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampl
 			   capture->shape.vector_qwords, &snapshot->state))
 		return NULL;
 	copy_gprs(&regs, snapshot->gprs);
-	snapshot_read_memory(snapshot, &capture->shape, &sampler->decoder);
+	snapshot_read_code(snapshot);
+	snapshot_read_data(snapshot, &capture->shape, &sampler->decoder);
 	snapshot->header = (struct record_header){ RELAY_SNAPSHOT, 0, snapshot_size(snapshot) };
 	return snapshot;
 }

@@ -342,7 +342,8 @@ static void pass_on(struct tracer *tracer, pid_t tid, const struct snapshot *sna
 	if (tracee && snapshot->kind == SNAPSHOT_OF_SAMPLE) {
 		tracee_drain(tracee, capture);
 		if (capture_has_one_clock(capture))
-			forecast_note_stop(&tracer->forecast, tid, tracee->cpu, snapshot->time, capture_clock_period(capture));
+			forecast_note_stop(&tracer->forecast, tid, tracee->cpu, snapshot->time,
+					   capture_clock_period(capture));
 	}
 	capture_relay(&snapshot->header, capture);
 }
@@ -453,9 +454,8 @@ static u64 run_timers(struct tracer *tracer, u64 now)
 		return tracer->next_tick;
 	if (round_is_due)
 		tracer->next_round =
-			now + (capture_has_perf_events(capture) ?
-				       DRAIN_INTERVAL :
-				       capture_clock_period(capture));
+			now + (capture_has_perf_events(capture) ? DRAIN_INTERVAL :
+								  capture_clock_period(capture));
 	tracer->next_tick = tracer->next_round;
 	hash_map_for_each(thread, &tracer->threads) {
 		struct tracee *tracee = thread->value;

@@ -24,6 +24,15 @@ load recording
 	done
 }
 
+@test "reading code and operands never faults" {
+	for habit in $("$WORKLOADS/memory_habits"); do
+		for path in agent ptrace; do
+			same_under_record --capture=$path -F 10000 -- "$WORKLOADS/memory_habits" "$habit"
+			between 20 "$(total vector_samples)" 1000000
+		done
+	done
+}
+
 @test "a program's children are its own" {
 	for habit in $("$WORKLOADS/process_habits"); do
 		for path in agent ptrace; do

@@ -20,10 +20,11 @@
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-#define WRAPPED_FUNCTIONS(X)                                                                       \
-	X(sigaction)                                                                               \
-	X(signal) X(sysv_signal) X(pthread_sigmask) X(sigsuspend) X(sigaltstack) X(pthread_create) \
-		X(timer_create) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp)     \
+#define WRAPPED_FUNCTIONS(X)                                                                   \
+	X(sigaction)                                                                           \
+	X(signal)                                                                              \
+	X(sysv_signal) X(pthread_sigmask) X(sigsuspend) X(sigaltstack) X(pthread_create)       \
+		X(timer_create) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) \
 			X(system) X(popen) X(prctl) X(syscall)
 
 /* The definitions that the wrappers hide. */
@@ -75,6 +76,10 @@ static inline u64 *signal_bits(sigset_t *set)
 void agent_start(void);
 bool agent_ask(struct agent_request request, struct agent_reply *ret);
 void agent_leave(void);
+
+/* own_code.c */
+void own_code_init(void);
+bool own_code_read(struct snapshot *snapshot);
 
 /* sampler.c */
 void sampler_init(void);

@@ -53,6 +53,7 @@ static void load_decoder(void)
 void sampler_init(void)
 {
 	read_clock = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "clock_gettime");
+	own_code_init();
 	load_decoder();
 	dlerror();
 }
@@ -139,8 +140,10 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 	copy_gprs(context, snapshot->gprs);
 	xsave_extract(&settings->layout, image, xsave_size(image), settings->shape.vector_qwords,
 		      &snapshot->state);
-	snapshot_read_memory(snapshot, &settings->shape,
-			     agent.decoder.decode ? &agent.decoder : NULL);
+	if (!own_code_read(snapshot))
+		snapshot_read_code(snapshot);
+	snapshot_read_data(snapshot, &settings->shape,
+			   agent.decoder.decode ? &agent.decoder : NULL);
 	return true;
 }
 
