@@ -37,13 +37,6 @@ struct report {
 	bool header_only;
 };
 
-static void report_deinit(struct report *report)
-{
-	buffer_deinit(&report->sink.text);
-	profile_deinit(&report->profile);
-	reading_deinit(&report->reading);
-}
-
 static struct error *option_sort(const struct option_spec *option, const char *arg)
 {
 	return sort_order_parse(option->value, arg);
@@ -307,7 +300,8 @@ static int judge(const struct report *report)
 
 int cmd_report(int argc, char **argv)
 {
-	__cleanup(report_deinit) struct report report = {
+	/* It is left to the exit, as taking it apart would add a tenth to the time. */
+	static struct report report = {
 		.options = { .rows.children = true, .graph.min_percent = -1 },
 		.sink.drain = output_write_if_full,
 	};

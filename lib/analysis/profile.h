@@ -103,6 +103,8 @@ struct sample_class {
 	u16 symptoms; /* with DETAIL_SYMPTOMS: a bit for each kind of finding that they show */
 };
 
+#define classes_equal(a, b) (!memcmp(&(a), &(b), sizeof(struct sample_class)))
+
 struct profile_entry {
 	struct sample_class of;
 	struct weight weight;

@@ -96,9 +96,11 @@ static inline u64 hash_string(const char *string)
 	{                                                                                          \
 		struct name grown = { .nr = map->nr, .capacity = map->capacity * 2 ?: 16 };        \
                                                                                                    \
-		grown.entries = calloc(grown.capacity, sizeof(*grown.entries));                    \
+		grown.entries = reallocarray(NULL, grown.capacity, sizeof(*grown.entries));        \
 		if (!grown.entries)                                                                \
 			return false;                                                              \
+		/* A fresh page that is probed before it is written faults twice. */               \
+		explicit_bzero(grown.entries, grown.capacity * sizeof(*grown.entries));            \
 		hash_map_for_each(entry, map)                                                      \
 			*name##_probe(&grown, entry->key, entry->tag) = *entry;                    \
 		free(map->entries);                                                                \
