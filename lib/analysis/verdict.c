@@ -6,7 +6,6 @@
 
 enum {
 	MIN_SAMPLES = 10,
-	MIN_WITNESSES = 3,
 	MAX_BLOCK_REACH = 32, /* instructions, on each side */
 	MIN_RECORDING_SAMPLES = 100,
 };
@@ -168,33 +167,39 @@ static u64 samples_near(const struct verdict *verdict, const struct location *lo
 	return spot ? spot->with_state : 0;
 }
 
+/* The samples of the straight-line code that holds @location. */
+static u64 samples_of_block(const struct verdict *verdict, const struct location *location,
+			    u32 event)
+{
+	struct code_view code = code_view_of(verdict->diagnosis->arch, location, NULL);
+	int offsets[2 * MAX_BLOCK_REACH + 1], next = 0;
+	size_t nr = code_find_predecessors(&code, offsets, MAX_BLOCK_REACH);
+	struct insn insn;
+	u64 samples = 0;
+
+	do {
+		offsets[nr++] = next;
+		code_decode(&code, next, &insn);
+		next += insn.length;
+	} while (insn.length && insn.flow == FLOW_NEXT && !code_is_join(&code, next) &&
+		 nr < ARRAY_SIZE(offsets));
+	while (nr)
+		samples += samples_near(verdict, location, event, offsets[--nr]);
+	return samples;
+}
+
 /*
  * An input that is loaded, used and overwritten at once shows only in the samples
- * that stop right there. If most of those show it, it is there on most passes, so
- * it has the time of the straight-line code around it. Returns those samples, or 0.
+ * that stop right there. How many of those show it tells on what share of the
+ * passes it is there. One of them is discounted as chance.
  */
-static u64 samples_of_block(const struct verdict *verdict, const struct tally_sum *sum)
+static u64 estimate_passes(const struct verdict *verdict, const struct tally_sum *sum)
 {
-	const struct location *location = sum->example->location;
-	struct code_view code = code_view_of(verdict->diagnosis->arch, location, NULL);
-	u64 samples = samples_near(verdict, location, sum->event, 0);
-	int offsets[MAX_BLOCK_REACH], offset = 0;
-	struct insn insn;
+	const struct tally *tally = sum->example;
+	u64 there = samples_near(verdict, tally->location, sum->event, 0);
 
-	if (sum->example->samples < MIN_WITNESSES || 4 * sum->example->samples < 3 * samples)
-		return 0;
-	for (size_t i = code_find_predecessors(&code, offsets, ARRAY_SIZE(offsets)); i--;)
-		samples += samples_near(verdict, location, sum->event, offsets[i]);
-	for (int i = 0;
-	     i < MAX_BLOCK_REACH && code_decode(&code, offset, &insn) && insn.flow == FLOW_NEXT;
-	     i++) {
-		offset += insn.length;
-		/* A loop that begins here has a time of its own. */
-		if (code_is_join(&code, offset))
-			break;
-		samples += samples_near(verdict, location, sum->event, offset);
-	}
-	return samples;
+	return (double)(tally->samples - 1) / (double)max(there, tally->samples) *
+	       (double)samples_of_block(verdict, tally->location, sum->event);
 }
 
 static bool is_meaningful(const struct verdict *verdict, const struct threshold *needed,
@@ -217,8 +222,8 @@ static struct error *judge_kind(struct verdict *verdict, const struct function_t
 		return NULL;
 	if (of_values &&
 	    (sum->samples < MIN_SAMPLES || !is_meaningful(verdict, needed, sum, sum->samples)))
-		sum->in_block = samples_of_block(verdict, sum);
-	samples = max(sum->samples, sum->in_block);
+		sum->estimate = estimate_passes(verdict, sum);
+	samples = max(sum->samples, sum->estimate);
 	if (!is_meaningful(verdict, needed, sum, samples))
 		return NULL;
 	if (samples < MIN_SAMPLES) {

@@ -168,11 +168,11 @@ struct error *findings_add_symptom(struct findings *findings, const struct recor
 	if (evidence->insn.length)
 		arch->insns->format(&evidence->insn, address, &text);
 	TRY(buffer_to_string(&text, &finding->instruction));
-	if (sum->in_block > sum->samples)
+	if (sum->estimate > sum->samples)
 		buffer_printf(&text,
-			      "The value shows only for an instant, in code that has %" PRIu64
-			      " of the samples.",
-			      sum->in_block);
+			      "The value is soon overwritten; about %" PRIu64
+			      " samples are of passes that had it.",
+			      sum->estimate);
 	if (kind == FINDING_DENORMAL)
 		describe_flushing(&text, sum);
 	if (kind == FINDING_FP_TRAP)

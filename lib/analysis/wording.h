@@ -8,7 +8,7 @@ struct tally_sum {
 	u32 event;
 	u64 samples;
 	u64 out_of;
-	u64 in_block; /* the samples of the code around it, if it is a finding by those */
+	u64 estimate; /* of the samples on passes that had the value, if too few could see it */
 	u64 with_ftz;
 	u64 with_daz;
 	u64 began;
