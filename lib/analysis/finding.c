@@ -102,8 +102,8 @@ static int compare_identity(const struct finding *a, const struct finding *b)
 		return order;
 	if (a->kind == FINDING_FP_TRAP)
 		return compare(a->address, b->address);
-	/* A function with no name goes by an address in it, which may differ. */
-	if (!strncmp(a->sym, "0x", 2) && !strncmp(b->sym, "0x", 2))
+	/* Code of unknown extent goes by any address in it. */
+	if (!a->function || !b->function)
 		return compare(a->function, b->function);
 	return strcmp(a->sym, b->sym);
 }

@@ -20,7 +20,7 @@ enum {
 	FUNCTION_LABEL_MAX = 20
 };
 
-/* Its name, or else the location's address, written to @space. */
+/* Its name, or else its start or the location's address, written to @space. */
 static inline const char *function_label(const struct location *location,
 					 char space[FUNCTION_LABEL_MAX])
 {
@@ -28,7 +28,7 @@ static inline const char *function_label(const struct location *location,
 
 	if (symbol)
 		return symbol->name;
-	*digits_hex64(mempcpy(space, "0x", 2), location->address) = '\0';
+	*digits_hex64(mempcpy(space, "0x", 2), function_of(location) ?: location->address) = '\0';
 	return space;
 }
 

@@ -38,6 +38,7 @@ static bool type_by(struct snapshot_vector *vector, const struct nearby_insn *ne
 static void find_type(struct snapshot_vector *vector, const struct snapshot *snapshot,
 		      const struct vicinity *vicinity, const struct sample *sample)
 {
+	const unsigned int bits_not_floats = BIT(LANE_NAN) | BIT(LANE_DENORMAL);
 	const struct nearby_insn *next = snapshot->next;
 
 	vector->certain =
@@ -51,7 +52,8 @@ static void find_type(struct snapshot_vector *vector, const struct snapshot *sna
 		return;
 	vicinity_for_each(nearby, vicinity)
 	{
-		if (type_by(vector, nearby, sample))
+		if (type_by(vector, nearby, sample) &&
+		    !(lanes_classes(&vector->lanes) & bits_not_floats))
 			return;
 	}
 	/* What is about to be overwritten is not judged, but it is likely of the same type. */

@@ -286,6 +286,10 @@ static struct error *state_sample_limits(const struct verdict *verdict)
 				       "too few samples in user code (%" PRIu64
 				       "); record for longer, or raise -F",
 				       verdict->samples));
+	vector_for_each(finding, verdict->findings) {
+		if (finding->kind == suspicion->kind)
+			return NULL;
+	}
 	if (!suspicion->samples)
 		return NULL;
 	return findings_add_limit(verdict->findings, BIT(suspicion->kind),

@@ -116,6 +116,7 @@ static void add_paragraph(struct buffer *out, const struct style *style, struct 
 static void render_heading(struct buffer *out, const struct style *style,
 			   const struct finding *finding, bool with_event)
 {
+	bool of_thread = finding->kind == FINDING_FP_MODE;
 	bool is_wrong = BIT(finding->kind) & (FINDINGS_OF_VALUES | BIT(FINDING_FP_TRAP));
 	const char *color = is_wrong ? COLOR_BOLD ";" COLOR_RED : COLOR_BOLD ";" COLOR_YELLOW;
 
@@ -129,10 +130,13 @@ static void render_heading(struct buffer *out, const struct style *style,
 		buffer_printf(out, " of %s", finding->event);
 	buffer_add_string(out, "  ");
 	color_begin(out, style, COLOR_BOLD);
-	buffer_add_string(out, finding->sym);
+	buffer_add_string(out, of_thread ? finding->dso : finding->sym);
 	color_end(out, style, COLOR_BOLD);
-	buffer_printf(out, "  %s%s%s\n", finding->dso, *finding->srcline ? "  " : "",
-		      finding->srcline);
+	if (of_thread)
+		buffer_printf(out, "  first seen in %s", finding->sym);
+	else
+		buffer_printf(out, "  %s", finding->dso);
+	buffer_printf(out, "%s%s\n", *finding->srcline ? "  " : "", finding->srcline);
 }
 
 static bool has_several_events(const struct findings *findings)
@@ -213,7 +217,6 @@ static struct json_object *evidence_json(const struct finding *finding)
 	snprintf(address, sizeof(address), "0x%" PRIx64, finding->address);
 	json_set_text(object, "instruction", finding->instruction);
 	json_set_text(object, "address", address);
-	json_set_s64(object, "tid", evidence->tid);
 	json_set_u64(object, "time_ns", evidence->time);
 	operands = json_set_array(object, "operands");
 	for (unsigned int i = 0; i < evidence->nr_operands; i++)
@@ -233,6 +236,7 @@ struct json_object *finding_json(const struct finding *finding)
 	json_set_u64(object, "samples", finding->samples);
 	json_set_real(object, "percent", finding->percent);
 	json_set_u64(object, "out_of", finding->out_of);
+	json_set_s64(object, "tid", finding->evidence.tid);
 	json_set_text(object, "event", finding->event);
 	json_set_real(object, "began", (double)finding->began / NSEC_PER_SEC);
 	finding_describe(&text, finding);

@@ -44,12 +44,12 @@ static void render_where(struct buffer *out, const struct snapshot_view *view,
 {
 	const struct source_frames *frames = location_frames(location);
 	const struct source_frame *frame = &frames->items[view->no_inline ? frames->nr - 1 : 0];
-	const struct symbol *symbol = location_symbol(location);
+	u64 start = function_of(location);
 	char label[FUNCTION_LABEL_MAX];
 
 	add_colored(out, &view->style, COLOR_BOLD, function_label(location, label));
-	if (symbol)
-		buffer_printf(out, "+0x%" PRIx64, location->address - symbol->start);
+	if (start)
+		buffer_printf(out, "+0x%" PRIx64, location->address - start);
 	if (frame->line.path)
 		buffer_printf(out, "  %s:%u", frame->line.name, frame->line.line);
 	if (frame->symbol && frame->symbol->inlined)
@@ -147,8 +147,10 @@ static void render_vectors(struct buffer *out, const struct snapshot_view *view,
 	struct reg_set zeros = {};
 	size_t nr = 0;
 
-	nr += add_memory_rows(&rows[nr], view, snapshot->last, sample);
-	nr += add_memory_rows(&rows[nr], view, snapshot->next, sample);
+	if (!view->show_all) {
+		nr += add_memory_rows(&rows[nr], view, snapshot->last, sample);
+		nr += add_memory_rows(&rows[nr], view, snapshot->next, sample);
+	}
 	for (size_t i = 0; i < snapshot->nr_vectors; i++) {
 		const struct snapshot_vector *vector = &snapshot->vectors[i];
 

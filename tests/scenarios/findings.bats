@@ -81,7 +81,7 @@ check_kernels() {
 
 	need_command "$2"
 	"${@:2}" -g -o kernels "$TOP/tests/workloads/kernels.c" -lm
-	xperf record -q -F 2000 ./kernels 0.08
+	xperf record -q -F 8000 ./kernels 0.08
 	for name in healthy denormal nan overflow; do
 		expected+=("${kind:+scale_$name $kind}")
 	done
@@ -144,7 +144,7 @@ MODE='f["kind"] + " " + f["dso"]'
 
 @test "a denormal finding says what DAZ means for it" {
 	gcc -O2 -o kernels "$TOP/tests/workloads/kernels.c" "$(gcc -print-file-name=crtfastmath.o)" -lm
-	xperf record -q ./kernels 0.06
+	xperf record -q -F 8000 ./kernels 0.08
 	expect "$(findings 'f["sym"]' 'f["kind"] == "denormal" and "DAZ is on" in f["description"]')" \
 		scale_denormal
 }
