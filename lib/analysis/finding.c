@@ -7,8 +7,9 @@ static const struct {
 	const char *name;
 	const char *remedy;
 } texts[NR_FINDING_KINDS] = {
-	[FINDING_DENORMAL] = { "denormal", "Turn on flush-to-zero and denormals-are-zero in this "
-					   "thread, or keep tiny values out of the data." },
+	[FINDING_DENORMAL] = { "denormal",
+			       "Keep tiny values out of the data or, if they may be lost, run this thread "
+			       "with both FTZ and DAZ on." },
 	[FINDING_NAN] = { "nan",
 			  "Record with --trap=invalid to find the instruction that makes the "
 			  "first NaN; if none does, it came with the input." },

@@ -61,7 +61,7 @@ void finding_describe(struct buffer *out, const struct finding *finding)
 void finding_render_evidence(struct buffer *out, const struct style *style,
 			     const struct finding *finding)
 {
-	const struct style bounded = { style->color, style->columns ?: DEFAULT_COLUMNS };
+	const struct style bounded = { style->color, style->columns ?: DEFAULT_COLUMNS + INDENT };
 	const struct evidence *evidence = &finding->evidence;
 	struct lane_row rows[ARRAY_SIZE(evidence->operands)];
 

@@ -139,11 +139,15 @@ static void render_row(struct buffer *out, const struct style *style, struct gri
 	unsigned int needed =
 		qword_columns_needed(row, style->columns ? MIN_FLOAT_CHARS : CELL_MAX);
 	unsigned int size = lane_size(row->lanes.type), per_line = VECTOR_MAX_BYTES;
+	unsigned int usual = grid.qword_columns;
 	const char *color = row->mark ? COLOR_BOLD : COLOR_DIM;
 
+	/* Twice the width keeps lanes aligned with the other rows; words of hex gain nothing by it.
+	 */
 	while (grid.qword_columns < needed)
 		grid.qword_columns *= 2;
-	if (grid.qword_columns * size / sizeof(u64) > grid.room)
+	if (grid.qword_columns * size / sizeof(u64) > grid.room ||
+	    (!row->lanes.type && grid.qword_columns > usual))
 		grid.qword_columns = needed;
 	while (per_line > 1 && per_line * size * grid.qword_columns / sizeof(u64) > grid.room)
 		per_line /= 2;
