@@ -3,7 +3,10 @@
 
 #include "lib/base/hash_map.h"
 
+#define MAX_MEMORY (UINT64_C(2) << 30)
+
 struct map_tree {
+	u64 epoch; /* of the builder, when the node was made */
 	u64 start; /* the part of the map that is left */
 	u64 end;
 	const struct map *map;
@@ -18,8 +21,10 @@ static u64 priority(const struct map_tree_builder *builder, const struct map_tre
 
 static const struct map_tree *node_new(struct map_tree_builder *builder, struct map_tree node)
 {
-	const struct map_tree *copy = arena_copy(&builder->arena, &node, sizeof(node));
+	const struct map_tree *copy;
 
+	node.epoch = builder->epoch;
+	copy = arena_copy(&builder->arena, &node, sizeof(node));
 	builder->failed |= !copy;
 	return copy;
 }
@@ -29,10 +34,16 @@ static const struct map_tree *with_children(struct map_tree_builder *builder,
 					    const struct map_tree *left,
 					    const struct map_tree *right)
 {
+	struct map_tree changed = *node;
+
 	if (left == node->left && right == node->right)
 		return node;
-	return node_new(builder,
-			(struct map_tree){ node->start, node->end, node->map, left, right });
+	changed.left = left;
+	changed.right = right;
+	if (node->epoch != builder->epoch)
+		return node_new(builder, changed);
+	*(struct map_tree *)node = changed;
+	return node;
 }
 
 /* All of @low lies below all of @high. */
@@ -46,26 +57,24 @@ static const struct map_tree *join(struct map_tree_builder *builder, const struc
 	return with_children(builder, high, join(builder, low, high->left), high->right);
 }
 
-/* The nodes that end at or below @address. */
-static const struct map_tree *part_below(struct map_tree_builder *builder,
-					 const struct map_tree *tree, u64 address)
-{
-	while (tree && tree->end > address)
-		tree = tree->left;
-	if (!tree)
-		return NULL;
-	return with_children(builder, tree, tree->left, part_below(builder, tree->right, address));
-}
+struct halves {
+	const struct map_tree *low; /* the nodes that start below the address */
+	const struct map_tree *high;
+};
 
-/* The nodes that start at or above @address. */
-static const struct map_tree *part_above(struct map_tree_builder *builder,
-					 const struct map_tree *tree, u64 address)
+static struct halves split(struct map_tree_builder *builder, const struct map_tree *tree,
+			   u64 address)
 {
-	while (tree && tree->start < address)
-		tree = tree->right;
-	if (!tree)
-		return NULL;
-	return with_children(builder, tree, part_above(builder, tree->left, address), tree->right);
+	struct halves halves = {};
+
+	if (tree && tree->start < address) {
+		halves = split(builder, tree->right, address);
+		halves.low = with_children(builder, tree, tree->left, halves.low);
+	} else if (tree) {
+		halves = split(builder, tree->left, address);
+		halves.high = with_children(builder, tree, halves.high, tree->right);
+	}
+	return halves;
 }
 
 static const struct map_tree *find_node(const struct map_tree *tree, u64 address)
@@ -87,17 +96,19 @@ struct error *map_tree_insert(struct map_tree_builder *builder, const struct map
 	const struct map_tree *first = find_node(*tree, map->start);
 	const struct map_tree *last = find_node(*tree, map->end);
 	const struct map_tree *middle = leaf(builder, map->start, map->end, map);
+	struct halves halves = split(builder, *tree, first ? first->start : map->start);
 
 	if (first && first->start < map->start)
 		middle = join(builder, leaf(builder, first->start, map->start, first->map), middle);
 	if (last && last->start < map->end)
 		middle = join(builder, middle, leaf(builder, map->end, last->end, last->map));
-	middle = join(builder, part_below(builder, *tree, map->start), middle);
-	middle = join(builder, middle, part_above(builder, *tree, map->end));
-	if (builder->failed)
-		return &error_no_memory;
-	*tree = middle;
-	return NULL;
+	middle = join(builder, halves.low, middle);
+	*tree = join(builder, middle, split(builder, halves.high, map->end).high);
+	if (builder->arena.total > MAX_MEMORY)
+		return error_new(
+			ERROR_OTHER,
+			"the recording's maps need more than the limit of 2 GiB; record a shorter run");
+	return builder->failed ? &error_no_memory : NULL;
 }
 
 const struct map *map_tree_find(const struct map_tree *tree, u64 address)

@@ -11,8 +11,15 @@
 struct map_tree_builder {
 	struct arena arena;
 	u64 seed; /* random, so that no file can unbalance the trees */
+	u64 epoch;
 	bool failed;
 };
+
+/* Call before a tree gets a second holder. Until then, changes reuse its new nodes. */
+static inline void map_tree_share(struct map_tree_builder *builder)
+{
+	builder->epoch++;
+}
 
 /* Makes *@tree a tree in which @map has replaced all that it overlaps. */
 __must_check struct error *map_tree_insert(struct map_tree_builder *builder,

@@ -250,7 +250,7 @@ static enum stack_end add_call_chain(struct resolver *resolver, const struct eve
 		if (!fits)
 			return STACK_TOO_DEEP;
 	}
-	if (nr == (attr->perf.sample_max_stack ?: DEFAULT_MAX_CHAIN))
+	if (nr == (size_t)(attr->perf.sample_max_stack ?: DEFAULT_MAX_CHAIN))
 		return STACK_TOO_DEEP;
 	return lacks_frame_pointer(resolver, first_user) ? STACK_NO_FRAME_POINTER : STACK_WHOLE;
 }

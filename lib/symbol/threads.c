@@ -81,6 +81,7 @@ struct error *machine_view(struct machine *machine, s32 pid, s32 tid,
 	if (!view_is_current(machine, thread)) {
 		const struct process *process = thread->process;
 
+		map_tree_share(&machine->trees);
 		thread->view =
 			arena_new(&machine->arena, struct thread_view, .pid = process->pid,
 				  .tid = tid, .comm = thread->comm,
@@ -128,6 +129,7 @@ static struct error *apply_comm(struct machine *machine, u16 misc, struct cursor
 static struct error *inherit_maps(struct machine *machine, struct process *child,
 				  const struct process *parent)
 {
+	map_tree_share(&machine->trees);
 	child->maps = parent->maps;
 	child->newest_map = parent->newest_map;
 	if (parent->jit) {

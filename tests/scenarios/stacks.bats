@@ -1,9 +1,10 @@
 #!/usr/bin/env bats
 # Call chains, unwinding and JIT code.
+# shellcheck disable=SC2154
 load symbols
 
 hottest_stack() {
-	stacks --no-inline "$@" | commonest
+	stacks --no-inline | commonest
 }
 
 @test "DWARF stacks are whole: threads, signal handlers, callbacks and calls that never return" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Finding binaries and their debug information, and never trusting the wrong one.
+# shellcheck disable=SC2154
 load symbols
 
 split_debug() {

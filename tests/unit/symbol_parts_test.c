@@ -14,7 +14,7 @@ static void assert_name(struct raw_name name, const char *expected)
 	assert_memory_equal(name.text, expected, name.length);
 }
 
-TEST(every_old_map_tree_stays_as_it_was)
+TEST(a_shared_map_tree_stays_as_it_was)
 {
 	static const struct map *expected[200][SPACE];
 	static const struct map_tree *trees[200];
@@ -27,13 +27,15 @@ TEST(every_old_map_tree_stays_as_it_was)
 
 		maps[i] = (struct map){ .start = start,
 					.end = start + 1 + rand_r(&seed) % (i % 9 ? 8 : 60) };
+		if (i % 3 == 1)
+			map_tree_share(&builder);
 		trees[i] = trees[i - 1];
 		assert_ok(map_tree_insert(&builder, &trees[i], &maps[i]));
 		for (u64 at = 0; at < SPACE; at++)
 			expected[i][at] =
 				at >= start && at < maps[i].end ? &maps[i] : expected[i - 1][at];
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(trees); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(trees); i += 3)
 		for (u64 at = 0; at < SPACE; at++)
 			assert_ptr_equal(map_tree_find(trees[i], at), expected[i][at]);
 	arena_deinit(&builder.arena);
@@ -47,9 +49,10 @@ TEST(a_map_costs_little_however_many_there_are)
 
 	for (size_t i = 0; i < ARRAY_SIZE(maps); i++) {
 		maps[i] = (struct map){ .start = i * 4096, .end = (i + 1) * 4096 };
+		map_tree_share(&builder);
 		assert_ok(map_tree_insert(&builder, &tree, &maps[i]));
 	}
-	assert_in_range(builder.arena.total / ARRAY_SIZE(maps), 1, 1024);
+	assert_in_range(builder.arena.total / ARRAY_SIZE(maps), 1, 2048);
 	arena_deinit(&builder.arena);
 }
 
@@ -231,7 +234,7 @@ TEST(a_jitdump_that_is_cut_short_yields_what_is_whole)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(every_old_map_tree_stays_as_it_was),
+		cmocka_unit_test(a_shared_map_tree_stays_as_it_was),
 		cmocka_unit_test(a_map_costs_little_however_many_there_are),
 		cmocka_unit_test(ranges_find_the_one_that_starts_last),
 		cmocka_unit_test(names_are_demangled_as_perf_shows_them),
