@@ -44,6 +44,8 @@ FUZZERS := $(FUZZ:%=build/fuzz/tests/fuzz/%_fuzz)
 $(FUZZERS): %: %.o build/fuzz/libxperf.a
 	$(link) -fsanitize=fuzzer
 
+build/fuzz/tests/fuzz/events_fuzz: LDFLAGS += -Wl,--wrap=catalog_unknown_event
+
 fuzzers:
 	$(MAKE) SANITIZE=1 O=build/fuzz CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(FUZZERS)
 

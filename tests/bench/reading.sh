@@ -118,7 +118,7 @@ tenfold() {
 	local job
 
 	record flat.data 10 perf record -I -F 20000
-	record tenfold.data 100 perf record -I -F 20000
+	record tenfold.data 50 perf record -I -F 40000
 	describe tenfold.data
 	for job in "script -F $FIELDS" "report --stdio"; do
 		measure "$(xperf "$job" -i tenfold.data)" "$(xperf "$job" -i flat.data)"

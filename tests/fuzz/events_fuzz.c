@@ -3,6 +3,16 @@
 #include "lib/event/pmu_model.h"
 #include "tests/fuzz/fuzz.h"
 
+struct error *__wrap_catalog_unknown_event(struct pmu_list *pmus, const char *typed,
+					   const char *name);
+
+/* The search for the nearest of thousands of names would take nearly all the time. */
+struct error *__wrap_catalog_unknown_event(struct pmu_list *pmus __maybe_unused, const char *typed,
+					   const char *name)
+{
+	return error_new(ERROR_USAGE, "unknown event '%s' in '%s'", name, typed);
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	static struct pmu_list machines[3];

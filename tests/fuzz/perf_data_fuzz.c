@@ -58,6 +58,21 @@ static void deinit_page(void *page)
 	script_page_deinit(page);
 }
 
+/* Every machine has this directory, and no binary is in it. */
+#define NOWHERE "/proc/self/fdinfo"
+
+static const struct symbol_options symbols = { .symfs = NOWHERE,
+					       .kallsyms = "/proc/version",
+					       .buildid_dir = NOWHERE };
+
+/* Options that were refused would leave all but the header untested. */
+__attribute__((constructor)) static void check_options(void)
+{
+	__cleanup(machine_destroy_p) struct machine *machine = NULL;
+
+	require(succeeds(machine_create(&symbols, &machine)));
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	static const struct session_ops ops = {
@@ -69,12 +84,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		.worker_deinit = deinit_cache,
 		.batch_deinit = deinit_page,
 	};
-	const struct session_options options = {
-		.symbols = { .symfs = "/dev/null",
-			     .kallsyms = "/dev/null",
-			     .buildid_dir = "/dev/null" },
-		.nr_threads = size % 4 ? 1 : 2,
-	};
+	const struct session_options options = { .symbols = symbols,
+						 .nr_threads = size % 4 ? 1 : 2 };
 	struct script_options shown = { .lanes.automatic = true };
 	__cleanup(session_destroy_p) struct session *session = NULL;
 	__cleanup_close int fd = memfd_create("recording", 0);

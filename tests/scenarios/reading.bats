@@ -256,3 +256,18 @@ save(pipe_file(b''.join(wide(100 * n + 1) + ROUND * $rounds for n in range($coun
 	[[ $output != *[$'\e\a']* ]]
 	xperf script --json | python3 -c 'import json, sys; assert len([json.loads(l) for l in sys.stdin]) == 2'
 }
+
+@test "every reading command tells of lost samples and a missing end" {
+	build_recording '
+vectors = words(2, 0x22, 0x33)
+data = note(1, struct.pack("<I", 1)) + b"".join(sample(t, more=vectors) + ROUND for t in range(1, 20000))
+save(pipe_file(data + side_band(2, words(1, 42), 20000), [(attr(BASIC | REGS_INTR, intr=3 << 32), [])]))'
+	for command in script report "report --json" "report --folded" "regs -n 1" "regs --summary" annotate \
+		"diff perf.data perf.data"; do
+		echo "$command"
+		# shellcheck disable=SC2086
+		xperf $command >/dev/null 2>errors || [ "$command" = annotate ]
+		grep -q "cut off" errors
+		grep -q "lost 42 samples" errors
+	done
+}
