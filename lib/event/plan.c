@@ -253,24 +253,31 @@ static struct error *refuse_whole_cpus(struct planner *planner, struct error *re
 	return err;
 }
 
+/* Timers can stand in for one clock, in user mode. */
+static const struct event *first_beyond_timers(const struct event_list *events)
+{
+	vector_for_each(event, events) {
+		if (event != events->items || !event_attr_is_clock(&event->attr) ||
+		    (event->modes_named && !event->attr.perf.exclude_kernel))
+			return event;
+	}
+	return NULL;
+}
+
 static struct error *take_timer_path(struct planner *planner, struct error *refusal)
 {
-	const struct plan_request *request = planner->request;
-	struct event_list *events = &planner->plan->events;
-	const struct event *event = events->items;
+	const struct event *event = first_beyond_timers(&planner->plan->events);
 	struct error *err;
 
-	if (request->path == CAPTURE_KERNEL)
+	if (planner->request->path == CAPTURE_KERNEL)
 		return diagnose_no_access(refusal, false);
-	if (event && (events->nr > 1 || !event_attr_is_clock(&event->attr) ||
-		      (event->modes_named && !event->attr.perf.exclude_kernel)))
-		return error_advise(diagnose_no_access(error_wrap(refusal, "cannot sample '%s'",
-								  vector_last(events)->name),
-						       false),
-				    "without -e, xperf samples with timers");
+	if (event) {
+		err = diagnose_no_access(error_wrap(refusal, "cannot sample '%s'", event->name),
+					 false);
+		return error_advise(err, "without -e, xperf samples with timers");
+	}
 
-	err = event ? planner_configure_events(planner) :
-		      planner_default_to(planner, USER_PATH_EVENT);
+	err = planner_configure_events(planner) ?: planner_default_to(planner, USER_PATH_EVENT);
 	err = err ?: set_user_path_regs(planner, CAPTURE_TIMER);
 	if (!err)
 		log_warning("%s; sampling user mode with CPU-time timers instead",
