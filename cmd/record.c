@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <zstd.h>
 
@@ -251,15 +252,15 @@ static void warn_of_gaps(const struct record *record, const struct capture_total
 			totals->other_joined, totals->other_samples);
 	else if (totals->joined_samples && totals->user_samples >= ENOUGH_SAMPLES &&
 		 totals->joined_samples * 100 < totals->user_samples * FEW_MATCHED_PERCENT)
-		log_warning("only %" PRIu64 " of %" PRIu64
-			    " user-mode samples matched a vector state",
-			    totals->joined_samples, totals->user_samples);
+		log_warning(
+			"only %" PRIu64 " of %" PRIu64
+			" user-mode samples have a vector state; 'man xperf-capture' says which cannot",
+			totals->joined_samples, totals->user_samples);
 	if (totals->throttles)
 		log_warning("the kernel throttled sampling %" PRIu64
 			    " times; see /proc/sys/kernel/perf_event_max_sample_rate",
 			    totals->throttles);
-	if (record->traps &&
-	    !(totals->paths & (BIT(CAPTURE_AGENT) | BIT(CAPTURE_TIMER) | BIT(CAPTURE_AUTO))))
+	if (record->traps && !totals->had_agent)
 		log_warning(
 			"no exception was trapped: --trap needs the agent, which no process had");
 }
@@ -316,12 +317,25 @@ static int run_recorder(struct record *record, char **own_argv)
 	return record->workload.status;
 }
 
+/* Or a file of xperf's would take that number, and get its messages. The workload finds it closed.
+ */
+static void reserve_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close_fd(&fd);
+}
+
 static int record_command(struct record *record, char **command, char **own_argv)
 {
 	struct error *err;
 
 	if (asks_for_list(record->request.intr_regs) || asks_for_list(record->request.user_regs))
 		return exit_status(list_registers());
+	reserve_standard_descriptors();
 	err = choose_target(record, command);
 	record->request.target = record->target.kind;
 	record->request.traps = record->traps;

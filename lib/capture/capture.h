@@ -33,6 +33,7 @@ struct capture_counters {
 	u64 kernel_lost; /* by events that have been closed */
 	u64 relay_lost_samples;
 	u64 relay_lost_states;
+	u32 paths; /* a bit for each enum capture_path that a process was given */
 	struct job_shared job;
 };
 

@@ -256,7 +256,6 @@ static void write_sample(struct collator *collator, struct sample *sample, size_
 		totals->other_samples++;
 		totals->other_joined += !!state;
 	}
-	totals->paths |= state ? BIT(state->path) : 0;
 }
 
 static struct error *write_kernel_sample(struct collator *collator, const struct held *held)

@@ -19,7 +19,8 @@ struct capture_totals {
 	u64 lost_states;
 	u64 throttles;
 	u64 timer_nanoseconds; /* the CPU time that timer samples stand for */
-	u32 paths;	       /* a bit for each enum capture_path that gave samples their state */
+	u32 paths;	       /* a bit for each enum capture_path that was used */
+	bool had_agent;
 };
 
 /* The samples per CPU second that timers reached, or 0. */

@@ -145,8 +145,10 @@ static struct error *adopt(struct dispatcher *dispatcher, pid_t pid, const char 
 		settle_for_plain(dispatcher, pid, harm);
 		return NULL;
 	}
-	start_over(dispatcher, pid, PROCESS_TRACED);
-	return tracer_attach(dispatcher->tracer, pid);
+	start_over(dispatcher, pid, PROCESS_AWAITED);
+	TRY(tracer_attach(dispatcher->tracer, pid));
+	process_enter(&dispatcher->table, pid, PROCESS_TRACED);
+	return NULL;
 }
 
 static void adopt_or_settle(struct dispatcher *dispatcher, pid_t pid, const char *no_agent)
@@ -278,7 +280,7 @@ static bool is_debugged(pid_t tid)
 
 static bool agent_started(struct dispatcher *dispatcher, pid_t pid)
 {
-	struct process *process = start_over(dispatcher, pid, PROCESS_AGENT);
+	struct process *process = start_over(dispatcher, pid, PROCESS_AWAITED);
 	struct error *err;
 
 	if (!process)
@@ -288,6 +290,8 @@ static bool agent_started(struct dispatcher *dispatcher, pid_t pid)
 				 open_signalling(dispatcher, process);
 	if (err)
 		settle_for_plain(dispatcher, pid, err);
+	else
+		process_enter(&dispatcher->table, pid, PROCESS_AGENT);
 	return !err;
 }
 
@@ -485,6 +489,7 @@ struct error *dispatcher_prepare(struct dispatcher *dispatcher, pid_t pid, const
 							   dispatcher->capture->plan->regs_named))
 		return error_wrap(err, "cannot capture the registers of '%s'", path);
 	warn_once(dispatcher, what_is_lacking(dispatcher), basename(path), err);
+	process_enter(&dispatcher->table, pid, PROCESS_PLAIN);
 	return process_open_plain(&dispatcher->table, process, pid, OPEN_ON_EXEC);
 }
 

@@ -14,12 +14,18 @@ enum {
 
 struct process *process_enter(struct process_table *table, pid_t pid, enum process_state state)
 {
+	static const u32 paths[] = {
+		[PROCESS_AGENT] = BIT(CAPTURE_AGENT),
+		[PROCESS_TRACED] = BIT(CAPTURE_PTRACE),
+		[PROCESS_PLAIN] = BIT(CAPTURE_PLAIN),
+	};
 	struct process *process = process_map_get(&table->processes, pid);
 
 	if (!process)
 		return NULL;
 	process->pid = pid;
 	process->state = state;
+	table->capture->counters->paths |= paths[state];
 	process->since = clock_now();
 	process->next_check = process->since + FIRST_CHECK;
 	table->next_check = min(table->next_check, process->next_check);

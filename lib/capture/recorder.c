@@ -322,6 +322,7 @@ static struct error *finish_file(struct recorder *recorder)
 {
 	struct capture_totals *totals = &recorder->totals;
 	__cleanup_buffer struct buffer note = {};
+	u32 paths = recorder->capture.counters->paths;
 	struct note_end end;
 
 	TRY(collator_write(recorder->collator, UINT64_MAX));
@@ -332,11 +333,10 @@ static struct error *finish_file(struct recorder *recorder)
 	totals->lost_states =
 		min(totals->lost_states,
 		    totals->user_samples - min(totals->joined_samples, totals->user_samples));
-	if (!totals->paths)
-		totals->paths =
-			BIT(capture_in_user_space(&recorder->capture) && totals->user_samples ?
-				    CAPTURE_PLAIN :
-				    recorder->options.plan->path);
+	totals->had_agent = paths & BIT(CAPTURE_AGENT);
+	totals->paths = paths && capture_has_perf_events(&recorder->capture) ?
+				paths :
+				BIT(recorder->options.plan->path);
 	end = (struct note_end){ totals->paths, capture_totals_timer_rate(totals),
 				 totals->lost_states };
 	record_add_note(&note, NOTE_END, &end, sizeof(end), NULL);

@@ -36,7 +36,6 @@ struct snapshot_shape {
 struct snapshot {
 	struct record_header header; /* for the ring from the monitor */
 	u32 kind;
-	u32 path; /* enum capture_path */
 	s32 pid;
 	s32 tid;
 	u64 time;

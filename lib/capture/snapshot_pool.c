@@ -50,8 +50,7 @@ static bool state_is_sound(const struct vector_state *state)
 
 static bool snapshot_is_sound(const struct snapshot *snapshot, size_t capacity)
 {
-	if (snapshot->kind > SNAPSHOT_OF_TRAP || snapshot->path >= NR_CAPTURE_PATHS ||
-	    snapshot->code_size > sizeof(snapshot->code) ||
+	if (snapshot->kind > SNAPSHOT_OF_TRAP || snapshot->code_size > sizeof(snapshot->code) ||
 	    snapshot->code_before > snapshot->code_size ||
 	    snapshot->nr_operands > SAMPLE_MAX_OPERANDS)
 		return false;

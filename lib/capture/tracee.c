@@ -159,7 +159,6 @@ static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampl
 	struct user_regs_struct regs;
 
 	snapshot->kind = kind;
-	snapshot->path = kind == SNAPSHOT_OF_TIMER ? CAPTURE_TIMER : CAPTURE_PTRACE;
 	snapshot->pid = tracee->pid;
 	snapshot->tid = tracee->tid;
 	snapshot->previous_time = tracee->last_stop;

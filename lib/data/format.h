@@ -134,7 +134,7 @@ struct note_file_stamp {
 } __packed;
 
 struct note_end {
-	u32 paths;	 /* a bit for each enum capture_path that delivered samples */
+	u32 paths;	 /* a bit for each enum capture_path that was used */
 	u32 timer_rate;	 /* samples per CPU second reached by CAPTURE_TIMER, else 0 */
 	u64 lost_states; /* vector states dropped by a full ring; their samples remain */
 } __packed;

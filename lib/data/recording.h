@@ -39,7 +39,7 @@ struct recording_totals {
 	u64 last_time;
 	u64 lost;	   /* samples that a full ring or the PMU dropped */
 	u64 lost_states;   /* vector states that were dropped; their samples remain */
-	u32 capture_paths; /* a bit for each enum capture_path that delivered samples */
+	u32 capture_paths; /* a bit for each enum capture_path that was used */
 	u32 timer_rate;	   /* as in struct note_end */
 	bool cut_off;	   /* the file ends early, or is damaged */
 };

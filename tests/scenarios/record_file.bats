@@ -44,6 +44,13 @@ record_in_background() {
 	[ -s $! ]
 }
 
+@test "closed standard descriptors stay closed, and out of the file" {
+	xperf record sh -c '[ ! -e /proc/$$/fd/0 ] && [ ! -e /proc/$$/fd/2 ] && "$0" plain 0.2' "$WORKLOADS/lockstep-static" <&- 2>&-
+	run -0 --separate-stderr xperf script -F tid
+	[ -z "$stderr" ]
+	between 150 "${#lines[@]}" 250
+}
+
 @test "the exit status is the workload's" {
 	run -3 xperf record sh -c 'exit 3'
 	run -137 xperf record sh -c 'kill -9 $$'

@@ -181,6 +181,24 @@ static void spin_briefly(void)
 		;
 }
 
+static void has_alternate_stacks_of_every_size(void)
+{
+	const size_t below = sizeof(stack) / 2;
+	static float operand[8];
+
+	for (size_t size = 2048; size < 16384; size += 256) {
+		sigaltstack(&(stack_t){ .ss_sp = stack + below, .ss_size = size }, NULL);
+		/* This takes the handler down its deepest path. */
+		for (int i = 0; i < 300000; i++)
+			__asm__ volatile(
+				"vmovups %0, %%ymm1; vmulps %%ymm1, %%ymm2, %%ymm1; vdivps %0, %%ymm1, %%ymm1"
+				:
+				: "m"(operand)
+				: "xmm1");
+	}
+	printf("untouched below: %d\n", !stack[0] && !memcmp(stack, stack + 1, below - 1));
+}
+
 static void runs_on_a_tiny_stack(void)
 {
 	const size_t tiny = 512, below = sizeof(stack) - tiny;
@@ -293,6 +311,7 @@ int main(__attribute__((unused)) int argc, char **argv)
 		HABIT(unblocks_a_pending_sigtrap),
 		HABIT(jumps_back_to_an_old_mask),
 		HABIT(has_an_alternate_stack),
+		HABIT(has_alternate_stacks_of_every_size),
 		HABIT(runs_on_a_tiny_stack),
 		HABIT(times_out_among_ignored_signals),
 		HABIT(is_interrupted_by_its_alarm),

@@ -37,6 +37,10 @@ bool agent_ask(struct agent_request request, struct agent_reply *ret)
 		retry(SYS_recvfrom, fd, ret, sizeof(*ret), 0) == sizeof(*ret);
 	if (fd >= 0)
 		raw_syscall(SYS_close, fd);
+	/* A monitor that was killed has had no chance to say so. */
+	if (!answered && agent.sampling &&
+	    raw_syscall(SYS_kill, agent.settings.monitor, 0) == -ESRCH)
+		agent.sampling = false;
 	return answered;
 }
 
@@ -49,6 +53,7 @@ void agent_leave(void)
 	agent.sampling = false;
 	agent_ask((struct agent_request){ .kind = AGENT_LEAVES }, &reply);
 	sampler_stop_thread();
+	traps_stop_thread();
 	signals_discard_own();
 	agent.has_left = true;
 }

@@ -20,12 +20,12 @@
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-#define WRAPPED_FUNCTIONS(X)                                                                   \
-	X(sigaction)                                                                           \
-	X(signal)                                                                              \
-	X(sysv_signal) X(pthread_sigmask) X(sigsuspend) X(sigaltstack) X(pthread_create)       \
-		X(timer_create) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) \
-			X(system) X(popen) X(prctl) X(syscall)
+/* clang-format off */
+#define WRAPPED_FUNCTIONS(X)                                                                  \
+	X(sigaction) X(signal) X(sysv_signal) X(pthread_sigmask) X(sigsuspend) X(sigaltstack) \
+	X(pthread_create) X(timer_create) X(execve) X(execvpe) X(fexecve) X(posix_spawn)      \
+	X(posix_spawnp) X(system) X(popen) X(syscall)
+/* clang-format on */
 
 /* The definitions that the wrappers hide. */
 struct next_functions {
@@ -109,6 +109,7 @@ void threads_init(void);
 
 /* traps.c */
 void traps_start_thread(void);
+void traps_stop_thread(void);
 void traps_disarm(ucontext_t *context);
 void traps_rearm(ucontext_t *context);
 bool traps_handle_exception(const siginfo_t *info, ucontext_t *context);

@@ -89,7 +89,7 @@ void sampler_start_thread(void)
 
 void sampler_stop_thread(void)
 {
-	if (thread.has_timer && !agent.has_left)
+	if (thread.has_timer)
 		raw_syscall(SYS_timer_delete, thread.timer);
 	thread.has_timer = false;
 }
@@ -130,7 +130,6 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 	thread.tid = thread.tid ?: own_tid();
 	snapshot = pool_slot(&agent.pool, *ret_slot);
 	snapshot->kind = kind;
-	snapshot->path = settings->timer_period ? CAPTURE_TIMER : CAPTURE_AGENT;
 	snapshot->pid = agent.pid;
 	snapshot->tid = thread.tid;
 	snapshot->previous_time = thread.last_signal;

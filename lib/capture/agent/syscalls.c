@@ -43,9 +43,7 @@ WRAPPER int prctl(int option, ...)
 	long args[MAX_ARGUMENTS] = { option };
 
 	READ_ARGUMENTS(args + 1, option, 4);
-	if (enters_sandbox(SYS_prctl, args))
-		agent_leave();
-	return NEXT(prctl)(option, args[1], args[2], args[3], args[4]);
+	return syscall(SYS_prctl, args[0], args[1], args[2], args[3], args[4]);
 }
 
 WRAPPER long syscall(long number, ...)

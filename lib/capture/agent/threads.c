@@ -13,7 +13,7 @@ enum {
 	/* Handlers of the program's that ask for an alternate stack run here too. */
 	STACK_SIZE = 256 << 10,
 	GUARD_SIZE = X86_PAGE_SIZE,
-	HANDLER_STACK_USE = 4 << 10,
+	HANDLER_STACK_USE = 4608,
 	LEGACY_FRAME_SIZE = 4 << 10,
 	KERNEL_MINSIGSTKSZ = 2048,
 };

@@ -70,6 +70,11 @@ void traps_start_thread(void)
 		_mm_setcsr(_mm_getcsr() & ~own_masks());
 }
 
+void traps_stop_thread(void)
+{
+	_mm_setcsr(_mm_getcsr() | own_masks());
+}
+
 void traps_disarm(ucontext_t *context)
 {
 	context->uc_mcontext.fpregs->mxcsr |= own_masks();
@@ -157,7 +162,7 @@ WRAPPER int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer
 	u32 unmasked = ~_mm_getcsr() & own_masks();
 	int result;
 
-	_mm_setcsr(_mm_getcsr() | unmasked);
+	traps_stop_thread();
 	result = NEXT(timer_create)(clock, event, timer);
 	_mm_setcsr(_mm_getcsr() & ~unmasked);
 	return result;
