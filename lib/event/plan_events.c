@@ -55,8 +55,11 @@ static void set_sample_type(const struct planner *planner, struct event *event)
 		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
 	if (attr->type == PERF_TYPE_BREAKPOINT)
 		attr->sample_type |= PERF_SAMPLE_ADDR;
-	if (request->call_graph != CALL_GRAPH_NONE)
+	if (request->call_graph != CALL_GRAPH_NONE) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		/* Kernel frames take privilege, even where no sample can be in the kernel. */
+		attr->exclude_callchain_kernel = attr->exclude_kernel;
+	}
 	if (request->call_graph == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->sample_stack_user = ALIGN(request->stack_size, sizeof(u64));

@@ -52,6 +52,11 @@ all_modes() {
 	for path in agent ptrace; do
 		as_nobody ./xperf record --capture=$path "$LOCKSTEP_REGS" ./lockstep blocked 0.2
 		check_lockstep
+		for options in -g --call-graph=dwarf '-g -e cpu-clock:u'; do
+			# shellcheck disable=SC2086
+			as_nobody ./xperf record --capture=$path "$LOCKSTEP_REGS" $options ./lockstep plain 0.15
+			check_lockstep -G
+		done
 	done
 }
 
