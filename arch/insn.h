@@ -167,7 +167,8 @@ struct insn_set {
 	bool (*decode_flow)(struct byte_span code, bool is_32bit, struct insn *ret);
 	/*
 	 * Far cheaper than decoding. False if @code does not start with an instruction
-	 * that is more than INSN_PLAIN, or end with one that computes with lanes.
+	 * that is more than INSN_PLAIN, or end with one that computes with lanes
+	 * and at most one move after it.
 	 */
 	bool (*may_start_with_vector)(struct byte_span code);
 	bool (*may_end_with_work)(struct byte_span code, bool is_32bit);

@@ -381,7 +381,7 @@ static bool may_start_with_vector(struct byte_span code)
 	return is_vex_or_evex(code.data[at]) || (code.data[at] & 0xf8) == 0xd8;
 }
 
-static bool may_end_with_work(struct byte_span code, bool is_32bit)
+static bool may_end_with(struct byte_span code, bool is_32bit, bool or_work_and_move)
 {
 	const size_t shortest = 3, longest = 12; /* from the 0f, VEX or EVEX on */
 
@@ -397,8 +397,21 @@ static bool may_end_with_work(struct byte_span code, bool is_32bit)
 		if (is_vex_or_evex(tail.data[0]) && decode_flow(tail, is_32bit, &insn) &&
 		    insn.length == length)
 			return true;
+		if (!or_work_and_move || tail.data[0] != 0x0f || !is_move_opcode(opcode))
+			continue;
+		/* The move may have a mandatory prefix and a REX. */
+		for (size_t move = length; move <= min(code.size, length + 2); move++) {
+			if (may_end_with((struct byte_span){ code.data, code.size - move },
+					 is_32bit, false))
+				return true;
+		}
 	}
 	return false;
+}
+
+static bool may_end_with_work(struct byte_span code, bool is_32bit)
+{
+	return may_end_with(code, is_32bit, true);
 }
 
 static void format(const struct insn *insn, u64 address, struct buffer *out)

@@ -265,15 +265,19 @@ static struct work work_of(const struct insn *insn)
 
 static struct work decode_work(const struct code_view *code, bool may_follow_work)
 {
-	struct insn insn;
-	int offset;
+	struct insn at, before;
+	int offsets[2];
+	size_t nr;
 
-	if (code_decode(code, 0, &insn) && insn.kind != INSN_PLAIN)
-		return work_of(&insn);
-	if (may_follow_work && code_find_predecessors(code, &offset, 1) &&
-	    code_decode(code, offset, &insn) && insn_is_vector(&insn) && insn_computes(&insn))
-		return work_of(&insn);
-	return (struct work){};
+	if (code_decode(code, 0, &at) && at.kind != INSN_PLAIN && at.kind != INSN_MOVE)
+		return work_of(&at);
+	nr = may_follow_work ? code_find_predecessors(code, offsets, ARRAY_SIZE(offsets)) : 0;
+	for (size_t i = 0;
+	     i < nr && code_decode(code, offsets[i], &before) && insn_is_vector(&before); i++) {
+		if (insn_computes(&before))
+			return work_of(&before);
+	}
+	return at.kind == INSN_MOVE ? work_of(&at) : (struct work){};
 }
 
 struct known_work {

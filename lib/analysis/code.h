@@ -58,8 +58,9 @@ struct work {
 };
 
 /*
- * The vector work to describe @sample by: that of its instruction, or else of the one
- * before, if that computes, since a timer usually fires just after the slow one.
+ * The vector work to describe @sample by. A timer usually fires just after the slow
+ * instruction, often the store of a result. So unless the sample's own instruction
+ * computes, one that does and ran right before it, or before one move, counts instead.
  */
 struct work work_at(const struct arch *arch, const struct location *location,
 		    const struct sample *sample);
