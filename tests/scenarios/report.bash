@@ -2,7 +2,7 @@
 
 # Runs Python with profiles.py at hand.
 build() {
-	PYTHONPATH=$BATS_TEST_DIRNAME python3 -B -c "from profiles import *"$'\n'"$1"
+	build_recording "from profiles import *"$'\n'"$1"
 }
 
 report() {

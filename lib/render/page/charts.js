@@ -184,7 +184,7 @@ function exponentCard(loop) {
 	const total = sum(['normal', 'zero', 'denormal', 'inf', 'nan'].map(kind => exponents[kind]));
 	const tallest = Math.max(exponents.zero, exponents.inf, exponents.nan, ...bars.map(bar => bar.lanes));
 	const column = (kind, lanes, ...name) => withTip(
-		el(`.bar.${kind}`, lanes > 0 && el('', { style: { height: cssShare(lanes, tallest) } })),
+		el(`.bar.${kind}`, lanes > 0 && el('', { style: { height: cssShare(Math.sqrt(lanes), Math.sqrt(tallest)) } })),
 		() => el('p', name, `: ${share(lanes, total)} of ${counted(total, 'lane')}`));
 	const apart = kind => el('.bars', column(kind, exponents[kind], kind));
 	const odd = ['denormal', 'inf', 'nan'].filter(kind => exponents[kind]);

@@ -3,7 +3,7 @@
 
 // The recorder's command line without the recorder, if that leaves a command.
 function workloadOf(line) {
-	const options = /^\S*perf record(?: (?:-[ceoFmptC]|--(?:call-graph|output|event|freq)) \S+| -\S*)* (?!-)/;
+	const options = /^\S+ record(?: (?:-[ceoFmptC]|--(?:call-graph|output|event|freq)) \S+| -\S*)* (?!-)/;
 
 	return /(?:^| )(?:-[ptC]|-a|--pid|--tid)\b/.test(line.match(options)?.[0] ?? '') ? line : line.replace(options, '');
 }
@@ -43,7 +43,7 @@ function laneText(value, type) {
 
 	if (size && (size < 1e-3 || size >= 1e5))
 		return value.toExponential(1).replace(/\.0|\+/g, '');
-	return Object.is(value, -0) ? '-0' : `${+value.toPrecision(3)}`;
+	return Object.is(value, -0) ? '-0' : `${+value.toPrecision(4)}`;
 }
 
 function operandRow({ name, role, type, lanes, active }) {
@@ -89,10 +89,11 @@ function table(selector, columns, rows) {
 }
 
 function showFunctions() {
-	const most = Math.max(...report.functions.map(row => sum(row.mix)));
+	const rows = report.functions.filter((row, at) => at < 5 || sum(row.mix) >= report.samples / 200);
+	const most = Math.max(...rows.map(row => sum(row.mix)));
 	const columns = [['Share', '70px', 'number'], ['Vector width', '20%'], ['Function', ''], ['Binary', '18%'], ['Findings', '18%']];
 
-	fill(byId('function-table'), table('table', columns, report.functions.map(row => el('tr',
+	fill(byId('function-table'), table('table', columns, rows.map(row => el('tr',
 		el('td.number', share(sum(row.mix), report.samples)),
 		withTip(el('td', mixBar(row.mix, most)), () => mixLegend(row.mix)),
 		el('td.mono', functionLink(row)),
