@@ -128,6 +128,9 @@ static struct error *settle_options(struct report *report)
 
 	if (report->json + report->folded + (report->header || report->header_only) > 1)
 		return error_new(ERROR_USAGE, "choose one of --json, --folded and --header");
+	if (report->pprof && !strcmp(report->pprof, "-") && isatty(STDOUT_FILENO))
+		return error_new(ERROR_USAGE,
+				 "a pprof profile is not text; name a file, or use a pipe");
 	if (options->separator && !*options->separator)
 		return error_new(ERROR_USAGE, "the field separator is empty; try -t ,");
 	if (!options->rows.order.nr) {
