@@ -1,4 +1,5 @@
 # make            build ./xperf
+# make example    profile a small program
 # make test       unit tests and scenarios; SANITIZE=1 runs them under ASan and UBSan
 # make lint       clang-format, clang-tidy and shellcheck
 # make fuzz       each libFuzzer target, for FUZZ_SECONDS
@@ -39,7 +40,7 @@ link = $(CC) $(XPERF_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 MAN_PAGES := $(patsubst Documentation/%.md,build/man/%,$(wildcard Documentation/*.[157].md))
 
-.PHONY: all man install clean
+.PHONY: all example man install clean
 .DELETE_ON_ERROR:
 all: $(XPERF)
 
@@ -108,6 +109,14 @@ install: $(XPERF) man
 		install -D -m 644 build/man/$$page \
 			"$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}/$$page" || exit; \
 	done
+
+build/example: Documentation/example.c
+	@mkdir -p $(@D)
+	$(CC) -O3 -g -march=native -o $@ $<
+
+example: $(XPERF) build/example
+	./$(XPERF) record build/example
+	./$(XPERF) report --no-pager
 
 clean:
 	$(RM) -r build xperf

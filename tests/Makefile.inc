@@ -7,7 +7,7 @@ UNITS := $(patsubst %.c,$(O)/%,$(UNIT_SOURCES))
 WORKLOADS := $(patsubst tests/%.c,build/%,$(wildcard tests/workloads/*.c)) \
 	     $(patsubst %,build/workloads/%-static,lockstep undisturbed process_habits)
 
-C_FILES = $(shell find perf-simd.c arch cmd lib tests -name '*.[ch]')
+C_FILES = $(shell find perf-simd.c Documentation arch cmd lib tests -name '*.[ch]')
 SCRIPTS = .ci/run tests/run tests/fuzz/run \
 	  $(shell find cmd tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
 
