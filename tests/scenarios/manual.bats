@@ -1,0 +1,54 @@
+# Each command's --help and its manual page say the same.
+load common
+
+commands() {
+	xperf --help | awk '/^  [a-z]/ { print $1 }'
+}
+
+# section COMMAND HEADING
+section() {
+	awk -v heading="# $2" '/^# / { inside = $0 == heading; next } inside' \
+		"$TOP/Documentation/xperf-$1.1.md"
+}
+
+words() {
+	tr -d '`' | tr -s ' \n' '\n' | grep .
+}
+
+@test "each synopsis is that of the manual page" {
+	for command in $(commands); do
+		echo "$command"
+		diff <(xperf "$command" --help | sed '/^$/q; s/^usage://' | words) <(section "$command" SYNOPSIS | words)
+	done
+}
+
+@test "each option is in the command's manual page, or among the common ones" {
+	for command in $(commands); do
+		for option in $(xperf "$command" --help | grep -oP '^  (-., |    )--[\w-]+' | tr -d ,); do
+			grep -sqP -- "(?<![\w-])$option(?![a-z-])" \
+				"$TOP"/Documentation/xperf{.1,-reading.7,-"$command".1}.md || echo "$command $option" >>missing
+		done
+	done
+	[ ! -e missing ] || diff missing /dev/null
+}
+
+@test "each option that a manual page describes exists" {
+	for command in $(commands); do
+		for option in $(section "$command" OPTIONS | grep -B1 '^: ' | grep -v '^: ' | grep -oP -- '--\w[\w-]*'); do
+			# --help ends the parsing before anything runs.
+			run xperf "$command" "$option" --help --help
+			[[ $output != *"unknown or ambiguous"* ]]
+		done
+	done
+}
+
+@test "make install puts the pages and the completions in place" {
+	need_command lowdown
+	[ "$XPERF" -ef "$TOP/xperf" ] || skip "only the default build is installed"
+	make -s -C "$TOP" -o xperf install DESTDIR="$PWD" PREFIX=/usr
+	for command in $(commands); do
+		grep -q "^.TH.*xperf" "usr/share/man/man1/xperf-$command.1"
+	done
+	[ -s usr/share/bash-completion/completions/xperf ]
+	[ -s usr/share/zsh/site-functions/_xperf ]
+}
