@@ -76,5 +76,6 @@ const char *name_demangled(struct arena *arena, struct raw_name name)
 	if (!demangle(buffer_string(&mangled), &out))
 		return name_printable(arena, name);
 	buffer_add(&out, suffix, name.text + name.length - suffix);
-	return out.failed ? NULL : name_printable(arena, (struct raw_name){ out.data, out.size });
+	name = raw_name_of(buffer_string(&out));
+	return out.failed ? NULL : name_printable(arena, name);
 }

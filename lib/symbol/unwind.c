@@ -193,7 +193,7 @@ enum unwind_result unwinder_step_slowly(struct unwinder *unwinder, const struct 
 	u64 cfa = unwinder->regs[rule->cfa.reg] + rule->cfa.offset;
 	enum unwind_result result = UNWIND_STEPPED;
 	u32 known = unwinder->known;
-	u64 values[ABI_MAX_REGS];
+	u64 values[ABI_MAX_REGS] = {};
 
 	if (rule->cfa.ops)
 		result = evaluate(unwinder, &rule->cfa, 0, &cfa);

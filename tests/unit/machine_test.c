@@ -406,6 +406,10 @@ TEST(a_damaged_binary_does_no_harm)
 		__cleanup_buffer struct buffer bad = {};
 
 		buffer_add(&bad, good.data, good.size);
+		if (!bad.size) {
+			fail();
+			return;
+		}
 		/* The headers are at both ends. */
 		for (int i = 0; i < 40; i++)
 			bad.data[i > 3 ? rand_r(&seed) % bad.size :

@@ -69,7 +69,7 @@ static FRAME int compare(const void *a, const void *b)
 
 static FRAME void recurse(int depth)
 {
-	volatile char room[100];
+	volatile unsigned char room[100];
 
 	room[0] = 0;
 	depth ? recurse(depth - 1) : middle();
@@ -127,7 +127,7 @@ int main(int argc, char **argv)
 	if (!strcmp(mode, "inline")) {
 		middle();
 	} else if (!strcmp(mode, "signal")) {
-		signal(SIGUSR1, handler);
+		sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler }, NULL);
 		raise(SIGUSR1);
 	} else if (!strcmp(mode, "thread")) {
 		return pthread_create(&thread, NULL, thread_main, NULL) ||
