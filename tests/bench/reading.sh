@@ -62,6 +62,7 @@ describe() {
 }
 
 flat() {
+	# perf record leaves a copy of kallsyms in its cache, unless it is given -N.
 	local live="--buildid-dir /nonexistent"
 
 	record flat.data 10 perf record -I -F 20000
@@ -69,11 +70,12 @@ flat() {
 	measure "perf script -i flat.data -F $FIELDS" "perf report --stdio -i flat.data" \
 		"$(xperf script -i flat.data -F $FIELDS)" "$(xperf script -i flat.data -F $FIELDS "$live")" \
 		"$(xperf report --stdio -i flat.data)" "$(xperf report --stdio -i flat.data "$live")" \
-		"$(xperf report --stdio -s srcline -i flat.data)"
+		"$(xperf report --stdio -s srcline -i flat.data)" \
+		"perf $live script -i flat.data -F $FIELDS" "perf $live report --stdio -i flat.data"
 	row "script -F ..." 3 "perf script" 1 5
-	row "  the same, from /proc/kallsyms" 4 "perf script" 1 5
+	row "  the same, from /proc/kallsyms" 4 "perf script" 8 5
 	row "report --stdio" 5 "perf report" 2 4
-	row "  the same, from /proc/kallsyms" 6 "perf report" 2 4
+	row "  the same, from /proc/kallsyms" 6 "perf report" 9 4
 	row "report --stdio -s srcline" 7 "perf report" 2 0.5
 }
 

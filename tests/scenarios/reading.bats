@@ -14,7 +14,7 @@ assert_times_to() {
 }
 
 is_sanitized() {
-	grep -q __asan_init "$XPERF"
+	ASAN_OPTIONS=help=1 "$XPERF" --version 2>&1 | grep -q AddressSanitizer
 }
 
 # The sanitizers reserve more address space than any cap allows.
