@@ -236,7 +236,7 @@ save(pipe_file(compressed(ZSTD_HEADER + big * 1000000)))'
 @test "memory does not grow with the samples" {
 	is_sanitized && skip "the sanitizers hold on to freed memory"
 	[ -x /usr/bin/time ] || skip "GNU time is not installed"
-	peak() { /usr/bin/time -f %M "$XPERF" script -q -F tid --threads 2 "$@" 2>&1 >/dev/null; }
+	peak() { { /usr/bin/time -f %M "$XPERF" script -q -F tid --threads 2 "$@" >/dev/null; } 2>&1; }
 	for rounds in 0 1; do
 		for count in 1000 4000; do
 			build_recording "
