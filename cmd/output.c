@@ -86,7 +86,7 @@ static void pager_wait(void)
 	close(STDOUT_FILENO);
 	if (terminal_stderr >= 0)
 		dup2(terminal_stderr, STDERR_FILENO);
-	TEMP_FAILURE_RETRY(waitpid(pager_pid, NULL, 0));
+	waitpid(pager_pid, NULL, 0);
 	pager_pid = 0;
 }
 

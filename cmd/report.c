@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "cmd/command.h"
@@ -189,7 +190,11 @@ static struct error *load_profile(struct report *report, char **operands)
 {
 	struct reading *reading = &report->reading;
 	struct session *session;
+	struct rlimit files;
 
+	/* Every input stays open, and so do its binaries. */
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	report->profile.details = details_needed(report);
 	for (; *operands; operands++)
 		TRY(vector_append(&reading->inputs, *operands));

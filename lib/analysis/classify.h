@@ -27,7 +27,7 @@ struct classified_batch {
 	VECTOR(struct location_ref) frames; /* of each sample in turn */
 };
 
-void classified_batch_deinit(void *batch);
+void classified_batch_deinit(void *state);
 
 /* What all workers share. */
 struct classify_job {
@@ -46,7 +46,7 @@ struct classifier {
 	struct annotator annotator;
 };
 
-void classifier_deinit(void *classifier);
+void classifier_deinit(void *state);
 
 /*
  * Adds @sample to @batch. One that is like this worker's last at its location

@@ -180,7 +180,7 @@ static struct json_object *exponents_to_json(const struct exponent_histogram *hi
 		json_append(pair, json_object_new_int(MIN_EXPONENT + i));
 		json_append(pair, json_object_new_uint64(histogram->counts[i]));
 	}
-	for (enum lane_type type = 0; type < NR_LANE_TYPES; type++) {
+	for (int type = 0; type < NR_LANE_TYPES; type++) {
 		if (histogram->types[type])
 			json_append(types, json_text(lane_type_name(type)));
 	}
