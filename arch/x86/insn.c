@@ -341,79 +341,6 @@ static bool decode(struct byte_span code, bool is_32bit, struct insn *ret)
 	return true;
 }
 
-static bool is_vex_or_evex(u8 byte)
-{
-	return byte == 0xc4 || byte == 0xc5 || byte == 0x62;
-}
-
-static bool is_prefix(u8 byte)
-{
-	return (byte & 0xf0) == 0x40 || (byte & 0xe7) == 0x26 || (byte & 0xfc) == 0x64 ||
-	       byte == 0xf2 || byte == 0xf3;
-}
-
-/* Of the opcodes after 0f, less the branches, bit tests, conditional moves and the like. */
-static bool is_vector_opcode(u8 opcode)
-{
-	const u16 rows = 0xf0ee;
-
-	return rows >> (opcode >> 4) & 1 && (opcode & 0xf8) != 0x18;
-}
-
-/* The commonest: copies, unpacks and the exclusive ors that clear a register. */
-static bool is_move_opcode(u8 opcode)
-{
-	static const u8 moves[] = { 0x57, 0x6c, 0x6e, 0x6f, 0x70, 0x7e, 0x7f, 0xd6, 0xef };
-
-	return opcode < 0x2a || memchr(moves, opcode, sizeof(moves));
-}
-
-static bool may_start_with_vector(struct byte_span code)
-{
-	size_t at = 0;
-
-	while (at < min(code.size, INSN_MAX_LENGTH) && is_prefix(code.data[at]))
-		at++;
-	if (at + 1 >= code.size)
-		return false;
-	if (code.data[at] == 0x0f)
-		return is_vector_opcode(code.data[at + 1]);
-	return is_vex_or_evex(code.data[at]) || (code.data[at] & 0xf8) == 0xd8;
-}
-
-static bool may_end_with(struct byte_span code, bool is_32bit, bool or_work_and_move)
-{
-	const size_t shortest = 3, longest = 12; /* from the 0f, VEX or EVEX on */
-
-	for (size_t length = shortest; length <= min(code.size, longest); length++) {
-		struct byte_span tail = { code.data + code.size - length, length };
-		u8 opcode = tail.data[1];
-		struct insn insn;
-
-		/* Some of these decode only with the prefix that comes before them. */
-		if (tail.data[0] == 0x0f && is_vector_opcode(opcode) && !is_move_opcode(opcode) &&
-		    (!decode_flow(tail, is_32bit, &insn) || insn.length == length))
-			return true;
-		if (is_vex_or_evex(tail.data[0]) && decode_flow(tail, is_32bit, &insn) &&
-		    insn.length == length)
-			return true;
-		if (!or_work_and_move || tail.data[0] != 0x0f || !is_move_opcode(opcode))
-			continue;
-		/* The move may have a mandatory prefix and a REX. */
-		for (size_t move = length; move <= min(code.size, length + 2); move++) {
-			if (may_end_with((struct byte_span){ code.data, code.size - move },
-					 is_32bit, false))
-				return true;
-		}
-	}
-	return false;
-}
-
-static bool may_end_with_work(struct byte_span code, bool is_32bit)
-{
-	return may_end_with(code, is_32bit, true);
-}
-
 static void format(const struct insn *insn, u64 address, struct buffer *out)
 {
 	static const struct {
@@ -445,8 +372,8 @@ static void format(const struct insn *insn, u64 address, struct buffer *out)
 const struct insn_set x86_insn_set = {
 	.decode = decode,
 	.decode_flow = decode_flow,
-	.may_start_with_vector = may_start_with_vector,
-	.may_end_with_work = may_end_with_work,
+	.may_start_with_vector = x86_may_start_with_vector,
+	.may_end_with_work = x86_may_end_with_work,
 	.format = format,
 	.cpu_widths = x86_cpu_widths,
 	.upper_in_use = x86_upper_in_use,

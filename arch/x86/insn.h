@@ -5,6 +5,8 @@
 
 extern const struct insn_set x86_insn_set;
 
+bool x86_may_start_with_vector(struct byte_span code);
+bool x86_may_end_with_work(struct byte_span code, bool is_32bit);
 struct cpu_widths x86_cpu_widths(const char *flags, const char *id, const char *description);
 bool x86_upper_in_use(const struct sample *sample, const struct sample_regs *regs);
 unsigned int x86_fp_mode(u32 mxcsr);

@@ -198,6 +198,8 @@ static void render_heading(struct buffer *out, const struct style *style,
 	color_begin(out, style, COLOR_BOLD);
 	buffer_add_string(out, function_label(function->location, label));
 	color_end(out, style, COLOR_BOLD);
+	if (!function_of(function->location))
+		buffer_add_string(out, " and other code of no known function");
 	buffer_printf(out, "  %s  %" PRIu64 " sample%s, ", function->location->dso->name,
 		      function->samples, function->samples == 1 ? "" : "s");
 	buffer_add_percent(out, function->percent, 0);
