@@ -143,10 +143,10 @@ MODE='f["kind"] + " " + f["dso"]'
 }
 
 @test "a denormal finding says what DAZ means for it" {
-	gcc -O2 -o kernels "$TOP/tests/workloads/kernels.c" "$(gcc -print-file-name=crtfastmath.o)" -lm
-	xperf record -q -F 8000 ./kernels 0.08
+	gcc -O2 -o ailments "$TOP/tests/workloads/ailments.c" "$(gcc -print-file-name=crtfastmath.o)"
+	xperf record -q ./ailments denormal_memory
 	expect "$(findings 'f["sym"]' 'f["kind"] == "denormal" and "DAZ is on" in f["description"]')" \
-		scale_denormal
+		denormal_memory
 }
 
 # Prints the kinds found in OpenBLAS with core type $1 and the input $2.
