@@ -106,8 +106,9 @@ void snapshot_to_sample(const struct snapshot *snapshot, const struct event_attr
 		.user_stack = { (const u8 *)snapshot +
 					snapshot_stack_offset(snapshot->state.vector_qwords),
 				snapshot->stack_size },
-		.intr_regs = { is_64_bit ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
-			       X86_GPR_MASK, storage->gprs },
+		.intr_regs = { .abi = is_64_bit ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
+			       .mask = X86_GPR_MASK,
+			       .values = storage->gprs },
 		.trap_flags = snapshot->trap_flags,
 	};
 	if (snapshot->kind == SNAPSHOT_OF_TRAP)
