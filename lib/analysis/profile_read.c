@@ -85,9 +85,11 @@ static struct error *count(struct pass *pass, const struct classified *sample)
 	if (!(profile->details & DETAIL_TIMELINE))
 		return NULL;
 	pass->first_time = pass->first_time ?: sample->time;
-	return timeline_add(&profile->timeline, sample->of.input, sample->thread->tid,
-			    sample->of.comm, sample->time - min(sample->time, pass->first_time),
-			    sample->of.width);
+	return timeline_add(
+		&profile->timeline,
+		(struct timeline_key){ sample->of.input, sample->of.event, sample->thread->tid },
+		sample->of.comm, sample->time - min(sample->time, pass->first_time),
+		sample->of.width);
 }
 
 static struct error *count_batch(void *context, void *state)

@@ -36,18 +36,17 @@ static u32 make_room(struct timeline *timeline, u64 elapsed)
 	return elapsed / timeline_bin_time(timeline);
 }
 
-struct error *timeline_add(struct timeline *timeline, u32 input, s32 tid, const char *comm,
+struct error *timeline_add(struct timeline *timeline, struct timeline_key key, const char *comm,
 			   u64 elapsed, enum insn_width width)
 {
-	u32 *number = timeline_numbers_get(&timeline->numbers, (u64)input << 32 | (u32)tid);
+	u32 *number = timeline_numbers_get(&timeline->numbers, key);
 	u32 index = make_room(timeline, elapsed);
 	struct timeline_thread *thread;
 
 	if (!number)
 		return &error_no_memory;
 	if (!*number) {
-		TRY(vector_append(&timeline->threads,
-				  (struct timeline_thread){ .input = input, .tid = tid }));
+		TRY(vector_append(&timeline->threads, (struct timeline_thread){ .of = key }));
 		*number = timeline->threads.nr;
 	}
 	thread = &timeline->threads.items[*number - 1];

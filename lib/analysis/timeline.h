@@ -14,15 +14,23 @@ struct timeline_bin {
 	u32 samples[NR_WIDTHS];
 };
 
-struct timeline_thread {
+/* Without padding, as it is hashed. */
+struct timeline_key {
 	u32 input;
+	u32 event;
 	s32 tid;
+};
+
+struct timeline_thread {
+	struct timeline_key of;
 	const char *comm; /* its last */
 	u64 samples;
 	VECTOR(struct timeline_bin) bins; /* those with samples, in order */
 };
 
-DEFINE_INTEGER_MAP(timeline_numbers, u32);
+#define timeline_key_hash(key) hash_bytes(&(key), sizeof(key))
+#define timeline_keys_equal(a, b) (!memcmp(&(a), &(b), sizeof(struct timeline_key)))
+DEFINE_HASH_MAP(timeline_numbers, struct timeline_key, u32, timeline_key_hash, timeline_keys_equal);
 
 struct timeline {
 	VECTOR(struct timeline_thread) threads;
@@ -34,7 +42,7 @@ struct timeline {
 void timeline_deinit(struct timeline *timeline);
 
 /* @elapsed is in nanoseconds since the input's first sample. */
-__must_check struct error *timeline_add(struct timeline *timeline, u32 input, s32 tid,
+__must_check struct error *timeline_add(struct timeline *timeline, struct timeline_key key,
 					const char *comm, u64 elapsed, enum insn_width width);
 
 /* In nanoseconds. */

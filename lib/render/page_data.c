@@ -128,7 +128,7 @@ static int compare_by_id(const void *left, const void *right)
 {
 	const struct timeline_thread *a = left, *b = right;
 
-	return compare(a->input, b->input) ?: compare(a->tid, b->tid);
+	return compare(a->of.input, b->of.input) ?: compare(a->of.tid, b->of.tid);
 }
 
 static int compare_by_samples(const void *left, const void *right)
@@ -141,14 +141,18 @@ static int compare_by_samples(const void *left, const void *right)
 static struct error *set_timeline(struct json_object *page, const struct profile *profile)
 {
 	const struct timeline *timeline = &profile->timeline;
-	size_t nr = timeline->threads.nr, nr_named = min(nr, MAX_THREADS);
-	__cleanup_free struct timeline_thread *threads = calloc(nr + 1, sizeof(*threads));
+	size_t nr = 0, nr_named;
+	__cleanup_free struct timeline_thread *threads =
+		calloc(timeline->threads.nr + 1, sizeof(*threads));
 	struct json_object *tracks = json_set_array(page, "tracks");
 
 	if (!threads)
 		return &error_no_memory;
-	for (size_t i = 0; i < nr; i++)
-		threads[i] = timeline->threads.items[i];
+	vector_for_each(thread, &timeline->threads) {
+		if (thread->of.event == profile_main_event(profile))
+			threads[nr++] = *thread;
+	}
+	nr_named = min(nr, MAX_THREADS);
 	qsort(threads, nr, sizeof(*threads), compare_by_samples);
 	qsort(threads, nr_named, sizeof(*threads), compare_by_id);
 
@@ -157,8 +161,8 @@ static struct error *set_timeline(struct json_object *page, const struct profile
 		struct json_object *track = add_track(tracks, timeline, &threads[i], 1);
 
 		json_set(track, "comm", json_clipped_text(threads[i].comm));
-		json_set_s64(track, "tid", threads[i].tid);
-		set_input(track, profile, threads[i].input);
+		json_set_s64(track, "tid", threads[i].of.tid);
+		set_input(track, profile, threads[i].of.input);
 	}
 	if (nr > nr_named)
 		add_track(tracks, timeline, threads + nr_named, nr - nr_named);

@@ -1,4 +1,6 @@
 /* The flame graph: "names", and "frames" in preorder as [name, depth, findings, samples...]. */
+#include <math.h>
+
 #include "lib/render/page_data.h"
 
 /* Narrower frames would not show even after zooming in twice. */
@@ -47,7 +49,8 @@ struct error *page_flame_build(struct call_tree *tree, const struct profile *pro
 /* The fewest samples that a frame needs, so that no more than @max_frames have them. */
 static u64 find_cutoff(const struct call_tree *tree, size_t max_frames)
 {
-	for (u64 cutoff = 1;; cutoff += cutoff / 2 + 1) {
+	for (u64 cutoff = max(ceil(MIN_SHARE * tree->nodes.items[0].weight.samples), 1);;
+	     cutoff += cutoff / 2 + 1) {
 		size_t nr = 0;
 
 		vector_for_each(node, &tree->nodes)

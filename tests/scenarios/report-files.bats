@@ -37,6 +37,24 @@ assert texts["track"][0].startswith("<img src=x>")'
 	run -1 grep -E 'https?:|url\(|@import' page.html
 }
 
+@test "the page is of one event, and its flame graph zooms and searches" {
+	need_command chromium
+	build '
+profile = Profile(events=2).add("main mid leaf", 40).add("main rec rec", 20).add("main other", 20)
+profile.add("main faults", 9, event=1, tid=8).save()'
+	report -q --html page.html
+	cat >>page.html <<'EOF'
+<script>
+[...document.querySelectorAll('.frame')].find(frame => frame.textContent === 'mid').click();
+byId('search').value = 'REC';
+byId('search').oninput();
+</script>
+EOF
+	render page.html '
+assert texts["frame"] == ["all", "main", "mid", "leaf"]
+assert "25% match" in texts["soft"] and len(texts["plot"]) == 1'
+}
+
 @test "the page stays under 5 MB however many stacks there are" {
 	build '
 import random
