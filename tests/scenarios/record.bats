@@ -149,6 +149,9 @@ all_modes() {
 }
 
 @test "where ptrace is refused, a static program gets a plain profile unless registers were named" {
+	# In a sanitized xperf, the leak check needs ptrace too.
+	local -x ASAN_OPTIONS=detect_leaks=0
+
 	run -0 "$WORKLOADS/refuse" ptrace "$XPERF" record "$WORKLOADS/lockstep-static" plain 0.1
 	[[ ${lines[0]} == *"no vector registers for 'lockstep-static'"* && ${lines[1]} == *" 0 with vectors"* ]]
 	has_samples 80
