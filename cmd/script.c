@@ -13,6 +13,7 @@ struct script_command {
 	bool task_events;
 	bool switch_events;
 	bool lost_events;
+	struct session *session;
 	struct script script;
 	struct script_backlog backlog;
 };
@@ -109,7 +110,6 @@ static struct error *run_script(struct script_command *command)
 {
 	bool shows_records = command->mmap_events || command->task_events ||
 			     command->switch_events || command->lost_events;
-	__cleanup(session_destroy_p) struct session *session = NULL;
 	struct session_ops ops = {
 		.worker_size = sizeof(struct script_cache),
 		.batch_size = sizeof(struct script_page),
@@ -121,12 +121,14 @@ static struct error *run_script(struct script_command *command)
 		.batch_deinit = deinit_page,
 	};
 	struct error *err, *flush_err;
+	struct session *session;
 
 	if (command->options.json && (shows_records || command->header || command->header_only))
 		return error_new(
 			ERROR_USAGE,
 			"--json prints only samples; it goes with neither --header nor --show-*-events");
-	TRY(reading_open_only(&command->reading, &session));
+	TRY(reading_open_only(&command->reading, &command->session));
+	session = command->session;
 	command->options.no_inline = !shows_inlines(command, session);
 	TRY(script_init(&command->script, &command->options, session));
 	if (command->header || command->header_only)
@@ -155,7 +157,8 @@ static struct error *option_lanes(const struct option_spec *option, const char *
 
 int cmd_script(int argc, char **argv)
 {
-	struct script_command command = {};
+	/* Never freed: exit() does that much faster. */
+	static struct script_command command;
 	struct script_options *shown = &command.options;
 	const struct option_spec options[] = {
 		OPT_CALLBACK('F', "fields", "LIST", option_fields, &shown->fields,
@@ -186,12 +189,8 @@ int cmd_script(int argc, char **argv)
 		.synopsis = "xperf script [-i FILE] [-F FIELDS] [--lanes=TYPE] [--json] [OPTIONS]",
 		.options = options,
 	};
-	struct error *err;
 
 	parse_options(argc, argv, &usage);
 	output_begin();
-	err = output_end(run_script(&command));
-	script_deinit(&command.script);
-	reading_deinit(&command.reading);
-	return exit_status(err);
+	return exit_status(output_end(run_script(&command)));
 }

@@ -324,7 +324,7 @@ void reader_warn(const struct reader *reader)
 		if (stream->damage)
 			log_warning("%s; what could be read is shown", stream->damage->message);
 		else if (stream->cut_short)
-			log_warning("'%s' is cut off at offset %" PRIu64
+			log_warning("'%s' is cut off after offset %" PRIu64
 				    "; it is shown up to its last whole record",
 				    source->path, input_offset(&stream->input));
 		damaged |= stream->damage || stream->cut_short;
