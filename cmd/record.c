@@ -250,7 +250,8 @@ static void warn_of_gaps(const struct record *record, const struct capture_total
 			"only %" PRIu64 " of %" PRIu64
 			" samples of events other than a clock matched a vector state; 'cpu-clock' is known to match",
 			totals->other_joined, totals->other_samples);
-	else if (totals->joined_samples && totals->user_samples >= ENOUGH_SAMPLES &&
+	else if ((totals->joined_samples || totals->paths == BIT(CAPTURE_AGENT)) &&
+		 totals->user_samples >= ENOUGH_SAMPLES &&
 		 totals->joined_samples * 100 < totals->user_samples * FEW_MATCHED_PERCENT)
 		log_warning(
 			"only %" PRIu64 " of %" PRIu64

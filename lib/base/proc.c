@@ -89,13 +89,16 @@ struct error *proc_list_processes(struct pid_list *list)
 	return list_numbered_entries("/proc", list);
 }
 
+char proc_state(pid_t tid)
+{
+	__cleanup_buffer struct buffer status = {};
+
+	return *(proc_field(proc_read(&status, tid, "status"), "State") ?: "X");
+}
+
 bool proc_is_alive(pid_t id, bool any_thread)
 {
-	__cleanup_buffer struct buffer text = {};
-	const char *status = proc_read(&text, id, "status");
-	const char *state = proc_field(status, "State") ?: "X";
-
 	/* A main thread that exits first stays a zombie until the others follow. */
-	return !strchr("XZ", *state) ||
-	       (any_thread && proc_field_number(status, "Threads", 10) > 1);
+	return !strchr("XZ", proc_state(id)) ||
+	       (any_thread && proc_status_number(id, "Threads") > 1);
 }

@@ -35,5 +35,8 @@ const char *proc_getenv(struct buffer *text, pid_t pid, const char *name);
 __must_check struct error *proc_list_threads(pid_t pid, struct pid_list *list);
 __must_check struct error *proc_list_processes(struct pid_list *list);
 
+/* The letter that ps shows; X if the thread has gone. */
+char proc_state(pid_t tid);
+
 /* Whether thread @id, or with @any_thread a thread of its process, has yet to exit. */
 bool proc_is_alive(pid_t id, bool any_thread);

@@ -194,14 +194,13 @@ void agent_host_add_entries(const struct agent_host *host, pid_t pid, const stru
 		out->size += agent_entries_write(&preload, own, entries) - entries;
 }
 
+/* One at a time, or a crowd would take the descriptors that serving it needs. */
 void agent_host_accept(struct agent_host *host)
 {
-	int fd;
+	int fd = accept4(host->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
-	while ((fd = accept4(host->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0) {
-		if (!poller_add(host->poller, fd, POLL_AGENT_REQUEST, fd))
-			close(fd);
-	}
+	if (fd >= 0 && !poller_add(host->poller, fd, POLL_AGENT_REQUEST, fd))
+		close(fd);
 }
 
 bool agent_host_receive(int fd, struct agent_request *ret_request, struct ucred *ret_sender)

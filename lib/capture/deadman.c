@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "lib/base/cleanup.h"
+#include "lib/capture/descriptors.h"
 
 static struct error *descriptor_failure(void)
 {
@@ -23,12 +23,16 @@ struct error *signal_on_activity(int fd, int signal, int owner_type, pid_t owner
 
 struct error *deadman_arm(struct deadman *deadman, pid_t pid)
 {
-	struct error *err;
+	struct error *err = NULL;
 
 	if (pipe2(deadman->ends, O_CLOEXEC))
 		return descriptor_failure();
-	err = signal_on_activity(deadman->ends[0], SIGCONT, F_OWNER_PID, pid) ?:
-		      signal_on_activity(deadman->ends[1], SIGCONT, F_OWNER_PID, pid);
+	array_for_each(end, deadman->ends) {
+		*end = keep_descriptor(*end);
+		err = err	       ?:
+			      *end < 0 ? descriptor_failure() :
+					 signal_on_activity(*end, SIGCONT, F_OWNER_PID, pid);
+	}
 	if (err)
 		deadman_disarm(deadman);
 	return err;
@@ -49,7 +53,7 @@ struct error *deadman_cover(const struct deadman *deadman, int *fd)
 
 	if (*fd >= lowest)
 		return NULL;
-	moved = fcntl(*fd, F_DUPFD_CLOEXEC, lowest);
+	moved = keep_descriptor(fcntl(*fd, F_DUPFD_CLOEXEC, lowest));
 	if (moved < 0)
 		return descriptor_failure();
 	close(*fd);

@@ -119,10 +119,15 @@ static struct error *check_tracing(const struct dispatcher *dispatcher,
 
 static void inspect_running(pid_t pid, struct program *ret)
 {
+	__cleanup_buffer struct buffer environment = {};
 	char path[PROC_PATH_SIZE];
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
 	program_inspect(path, pid, ret);
+	program_add_preload(ret, proc_getenv(&environment, pid, PRELOAD_VARIABLE) ?: "");
+	if (access(path, F_OK) && errno == EACCES)
+		ret->no_agent = ret->no_tracer =
+			"may not be inspected; if it is set-user-ID, it runs without its privileges";
 }
 
 /* Whether its environment loads an agent: this xperf's, or that of one which it runs under. */

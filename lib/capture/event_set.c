@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "lib/capture/agent/protocol.h"
+#include "lib/capture/descriptors.h"
 #include "lib/event/kernel.h"
 
 /* Linux 6.0; newer than the oldest headers that xperf builds with. */
@@ -80,11 +81,11 @@ static struct error *add_event(struct event_set *set, struct open_event opened,
 		!(attr->perf.sample_type & PERF_SAMPLE_READ) && !(opened.flags & OPEN_WATCH);
 	if (opened.counts_lost)
 		attr->perf.read_format = READ_FORMAT_LOST;
-	opened.fd = kernel_event_open(attr, tid, cpu, group_fd);
+	opened.fd = keep_descriptor(kernel_event_open(attr, tid, cpu, group_fd));
 	if (opened.fd < 0 && errno == EINVAL && opened.counts_lost) {
 		opened.counts_lost = false;
 		attr->perf.read_format = 0;
-		opened.fd = kernel_event_open(attr, tid, cpu, group_fd);
+		opened.fd = keep_descriptor(kernel_event_open(attr, tid, cpu, group_fd));
 	}
 	if (opened.fd < 0)
 		return open_failure(errno, name, tid);

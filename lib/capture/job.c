@@ -105,12 +105,11 @@ void job_handle_signals(struct job *job)
 
 		if (signal == SIGCHLD)
 			continue;
-		if (signal == SIGTSTP)
-			job->asked_to_suspend = true;
-		else if (signal != SIGUSR1 && signal != SIGUSR2)
-			job->asked_to_stop = true;
-		if (job->workload->pid && (pid_t)info.ssi_pid != job->workload->pid &&
-		    !whole_job_got(job, &info))
+		job->asked_to_suspend |= signal == SIGTSTP;
+		job->asked_to_stop |= signal == SIGINT || signal == SIGQUIT || signal == SIGTERM ||
+				      signal == SIGHUP;
+		if (job->workload->pid && !whole_job_got(job, &info) &&
+		    (pid_t)info.ssi_pid != job->workload->pid)
 			kill(job->workload->pid, signal);
 	}
 	if (!workload_reap(job->workload))

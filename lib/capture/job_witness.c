@@ -7,13 +7,13 @@
 
 void job_signals_fill(sigset_t *set)
 {
-	static const int signals[] = {
-		SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP
-	};
+	/* These do not end xperf, or are its own. */
+	static const int others[] = { SIGCHLD, SIGCONT,	 SIGTTIN, SIGTTOU,
+				      SIGURG,  SIGWINCH, SIGPIPE, SIGXFSZ };
 
-	sigemptyset(set);
-	array_for_each(signal, signals)
-		sigaddset(set, *signal);
+	sigfillset(set);
+	array_for_each(signal, others)
+		sigdelset(set, *signal);
 }
 
 pid_t job_witness_start(struct job_shared *shared)
@@ -42,11 +42,10 @@ pid_t job_witness_start(struct job_shared *shared)
 
 void job_witness_rescue(pid_t witness, const struct job_shared *shared)
 {
-	__cleanup_buffer struct buffer status = {};
-	const char *state = proc_field(proc_read(&status, witness, "status"), "State");
+	pid_t group = witness > 0 ? getpgid(witness) : -1;
 
-	if (state && (*state == 'T' || shared->is_suspended))
-		killpg(getpgid(witness), SIGCONT);
+	if (group > 0 && (shared->is_suspended || proc_state(witness) == 'T'))
+		killpg(group, SIGCONT);
 }
 
 void job_witness_stop(pid_t witness)

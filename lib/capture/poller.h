@@ -15,12 +15,15 @@ enum poll_kind {
 	POLL_AGENT_REQUEST, /* by descriptor */
 };
 
-/* Edge-triggered, or the ring of a thread that has exited would be ready for ever. */
 static inline bool poller_add(int poller, int fd, enum poll_kind kind, u32 number)
 {
-	return !epoll_ctl(
-		poller, EPOLL_CTL_ADD, fd,
-		&(struct epoll_event){ EPOLLIN | EPOLLET, { .u64 = (u64)kind << 32 | number } });
+	struct epoll_event event = { EPOLLIN, { .u64 = (u64)kind << 32 | number } };
+
+	/* The ring of a thread that has exited is ready for ever, but a caller must not be missed.
+	 */
+	if (kind != POLL_AGENT_LISTENER)
+		event.events |= EPOLLET;
+	return !epoll_ctl(poller, EPOLL_CTL_ADD, fd, &event);
 }
 
 static inline enum poll_kind poll_kind_of(const struct epoll_event *event)

@@ -15,6 +15,8 @@ enum {
 	SCRIPT_LINE_MAX = 256,
 };
 
+static const char has_leak_check[] = "has LeakSanitizer, which fails under ptrace";
+
 static void path_as_seen_by(pid_t pid, const char *path, char *ret, size_t size)
 {
 	snprintf(ret, size, "/proc/%d/%s/%s", pid, *path == '/' ? "root" : "cwd", path);
@@ -77,7 +79,7 @@ static void check_sanitizers(Elf *elf, Elf_Scn *dynamic, size_t strings_index,
 
 	if (has_string(strings, "__asan_init") || has_string(strings, "__lsan_") ||
 	    has_string(strings, "liblsan.so"))
-		program->no_tracer = "has LeakSanitizer, which fails under ptrace";
+		program->no_tracer = has_leak_check;
 	if (has_string(strings, "__tsan_init") || has_string(strings, "__msan_init"))
 		program->no_agent = "has a sanitizer that must see every signal";
 	for (int i = 0; entries && gelf_getdyn(entries, i, &entry); i++) {
@@ -144,4 +146,10 @@ void program_inspect(const char *path, pid_t pid, struct program *ret)
 		ret->no_agent = "is not an ELF program that xperf can read";
 	elf_end(elf);
 	check_privilege(path, ret);
+}
+
+void program_add_preload(struct program *program, const char *libraries)
+{
+	if (strstr(libraries, "asan") || strstr(libraries, "lsan"))
+		program->no_tracer = has_leak_check;
 }

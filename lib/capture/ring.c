@@ -40,7 +40,7 @@ void ring_unmap(struct ring *ring)
 
 void ring_drain(struct ring *ring, ring_record_fn *consume, void *context)
 {
-	u64 unwrapped[(UINT16_MAX + 1) / sizeof(u64)];
+	static u64 unwrapped[(UINT16_MAX + 1) / sizeof(u64)];
 	u64 head, tail;
 
 	if (!ring->control)

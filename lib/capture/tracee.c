@@ -57,6 +57,12 @@ static struct error *map_ring(struct tracee *tracee, const struct capture *captu
 	return NULL;
 }
 
+/* A pending signal makes the kernel give a fault up, and the retry is an event again: for ever. */
+static bool counts_page_faults(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_PAGE_FAULTS;
+}
+
 struct error *tracee_open_events(struct tracee *tracee, struct capture *capture,
 				 const struct deadman *deadman)
 {
@@ -66,6 +72,8 @@ struct error *tracee_open_events(struct tracee *tracee, struct capture *capture,
 	 */
 	TRY(event_set_open_per_thread(events, capture, tracee->tid, OPEN_USER_HALF));
 	vector_for_each(event, events) {
+		if (counts_page_faults(&capture->plan->events.items[event->index].attr.perf))
+			continue;
 		TRY(deadman_cover(deadman, &event->fd));
 		TRY(signal_on_activity(event->fd, SIGSTOP, F_OWNER_TID, tracee->tid));
 	}

@@ -16,6 +16,7 @@ struct tracee {
 	pid_t pid;
 	enum tracee_role role;
 	bool in_group_stop;
+	bool interrupted; /* by the tracer, and not yet stopped */
 	struct restarted_wait wait;
 	u64 last_stop;
 	u32 stops;
@@ -25,8 +26,8 @@ struct tracee {
 	struct ring ring;
 
 	/* Where there are no perf events. */
+	bool has_stopped; /* only from then on is in_syscall known */
 	bool in_syscall;
-	bool interrupted; /* for a sample, and not yet stopped */
 	u64 sampled_cpu_time;
 };
 

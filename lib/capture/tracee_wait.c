@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/proc.h"
@@ -15,15 +16,39 @@
 #define IGNORED_BY_DEFAULT \
 	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
 
+enum timeout_kind {
+	MILLISECONDS,
+	TIMESPEC,
+	RECEIVE_TIMEOUT, /* of the socket in that argument */
+	SEND_TIMEOUT,
+};
+
 static const struct timed_wait {
 	u64 number;
-	unsigned int timeout_arg;
-	bool in_milliseconds; /* otherwise the argument points to a timespec */
+	enum timeout_kind kind;
+	unsigned int arg;
 	long when_expired;
 } timed_waits[] = {
-	{ SYS_epoll_wait, 3, true, 0 },	       { SYS_epoll_pwait, 3, true, 0 },
-	{ SYS_epoll_pwait2, 3, false, 0 },     { SYS_rt_sigtimedwait, 2, false, -EAGAIN },
-	{ SYS_semtimedop, 3, false, -EAGAIN }, { SYS_io_getevents, 4, false, 0 },
+	{ SYS_epoll_wait, MILLISECONDS, 3, 0 },
+	{ SYS_epoll_pwait, MILLISECONDS, 3, 0 },
+	{ SYS_epoll_pwait2, TIMESPEC, 3, 0 },
+	{ SYS_rt_sigtimedwait, TIMESPEC, 2, -EAGAIN },
+	{ SYS_semtimedop, TIMESPEC, 3, -EAGAIN },
+	{ SYS_io_getevents, TIMESPEC, 4, 0 },
+	{ SYS_read, RECEIVE_TIMEOUT, 0, -EAGAIN },
+	{ SYS_readv, RECEIVE_TIMEOUT, 0, -EAGAIN },
+	{ SYS_recvfrom, RECEIVE_TIMEOUT, 0, -EAGAIN },
+	{ SYS_recvmsg, RECEIVE_TIMEOUT, 0, -EAGAIN },
+	{ SYS_recvmmsg, RECEIVE_TIMEOUT, 0, -EAGAIN },
+	{ SYS_accept, RECEIVE_TIMEOUT, 0, -EAGAIN },
+	{ SYS_accept4, RECEIVE_TIMEOUT, 0, -EAGAIN },
+	{ SYS_write, SEND_TIMEOUT, 0, -EAGAIN },
+	{ SYS_writev, SEND_TIMEOUT, 0, -EAGAIN },
+	{ SYS_sendto, SEND_TIMEOUT, 0, -EAGAIN },
+	{ SYS_sendmsg, SEND_TIMEOUT, 0, -EAGAIN },
+	{ SYS_sendmmsg, SEND_TIMEOUT, 0, -EAGAIN },
+	{ SYS_sendfile, SEND_TIMEOUT, 0, -EAGAIN },
+	{ SYS_connect, SEND_TIMEOUT, 0, -EINPROGRESS },
 };
 
 static const struct timed_wait *timed_wait_of(const struct user_regs_struct *regs)
@@ -35,20 +60,33 @@ static const struct timed_wait *timed_wait_of(const struct user_regs_struct *reg
 	return NULL;
 }
 
-/* When the wait began is unknown. Counting from now, it never ends early. */
-static u64 deadline_of(const struct timed_wait *wait, pid_t tid,
-		       const struct user_regs_struct *regs)
+static u64 socket_timeout(pid_t tid, int fd, int option)
+{
+	__cleanup_close int process = syscall(SYS_pidfd_open, proc_status_number(tid, "Tgid"), 0);
+	__cleanup_close int socket = syscall(SYS_pidfd_getfd, process, fd, 0);
+	struct timeval span = {};
+
+	getsockopt(socket, SOL_SOCKET, option, &span, &(socklen_t){ sizeof(span) });
+	return min(span.tv_sec, INT32_MAX) * NSEC_PER_SEC + span.tv_usec * NSEC_PER_USEC;
+}
+
+/* In nanoseconds; 0 for none. */
+static u64 timeout_of(const struct timed_wait *wait, pid_t tid, const struct user_regs_struct *regs)
 {
 	const u64 args[] = { regs->rdi, regs->rsi, regs->rdx, regs->r10, regs->r8 };
-	u64 timeout = args[wait->timeout_arg];
+	u64 arg = args[wait->arg];
 	struct timespec span = {};
 
-	if (wait->in_milliseconds)
-		return (int)timeout < 0 ? 0 : clock_now() + (int)timeout * NSEC_PER_MSEC;
-	if (remote_read(tid, timeout, &span, sizeof(span)) != sizeof(span) ||
-	    span.tv_sec > INT32_MAX)
-		return 0;
-	return clock_now() + span.tv_sec * NSEC_PER_SEC + span.tv_nsec;
+	switch (wait->kind) {
+	case MILLISECONDS:
+		return max((int)arg, 0) * NSEC_PER_MSEC;
+	case TIMESPEC:
+		remote_read(tid, arg, &span, sizeof(span));
+		return min(span.tv_sec, INT32_MAX) * NSEC_PER_SEC + span.tv_nsec;
+	default:
+		return socket_timeout(tid, arg,
+				      wait->kind == SEND_TIMEOUT ? SO_SNDTIMEO : SO_RCVTIMEO);
+	}
 }
 
 static bool read_if_interrupted(pid_t tid, struct user_regs_struct *regs)
@@ -85,8 +123,12 @@ void wait_restart_if_woken(struct restarted_wait *wait, pid_t tid, int signal)
 		return;
 	}
 	timed = timed_wait_of(&regs);
-	if (timed && !wait->deadline)
-		wait->deadline = deadline_of(timed, tid, &regs);
+	if (timed && !wait->deadline) {
+		u64 timeout = timeout_of(timed, tid, &regs);
+
+		/* When the wait began is unknown. Counting from now, it never ends early. */
+		wait->deadline = timeout ? clock_now() + timeout : 0;
+	}
 	set_result(tid, &regs, -ERESTARTNOHAND);
 }
 

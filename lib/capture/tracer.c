@@ -322,6 +322,7 @@ static void resume(struct tracer *tracer, struct tracee *tracee, int signal)
 	if (tracee->wait.deadline)
 		tracer->next_tick = min(tracer->next_tick, tracee->wait.deadline);
 	tracee->interrupted = false;
+	tracee->has_stopped = true;
 	/* ESRCH is normal: the thread was killed, and wait will say so. */
 	if (tracee->role == TRACEE_RETURNED) {
 		ptrace(PTRACE_DETACH, tracee->tid, 0, (long)signal);
@@ -371,7 +372,8 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 		wait_restart_if_woken(&tracee->wait, tid, signal);
 		break;
 	case STOP_INTERRUPT:
-		if (tracee->interrupted && !tracer->finishing)
+		if (tracee->interrupted && !tracer->finishing &&
+		    !capture_has_perf_events(tracer->capture))
 			snapshot = tracee_timer_snapshot(tracee, &tracer->sampler);
 		wait_restart_if_woken(&tracee->wait, tid, 0);
 		break;
@@ -433,14 +435,27 @@ void tracer_drain(struct tracer *tracer, pid_t tid)
 		tracee_drain(tracee, tracer->capture);
 }
 
+/* One that outlived the monitor would end a wait, with nobody left to restart it. */
+static void interrupt(const struct tracer *tracer, struct tracee *tracee)
+{
+	if (!tracee->interrupted && !tracer->finishing)
+		tracee->interrupted = !ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+}
+
+static bool is_in_user_mode(const struct tracee *tracee)
+{
+	if (!tracee->has_stopped)
+		return proc_state(tracee->tid) == 'R';
+	return !tracee->in_syscall && !tracee->in_group_stop;
+}
+
 /* Without perf events, a round stops each thread that is known to be in user mode. */
 static void start_round(struct tracer *tracer, struct tracee *tracee)
 {
 	if (capture_has_perf_events(tracer->capture))
 		tracee_drain(tracee, tracer->capture);
-	else if (tracee->role == TRACEE_SAMPLED && !tracee->in_syscall && !tracee->in_group_stop &&
-		 !tracee->interrupted && !tracer->finishing)
-		tracee->interrupted = !ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+	else if (tracee->role == TRACEE_SAMPLED && is_in_user_mode(tracee))
+		interrupt(tracer, tracee);
 }
 
 static u64 run_timers(struct tracer *tracer, u64 now)
@@ -464,7 +479,7 @@ static u64 run_timers(struct tracer *tracer, u64 now)
 		if (round_is_due)
 			start_round(tracer, tracee);
 		if (deadline && deadline <= now)
-			ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+			interrupt(tracer, tracee);
 		else if (deadline)
 			tracer->next_tick = min(tracer->next_tick, deadline);
 	}

@@ -139,6 +139,8 @@ record_in_background() {
 	done
 	run -0 sh -c 'ulimit -n $((40 + 4 * $(nproc --all))); ./xperf record --capture=ptrace ./process_habits starts_a_thousand_threads true'
 	[[ ${lines[0]} == *"ulimit -n"* ]]
+	run -0 timeout 60 sh -c 'ulimit -n $((40 + 4 * $(nproc --all))); ./xperf record sh -c "for i in \$(seq 200); do sleep 1 & done; wait"'
+	[[ $output == *"ulimit -n"* ]]
 }
 
 @test "a workload that scribbles on the shared memory cannot crash the recorder" {

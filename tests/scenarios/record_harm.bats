@@ -109,6 +109,16 @@ job_ends_normally() {
 	[ "$(cat out)" = got ]
 }
 
+@test "a signal that the program sends to its job does not end xperf" {
+	run -0 setsid -w "$XPERF" record sh -c 'trap "echo got" ALRM; kill -ALRM 0; sleep 0.1'
+	[[ ${lines[0]} = got && ${lines[1]} == *samples* ]]
+}
+
+@test "sampling each page fault does not keep a traced program from going on" {
+	run -0 timeout 60 "$XPERF" record --capture=ptrace -e page-faults -c 1 sh -c 'ls -l /'
+	between 50 "$(total samples)" 2000
+}
+
 @test "Ctrl-Z, fg, Ctrl-C and a shell's job control work in a terminal" {
 	for path in agent ptrace; do
 		python3 "$BATS_TEST_DIRNAME/job_control.py" "$XPERF" record --capture=$path -F 4000

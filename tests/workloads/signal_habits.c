@@ -1,15 +1,19 @@
 /* What programs do with signals, the ones that xperf uses above all. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -218,7 +222,7 @@ static void times_out_among_ignored_signals(void)
 	pid_t parent = getpid(), child = fork();
 	struct timespec start, end;
 	struct epoll_event event;
-	int result;
+	int result, ends[2];
 
 	for (int i = 0; !child && i < 500; i++) {
 		usleep(10000);
@@ -227,7 +231,11 @@ static void times_out_among_ignored_signals(void)
 	if (!child)
 		_exit(0);
 	clock_gettime(CLOCK_MONOTONIC, &start);
-	result = epoll_wait(epoll_create1(0), &event, 1, 100);
+	result = epoll_wait(epoll_create1(0), &event, 1, 50);
+	socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ 0, 50000 },
+		   sizeof(struct timeval));
+	puts(recv(ends[0], &event, 1, 0) < 0 ? strerror(errno) : "received");
 	clock_gettime(CLOCK_MONOTONIC, &end);
 	printf("result %d, waited: %d, while they came: %d\n", result,
 	       (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec >= 100000000,
@@ -243,6 +251,72 @@ static void is_interrupted_by_its_alarm(void)
 	ualarm(50000, 50000);
 	printf("%s\n",
 	       epoll_wait(epoll_create1(0), &event, 1, 5000) < 0 ? strerror(errno) : "timed out");
+}
+
+static void wait_unblocked(int signal)
+{
+	sigset_t none = {};
+
+	burn(20);
+	printf("wait in signal %d: %d\n", signal,
+	       ppoll(NULL, 0, &(struct timespec){ 0, 1000000 }, &none));
+}
+
+static void waits_after_every_way_to_block(void)
+{
+	struct sigaction action = { .sa_handler = wait_unblocked };
+	int (*old_block)(int) = dlsym(RTLD_DEFAULT, "sigblock");
+	volatile int switched = 0;
+	ucontext_t context;
+
+	sigfillset(&action.sa_mask);
+	sigaction(SIGUSR1, &action, NULL);
+	raise(SIGUSR1);
+	getcontext(&context);
+	sigfillset(&context.uc_sigmask);
+	if (!switched++)
+		setcontext(&context);
+	wait_unblocked(0);
+	old_block(~0);
+	wait_unblocked(0);
+}
+
+static void use_much_stack(int signal)
+{
+	volatile char large[1 << 20];
+
+	for (size_t i = 0; i < sizeof(large); i += 512)
+		large[i] = (char)signal;
+	puts("handled");
+}
+
+static void asks_for_an_alternate_stack_that_it_lacks(void)
+{
+	struct sigaction action = { .sa_handler = use_much_stack, .sa_flags = SA_ONSTACK };
+
+	sigaction(SIGUSR1, &action, NULL);
+	raise(SIGUSR1);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = note_stack, .sa_flags = SA_ONSTACK },
+		  &action);
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	raise(SIGUSR1);
+	printf("had asked: %d, ran on it: %d\n", !!(action.sa_flags & SA_ONSTACK), received);
+}
+
+static int run_tiny(void *unused)
+{
+	runs_on_a_tiny_stack();
+	return unused ? 0 : -7;
+}
+
+static void starts_a_c11_thread(void)
+{
+	thrd_t thread;
+	int result;
+
+	thrd_create(&thread, run_tiny, NULL);
+	thrd_join(thread, &result);
+	printf("result %d\n", result);
 }
 
 static void stops_and_continues_a_child(void)
@@ -315,6 +389,9 @@ int main(__attribute__((unused)) int argc, char **argv)
 		HABIT(runs_on_a_tiny_stack),
 		HABIT(times_out_among_ignored_signals),
 		HABIT(is_interrupted_by_its_alarm),
+		HABIT(waits_after_every_way_to_block),
+		HABIT(asks_for_an_alternate_stack_that_it_lacks),
+		HABIT(starts_a_c11_thread),
 		HABIT(stops_and_continues_a_child),
 		HABIT(locks_itself_in),
 		HABIT(dies_of_a_breakpoint),

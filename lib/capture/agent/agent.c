@@ -114,6 +114,15 @@ static void follow_fork(void)
 	sampler_start_thread();
 }
 
+WRAPPER pid_t _Fork(void)
+{
+	pid_t child = NEXT(_Fork)();
+
+	if (!child && agent.pid)
+		follow_fork();
+	return child;
+}
+
 static void start_sampling(void)
 {
 	struct agent_reply reply;

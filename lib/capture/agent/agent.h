@@ -22,9 +22,10 @@
 
 /* clang-format off */
 #define WRAPPED_FUNCTIONS(X)                                                                  \
-	X(sigaction) X(signal) X(sysv_signal) X(pthread_sigmask) X(sigsuspend) X(sigaltstack) \
+	X(sigaction) X(signal) X(pthread_sigmask) X(sigsuspend) X(sigaltstack) \
 	X(pthread_create) X(timer_create) X(execve) X(execvpe) X(fexecve) X(posix_spawn)      \
-	X(posix_spawnp) X(system) X(popen) X(syscall)
+	X(posix_spawnp) X(system) X(popen) X(syscall) X(thrd_create) X(_Fork) X(setcontext)   \
+	X(swapcontext)
 /* clang-format on */
 
 /* The definitions that the wrappers hide. */
@@ -77,6 +78,15 @@ void agent_start(void);
 bool agent_ask(struct agent_request request, struct agent_reply *ret);
 void agent_leave(void);
 
+/* handlers.c */
+void handlers_allow_alternate_stack(void);
+
+/* masks.c */
+u64 change_real_mask(int how, u64 signals);
+u64 masks_believed(void);
+u64 masks_believed_given(u64 real);
+void masks_start_thread(u64 believed_blocked);
+
 /* own_code.c */
 void own_code_init(void);
 bool own_code_read(struct snapshot *snapshot);
@@ -91,8 +101,7 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 
 /* signals.c */
 void signals_take_over(u64 signals);
-u64 signals_believed_blocked(void);
-void signals_start_thread(u64 believed_blocked);
+int signals_set_action(int signal, const struct sigaction *action, struct sigaction *old);
 void signals_discard_own(void);
 
 /* What a new program inherits must be what the old one believes. */

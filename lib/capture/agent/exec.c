@@ -51,6 +51,9 @@ static __attribute__((noinline)) long open_program(const struct launch *launch)
 	const char *path = launch->path;
 	char found[PATH_MAX];
 
+	/* The file actions may change directory first. */
+	if (launch->actions && *path != '/' && strchr(path, '/'))
+		return -1;
 	if (!*path)
 		return raw_syscall(SYS_fcntl, launch->directory, F_DUPFD_CLOEXEC, 0);
 	if (launch->searches_path && program_path_find(path, find_value(environ, "PATH="), found))

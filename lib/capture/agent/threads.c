@@ -6,11 +6,12 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <threads.h>
 
 #include "lib/capture/agent/agent.h"
 
 enum {
-	/* Handlers of the program's that ask for an alternate stack run here too. */
+	/* Some handlers of the program's run here too. */
 	STACK_SIZE = 256 << 10,
 	GUARD_SIZE = X86_PAGE_SIZE,
 	HANDLER_STACK_USE = 4608,
@@ -55,6 +56,8 @@ static void use_stack(u8 *stack)
 {
 	own_stack = (stack_t){ .ss_sp = stack, .ss_size = STACK_SIZE };
 	raw_syscall(SYS_sigaltstack, NULL, &programs_stack);
+	if (!(programs_stack.ss_flags & SS_DISABLE))
+		handlers_allow_alternate_stack();
 	if (!is_enough(&programs_stack))
 		raw_syscall(SYS_sigaltstack, &own_stack, NULL);
 	pthread_setspecific(exit_key, stack);
@@ -93,7 +96,7 @@ static struct thread_start *start_of(u8 *stack)
 static __attribute__((noinline)) void set_up_thread(u8 *stack, u64 believed_blocked)
 {
 	use_stack(stack);
-	signals_start_thread(believed_blocked);
+	masks_start_thread(believed_blocked);
 	sampler_start_thread();
 	traps_start_thread();
 }
@@ -109,25 +112,44 @@ static void *start_thread(void *stack)
 	return routine(argument);
 }
 
-WRAPPER int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*routine)(void *),
-			   void *argument)
+/* The argument for start_thread(), or NULL if the thread has to do without. */
+static u8 *prepare_thread(void *routine, void *argument, bool inherits_mask)
 {
-	sigset_t own_mask;
 	u8 *stack;
-	int errnum;
 
 	/* Threads inherit the events, so those must be there first. */
 	agent_start();
 	stack = enough_stack && !agent.has_left ? map_stack() : NULL;
-	if (!stack)
-		return NEXT(pthread_create)(thread, attr, routine, argument);
-	*start_of(stack) = (struct thread_start){ routine, argument, 0 };
-	if (!attr || pthread_attr_getsigmask_np(attr, &own_mask))
-		start_of(stack)->believed_blocked = signals_believed_blocked();
-	errnum = NEXT(pthread_create)(thread, attr, start_thread, stack);
-	if (errnum)
+	if (stack)
+		*start_of(stack) = (struct thread_start){ routine, argument,
+							  inherits_mask ? masks_believed() : 0 };
+	return stack;
+}
+
+WRAPPER int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*routine)(void *),
+			   void *argument)
+{
+	sigset_t own_mask;
+	u8 *stack = prepare_thread(routine, argument,
+				   !attr || pthread_attr_getsigmask_np(attr, &own_mask));
+	int errnum = NEXT(pthread_create)(thread, attr, stack ? start_thread : routine,
+					  stack ?: argument);
+
+	if (errnum && stack)
 		unmap_stack(stack);
 	return errnum;
+}
+
+/* Its routine returns an int, which the tail call passes on as it would a pointer. */
+WRAPPER int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
+{
+	u8 *stack = prepare_thread(routine, argument, true);
+	int result = NEXT(thrd_create)(thread, stack ? (void *)start_thread : routine,
+				       stack ?: argument);
+
+	if (result != thrd_success && stack)
+		unmap_stack(stack);
+	return result;
 }
 
 WRAPPER int sigaltstack(const stack_t *stack, stack_t *old)
@@ -136,6 +158,8 @@ WRAPPER int sigaltstack(const stack_t *stack, stack_t *old)
 	bool keeps_ours = stack && !is_enough(stack) &&
 			  (stack->ss_flags & SS_DISABLE || stack->ss_size >= KERNEL_MINSIGSTKSZ);
 
+	if (stack && !(stack->ss_flags & SS_DISABLE))
+		handlers_allow_alternate_stack();
 	if (!own_stack.ss_sp)
 		return NEXT(sigaltstack)(stack, old);
 	if (NEXT(sigaltstack)(keeps_ours ? &own_stack : stack, &previous))

@@ -26,11 +26,15 @@ enum {
 	SITE_PROBES = 16,
 };
 
+#define FAULT_SIGNALS \
+	(SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS))
+
 struct trap_thread {
 	bool stepping;
 	bool has_slot;
 	u32 slot;
 	u32 flags_before;
+	u64 mask_before;
 	u32 step_debt;
 };
 
@@ -101,6 +105,7 @@ static void end_step(ucontext_t *context)
 
 	*mxcsr |= thread.flags_before;
 	context->uc_mcontext.gregs[REG_EFL] &= ~SINGLE_STEP;
+	*signal_bits(&context->uc_sigmask) = thread.mask_before;
 	thread.stepping = false;
 	if (thread.has_slot) {
 		pool_slot(&agent.pool, thread.slot)->trap_flags = raised;
@@ -136,6 +141,9 @@ bool traps_handle_exception(const siginfo_t *info, ucontext_t *context)
 	thread.flags_before = *mxcsr & MXCSR_FLAGS;
 	*mxcsr &= ~MXCSR_FLAGS;
 	gprs[REG_EFL] |= SINGLE_STEP;
+	/* A handler of the program's that ran now might never return to the step. */
+	thread.mask_before = *signal_bits(&context->uc_sigmask);
+	*signal_bits(&context->uc_sigmask) |= ~FAULT_SIGNALS;
 	thread.stepping = true;
 	return true;
 }
