@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <zstd.h>
 
+#include "arch/arch.h"
 #include "cmd/command.h"
 #include "cmd/options.h"
 #include "lib/base/file.h"
@@ -330,6 +331,26 @@ static void reserve_standard_descriptors(void)
 	close_fd(&fd);
 }
 
+/* -I takes its list only without a space, so one that follows a space looks like the command. */
+static struct error *check_stray_registers(const struct plan_request *request, const char *command)
+{
+	bool lacks_list = (request->intr_regs && !*request->intr_regs) ||
+			  (request->user_regs && !*request->user_regs);
+	struct reg_set regs = {};
+	struct error *err;
+
+	if (!lacks_list || !command)
+		return NULL;
+	err = reg_set_parse(&arch_host, command, &regs);
+	if (!err)
+		return error_new(
+			ERROR_USAGE,
+			"'%s' stands where the command should; write --intr-regs=%s or --user-regs=%s",
+			command, command, command);
+	error_destroy(err);
+	return NULL;
+}
+
 static int record_command(struct record *record, char **command, char **own_argv)
 {
 	struct error *err;
@@ -344,8 +365,14 @@ static int record_command(struct record *record, char **command, char **own_argv
 	if (err)
 		return exit_status(err);
 	err = *command ? workload_init(&record->workload, command) : NULL;
-	if (err)
-		return exec_failure(err);
+	if (err) {
+		struct error *stray = check_stray_registers(&record->request, *command);
+
+		if (!stray)
+			return exec_failure(err);
+		error_destroy(err);
+		return exit_status(stray);
+	}
 	err = output_file_open(&record->output, record->output_name);
 	return err ? exit_status(err) : run_recorder(record, own_argv);
 }

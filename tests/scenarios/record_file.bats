@@ -68,6 +68,7 @@ record_in_background() {
 	refused 2 "no command" -F 99
 	refused 2 "YMM9-3" --intr-regs=YMM9-3 touch ran
 	refused 2 "QMM0" -IQMM0 touch ran
+	refused 2 "--intr-regs=ymm0-3" -I ymm0-3 touch ran
 	refused 2 "'0'" -F 0 touch ran
 	refused 2 "'lbr'" --call-graph lbr touch ran
 	refused 2 "'inexact'" --trap=inexact touch ran
