@@ -144,7 +144,7 @@ WRAPPER int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *
 WRAPPER int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
 	u8 *stack = prepare_thread(routine, argument, true);
-	int result = NEXT(thrd_create)(thread, stack ? (void *)start_thread : routine,
+	int result = NEXT(thrd_create)(thread, stack ? (void *)start_thread : (void *)routine,
 				       stack ?: argument);
 
 	if (result != thrd_success && stack)
