@@ -129,6 +129,8 @@ static struct error *settle_options(struct report *report)
 
 	if (report->json + report->folded + (report->header || report->header_only) > 1)
 		return error_new(ERROR_USAGE, "choose one of --json, --folded and --header");
+	if (report->header_only && (report->html || report->pprof || report->fail_on.kinds))
+		return error_new(ERROR_USAGE, "--header-only reads no samples; use --header");
 	if (report->pprof && !strcmp(report->pprof, "-") && isatty(STDOUT_FILENO))
 		return error_new(ERROR_USAGE,
 				 "a pprof profile is not text; name a file, or use a pipe");
@@ -185,6 +187,15 @@ static unsigned int details_needed(const struct report *report)
 	return details;
 }
 
+static struct error *take_input(struct report *report, struct session *session)
+{
+	if (!report->header_only)
+		return profile_add(&report->profile, session);
+	header_print(&report->sink.text, session_recording(session));
+	session_destroy(session);
+	return NULL;
+}
+
 /* Operands are inputs too, as a shell makes them of "-i perf.*.data". */
 static struct error *load_profile(struct report *report, char **operands)
 {
@@ -200,11 +211,11 @@ static struct error *load_profile(struct report *report, char **operands)
 		TRY(vector_append(&reading->inputs, *operands));
 	if (!reading->inputs.nr) {
 		TRY(reading_open_only(reading, &session));
-		TRY(profile_add(&report->profile, session));
+		TRY(take_input(report, session));
 	}
 	vector_for_each(path, &reading->inputs) {
 		TRY(reading_open(reading, *path, &session));
-		TRY(profile_add(&report->profile, session));
+		TRY(take_input(report, session));
 	}
 	return profile_finish(&report->profile);
 }
@@ -257,7 +268,7 @@ static struct error *print_report(struct report *report)
 	struct sink *sink = &report->sink;
 
 	vector_for_each(input, &report->profile.inputs) {
-		if (report->header || report->header_only)
+		if (report->header)
 			header_print(&sink->text, input->recording);
 	}
 	if (report->json)

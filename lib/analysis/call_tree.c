@@ -74,10 +74,13 @@ static struct error *add_children(struct call_tree *tree, const u32 *names, u32 
 
 	group_paths(tree, names, &parent);
 	parent.first_child = tree->nodes.nr;
+	if (call_node_is_cut(tree, &parent))
+		at = end;
 	while (at < end && tree->paths.items[at].name != PATH_ENDED) {
 		struct call_node child = follow_group(tree, at, end);
 
 		at += child.nr_paths;
+		child.depth = parent.depth + 1;
 		if (child.weight.period >= tree->min_period &&
 		    child.weight.period >= tree->min_share * parent.onward.period)
 			TRY(vector_append(&tree->nodes, child));

@@ -16,6 +16,7 @@ struct call_path {
 
 struct call_node {
 	u32 place; /* one of those with its name; none at the root */
+	u32 depth; /* 0 at the root */
 	u32 first_child;
 	u32 nr_children; /* the heaviest first */
 	u32 first_path;
@@ -29,6 +30,7 @@ struct call_tree {
 	bool from_callers; /* paths lead from the outermost frame inwards */
 	double min_period; /* that a node needs */
 	double min_share;  /* that it needs of its parent's onward period */
+	u32 max_depth;	   /* 0: no limit */
 
 	VECTOR(struct call_path) paths;
 	VECTOR(struct call_node) nodes; /* the root first */
@@ -52,4 +54,10 @@ static inline const struct call_node *call_node_child(const struct call_tree *tr
 						      const struct call_node *node, u32 n)
 {
 	return &tree->nodes.items[node->first_child + n];
+}
+
+/* Whether paths go on below @node, deeper than the tree does. */
+static inline bool call_node_is_cut(const struct call_tree *tree, const struct call_node *node)
+{
+	return tree->max_depth && node->depth == tree->max_depth && node->onward.samples;
 }

@@ -7,6 +7,12 @@
 
 #define MARGIN "            "
 #define INDENT "          "
+#define OMITTED "[...]"
+
+/* Each frame of a stack may get a row and a tree, so the text would grow with its depth squared. */
+enum {
+	MAX_TREE_DEPTH = 256
+};
 
 static bool find_word(const char *word, const char *const *words, unsigned int *ret)
 {
@@ -88,6 +94,7 @@ struct error *call_graph_printer_init(struct call_graph_printer *printer)
 		TRY(vector_append(&printer->names, name));
 	}
 	printer->tree.from_callers = printer->options->order == GRAPH_CALLER;
+	printer->tree.max_depth = MAX_TREE_DEPTH;
 	return buffer_error(&text);
 }
 
@@ -171,7 +178,7 @@ static void print_branches(struct call_graph_printer *printer, const struct call
 	}
 	if (fractal && nr && rest.samples) {
 		start_branch(printer, rest, whole, true);
-		end_line(printer, "[...]");
+		end_line(printer, OMITTED);
 	}
 }
 
@@ -188,6 +195,8 @@ static void print_chain(struct call_graph_printer *printer, const struct call_no
 		start_line(printer, "");
 		end_line(printer, node_name(printer, next));
 	}
+	if (call_node_is_cut(&printer->tree, node))
+		start_line(printer, OMITTED "\n");
 	print_branches(printer, node);
 	printer->prefix.size = prefix_size;
 }
@@ -209,6 +218,8 @@ static void print_tree(struct call_graph_printer *printer, const struct call_nod
 
 static struct weight ending_at(const struct call_node *node)
 {
+	if (node->depth == MAX_TREE_DEPTH)
+		return node->weight;
 	return (struct weight){ node->weight.samples - node->onward.samples,
 				node->weight.period - node->onward.period };
 }
@@ -224,19 +235,22 @@ static void print_path(struct call_graph_printer *printer, const struct call_nod
 {
 	const struct call_tree *tree = &printer->tree;
 	bool flat = printer->options->shape == GRAPH_FLAT;
+	const char *between = flat ? "\n" MARGIN "    " : ";";
 
 	buffer_add_string(printer->out, flat ? " " INDENT : "");
 	print_value(printer, ending_at(end), printer->event_period);
 	for (const struct call_node *node = tree->nodes.items; node != end;) {
-		const char *separator = node == tree->nodes.items ? " " : ";";
+		const char *separator = node == tree->nodes.items && !flat ? " " : between;
 
 		/* A node's paths are a range within its parent's. */
 		node = call_node_child(tree, node, 0);
 		while (end->first_path - node->first_path >= node->nr_paths)
 			node++;
-		buffer_add_string(printer->out, flat ? "\n" MARGIN "    " : separator);
+		buffer_add_string(printer->out, separator);
 		buffer_add_string(printer->out, node_name(printer, node));
 	}
+	if (call_node_is_cut(tree, end))
+		buffer_printf(printer->out, "%s" OMITTED, between);
 	end_line(printer, flat ? "\n" : "");
 }
 

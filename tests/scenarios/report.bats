@@ -109,6 +109,22 @@ assert [(x["sym"], x["samples"], x["children_samples"]) for x in r["rows"][:3]] 
 	run -1 env LC_ALL=C grep '[^[:print:]]' table
 }
 
+@test "a tree stops at 256 levels, and says so" {
+	build 'Profile().add([b"f%d" % n for n in range(2000)], 1).save()'
+	report -q -s sym >table
+	[ "$(wc -l <table)" -lt $((2000 * 262)) ]
+	report -q -s sym --no-children | xargs | grep -q ' f1745 f1744 \[...\]$'
+	report -q -s sym --no-children -g folded | grep -x '100.00% f1999;.*;f1744;\[...\]'
+	report --folded | grep -qx 'app;f0;.*;f1999 1'
+}
+
+@test "--header-only does not wait for the samples" {
+	build 'calls().save()'
+	printf 'not a record' >>perf.data
+	run -0 --separate-stderr report --header-only
+	[[ $output == *"# event : name = cpu-clock"* && $output != *leaf* && -z $stderr ]]
+}
+
 @test "the output is the same for any number of threads" {
 	build '
 import random
