@@ -13,6 +13,7 @@
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/base/vector.h"
+#include "lib/data/tracing_bounds.h"
 
 enum {
 	/* A payload's offsets and lengths have 16 bits each. */
@@ -109,6 +110,8 @@ static const struct tep_event *parse_format(struct tracing *tracing, const struc
 	struct tep_event *event = NULL;
 
 	tep_parse_format(tracing->tep, &event, format->text, format->size, format->subsystem);
+	if (event && !tracing_bound_lengths(event))
+		event->flags |= TEP_EVENT_FL_FAILED;
 	return event;
 }
 

@@ -96,6 +96,21 @@ TEST(a_format_that_kills_the_library_is_left_out)
 	tracing_destroy(tracing);
 }
 
+TEST(lengths_and_indexes_stay_near_the_payload)
+{
+	__cleanup_buffer struct buffer data = {};
+	struct tracing *tracing;
+
+	build(&data, FORMAT(7, "\"%s\", __print_hex(REC->comm, REC->function * 65536 + 2)"),
+	      FORMAT(8, "\"%s %u\", __print_array(REC->comm, REC->function * 65536 + 1, 1), "
+			"REC->comm[1073741826]"));
+	tracing = load(&data);
+	assert_int_equal(nr_warnings, 0);
+	assert_prints(tracing, 7, 16, "61 1b");
+	assert_prints(tracing, 8, 16, "97 98");
+	tracing_destroy(tracing);
+}
+
 TEST(data_cut_short_is_a_warning)
 {
 	__cleanup_buffer struct buffer data = {};
@@ -131,6 +146,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(payloads_print_by_their_format),
 		cmocka_unit_test(a_format_that_kills_the_library_is_left_out),
+		cmocka_unit_test(lengths_and_indexes_stay_near_the_payload),
 		cmocka_unit_test(data_cut_short_is_a_warning),
 		cmocka_unit_test(every_format_of_this_kernel_loads),
 	};
