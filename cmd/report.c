@@ -97,6 +97,8 @@ static char **parse_report_options(struct report *report, int argc, char **argv)
 		OPT_OPTIONAL('g', "call-graph", "HOW", option_call_graph, report,
 			     "graph, fractal, flat, folded or none; caller or callee"),
 		OPT_CALLBACK('G', "inverted", NULL, option_inverted, &shown->graph, NULL),
+		OPT_U64(0, "max-stack", "N", &report->profile.max_stack,
+			"count the innermost N frames"),
 		OPT_FLAG(0, "header", &report->header, "begin with what the file says of itself"),
 		OPT_FLAG(0, "header-only", &report->header_only, "print only that"),
 		OPT_FLAG(0, "stdio", &report->stdio,
@@ -109,6 +111,7 @@ static char **parse_report_options(struct report *report, int argc, char **argv)
 			     "exit with 3 if there are such findings"),
 		OPT_READING(&report->reading),
 		OPT_OUTPUT,
+		OPT_CALLBACK(0, "stdio-color", "WHEN", option_set_color, NULL, NULL),
 		{},
 	};
 	const struct usage usage = {

@@ -77,12 +77,14 @@ struct error *classifier_flush(struct classifier *classifier, struct classified_
 	return NULL;
 }
 
-static struct error *add_stack(struct classifier *classifier, unsigned int details,
+static struct error *add_stack(struct classifier *classifier, const struct classify_job *job,
 			       const struct session_sample *from, struct classified_batch *batch)
 {
 	struct stack stack =
 		resolver_stack(from->resolver, from->thread, &from->event->attr, &from->sample);
+	unsigned int details = job->details;
 
+	stack = stack_innermost(stack, job->max_stack);
 	TRY(vector_reserve(&batch->frames, batch->frames.nr + stack.nr));
 	for (size_t i = 0; i < stack.nr; i++) {
 		const struct location *location = stack.frames[i].location;
@@ -156,5 +158,5 @@ struct error *classify(struct classifier *classifier, const struct classify_job 
 					       { from->location, from->location->id },
 					       from->thread,
 					       .time = sample->time }));
-	return has_stack ? add_stack(classifier, details, from, batch) : NULL;
+	return has_stack ? add_stack(classifier, job, from, batch) : NULL;
 }

@@ -35,6 +35,7 @@ struct classify_job {
 	u32 input;
 	const struct recording *recording;
 	const struct arch *arch;
+	u64 max_stack;
 	struct event_numbers events;
 };
 

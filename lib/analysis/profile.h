@@ -110,10 +110,11 @@ struct profile_entry {
 	struct weight weight;
 };
 
-/* All zeros, with the first two members set, is an empty profile. */
+/* All zeros, with the first three members set, is an empty profile. */
 struct profile {
 	unsigned int details;
 	const char *only_event; /* leave the others out; or NULL */
+	u64 max_stack;		/* 0: no limit */
 
 	VECTOR(struct profile_input) inputs;
 	VECTOR(struct profile_event) events;

@@ -161,7 +161,7 @@ struct error *profile_add(struct profile *profile, struct session *session)
 	const struct recording *recording = session_recording(session);
 	__cleanup(pass_deinit) struct pass pass = {
 		.job = { profile->details, profile->inputs.nr, recording,
-			 .arch = session_arch(session) },
+			 .arch = session_arch(session), .max_stack = profile->max_stack },
 		.profile = profile,
 	};
 	struct error *err =

@@ -69,13 +69,8 @@ struct stack script_stack(const struct script *script, const struct session_samp
 {
 	struct stack stack =
 		resolver_stack(item->resolver, item->thread, &item->event->attr, &item->sample);
-	u64 limit = script->options->max_stack;
 
-	if (limit && stack.nr >= limit) {
-		stack.nr = limit;
-		stack.end = STACK_WHOLE;
-	}
-	return stack;
+	return stack_innermost(stack, script->options->max_stack);
 }
 
 struct frame script_frame_at(const struct session_sample *item, u64 address)

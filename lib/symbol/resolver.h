@@ -39,6 +39,13 @@ struct stack {
 	enum stack_end end;
 };
 
+/* The innermost @limit frames, or all for 0. What the user leaves out does not count as cut. */
+static inline struct stack stack_innermost(struct stack stack, u64 limit)
+{
+	return limit && stack.nr >= limit ? (struct stack){ stack.frames, limit, STACK_WHOLE } :
+					    stack;
+}
+
 __must_check struct error *resolver_create(struct machine *machine, struct resolver **ret);
 void resolver_destroy(struct resolver *resolver);
 DEFINE_CLEANUP(struct resolver, resolver_destroy)

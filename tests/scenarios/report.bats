@@ -118,6 +118,15 @@ assert [(x["sym"], x["samples"], x["children_samples"]) for x in r["rows"][:3]] 
 	report --folded | grep -qx 'app;f0;.*;f1999 1'
 }
 
+@test "--max-stack keeps the innermost frames" {
+	build 'calls().save()'
+	report --folded --max-stack 2 --stdio-color never | assert_rows "
+app;main;mid 25
+app;mid;leaf 40
+app;other;leaf 15
+app;rec;leaf 20"
+}
+
 @test "--header-only does not wait for the samples" {
 	build 'calls().save()'
 	printf 'not a record' >>perf.data
