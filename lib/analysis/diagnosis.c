@@ -33,14 +33,13 @@ static struct tally *tally_for(struct diagnosis *diagnosis, const struct locatio
 
 /* Judges @sample, which stands for @count samples at @location. */
 static struct error *judge(struct diagnosis *diagnosis, const struct location *location, u32 event,
-			   const struct sample *sample, u64 count, u32 *ret_symptoms)
+			   const struct sample *sample, const struct vicinity *vicinity, u64 count,
+			   u32 *ret_symptoms)
 {
 	const struct arch *arch = diagnosis->arch;
 	unsigned int mode = sample->has_fp_state ? arch->insns->fp_mode(sample->fp_control) : 0;
-	const struct vicinity *vicinity;
 	struct symptoms symptoms;
 
-	TRY(vicinity_find(&diagnosis->vicinities, arch, location, sample, &vicinity));
 	symptoms_find(arch, diagnosis->cpu, vicinity, sample, &symptoms);
 	for_each_bit(symptom, symptoms.found) {
 		struct tally *tally = tally_for(diagnosis, location, event, symptom);
@@ -65,9 +64,12 @@ struct error *diagnosis_judge_plain(struct diagnosis *diagnosis, u32 event,
 	const struct sample sample = { .misc = spot->misc,
 				       .tid = spot->tid,
 				       .time = spot->first_time };
+	const struct vicinity *vicinity;
 	u32 symptoms;
 
-	return judge(diagnosis, spot->location, event, &sample, spot->samples, &symptoms);
+	TRY(vicinity_find(&diagnosis->vicinities, diagnosis->arch, spot->location, &sample,
+			  &vicinity));
+	return judge(diagnosis, spot->location, event, &sample, vicinity, spot->samples, &symptoms);
 }
 
 static struct error *add_trap(struct diagnosis *diagnosis, const struct session_sample *trap)
@@ -116,6 +118,7 @@ static struct error *add_sample(struct diagnosis *diagnosis, const struct sessio
 	bool has_vectors = sample_live_regs(sample),
 	     has_state = has_vectors || sample->has_fp_state;
 	u32 event = at->event->index;
+	const struct vicinity *vicinity;
 	struct spot *spot;
 
 	if (!has_state && !sample->code.size && !judge_now && event < NR_PLAIN_EVENTS)
@@ -128,10 +131,12 @@ static struct error *add_sample(struct diagnosis *diagnosis, const struct sessio
 	spot->with_state += has_state;
 	spot->with_vectors += has_vectors;
 	spot->with_code += !!sample->code.size;
-	TRY(judge(diagnosis, at->location, event, sample, 1, ret_symptoms));
+	TRY(vicinity_find(&diagnosis->vicinities, diagnosis->arch, at->location, sample,
+			  &vicinity));
+	TRY(judge(diagnosis, at->location, event, sample, vicinity, 1, ret_symptoms));
 	if (!sample->has_fp_state)
 		return NULL;
-	return fp_modes_add(&diagnosis->fp_modes, diagnosis->arch, at);
+	return fp_modes_add(&diagnosis->fp_modes, diagnosis->arch, at, vicinity);
 }
 
 struct error *diagnosis_add(struct diagnosis *diagnosis, const struct recording *recording,

@@ -100,7 +100,7 @@ static int compare_identity(const struct finding *a, const struct finding *b)
 							 strcmp(a->dso, b->dso);
 
 	if (order || a->kind == FINDING_FP_MODE)
-		return order;
+		return order ?: compare(a->mode, b->mode);
 	if (a->kind == FINDING_FP_TRAP)
 		return compare(a->address, b->address);
 	/* Code of unknown extent goes by any address in it. */

@@ -80,6 +80,8 @@ struct finding {
 	char *only_in;
 	VECTOR(size_t) inputs; /* the same as indices, after findings_merge() */
 
+	unsigned int mode; /* of fp-mode */
+
 	/* Its function, for findings_at(). */
 	const struct dso *home;
 	u64 function;

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "lib/analysis/symptom.h"
 #include "lib/symbol/resolver.h"
 
 /* How long before a change a library may have been mapped, and still be its cause. */
@@ -46,8 +47,23 @@ static u64 span_key(s32 tid, u32 event, unsigned int mode)
 	return (u64)(u32)tid << 32 | (event * NR_FP_MODES + mode);
 }
 
+static void look_for_work(struct mode_span *span, const struct arch *arch,
+			  const struct session_sample *sample, const struct vicinity *vicinity)
+{
+	vicinity_for_each(nearby, vicinity)
+	{
+		if (!insn_is_float_arithmetic(&nearby->insn))
+			continue;
+		evidence_take(arch, FINDING_FP_MODE, nearby, &sample->sample, &span->evidence);
+		if (span->evidence.nr_operands) {
+			span->work = sample->location;
+			return;
+		}
+	}
+}
+
 struct error *fp_modes_add(struct fp_modes *modes, const struct arch *arch,
-			   const struct session_sample *sample)
+			   const struct session_sample *sample, const struct vicinity *vicinity)
 {
 	unsigned int mode = arch->insns->fp_mode(sample->sample.fp_control);
 	struct mode_span *span;
@@ -68,6 +84,8 @@ struct error *fp_modes_add(struct fp_modes *modes, const struct arch *arch,
 					    .location = sample->location };
 	span->samples++;
 	span->last_time = sample->sample.time;
+	if (mode && !span->work)
+		look_for_work(span, arch, sample, vicinity);
 	return NULL;
 }
 
@@ -75,6 +93,7 @@ struct error *fp_modes_merge(struct fp_modes *into, const struct fp_modes *from)
 {
 	hash_map_for_each(entry, &from->spans) {
 		struct mode_span *span = mode_span_map_get(&into->spans, entry->key), old;
+		const struct mode_span *witness = &entry->value;
 
 		if (!span)
 			return &error_no_memory;
@@ -83,6 +102,10 @@ struct error *fp_modes_merge(struct fp_modes *into, const struct fp_modes *from)
 			*span = entry->value;
 		span->samples = old.samples + entry->value.samples;
 		span->last_time = max(old.last_time, entry->value.last_time);
+		if (old.work && (!witness->work || old.evidence.time < witness->evidence.time))
+			witness = &old;
+		span->work = witness->work;
+		span->evidence = witness->evidence;
 	}
 	return NULL;
 }
@@ -160,6 +183,20 @@ static bool is_runtime(const struct dso *dso)
 			FNM_EXTMATCH);
 }
 
+/* A runtime works for its caller, and the program is the first file that a process maps. */
+static const struct dso *running_binary(const struct mode_span *span)
+{
+	const struct dso *dso = span->location->dso;
+
+	if (!is_runtime(dso))
+		return dso;
+	for (const struct map *map = span->thread->newest_map; map; map = map->previous) {
+		if (!is_runtime(map->dso))
+			dso = map->dso;
+	}
+	return dso;
+}
+
 /*
  * Of the files that were mapped shortly before the change, the last with code
  * that could have made it; else the last to be loaded into the running program.
@@ -170,7 +207,7 @@ static void find_cause(struct inquiry *inquiry, const struct history *history,
 	const struct mode_span *span = &change->first;
 	bool fast_math = (span->mode & FP_MODE_FTZ) && (span->mode & FP_MODE_DAZ);
 
-	change->cause = span->location->dso;
+	change->cause = running_binary(span);
 	for (const struct map *map = span->thread->newest_map; map; map = map->previous) {
 		bool loaded_later = history->seen_before && map->time > history->first_seen;
 		enum fp_mode_hint hint;

@@ -15,6 +15,9 @@ struct mode_span {
 	u32 control;
 	const struct thread_view *thread;
 	const struct location *location;
+	/* The first arithmetic in a mode other than the default; NULL if none was seen. */
+	const struct location *work;
+	struct evidence evidence;
 };
 
 DEFINE_INTEGER_MAP(mode_span_map, struct mode_span);
@@ -33,7 +36,8 @@ void exceptions_format(const struct arch *arch, u32 flags, struct buffer *out);
 
 /* Give each thread's samples in order, and only those that have their fp state. */
 __must_check struct error *fp_modes_add(struct fp_modes *modes, const struct arch *arch,
-					const struct session_sample *sample);
+					const struct session_sample *sample,
+					const struct vicinity *vicinity);
 __must_check struct error *fp_modes_merge(struct fp_modes *into, const struct fp_modes *from);
 
 /* One mode other than the default, in all the threads that have it from one cause. */

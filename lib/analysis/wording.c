@@ -143,31 +143,42 @@ static void describe_command(struct buffer *out, const struct findings *findings
 		add_option(out, "--where", "trap");
 }
 
+/* As add_finding(), with the instruction of the evidence, which a sample at @location gave. */
+static struct error *add_evident_finding(struct findings *findings,
+					 const struct recording *recording,
+					 const struct finding *counts, u32 event,
+					 const struct location *location, struct finding **ret)
+{
+	const struct arch *arch = arch_by_name(recording->arch_name);
+	u64 address = location->address + counts->evidence.offset;
+	__cleanup_buffer struct buffer text = {};
+
+	/* Without its file, an address tells nothing of the offsets near it. */
+	if (code_view_of(arch, location, NULL).bytes.size)
+		location = location_at(location, address);
+	TRY(add_finding(findings, recording, counts, event, location, ret));
+	(*ret)->address = address;
+	if (counts->evidence.insn.length)
+		arch->insns->format(&counts->evidence.insn, address, &text);
+	return buffer_to_string(&text, &(*ret)->instruction);
+}
+
 struct error *findings_add_symptom(struct findings *findings, const struct recording *recording,
 				   enum finding_kind kind, const struct tally_sum *sum)
 {
 	const struct arch *arch = arch_by_name(recording->arch_name);
-	const struct evidence *evidence = &sum->example->first;
 	const struct location *location = sum->example->location;
 	const struct finding counts = { .kind = kind,
 					.samples = sum->samples,
 					.out_of = sum->out_of,
 					.began = sum->began,
-					.evidence = *evidence,
+					.evidence = sum->example->first,
 					.home = location->dso };
-	u64 address = location->address + evidence->offset;
 	__cleanup_buffer struct buffer text = {};
 	struct finding *finding;
 
-	/* Without its file, an address tells nothing of the offsets near it. */
-	if (code_view_of(arch, location, NULL).bytes.size)
-		location = location_at(location, address);
-	TRY(add_finding(findings, recording, &counts, sum->event, location, &finding));
-	finding->address = address;
+	TRY(add_evident_finding(findings, recording, &counts, sum->event, location, &finding));
 	TRY(copy_printable(location->dso->name, &finding->dso));
-	if (evidence->insn.length)
-		arch->insns->format(&evidence->insn, address, &text);
-	TRY(buffer_to_string(&text, &finding->instruction));
 	if (sum->estimate > sum->samples)
 		buffer_printf(&text,
 			      "The value is soon overwritten; about %" PRIu64
@@ -211,24 +222,26 @@ static void describe_mode(struct buffer *out, const struct arch *arch,
 struct error *findings_add_mode(struct findings *findings, const struct recording *recording,
 				const struct mode_change *change)
 {
+	const struct arch *arch = arch_by_name(recording->arch_name);
 	const struct mode_span *span = &change->first;
-	const struct finding counts = {
+	struct finding counts = {
 		.kind = FINDING_FP_MODE,
 		.samples = span->samples,
 		.out_of = change->out_of,
 		.began = span->first_time,
-		.evidence = { .tid = span->thread->tid, .time = span->first_time },
+		.evidence = span->evidence,
+		.mode = span->mode,
 	};
-	const struct arch *arch = arch_by_name(recording->arch_name);
-	struct insn insn = insn_at(arch, span->location, NULL);
 	__cleanup_buffer struct buffer text = {};
 	struct finding *finding;
 
-	TRY(add_finding(findings, recording, &counts, span->event, span->location, &finding));
+	if (!span->work)
+		counts.evidence = (struct evidence){ .insn = insn_at(arch, span->location, NULL),
+						     .tid = span->thread->tid,
+						     .time = span->first_time };
+	TRY(add_evident_finding(findings, recording, &counts, span->event,
+				span->work ?: span->location, &finding));
 	TRY(copy_printable(change->cause->name, &finding->dso));
-	if (insn.length)
-		arch->insns->format(&insn, finding->address, &text);
-	TRY(buffer_to_string(&text, &finding->instruction));
 	describe_mode(&text, arch, change);
 	TRY(buffer_to_string(&text, &finding->detail));
 	begin_command(&text, findings, "regs");

@@ -142,10 +142,20 @@ MODE='f["kind"] + " " + f["dso"]'
 	[[ $(findings 'f["description"]') == *"rounding up"*"1 other in its process did not"* ]]
 }
 
+@test "fp-mode keeps two modes apart, and blames no runtime" {
+	build_mode_app 'spin(0); fesetround(FE_UPWARD); long random(void);
+		for (int i = 0; i < 20000000; i++) random();
+		fesetround(FE_DOWNWARD)'
+	expect "$(findings 'f["dso"] + " " + f["description"].split("rounding ")[1].split()[0]')" \
+		"app up" "app down"
+}
+
 @test "a denormal finding says what DAZ means for it" {
 	gcc -O2 -o ailments "$TOP/tests/workloads/ailments.c" "$(gcc -print-file-name=crtfastmath.o)"
 	xperf record -q ./ailments denormal_memory
 	expect "$(findings 'f["sym"]' 'f["kind"] == "denormal" and "DAZ is on" in f["description"]')" \
+		denormal_memory
+	expect "$(findings 'f["sym"]' 'f["kind"] == "fp-mode" and f["evidence"]["operands"]')" \
 		denormal_memory
 }
 
