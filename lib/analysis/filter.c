@@ -1,8 +1,10 @@
 #include "lib/analysis/filter.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 
+#include "lib/analysis/function.h"
 #include "lib/base/text.h"
 
 #define WHOLE_SHARE NSEC_PER_SEC
@@ -263,15 +265,34 @@ bool filter_passes_thread(const struct filter *filter, const struct thread_view 
 	       names_pass(&filter->comms, thread->comm);
 }
 
+/* The source knows nothing of the copies that a compiler makes, such as "dot.constprop.0". */
+static bool is_or_was_made_from(const char *name, const char *original)
+{
+	size_t size = strlen(original);
+
+	return !strncmp(name, original, size) &&
+	       (!name[size] ||
+		!fnmatch(".@(constprop|isra|part|lto_priv|llvm).*", name + size, FNM_EXTMATCH));
+}
+
+static bool is_in_function(const struct location *location, const char *name)
+{
+	const struct symbol *symbol = location_symbol(location);
+	char label[FUNCTION_LABEL_MAX];
+
+	if (symbol)
+		return is_or_was_made_from(symbol->name, name);
+	return !strcmp(name, *name == '0' ? function_label(location, label) : "[unknown]");
+}
+
 bool filter_passes_location(const struct filter *filter, const struct location *location)
 {
-	const struct symbol *symbol;
-
 	if (!names_pass(&filter->dsos, location->dso->name) &&
 	    !names_pass(&filter->dsos, location->dso->path))
 		return false;
-	if (!filter->symbols.nr)
-		return true;
-	symbol = location_symbol(location);
-	return names_pass(&filter->symbols, symbol ? symbol->name : "[unknown]");
+	vector_for_each(wanted, &filter->symbols) {
+		if (is_in_function(location, *wanted))
+			return true;
+	}
+	return !filter->symbols.nr;
 }

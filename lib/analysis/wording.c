@@ -133,10 +133,10 @@ static void describe_command(struct buffer *out, const struct findings *findings
 	bool has_lanes = finding->evidence.nr_operands || finding->kind == FINDING_FP_TRAP;
 
 	begin_command(out, findings, has_lanes ? "regs" : "annotate");
-	if (location_symbol(location))
-		add_option(out, "--sym", finding->sym);
-	else
+	if (!location_symbol(location))
 		add_option(out, "--dso", finding->dso);
+	if (location_symbol(location) || finding->function)
+		add_option(out, "--sym", finding->sym);
 	if (BIT(finding->kind) & FINDINGS_OF_VALUES)
 		add_option(out, "--where", finding_kind_name(finding->kind));
 	if (finding->kind == FINDING_FP_TRAP)

@@ -49,6 +49,19 @@ check_ailments() {
 	[[ $output == *denormal_memory*1e-41* ]]
 }
 
+@test "a function is found without its name, and without the suffix of a copy" {
+	strip -o stripped "$WORKLOADS/ailments"
+	xperf record -q sh -c './stripped denormal_register; ./stripped denormal_memory'
+	command=$(findings 'f["command"]' '"vfmadd" in f["evidence"]["instruction"]')
+	run -0 eval "$command"
+	[[ $output == *vfmadd231ps* && $output != *vmulps* ]]
+
+	objcopy --redefine-sym nan_spreading=nan_spreading.isra.0 "$WORKLOADS/ailments" copied
+	xperf record -q ./copied nan_spreading
+	xperf annotate nan_spreading | grep -q '^nan_spreading.isra.0 '
+	run -1 xperf annotate nan_spread
+}
+
 @test "perf's own files give scalar and narrow, and say what they cannot" {
 	need_command perf
 	perf record -q -N -e cpu-clock -F 999 sh -c \
