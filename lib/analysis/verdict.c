@@ -16,6 +16,9 @@ static const struct threshold {
 	double of_event;
 } value_threshold = { 10, 0.1 }, time_threshold = { 20, 0.5 };
 
+/* Code of no known extent is many functions in one; so much of the event counts in any case. */
+static const double MIN_UNBOUNDED_SHARE = 2;
+
 static const double MIN_LIMIT_SHARE = 5;
 
 #define FINDINGS_OF_STATE (FINDINGS_OF_VALUES | BIT(FINDING_DIRTY_UPPER) | BIT(FINDING_MASK_WASTE))
@@ -115,6 +118,14 @@ static struct error *judge_plain(struct verdict *verdict, u32 event)
 	return NULL;
 }
 
+/* The better example has lanes to show, and then more samples. */
+static int compare_examples(const struct tally *a, const struct tally *b)
+{
+	return compare(!!a->first.nr_operands, !!b->first.nr_operands) ?:
+		       compare(a->samples, b->samples)		       ?:
+		       compare(b->location->offset, a->location->offset);
+}
+
 static void add_to_sum(struct tally_sum *sum, const struct tally *tally)
 {
 	const struct tally *example = sum->example;
@@ -123,8 +134,7 @@ static void add_to_sum(struct tally_sum *sum, const struct tally *tally)
 	sum->with_ftz += tally->with_ftz;
 	sum->with_daz += tally->with_daz;
 	sum->began = example ? min(sum->began, tally->first.time) : tally->first.time;
-	if (!example || (compare(tally->samples, example->samples) ?:
-				 compare(example->location->offset, tally->location->offset)) > 0)
+	if (!example || compare_examples(tally, example) > 0)
 		sum->example = tally;
 }
 
@@ -205,8 +215,12 @@ static u64 estimate_passes(const struct verdict *verdict, const struct tally_sum
 static bool is_meaningful(const struct verdict *verdict, const struct threshold *needed,
 			  const struct tally_sum *sum, u64 samples)
 {
+	double of_event = share_of_event(verdict, samples, sum->event);
+
+	if (of_event >= MIN_UNBOUNDED_SHARE && !function_of(sum->example->location))
+		return true;
 	return percent_of(samples, sum->out_of) >= needed->of_function &&
-	       share_of_event(verdict, samples, sum->event) >= needed->of_event;
+	       of_event >= needed->of_event;
 }
 
 static struct error *judge_kind(struct verdict *verdict, const struct function_total *total,

@@ -88,6 +88,11 @@ check_ailments() {
 		"denormal vfmadd231ps ymm0, ymm1, [rdi]"
 }
 
+@test "healthy code with no file does not hide the rest" {
+	xperf record -q -F 8000 "$WORKLOADS/jitted" seldom
+	expect "$(findings 'f["kind"]')" denormal
+}
+
 # Takes the kind that the vectorizable kernels should get, if any, then the compiler's command.
 check_kernels() {
 	local kind=$1 name expected=()

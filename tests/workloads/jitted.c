@@ -1,4 +1,7 @@
-/* Runs a loop from anonymous memory. Its denormals are only ever in a memory operand. */
+/*
+ * Runs a loop from anonymous memory. Its denormals are only ever in a memory operand.
+ * With an argument, only one call in 16 has them.
+ */
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -19,7 +22,7 @@ __asm__(".pushsection .rodata\n"
 	"loop_end:\n"
 	".popsection");
 
-int main(void)
+int main(int argc, char **argv __attribute__((unused)))
 {
 	void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -35,7 +38,7 @@ int main(void)
 		tiny[i] = 1e-41f;
 		one[i] = 1;
 	}
-	while (clock() < CLOCKS_PER_SEC / 4)
-		loop(tiny, one);
+	for (unsigned int i = 0; clock() < CLOCKS_PER_SEC / 4; i++)
+		loop(argc > 1 && i % 16 ? one : tiny, one);
 	return 0;
 }
