@@ -113,7 +113,7 @@ static struct error *list_unseen(struct annotated_function *function, const stru
 	for (; *next < end && code_decode(code, *next - function->location->address, &line.insn);
 	     *next += line.insn.length) {
 		line.address = *next;
-		line.line = location_line(location_at(function->location, *next));
+		line.line = author_line(location_at(function->location, *next));
 		TRY(vector_append(&function->insns, line));
 	}
 	return NULL;
@@ -133,7 +133,7 @@ static struct error *list_seen(struct annotated_function *function, const struct
 		location = location_at(location, placed->address);
 	if (!line.insn.length)
 		code_decode(&code, placed->sighting->offset, &line.insn);
-	line.line = location_line(location);
+	line.line = author_line(location);
 	return vector_append(&function->insns, line);
 }
 

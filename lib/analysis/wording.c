@@ -81,7 +81,7 @@ static struct error *add_finding(struct findings *findings, const struct recordi
 				 const struct finding *counts, u32 event,
 				 const struct location *location, struct finding **ret)
 {
-	const struct source_line *line = location_line(location);
+	const struct source_line *line = author_line(location);
 	__cleanup_buffer struct buffer srcline = {};
 	char label[FUNCTION_LABEL_MAX];
 	struct finding *finding;

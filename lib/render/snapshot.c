@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/analysis/fp_mode.h"
+#include "lib/analysis/function.h"
 #include "lib/base/number.h"
 #include "lib/base/text.h"
 #include "lib/render/lanes.h"
@@ -43,7 +44,8 @@ static void render_where(struct buffer *out, const struct snapshot_view *view,
 			 const struct location *location)
 {
 	const struct source_frames *frames = location_frames(location);
-	const struct source_frame *frame = &frames->items[view->no_inline ? frames->nr - 1 : 0];
+	const struct source_frame *frame =
+		view->no_inline ? &frames->items[frames->nr - 1] : author_frame(frames);
 	u64 start = function_of(location);
 	char label[FUNCTION_LABEL_MAX];
 

@@ -62,6 +62,23 @@ check_ailments() {
 	run -1 xperf annotate nan_spread
 }
 
+@test "the line of an intrinsic is the one that calls it" {
+	cat >sum.c <<-EOF
+		#include <immintrin.h>
+		volatile __m256 tiny = { 1e-41f };
+		int main(void)
+		{
+			__m256 sum = tiny, step = tiny;
+			for (int i = 0; i < 50000000; i++) sum = _mm256_fmsub_ps(step, step, sum);
+			tiny = sum;
+		}
+	EOF
+	gcc -O2 -g -mfma -o sum sum.c
+	xperf record -q -F 4000 ./sum
+	expect "$(findings 'f["srcline"]')" sum.c:6
+	[[ $(xperf annotate main && xperf regs --sym main) != *intrin.h* ]]
+}
+
 @test "perf's own files give scalar and narrow, and say what they cannot" {
 	need_command perf
 	perf record -q -N -e cpu-clock -F 999 sh -c \
