@@ -46,7 +46,8 @@ static struct error *read_events(const struct input *input, const struct file_he
 {
 	__cleanup_buffer struct buffer entries = {};
 	__cleanup_buffer struct buffer ids = {};
-	u64 entry_size = header->attr_entry_size, attr_size = entry_size - sizeof(struct section);
+	u64 entry_size = header->attr_entry_size;
+	u64 attr_size = entry_size - min(entry_size, sizeof(struct section));
 
 	if (attr_size < PERF_ATTR_SIZE_VER0 || attr_size > LIMIT_ATTR_SIZE)
 		return error_new(ERROR_FORMAT,

@@ -210,6 +210,8 @@ save(pipe_file(start + b"".join(frames) + end), "damaged")'
 @test "what is past a limit is refused quickly, with its offset" {
 	build_recording 'save(patched(plain_file(sample(1)), 16, words(1 << 40)))'
 	assert_refused "at offset 16 is 1099511627760, outside the limits of 64 to 4096"
+	build_recording 'save(patched(plain_file(sample(1)), 16, words(0)))'
+	assert_refused "at offset 16 is 0, outside"
 	build_recording 'save(patched(plain_file(sample(1)), 32, words(1 << 62)))'
 	assert_refused "at offset 104 are more than the limit of 64 MiB"
 	build_recording 'save(pipe_file(record(66, struct.pack("<II", 1 << 31, 0))))'
