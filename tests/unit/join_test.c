@@ -19,7 +19,9 @@ static void make_pair(void)
 		.tid = 7,
 		.time = 200,
 		.ip = snapshot.gprs[X86_IP],
-		.intr_regs = { PERF_SAMPLE_REGS_ABI_64, X86_GPR_MASK, sample_gprs },
+		.intr_regs = { .abi = PERF_SAMPLE_REGS_ABI_64,
+			       .mask = X86_GPR_MASK,
+			       .values = sample_gprs },
 	};
 }
 
