@@ -30,6 +30,8 @@ zsh_completes() {
 	[ "$(bash_offers 'script --lanes=f')" = "f16 f32 f64" ]
 	[ "$(bash_offers 'script -F comm,ire')" = comm,iregs ]
 	[ "$(bash_offers 'report --sort srcl')" = srcline ]
+	[ "$(bash_offers 'report --fail-on nan,fp-')" = "nan,fp-mode nan,fp-trap" ]
+	[ "$(bash_offers 'regs --where d')" = denormal ]
 	[ "$(bash_offers 'record -e cs,task-')" = cs,task-clock ]
 	[ "$(bash_offers 'record -F 99 --intr-regs=AX,xm')" = AX,XMM0-15 ]
 	[ "$(bash_offers 'record --capture=p')" = ptrace ]
@@ -54,7 +56,7 @@ zsh_completes() {
 	touch one.data
 	diff <(zsh_completes scr 'script --js' 'script -i on' 'script --lanes=bf' 'script -F comm,ire' \
 		'report --percent-l' 'record -e cs,task-' 'record --intr-regs=AX,xm' 'record --capture=p' \
-		'list --pmu t') - <<-EOF
+		'list --pmu t' 'report --fail-on=den') - <<-EOF
 		script
 		script --json
 		script -i one.data
@@ -65,5 +67,6 @@ zsh_completes() {
 		record --intr-regs=AX,XMM0-15
 		record --capture=ptrace
 		list --pmu tremont
+		report --fail-on=denormal
 	EOF
 }
