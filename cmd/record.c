@@ -16,6 +16,7 @@ enum {
 	EXIT_NOT_FOUND = 127,
 	DEFAULT_STACK_SIZE = 8192,
 	MAX_STACK_SIZE = 65528,
+	MAX_RING_PAGES = 1 << 18,
 	/* Below this share of matched samples, the user should hear of it. */
 	FEW_MATCHED_PERCENT = 80,
 	ENOUGH_SAMPLES = 50,
@@ -112,6 +113,18 @@ static struct error *set_compression(const struct option_spec *option, const cha
 	return NULL;
 }
 
+static struct error *set_ring_size(const struct option_spec *option, const char *arg)
+{
+	u64 pages, *size = option->value;
+
+	if (!text_to_u64(arg, &pages) || !pages || pages > MAX_RING_PAGES)
+		return error_new(ERROR_USAGE, "--%s takes 1 to %d pages, not '%s'",
+				 option->long_name, MAX_RING_PAGES, arg);
+	for (*size = getpagesize(); *size < pages * getpagesize();)
+		*size *= 2;
+	return NULL;
+}
+
 static struct error *add_traps(const struct option_spec *option, const char *arg)
 {
 	/* In the order of MXCSR's flags. */
@@ -163,6 +176,8 @@ static char **parse_record_options(struct record *record, int argc, char **argv)
 			   "write to FILE (perf.data); %r rank, %h host, %p pid"),
 		OPT_OPTIONAL('z', "compression-level", "LEVEL", set_compression,
 			     &record->compression_level, "zstd level (1); -z0 for none"),
+		OPT_CALLBACK('m', "mmap-pages", "PAGES", set_ring_size, &record->target.ring_size,
+			     "size of each CPU's ring buffer"),
 		OPT_STRING('p', "pid", "PID,...", &record->pids, "sample running processes"),
 		OPT_STRING('t', "tid", "TID,...", &record->tids, "sample running threads"),
 		OPT_FLAG('a', "all-cpus", &record->all_cpus, "sample every CPU"),

@@ -20,6 +20,7 @@ struct capture_target {
 	struct pid_list ids;  /* -p or -t; or the workload */
 	bool threads_only;    /* -t: neither their siblings nor their children */
 	struct cpu_list cpus; /* -C; empty for all */
+	u64 ring_size;	      /* -m: for each CPU, a power of two; or 0 */
 };
 
 struct cpu_ring {

@@ -26,6 +26,8 @@ static size_t wanted_ring_size(const struct capture *capture)
 			RING_SIZE;
 	struct rlimit locked;
 
+	if (capture->target->ring_size)
+		return capture->target->ring_size;
 	/* Past the default, rings count against this limit, and the monitor needs some too. */
 	if (!geteuid() || getrlimit(RLIMIT_MEMLOCK, &locked))
 		return size;

@@ -16,13 +16,10 @@ void job_signals_fill(sigset_t *set)
 		sigdelset(set, *signal);
 }
 
-pid_t job_witness_start(struct job_shared *shared)
+static __attribute__((noreturn)) void run_witness(struct job_shared *shared, pid_t parent)
 {
-	pid_t parent = getpid(), pid = fork();
 	sigset_t watched;
 
-	if (pid)
-		return pid;
 	prctl(PR_SET_NAME, "xperf-witness");
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	close_range(0, ~0u, 0);
@@ -40,6 +37,20 @@ pid_t job_witness_start(struct job_shared *shared)
 	_exit(0);
 }
 
+bool job_hangs_on_caller(void)
+{
+	return getsid(getppid()) == getsid(0) && getpgid(getppid()) != getpgrp();
+}
+
+pid_t job_witness_start(struct job_shared *shared)
+{
+	pid_t parent = getpid(), pid = fork();
+
+	if (!pid)
+		run_witness(shared, parent);
+	return pid;
+}
+
 void job_witness_rescue(pid_t witness, const struct job_shared *shared)
 {
 	pid_t group = witness > 0 ? getpgid(witness) : -1;
@@ -52,6 +63,8 @@ void job_witness_stop(pid_t witness)
 {
 	/* The tracer's wait may have reaped it, and then the pid is not ours. */
 	if (witness > 0 && !waitpid(witness, NULL, WNOHANG)) {
+		/* Only an exit, not a move, makes the kernel hang up the group that it orphans. */
+		setpgid(witness, witness);
 		kill(witness, SIGKILL);
 		waitpid(witness, NULL, 0);
 	}

@@ -2,8 +2,9 @@
  * An idle process in the process group of xperf and its workload.
  *
  * It counts the signals that the whole group gets, so that the recorder passes
- * on only those meant for it alone. And with its parent outside the group, the
- * group is not orphaned when xperf is killed, which would hang up a stopped job.
+ * on only those meant for it alone. And where xperf is what ties the group to
+ * its shell, the witness is a second tie: the kernel hangs up a stopped job that
+ * loses its last.
  */
 #pragma once
 
@@ -19,6 +20,9 @@ struct job_shared {
 
 /* The signals that the recorder takes for the workload's. */
 void job_signals_fill(sigset_t *set);
+
+/* Whether the caller's exit could orphan its process group. */
+bool job_hangs_on_caller(void);
 
 /* Forks the witness, which dies with the caller. */
 pid_t job_witness_start(struct job_shared *shared);

@@ -121,7 +121,7 @@ static void let_go(struct monitor_loop *loop)
 }
 
 static __attribute__((noreturn)) void run_monitor(int socket, struct capture *capture,
-						  const struct workload *workload)
+						  const struct workload *workload, bool ties_job)
 {
 	struct monitor_loop loop = { .socket = socket };
 	struct buffer env = {};
@@ -134,8 +134,11 @@ static __attribute__((noreturn)) void run_monitor(int socket, struct capture *ca
 	prctl(PR_SET_NAME, "xperf-monitor");
 	if (workload->pid)
 		loop.witness = job_witness_start(&capture->counters->job);
-	/* Out of reach of Ctrl-Z, and of a signal to the job. */
-	setpgid(0, 0);
+	/* Out of reach of Ctrl-Z. Only from within the session is the witness a tie. */
+	if (ties_job)
+		setpgid(0, 0);
+	else
+		setsid();
 
 	err = set_up(&loop, capture, workload, &env);
 	greet(socket, err, &env);
@@ -153,6 +156,7 @@ struct error *monitor_start(struct monitor *monitor, struct capture *capture,
 			    const struct workload *workload, struct buffer *ret_env)
 {
 	__cleanup_free struct greeting *greeting = calloc(1, sizeof(*greeting));
+	bool ties_job = job_hangs_on_caller();
 	ssize_t size;
 	int ends[2];
 	pid_t pid;
@@ -165,7 +169,7 @@ struct error *monitor_start(struct monitor *monitor, struct capture *capture,
 	if (!pid) {
 		close(ends[0]);
 		close(workload->socket);
-		run_monitor(ends[1], capture, workload);
+		run_monitor(ends[1], capture, workload, ties_job);
 	}
 	close(ends[1]);
 	if (pid < 0) {

@@ -132,6 +132,11 @@ record_in_background() {
 	done
 }
 
+@test "-m sets the size of the rings" {
+	xperf record -m 1 -F 4000 sh -c 'kill -STOP $PPID; "$0" plain 0.1; kill -CONT $PPID' "$WORKLOADS/lockstep"
+	between 250 "$(total lost)" 600
+}
+
 @test "low limits shrink the buffers, or are named" {
 	enter_public_directory "$WORKLOADS/lockstep" "$WORKLOADS/process_habits"
 	for path in agent ptrace; do

@@ -97,6 +97,12 @@ job_ends_normally() {
 	done
 }
 
+@test "a stopped process in an orphaned group is not hung up when xperf ends" {
+	run -0 setsid -w sh -c 'sleep 60 & kill -STOP $!; "$0" record -q true; "$0" record -q -p $! -- true
+		sleep 0.1; grep State /proc/$!/status; kill -9 $!' "$XPERF"
+	[[ $output == *stopped* ]]
+}
+
 @test "a signal to the whole job reaches the program once" {
 	set -m
 	"$XPERF" record sh -c 'trap "echo got" TERM; touch ready; while [ ! -e done ]; do sleep 0.01; done' >out &
