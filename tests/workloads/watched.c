@@ -13,7 +13,10 @@ enum {
 static __attribute__((noinline)) void write_watched(volatile uint64_t *word)
 {
 	for (uint64_t count = 1; count <= WRITES; count++)
-		__asm__ volatile("movq %1, %%xmm7; movq %1, %0" : "=m"(*word) : "r"(count) : "xmm7");
+		__asm__ volatile("movq %1, %%xmm7; movq %1, %0"
+				 : "=m"(*word)
+				 : "r"(count)
+				 : "xmm7");
 }
 
 int main(void)
