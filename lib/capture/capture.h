@@ -32,6 +32,7 @@ struct cpu_ring {
 /* In memory that both processes share. */
 struct capture_counters {
 	u64 kernel_lost; /* by events that have been closed */
+	bool ring_was_full;
 	u64 relay_lost_samples;
 	u64 relay_lost_states;
 	u32 paths; /* a bit for each enum capture_path that a process was given */

@@ -1,6 +1,7 @@
 #include "lib/capture/recorder.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
@@ -242,8 +243,10 @@ static void gather(struct recorder *recorder)
 	u64 lost, dropped = pool_drain(&capture->pool, collator_add_snapshot, recorder->collator);
 
 	/* The relay comes last: it tells whose ids the other rings' samples carry. */
-	vector_for_each(ring, &capture->rings)
-		ring_drain(&ring->ring, collator_add_record, recorder->collator);
+	vector_for_each(ring, &capture->rings) {
+		if (ring_drain(&ring->ring, collator_add_record, recorder->collator))
+			capture->counters->ring_was_full = true;
+	}
 	ring_drain(&capture->relay, collator_add_record, recorder->collator);
 
 	lost = __atomic_exchange_n(&capture->counters->relay_lost_samples, 0, __ATOMIC_RELAXED);
@@ -305,7 +308,7 @@ static struct error *record_until_end(struct recorder *recorder)
 static void stop_capture(struct recorder *recorder)
 {
 	struct capture *capture = &recorder->capture;
-	u64 told;
+	u64 told, untold;
 
 	event_set_disable(&recorder->events);
 	monitor_stop(&recorder->monitor);
@@ -314,8 +317,14 @@ static void stop_capture(struct recorder *recorder)
 	event_set_close(&recorder->events, capture);
 
 	told = recorder->totals.lost - recorder->lost_outside_rings;
-	add_lost(recorder,
-		 capture->counters->kernel_lost - min(told, capture->counters->kernel_lost));
+	untold = capture->counters->kernel_lost - min(told, capture->counters->kernel_lost);
+	/* In a guest, a clock's count also grows while every ring has room. */
+	if (capture->counters->ring_was_full)
+		add_lost(recorder, untold);
+	else if (untold)
+		log_verbose("the kernel counts %" PRIu64
+			    " samples as missed, though no ring was full",
+			    untold);
 }
 
 static struct error *finish_file(struct recorder *recorder)

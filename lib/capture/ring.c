@@ -38,15 +38,16 @@ void ring_unmap(struct ring *ring)
 	ring->control = NULL;
 }
 
-void ring_drain(struct ring *ring, ring_record_fn *consume, void *context)
+bool ring_drain(struct ring *ring, ring_record_fn *consume, void *context)
 {
 	static u64 unwrapped[(UINT16_MAX + 1) / sizeof(u64)];
-	u64 head, tail;
+	u64 head, tail, start;
 
 	if (!ring->control)
-		return;
+		return false;
+	start = ring->control->data_tail;
 	head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-	for (tail = ring->control->data_tail; tail < head;) {
+	for (tail = start; tail < head;) {
 		size_t at = tail & (ring->size - 1), to_end = ring->size - at;
 		/* Sizes are multiples of 8, so a header never wraps. */
 		const struct record_header *record = (const void *)(ring_data(ring) + at);
@@ -60,6 +61,8 @@ void ring_drain(struct ring *ring, ring_record_fn *consume, void *context)
 		tail += size;
 		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 	}
+	head = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED);
+	return head - start + min(ring->size / 2, sizeof(unwrapped)) > ring->size;
 }
 
 void records_drain(struct buffer *records, ring_record_fn *consume, void *context)

@@ -21,8 +21,11 @@ void ring_unmap(struct ring *ring);
 /* The record is valid only during the call. */
 typedef void ring_record_fn(const struct record_header *record, void *context);
 
-/* Consumes every record that is there now. Not reentrant. */
-void ring_drain(struct ring *ring, ring_record_fn *consume, void *context);
+/*
+ * Consumes every record that is there now. Returns whether the ring was so full that the
+ * writer may have dropped some. Not reentrant.
+ */
+bool ring_drain(struct ring *ring, ring_record_fn *consume, void *context);
 
 /* The same for records built in a buffer, which it empties. */
 void records_drain(struct buffer *records, ring_record_fn *consume, void *context);

@@ -124,7 +124,8 @@ static void relay_sample(const struct record_header *record, void *context)
 
 void tracee_drain(struct tracee *tracee, struct capture *capture)
 {
-	ring_drain(&tracee->ring, relay_sample, &(struct drain){ capture, tracee, false });
+	if (ring_drain(&tracee->ring, relay_sample, &(struct drain){ capture, tracee, false }))
+		capture->counters->ring_was_full = true;
 }
 
 /*
