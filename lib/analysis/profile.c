@@ -51,3 +51,12 @@ u64 profile_lost_samples(const struct profile *profile)
 		lost += input->recording->totals.lost;
 	return lost;
 }
+
+struct note_gaps profile_gaps(const struct profile *profile)
+{
+	struct note_gaps gaps = {};
+
+	vector_for_each(input, &profile->inputs)
+		gaps_add(&gaps, &input->recording->totals.gaps);
+	return gaps;
+}

@@ -11,6 +11,7 @@
 #include "lib/analysis/session.h"
 #include "lib/analysis/timeline.h"
 #include "lib/base/intern.h"
+#include "lib/data/gaps.h"
 
 struct weight {
 	u64 samples;
@@ -152,7 +153,9 @@ static inline bool profile_shows_event(const struct profile *profile, u32 event)
 	return profile->events.items[event].all.samples || event == profile_main_event(profile);
 }
 
+/* Of all inputs. */
 u64 profile_lost_samples(const struct profile *profile);
+struct note_gaps profile_gaps(const struct profile *profile);
 
 /* The places of @entry's stack, the innermost first; only its own if it has none. */
 static inline const u32 *profile_stack(const struct profile *profile,

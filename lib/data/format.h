@@ -99,6 +99,7 @@ enum note_tag {
 	NOTE_FILE_STAMP = 6, /* struct note_file_stamp: stands in for a missing build id */
 	NOTE_VDSO = 7,	     /* the vDSO's ELF image */
 	NOTE_END = 8,	     /* struct note_end; a recording without it was cut off */
+	NOTE_GAPS = 9,	     /* struct note_gaps; may repeat, and the last one counts */
 };
 
 enum capture_path {
@@ -137,6 +138,14 @@ struct note_end {
 	u32 paths;	 /* a bit for each enum capture_path that was used */
 	u32 timer_rate;	 /* samples per CPU second reached by CAPTURE_TIMER, else 0 */
 	u64 lost_states; /* vector states dropped by a full ring; their samples remain */
+} __packed;
+
+struct note_gaps {
+	u64 unsampled_threads;
+	u64 dropped_traps;
+	u64 unread_operands; /* samples whose memory operands could not be looked for */
+	u64 cpu_time; /* nanoseconds that the kernel accounted in the sampled modes; 0 if unknown */
+	u64 sampled_time; /* the sum of the clock samples' periods */
 } __packed;
 
 enum sample_tag {

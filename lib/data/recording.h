@@ -42,6 +42,7 @@ struct recording_totals {
 	u32 capture_paths; /* a bit for each enum capture_path that was used */
 	u32 timer_rate;	   /* as in struct note_end */
 	bool cut_off;	   /* the file ends early, or is damaged */
+	struct note_gaps gaps;
 };
 
 struct recording {

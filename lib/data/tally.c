@@ -4,6 +4,7 @@
 
 #include "lib/base/log.h"
 #include "lib/data/facts.h"
+#include "lib/data/gaps.h"
 #include "lib/data/item.h"
 
 /* In a PERF_RECORD_LOST_SAMPLES: dropped on purpose, by the user's filter. */
@@ -16,6 +17,8 @@ static void tally_notes(struct tally *tally, struct recording_totals *totals,
 	u32 tag;
 
 	while (item_next(&items, &tag, &payload)) {
+		if (tag == NOTE_GAPS && cursor_left(&payload) >= sizeof(totals->gaps))
+			memcpy(&totals->gaps, payload.at, sizeof(totals->gaps));
 		if (tag != NOTE_END)
 			continue;
 		tally->has_end_note = true;
@@ -63,6 +66,7 @@ static void warn_skipped(const struct recording *recording, struct oddity oddity
 void tally_warn(const struct tally *tally, const struct recording *recording)
 {
 	const struct recording_totals *totals = &recording->totals;
+	struct gap_texts gaps = gaps_describe(&totals->gaps);
 	char unknown[sizeof("of unknown type, such as 4294967295")];
 
 	if (tally->has_hardware_trace)
@@ -87,4 +91,6 @@ void tally_warn(const struct tally *tally, const struct recording *recording)
 			    " sample%s while recording; a lower -F avoids that",
 			    recording->name, totals->lost_states,
 			    totals->lost_states > 1 ? "s" : "");
+	for (size_t i = 0; i < gaps.nr; i++)
+		log_warning("'%s': %s", recording->name, gaps.items[i]);
 }

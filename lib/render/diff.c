@@ -202,6 +202,7 @@ static void print_functions(struct buffer *out, const struct style *style,
 static void print_totals(struct buffer *out, const struct comparison *comparison, int side)
 {
 	const struct profile_event *event = comparison->events[side];
+	struct gap_texts gaps = gaps_describe(&recording_of(comparison, side)->totals.gaps);
 
 	buffer_printf(out, "# %s: ", side_names[side]);
 	buffer_add_printable(out, recording_of(comparison, side)->name);
@@ -212,6 +213,8 @@ static void print_totals(struct buffer *out, const struct comparison *comparison
 	buffer_printf(out, "' in %" PRIu64 " samples, %" PRIu64 " with vectors, %" PRIu64 " lost\n",
 		      event->all.samples, event->vector_samples,
 		      profile_lost_samples(comparison->profiles[side]));
+	for (size_t i = 0; i < gaps.nr; i++)
+		buffer_printf(out, "# %s is incomplete: %s\n", side_names[side], gaps.items[i]);
 }
 
 /* A finding that one side lacks may only have gone unjudged there, so its limits are shown too. */
@@ -256,6 +259,7 @@ static struct json_object *totals_to_json(const struct comparison *comparison, i
 	json_set_u64(object, "samples", event->all.samples);
 	json_set_u64(object, "vector_samples", event->vector_samples);
 	json_set_u64(object, "lost", profile_lost_samples(comparison->profiles[side]));
+	json_set_gaps(object, profile_gaps(comparison->profiles[side]));
 	json_set_u64(object, "period", event->all.period);
 	findings_set_json(object, &comparison->profiles[side]->findings);
 	return object;

@@ -46,6 +46,7 @@ void json_set_kinds(struct json_object *object, const char *key, u32 kinds);
 
 /* Sets "width" to the usual one, and "widths" to the samples of each. */
 void json_set_widths(struct json_object *object, const struct width_mix *mix);
+void json_set_gaps(struct json_object *object, struct note_gaps gaps);
 
 /* What the overheads of @event are shares of. */
 static inline u64 report_whole(const struct report_options *options,

@@ -22,6 +22,21 @@ void json_set_widths(struct json_object *object, const struct width_mix *mix)
 	json_set_text(object, "width", insn_width_name(width_mix_usual(mix)));
 }
 
+void json_set_gaps(struct json_object *object, struct note_gaps gaps)
+{
+	struct json_object *members = json_set_object(object, "gaps"), *descriptions;
+	struct gap_texts texts = gaps_describe(&gaps);
+
+	json_set_u64(members, "unsampled_threads", gaps.unsampled_threads);
+	json_set_u64(members, "dropped_traps", gaps.dropped_traps);
+	json_set_u64(members, "unread_operands", gaps.unread_operands);
+	json_set_u64(members, "cpu_time", gaps.cpu_time);
+	json_set_u64(members, "sampled_time", gaps.sampled_time);
+	descriptions = json_set_array(members, "descriptions");
+	for (size_t i = 0; i < texts.nr; i++)
+		json_append(descriptions, json_text(texts.items[i]));
+}
+
 static void set_key(struct json_object *object, const struct sort_key *key,
 		    const struct cell_source *source)
 {
@@ -86,6 +101,7 @@ static void set_totals(struct json_object *report, const struct profile *profile
 	json_set_u64(report, "samples", samples);
 	json_set_u64(report, "vector_samples", vector_samples);
 	json_set_u64(report, "lost", profile_lost_samples(profile));
+	json_set_gaps(report, profile_gaps(profile));
 }
 
 static struct json_object *event_to_json(const struct profile_event *event)
@@ -112,6 +128,7 @@ static struct json_object *input_to_json(const struct recording *recording)
 	json_set_u64(object, "lost", recording->totals.lost);
 	json_set_u64(object, "lost_vector_states", recording->totals.lost_states);
 	json_set_bool(object, "cut_off", recording->totals.cut_off);
+	json_set_gaps(object, recording->totals.gaps);
 	return object;
 }
 

@@ -209,6 +209,17 @@ static struct error *print_event(struct table *table, struct call_graph_printer 
 	return buffer_error(&table->cell);
 }
 
+static void print_losses(struct buffer *out, const struct profile *profile)
+{
+	struct note_gaps gaps = profile_gaps(profile);
+	struct gap_texts texts = gaps_describe(&gaps);
+
+	buffer_printf(out, "# Total Lost Samples: %" PRIu64 "\n", profile_lost_samples(profile));
+	for (size_t i = 0; i < texts.nr; i++)
+		buffer_printf(out, "# Incomplete: %s\n", texts.items[i]);
+	buffer_add_string(out, "#\n");
+}
+
 struct error *report_print_table(struct sink *sink, const struct profile *profile,
 				 const struct report_options *options)
 {
@@ -228,8 +239,7 @@ struct error *report_print_table(struct sink *sink, const struct profile *profil
 	if (!options->quiet && sink->style.columns && profile->findings.nr)
 		buffer_printf(&sink->text, "# Findings at the end: %zu\n", profile->findings.nr);
 	if (!options->quiet)
-		buffer_printf(&sink->text, "# Total Lost Samples: %" PRIu64 "\n#\n",
-			      profile_lost_samples(profile));
+		print_losses(&sink->text, profile);
 
 	for (u32 event = 0; event < profile->events.nr; event++) {
 		table.event = &profile->events.items[event];

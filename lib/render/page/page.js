@@ -23,6 +23,7 @@ function showTotals() {
 		total(count(report.lost), 'lost'),
 		report.truncated_stacks > 0 && total(share(report.truncated_stacks, sum(report.mix)), 'stacks cut short'),
 		el('', mixBar(report.mix), mixLegend(report.mix)));
+	fill(byId('gaps'), report.gaps.descriptions.map(text => el('p.gap', el('b', 'Incomplete: '), `${text}.`)));
 }
 
 // Findings

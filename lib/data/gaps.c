@@ -1,0 +1,46 @@
+#include "lib/data/gaps.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* The two clocks never quite agree, least of all over a short run. */
+#define ENOUGH_COVERAGE 0.9
+#define MIN_MISSING_TIME (50 * NSEC_PER_MSEC)
+
+#define add_text(texts, ...) \
+	snprintf((texts)->items[(texts)->nr++], sizeof(*(texts)->items), __VA_ARGS__)
+
+struct gap_texts gaps_describe(const struct note_gaps *gaps)
+{
+	double coverage = gaps->cpu_time ? (double)gaps->sampled_time / (double)gaps->cpu_time : 1;
+	struct gap_texts texts = {};
+
+	if (gaps->unsampled_threads)
+		add_text(&texts, "%" PRIu64 " %s not sampled", gaps->unsampled_threads,
+			 gaps->unsampled_threads > 1 ? "threads were" : "thread was");
+	if (gaps->dropped_traps)
+		add_text(&texts, "%" PRIu64 " %s dropped", gaps->dropped_traps,
+			 gaps->dropped_traps > 1 ? "traps were" : "trap was");
+	if (gaps->unread_operands)
+		add_text(&texts, "the memory operands of %" PRIu64 " sample%s were not read",
+			 gaps->unread_operands, gaps->unread_operands > 1 ? "s" : "");
+	if (coverage < ENOUGH_COVERAGE && gaps->cpu_time - gaps->sampled_time >= MIN_MISSING_TIME)
+		add_text(&texts,
+			 "samples cover %d%% of the %.2f s of CPU time that the kernel accounted; "
+			 "short-lived threads and processes are under-counted",
+			 (int)(100.0 * (double)gaps->sampled_time / (double)gaps->cpu_time),
+			 (double)gaps->cpu_time / NSEC_PER_SEC);
+	return texts;
+}
+
+void gaps_add(struct note_gaps *sum, const struct note_gaps *more)
+{
+	sum->unsampled_threads += more->unsampled_threads;
+	sum->dropped_traps += more->dropped_traps;
+	sum->unread_operands += more->unread_operands;
+	/* Samples of an unknown total would hide what another recording misses. */
+	if (more->cpu_time) {
+		sum->cpu_time += more->cpu_time;
+		sum->sampled_time += more->sampled_time;
+	}
+}
