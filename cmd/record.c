@@ -10,6 +10,7 @@
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/capture/recorder.h"
+#include "lib/data/gaps.h"
 
 enum {
 	EXIT_CANNOT_EXECUTE = 126,
@@ -256,6 +257,10 @@ static struct error *list_registers(void)
 
 static void warn_of_gaps(const struct record *record, const struct capture_totals *totals)
 {
+	const struct gap_texts gaps = gaps_describe(&totals->gaps);
+
+	for (size_t i = 0; i < gaps.nr; i++)
+		log_warning("%s", gaps.items[i]);
 	if (totals->lost_states)
 		log_warning("%" PRIu64
 			    " samples lost their vector state to a full buffer; try a lower -F",

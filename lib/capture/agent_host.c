@@ -9,7 +9,6 @@
 
 #include "lib/base/file.h"
 #include "lib/capture/poller.h"
-#include "lib/event/kernel.h"
 
 /* The agent's library is part of the binary, so that xperf is one file. */
 __asm__(".pushsection .rodata\n"
@@ -19,24 +18,25 @@ __asm__(".pushsection .rodata\n"
 extern const char agent_image[] __attribute__((visibility("hidden")));
 extern const char agent_image_end[] __attribute__((visibility("hidden")));
 
-static struct error *create_library(struct agent_host *host)
+struct error *agent_library_create(int *ret_fd)
 {
-	int errnum;
+	__cleanup_close int fd = memfd_create("xperf-agent", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	int errnum =
+		fd < 0 ? errno : file_write_all(fd, agent_image, agent_image_end - agent_image);
 
-	host->library_fd = memfd_create("xperf-agent", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	errnum = host->library_fd < 0 ? errno :
-					file_write_all(host->library_fd, agent_image,
-						       agent_image_end - agent_image);
 	if (errnum)
 		return error_system(errnum, "cannot create the agent's library");
-	if (fcntl(host->library_fd, F_ADD_SEALS,
-		  F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
+	if (fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
 		return error_system(errno, "cannot seal the agent's library");
-	snprintf(host->preload.library, sizeof(host->preload.library), "/proc/%d/fd/%d", getpid(),
-		 host->library_fd);
-	if (access(host->preload.library, R_OK))
-		return error_system(errno, "cannot offer the agent as '%s'", host->preload.library);
+	*ret_fd = take_fd(&fd);
 	return NULL;
+}
+
+static struct error *offer_file(const struct capture *capture, int fd, char ret[AGENT_PATH_SIZE])
+{
+	snprintf(ret, AGENT_PATH_SIZE, "/proc/%d/fd/%d", capture->witness, fd);
+	return access(ret, R_OK) ? error_system(errno, "cannot offer the agent as '%s'", ret) :
+				   NULL;
 }
 
 static struct error *start_listening(struct agent_host *host)
@@ -57,53 +57,7 @@ static struct error *start_listening(struct agent_host *host)
 	return NULL;
 }
 
-static void ignore_signal(int signal __maybe_unused)
-{
-}
-
-/*
- * Older kernels send an event's SIGTRAP at once, and so cut system calls short; newer ones wait
- * for the return to user mode. A read that faults under a signalling event shows which this is.
- */
-static struct error *probe_signals(const struct capture *capture, bool *ret_safe_in_kernel)
-{
-	const struct event_attr attr = { .perf = {
-						 .type = PERF_TYPE_SOFTWARE,
-						 .config = PERF_COUNT_SW_PAGE_FAULTS,
-						 .sample_period = 1,
-						 .exclude_kernel =
-							 capture->plan->events.items[0]
-								 .attr.perf.exclude_kernel,
-						 .exclude_user = true,
-						 .inherit = true,
-						 .inherit_thread = true,
-						 .remove_on_exec = true,
-						 .sigtrap = true,
-					 } };
-	const size_t size = 32 * (size_t)getpagesize();
-	__cleanup_close int event = kernel_event_open(&attr, 0, -1, -1), zero = -1;
-	sigset_t trap, mask;
-	void *pages;
-
-	if (event < 0)
-		return error_system(
-			errno,
-			"this kernel cannot signal from a perf event (that came with Linux 5.13)");
-	sigemptyset(&trap);
-	sigaddset(&trap, SIGTRAP);
-	signal(SIGTRAP, ignore_signal);
-	sigprocmask(SIG_UNBLOCK, &trap, &mask);
-	zero = open("/dev/zero", O_RDONLY | O_CLOEXEC);
-	pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	*ret_safe_in_kernel = !attr.perf.exclude_kernel && read(zero, pages, size) == (ssize_t)size;
-	close_fd(&event);
-	sigprocmask(SIG_SETMASK, &mask, NULL);
-	if (pages != MAP_FAILED)
-		munmap(pages, size);
-	return NULL;
-}
-
-/* All that decides whether a process can open the monitor's files and reach its socket. */
+/* All that decides whether a process can open the witness's files and reach the monitor. */
 static void describe_credentials(pid_t pid, struct buffer *out)
 {
 	static const char *const keys[] = { "Uid",	  "Gid",     "CapPrm",	       "CapBnd",
@@ -135,25 +89,21 @@ struct error *agent_host_init(struct agent_host *host, const struct capture *cap
 		.monitor = getpid(),
 		.nr_slots = capture->pool.nr_slots,
 		.slot_size = capture->pool.slot_size,
-		.shape = capture->shape,
+		.shape = capture_agent_shape(capture),
 		.layout = capture->layout,
 		.traps = capture->traps,
 	};
-	snprintf(host->settings.pool_path, sizeof(host->settings.pool_path), "/proc/%d/fd/%d",
-		 getpid(), capture->pool_fd);
-	if (capture_has_perf_events(capture))
-		TRY(probe_signals(capture, &host->signals_in_kernel_are_safe));
-	else
+	if (capture->agent_signals == SIGNALS_OF_TIMERS)
 		host->settings.timer_period = capture_clock_period(capture);
-	describe_credentials(getpid(), &host->own_credentials);
-	TRY(create_library(host));
+	describe_credentials(capture->witness, &host->own_credentials);
+	TRY(offer_file(capture, capture->library_fd, host->preload.library));
+	TRY(offer_file(capture, capture->pool_fd, host->settings.pool_path));
 	return start_listening(host);
 }
 
 void agent_host_deinit(struct agent_host *host)
 {
 	close_fd(&host->listener);
-	close_fd(&host->library_fd);
 	buffer_deinit(&host->own_credentials);
 }
 

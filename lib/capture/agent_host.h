@@ -7,17 +7,17 @@
 #include "lib/capture/program.h"
 
 struct agent_host {
-	int library_fd;
 	int listener; /* -1 if there is no agent */
 	int poller;
 	struct agent_settings settings;
 	struct agent_preload preload;
 	struct buffer own_credentials;
-	bool signals_in_kernel_are_safe;
 };
 
-#define AGENT_HOST_INIT(epoll_fd) \
-	((struct agent_host){ .library_fd = -1, .listener = -1, .poller = (epoll_fd) })
+#define AGENT_HOST_INIT(epoll_fd) ((struct agent_host){ .listener = -1, .poller = (epoll_fd) })
+
+/* A memory file with the agent in it. */
+__must_check struct error *agent_library_create(int *ret_fd);
 
 __must_check struct error *agent_host_init(struct agent_host *host, const struct capture *capture);
 void agent_host_deinit(struct agent_host *host);

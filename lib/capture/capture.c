@@ -17,14 +17,26 @@ static u32 snapshot_stack_size(const struct capture *capture)
 {
 	const struct perf_event_attr *attr = &capture->plan->events.items[0].attr.perf;
 
-	if (capture_has_perf_events(capture) && !capture->traps)
-		return 0;
 	/* A record holds 64 KiB, registers included. */
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 		return min(attr->sample_stack_user, 60u << 10);
-	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !capture_has_perf_events(capture))
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		return FP_STACK_SIZE;
 	return capture->traps ? TRAP_STACK_SIZE : 0;
+}
+
+struct snapshot_shape capture_agent_shape(const struct capture *capture)
+{
+	const struct perf_event_attr *attr = &capture->plan->events.items[0].attr.perf;
+	struct snapshot_shape shape = capture->shape;
+
+	if (capture->agent_signals == SIGNALS_OF_TIMERS)
+		return shape;
+	if (!capture->traps)
+		shape.stack_size = 0;
+	else if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+		shape.stack_size = TRAP_STACK_SIZE;
+	return shape;
 }
 
 struct error *capture_init(struct capture *capture, const struct plan *plan,
@@ -33,8 +45,9 @@ struct error *capture_init(struct capture *capture, const struct plan *plan,
 	size_t relay_size = RELAY_SIZE;
 	void *counters;
 
-	*capture =
-		(struct capture){ .plan = plan, .target = target, .traps = traps, .pool_fd = -1 };
+	*capture = (struct capture){
+		.plan = plan, .target = target, .traps = traps, .pool_fd = -1, .library_fd = -1
+	};
 	vector_for_each(event, &plan->events)
 		capture->shape.vector_qwords =
 			max(capture->shape.vector_qwords, event->attr.simd.vec_qwords);
@@ -59,6 +72,7 @@ void capture_deinit(struct capture *capture)
 	ring_unmap(&capture->relay);
 	pool_deinit(&capture->pool);
 	close_fd(&capture->pool_fd);
+	close_fd(&capture->library_fd);
 	if (capture->counters)
 		munmap(take(capture->counters), sizeof(*capture->counters));
 }

@@ -35,7 +35,9 @@ struct capture_counters {
 	bool ring_was_full;
 	u64 relay_lost_samples;
 	u64 relay_lost_states;
-	u32 paths; /* a bit for each enum capture_path that a process was given */
+	u64 unsampled_threads;
+	u64 processes; /* that the monitor has known */
+	u32 paths;     /* a bit for each enum capture_path that a process was given */
 	struct job_shared job;
 };
 
@@ -43,6 +45,7 @@ struct capture_counters {
 enum {
 	RELAY_SNAPSHOT = 0x1000,
 	RELAY_EVENT_ID,
+	RELAY_YOUNG_CLOCK,
 };
 
 struct relay_event_id {
@@ -50,6 +53,16 @@ struct relay_event_id {
 	u64 id;	   /* the kernel's */
 	u64 index; /* in the plan */
 };
+
+struct relay_young_clock {
+	struct record_header header;
+	s32 tid;
+	u32 is_running;
+	u64 time;
+};
+
+/* In place of the kernel's id, in the samples of a clock that is one thread's alone. */
+#define THREAD_CLOCK_ID 0
 
 /* How every sample of the kernel's starts. */
 struct sample_head {
@@ -76,16 +89,25 @@ static inline const struct record_trailer *record_trailer(const struct record_he
 	return (const struct record_trailer *)((const u8 *)record + record->size) - 1;
 }
 
+enum agent_signals {
+	SIGNALS_NONE,
+	SIGNALS_OF_EVENTS,
+	SIGNALS_OF_TIMERS,
+};
+
 struct capture {
 	const struct plan *plan;
 	const struct capture_target *target;
 	u32 traps; /* the exceptions to unmask, as MXCSR's flags */
+	enum agent_signals agent_signals;
 	struct snapshot_shape shape;
 	struct xsave_layout layout;
 	VECTOR(struct cpu_ring) rings;
 	struct ring relay;
 	struct snapshot_pool pool; /* mapped where the agent may be used */
 	int pool_fd;
+	int library_fd; /* the agent's */
+	pid_t witness;	/* which offers those two; only the monitor knows it */
 	struct capture_counters *counters;
 };
 
@@ -120,6 +142,9 @@ static inline u64 capture_clock_period(const struct capture *capture)
 __must_check struct error *capture_init(struct capture *capture, const struct plan *plan,
 					const struct capture_target *target, u32 traps);
 void capture_deinit(struct capture *capture);
+
+/* Where the agent's snapshots only ever join the kernel's samples, they need no stack. */
+struct snapshot_shape capture_agent_shape(const struct capture *capture);
 
 /* The threads to open events on: one entry of -1 stands for every thread. */
 __must_check struct error *capture_list_threads(const struct capture *capture,

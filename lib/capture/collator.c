@@ -4,6 +4,7 @@
 #include "lib/capture/event_set.h"
 #include "lib/capture/join.h"
 #include "lib/capture/mapped_files.h"
+#include "lib/capture/surplus.h"
 #include "lib/capture/synthesize.h"
 #include "lib/data/header_write.h"
 #include "lib/data/record_write.h"
@@ -11,14 +12,6 @@
 /* Past this, records are written early, at the risk of their order and their snapshots. */
 enum {
 	HELD_BYTES_MAX = 16 << 20
-};
-
-struct held {
-	u64 time;
-	u64 arrival;
-	struct record_header *record;
-	const struct snapshot *state; /* of a sample; it is newer, so it is held longer */
-	size_t previous; /* while joining: 1 + the index of the thread's user-mode sample before */
 };
 
 DEFINE_INTEGER_MAP(index_map, size_t);
@@ -32,7 +25,8 @@ struct collator {
 	struct index_map event_of_id; /* ids that are absent are the first event's */
 	struct index_map name_of_tid; /* a hash, for samples that bring their thread's name */
 	struct seen_files files;
-	VECTOR(struct held) held;
+	struct youth_map youths;
+	struct held_list held;
 	size_t held_bytes;
 	u64 arrivals;
 	struct buffer out;
@@ -69,6 +63,7 @@ void collator_destroy(struct collator *collator)
 	vector_deinit(&collator->held);
 	index_map_deinit(&collator->event_of_id);
 	index_map_deinit(&collator->name_of_tid);
+	youth_map_deinit(&collator->youths);
 	seen_files_deinit(&collator->files);
 	buffer_deinit(&collator->out);
 	free(collator->kernel_attrs);
@@ -80,7 +75,8 @@ static struct record_header *hold(struct collator *collator, const void *record,
 {
 	struct held held = { .time = time,
 			     .arrival = collator->arrivals++,
-			     .record = malloc(size) };
+			     .record = malloc(size),
+			     .is_new = true };
 
 	if (!held.record || vector_append(&collator->held, held)) {
 		free(held.record);
@@ -121,6 +117,10 @@ void collator_add_record(const struct record_header *record, void *context)
 	case RELAY_SNAPSHOT:
 		collator_add_snapshot(aligned, collator);
 		return;
+	case RELAY_YOUNG_CLOCK:
+		hold(collator, record, record->size,
+		     ((const struct relay_young_clock *)aligned)->time);
+		return;
 	case PERF_RECORD_SAMPLE:
 		hold(collator, record, record->size, ((const struct sample_head *)record)->time);
 		return;
@@ -151,7 +151,7 @@ void collator_add_snapshot(const struct snapshot *snapshot, void *context)
 	if (snapshot->time > clock_now() ||
 	    snapshot->state.vector_qwords > capture->shape.vector_qwords ||
 	    snapshot->stack_size > capture->shape.stack_size ||
-	    (snapshot->kind == SNAPSHOT_OF_TIMER && capture_has_perf_events(capture)) ||
+	    (snapshot->kind == SNAPSHOT_OF_TIMER && !capture_has_one_clock(capture)) ||
 	    (snapshot->kind == SNAPSHOT_OF_TRAP && !capture->traps))
 		return;
 	copy = hold(collator, snapshot, size, snapshot->time);
@@ -216,9 +216,7 @@ static struct error *join_held(struct collator *collator)
 		if (held->record->type == RELAY_SNAPSHOT && snapshot->kind == SNAPSHOT_OF_SAMPLE) {
 			newest = index_map_find(&newest_of_tid, snapshot->tid);
 			TRY(join_snapshot(collator, snapshot, newest ? *newest : 0));
-		} else if (held->record->type == PERF_RECORD_SAMPLE &&
-			   (held->record->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
-				   PERF_RECORD_MISC_USER) {
+		} else if (held_is_sample_in(held, PERF_RECORD_MISC_USER)) {
 			newest = index_map_get(&newest_of_tid,
 					       ((const struct sample_head *)held->record)->tid);
 			if (!newest)
@@ -227,6 +225,39 @@ static struct error *join_held(struct collator *collator)
 			*newest = i + 1;
 		}
 	}
+	return NULL;
+}
+
+/* Tells the kernel's clock what has come, as early as it can be told from xperf's own doing. */
+static void count_new_samples(struct collator *collator)
+{
+	struct kernel_clock *clock = &collator->totals->kernel_clock;
+	u64 period = capture_clock_period(collator->capture);
+
+	vector_for_each(held, &collator->held) {
+		const struct sample_head *sample = (const void *)held->record;
+
+		if (!held->is_new)
+			continue;
+		held->is_new = false;
+		if (held_is_sample_in(held, PERF_RECORD_MISC_KERNEL))
+			clock->kernel_time += *(const u64 *)(sample + 1);
+		else if (held_is_sample_in(held, PERF_RECORD_MISC_USER))
+			clock->user_time += period;
+		/* A short life may be over before the kernel's clock has fired. */
+		else if (held->record->type == PERF_RECORD_FORK)
+			clock->kernel_time += period;
+	}
+}
+
+static struct error *match_held(struct collator *collator)
+{
+	if (!capture_has_one_clock(collator->capture))
+		return join_held(collator);
+	TRY(surplus_mark_replaced(&collator->youths, &collator->held));
+	TRY(join_held(collator));
+	TRY(surplus_mark_overhead(&collator->held));
+	count_new_samples(collator);
 	return NULL;
 }
 
@@ -252,6 +283,8 @@ static void write_sample(struct collator *collator, struct sample *sample, size_
 	totals->vector_samples += sample_has_vectors(sample);
 	totals->user_samples += sample_in_user_mode(sample) && event_can_signal(attr);
 	totals->joined_samples += !!state;
+	totals->gaps.unread_operands += state && state->lacks_decoder;
+	totals->gaps.sampled_time += !event && event_attr_is_clock(attr) ? sample->period : 0;
 	if (attr->simd.enabled && !event_attr_is_clock(attr) && !sample->trap_flags) {
 		totals->other_samples++;
 		totals->other_joined += !!state;
@@ -260,13 +293,18 @@ static void write_sample(struct collator *collator, struct sample *sample, size_
 
 static struct error *write_kernel_sample(struct collator *collator, const struct held *held)
 {
+	const struct event_attr *attr;
 	struct join_storage storage;
 	struct sample sample;
 	size_t event;
 
 	TRY(parse_held(collator, held, &sample, &event));
+	attr = &collator->events->items[event].attr;
+	/* The drift of a clock's kernel half is too small to matter to any share. */
+	if (event_attr_is_clock(attr) && sample.period > clock_event_period(attr))
+		sample.period -= sample.period % clock_event_period(attr);
 	if (held->state)
-		snapshot_join(held->state, &collator->events->items[event].attr, &sample, &storage);
+		snapshot_join(held->state, attr, &sample, &storage);
 	write_sample(collator, &sample, event, held->state);
 	return NULL;
 }
@@ -322,7 +360,9 @@ static struct error *write_snapshot(struct collator *collator, const struct snap
 	if (snapshot->kind == SNAPSHOT_OF_SAMPLE)
 		return NULL;
 	if (snapshot->kind == SNAPSHOT_OF_TIMER) {
-		TRY(write_name_if_new(collator, snapshot));
+		if (!capture_has_perf_events(collator->capture))
+			TRY(write_name_if_new(collator, snapshot));
+		collator->totals->timer_samples++;
 		collator->totals->timer_nanoseconds += snapshot->period;
 	} else {
 		collator->totals->traps++;
@@ -335,10 +375,13 @@ static struct error *write_snapshot(struct collator *collator, const struct snap
 static struct error *write_held(struct collator *collator, const struct held *held)
 {
 	if (held->record->type == PERF_RECORD_SAMPLE)
-		return write_kernel_sample(collator, held);
+		return held->is_surplus ? NULL : write_kernel_sample(collator, held);
 	if (held->record->type == RELAY_SNAPSHOT)
 		return write_snapshot(collator, (const void *)held->record);
-	write_side_band(collator, held->record);
+	if (held->record->type == RELAY_YOUNG_CLOCK)
+		surplus_forget(&collator->youths, (const void *)held->record);
+	else
+		write_side_band(collator, held->record);
 	return NULL;
 }
 
@@ -359,7 +402,7 @@ struct error *collator_write(struct collator *collator, u64 horizon)
 		return &error_no_memory;
 	vector_sort(&collator->held, compare_held);
 	if (capture_in_user_space(collator->capture))
-		TRY(join_held(collator));
+		TRY(match_held(collator));
 	for (; !err && done < collator->held.nr &&
 	       (held[done].time <= horizon || collator->held_bytes > HELD_BYTES_MAX);
 	     done++) {

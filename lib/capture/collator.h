@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/capture/capture.h"
+#include "lib/capture/kernel_clock.h"
 #include "lib/data/writer.h"
 
 struct capture_totals {
@@ -18,17 +18,20 @@ struct capture_totals {
 	u64 lost;
 	u64 lost_states;
 	u64 throttles;
-	u64 timer_nanoseconds; /* the CPU time that timer samples stand for */
+	u64 timer_samples;
+	u64 timer_nanoseconds; /* the CPU time that they stand for */
 	u32 paths;	       /* a bit for each enum capture_path that was used */
 	bool had_agent;
+	struct note_gaps gaps;
+	struct kernel_clock kernel_clock;
 };
 
 /* The samples per CPU second that timers reached, or 0. */
 static inline u32 capture_totals_timer_rate(const struct capture_totals *totals)
 {
-	return totals->timer_nanoseconds ?
-		       (totals->samples - totals->traps) * 1e9 / totals->timer_nanoseconds + 0.5 :
-		       0;
+	if (!(totals->paths & BIT(CAPTURE_TIMER)) || !totals->timer_nanoseconds)
+		return 0;
+	return totals->timer_samples * 1e9 / totals->timer_nanoseconds + 0.5;
 }
 
 struct collator;

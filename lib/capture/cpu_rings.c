@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "lib/base/log.h"
+#include "lib/capture/kernel_clock.h"
 
 enum {
 	/* What any user may lock for each CPU by default. */
@@ -93,8 +94,14 @@ static struct error *open_on_thread(struct capture *capture, const struct cpu_li
 			TRY(event_redirect(vector_last(events)->fd, ring->fd));
 		}
 	}
-	return capture_in_user_space(capture) ? NULL :
-						event_set_open_per_cpu(events, capture, tid, flags);
+	if (!capture_in_user_space(capture))
+		return event_set_open_per_cpu(events, capture, tid, flags);
+	/* The monitor opens the user half, as each process's path needs it. */
+	flags |= OPEN_KERNEL_HALF;
+	TRY(event_set_open_per_cpu(events, capture, tid, flags));
+	if (!kernel_clock_can_be_sparse(capture))
+		return NULL;
+	return event_set_open_per_cpu(events, capture, tid, (flags & ~OPEN_ON_EXEC) | OPEN_SPARSE);
 }
 
 struct error *cpu_rings_open(struct capture *capture, struct event_set *ret)

@@ -3,21 +3,18 @@
 
 static struct error *open_signalling(struct dispatcher *dispatcher, struct process *process)
 {
-	const enum open_flags flags = OPEN_INHERIT_THREADS | OPEN_SIGTRAP;
-	struct capture *capture = dispatcher->capture;
-	struct event_set *events = &process->signalling;
-
-	if (!capture_has_perf_events(capture))
+	if (dispatcher->capture->agent_signals != SIGNALS_OF_EVENTS)
 		return NULL;
-	if (dispatcher->agent.signals_in_kernel_are_safe) {
-		TRY(event_set_open_per_cpu(events, capture, process->pid, flags));
-	} else {
-		TRY(event_set_open_per_cpu(events, capture, process->pid, flags | OPEN_USER_HALF));
-		TRY(event_set_open_per_cpu(events, capture, process->pid,
-					   OPEN_INHERIT_THREADS | OPEN_KERNEL_HALF));
-	}
-	event_set_enable(events);
+	TRY(event_set_open_threads(&process->signalling, dispatcher->capture, process->pid,
+				   process->pid, OPEN_INHERIT_THREADS | OPEN_SIGTRAP));
+	event_set_enable(&process->signalling);
+	young_clock_start(&dispatcher->table.young, process->pid, process->pid, OPEN_SIGTRAP);
 	return NULL;
+}
+
+static bool is_thread_of(pid_t tid, pid_t pid)
+{
+	return tid == pid || (pid_t)proc_status_number(tid, "Tgid") == pid;
 }
 
 static bool is_debugged(pid_t tid)
@@ -34,13 +31,23 @@ static bool agent_started(struct dispatcher *dispatcher, pid_t pid)
 
 	if (!process)
 		return false;
+	process->shares_nothing = false;
 	process_report_maps(&dispatcher->table, process, true);
 	err = is_debugged(pid) ? error_because_it("is being debugged") :
 				 open_signalling(dispatcher, process);
 	if (err)
 		dispatch_plain(dispatcher, pid, err);
 	else
-		process_enter(&dispatcher->table, pid, PROCESS_AGENT);
+		process_enter(&dispatcher->table, pid, PROCESS_AGENT)->has_agent = true;
+	return !err;
+}
+
+static bool meet_shell(struct dispatcher *dispatcher, pid_t pid,
+		       const struct agent_request *request)
+{
+	struct error *err = tracer_borrow(dispatcher->tracer, pid, request->tid);
+
+	error_destroy(err);
 	return !err;
 }
 
@@ -56,14 +63,16 @@ static bool agent_will_run(struct dispatcher *dispatcher, pid_t pid,
 	program_inspect(path, request->tid, &program);
 	if (is_debugged(request->tid)) {
 		err = error_because_it("is being debugged");
-	} else if (!agent_host_obstacle(&dispatcher->agent, request->tid, &program)) {
+	} else if (program.gains_privilege) {
+		err = error_because_it(program.no_tracer);
+	} else if (agent_host_obstacle(&dispatcher->agent, request->tid, &program)) {
+		err = tracer_borrow(dispatcher->tracer, pid, request->tid);
+	} else if (request->kind == AGENT_WILL_RUN_SHELL && meet_shell(dispatcher, pid, request)) {
+		return false;
+	} else {
 		*ret = agent_host_preload(&dispatcher->agent, &program);
 		dispatcher_promise_library(dispatcher);
 		return true;
-	} else {
-		err = program.gains_privilege ?
-			      error_because_it(program.no_tracer) :
-			      tracer_borrow(dispatcher->tracer, pid, request->tid);
 	}
 	if (err && readlink(path, target, sizeof(target) - 1) > 0)
 		dispatcher_warn(dispatcher, dispatcher_lack(dispatcher), basename(target),
@@ -80,6 +89,7 @@ static void agent_will_exec(struct dispatcher *dispatcher, pid_t pid, pid_t tid)
 	if (!process)
 		return;
 	event_set_disable(&process->signalling);
+	young_clocks_end(&dispatcher->table.young, pid);
 	if (process->maps_time)
 		process_report_maps(&dispatcher->table, process, false);
 	dispatch_plain_events(dispatcher, process, tid);
@@ -87,27 +97,115 @@ static void agent_will_exec(struct dispatcher *dispatcher, pid_t pid, pid_t tid)
 
 static void agent_exec_failed(struct dispatcher *dispatcher, struct process *process)
 {
-	if (!process->signalling.nr)
+	if (!process->has_agent)
 		return;
 	process->state = PROCESS_AGENT;
+	young_clocks_end(&dispatcher->table.young, process->pid);
 	event_set_close(&process->plain, dispatcher->capture);
 	event_set_enable(&process->signalling);
+}
+
+static void agent_thread_started(struct dispatcher *dispatcher, pid_t pid,
+				 const struct agent_request *request)
+{
+	/* Or the creator would trade clocks with each new thread, and never keep one for a period.
+	 */
+	if (is_thread_of(request->other, pid))
+		young_clock_start(&dispatcher->table.young, pid, request->other, OPEN_SIGTRAP);
+	young_clock_start(&dispatcher->table.young, pid, request->tid, OPEN_SIGTRAP);
+}
+
+static bool is_signalled(struct dispatcher *dispatcher, pid_t pid)
+{
+	const struct process *process = process_map_find(&dispatcher->table.processes, pid);
+
+	return process && process->has_agent;
+}
+
+static void agent_will_debug(struct dispatcher *dispatcher, pid_t target)
+{
+	family_break_up(dispatcher, target);
+	if (is_signalled(dispatcher, target))
+		dispatch_plain(dispatcher, target, error_because_it("is being debugged"));
+}
+
+/* With perf events, an agent says so only if what is left of the process must not be signalled. */
+static void agent_exits(struct dispatcher *dispatcher, struct process *process)
+{
+	process_report_maps(&dispatcher->table, process, false);
+	if (process->signalling.nr) {
+		process_close_events(&dispatcher->table, process);
+		dispatch_plain_events(dispatcher, process, 0);
+	}
+}
+
+/* For the requests that get no answer but that they have been heard. */
+static void follow_agent(struct dispatcher *dispatcher, struct process *process,
+			 const struct agent_request *request)
+{
+	pid_t pid = process->pid;
+
+	switch (request->kind) {
+	case AGENT_WILL_CLONE:
+		young_clocks_end(&dispatcher->table.young, pid);
+		break;
+	case AGENT_WILL_FORK:
+		family_found(dispatcher, process);
+		break;
+	case AGENT_THREAD_STARTED:
+		if (process->state == PROCESS_AGENT)
+			agent_thread_started(dispatcher, pid, request);
+		break;
+	case AGENT_EXEC_FAILED:
+		agent_exec_failed(dispatcher, process);
+		break;
+	case AGENT_CHILD_LEAVES:
+		if (process->has_agent)
+			dispatch_afresh(dispatcher, pid, PROCESS_FORKED);
+		break;
+	case AGENT_WILL_DEBUG:
+		agent_will_debug(dispatcher, proc_status_number(request->other, "Tgid"));
+		break;
+	case AGENT_EXITS:
+		agent_exits(dispatcher, process);
+		break;
+	}
+}
+
+/* Whether shared events could harm the process, or its next child, from here on. */
+static bool needs_own_events(enum agent_request_kind kind)
+{
+	return kind == AGENT_WILL_EXEC || kind == AGENT_WILL_SPAWN ||
+	       kind == AGENT_WILL_RUN_SHELL || kind == AGENT_MAY_SPAWN || kind == AGENT_LEAVES ||
+	       kind == AGENT_CHILD_LEAVES || kind == AGENT_EXITS;
 }
 
 static void serve_agent(struct dispatcher *dispatcher, pid_t pid,
 			const struct agent_request *request, struct agent_reply *reply)
 {
-	struct process *process = process_map_find(&dispatcher->table.processes, pid);
+	struct process *process;
 
 	if (request->kind == AGENT_EXEC_FAILED || request->kind == AGENT_SPAWN_FAILED)
 		tracer_return(dispatcher->tracer, request->tid);
 	dispatcher->loads_promised -= request->kind == AGENT_STARTED || request->was_granted;
 	if (dispatcher->finishing || tracer_samples(dispatcher->tracer, pid))
 		return;
+	dispatcher_drain_watch(dispatcher);
+	if (needs_own_events(request->kind))
+		family_break_up(dispatcher, pid);
 
+	process = process_map_find(&dispatcher->table.processes, pid);
+	if (process) {
+		process->shares_nothing |= needs_own_events(request->kind);
+		reply->ptracer = process->ptracer;
+		process->ptracer = request->ptracer;
+	}
 	switch (request->kind) {
-	case AGENT_STARTED:
 	case AGENT_FORKED:
+		reply->granted = family_adopt(dispatcher, pid, request->other) ||
+				 agent_started(dispatcher, pid);
+		break;
+	case AGENT_STARTED:
 		reply->granted = agent_started(dispatcher, pid);
 		reply->settings = dispatcher->agent.settings;
 		break;
@@ -115,26 +213,17 @@ static void serve_agent(struct dispatcher *dispatcher, pid_t pid,
 		agent_will_exec(dispatcher, pid, request->tid);
 		__attribute__((fallthrough));
 	case AGENT_WILL_SPAWN:
+	case AGENT_WILL_RUN_SHELL:
 		reply->granted = agent_will_run(dispatcher, pid, request, &reply->preload);
-		break;
-	case AGENT_EXEC_FAILED:
-		if (process)
-			agent_exec_failed(dispatcher, process);
 		break;
 	case AGENT_LEAVES:
 		dispatch_tracer_or_plain(dispatcher, pid,
 					 "has entered a sandbox, or needs SIGTRAP for itself");
 		break;
-	case AGENT_EXITS:
+	default:
 		if (process)
-			process_report_maps(&dispatcher->table, process, false);
-		break;
+			follow_agent(dispatcher, process, request);
 	}
-}
-
-static bool is_thread_of(pid_t tid, pid_t pid)
-{
-	return tid == pid || (pid_t)proc_status_number(tid, "Tgid") == pid;
 }
 
 void dispatcher_serve_agent(struct dispatcher *dispatcher, int fd)

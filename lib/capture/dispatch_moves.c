@@ -45,10 +45,21 @@ const char *dispatcher_lack(const struct dispatcher *dispatcher)
 							      "no samples of";
 }
 
+static void count_unsampled(struct dispatcher *dispatcher, struct process *process)
+{
+	if (!process->is_unsampled)
+		dispatcher->capture->counters->unsampled_threads +=
+			proc_status_number(process->pid, "Threads");
+	process->is_unsampled = true;
+}
+
 void dispatch_plain_events(struct dispatcher *dispatcher, struct process *process, pid_t tid)
 {
-	warn_about(dispatcher, "no samples of", process->pid,
-		   process_open_plain(&dispatcher->table, process, tid, 0));
+	struct error *err = process_open_plain(&dispatcher->table, process, tid, 0);
+
+	if (err)
+		count_unsampled(dispatcher, process);
+	warn_about(dispatcher, "no samples of", process->pid, err);
 }
 
 struct process *dispatch_afresh(struct dispatcher *dispatcher, pid_t pid, enum process_state state)
@@ -65,7 +76,9 @@ void dispatch_plain(struct dispatcher *dispatcher, pid_t pid, struct error *why)
 	struct process *process = dispatch_afresh(dispatcher, pid, PROCESS_PLAIN);
 
 	warn_about(dispatcher, dispatcher_lack(dispatcher), pid, why);
-	if (process)
+	if (process && !capture_has_perf_events(dispatcher->capture))
+		count_unsampled(dispatcher, process);
+	else if (process)
 		dispatch_plain_events(dispatcher, process,
 				      dispatcher->capture->target->threads_only ? pid : 0);
 }

@@ -59,5 +59,17 @@ struct error *dispatch_tracer(struct dispatcher *dispatcher, pid_t pid, const ch
 
 void dispatch_tracer_or_plain(struct dispatcher *dispatcher, pid_t pid, const char *no_agent);
 
+/* For POLL_WATCH_RING, and before anything that depends on who has forked whom. */
+void dispatcher_drain_watch(struct dispatcher *dispatcher);
+
+/* Has the children that @process forks from now on share its signalling events, if it may. */
+void family_found(struct dispatcher *dispatcher, struct process *process);
+
+/* Whether @child got its events from @parent's family. If so, it is entered as a member. */
+bool family_adopt(struct dispatcher *dispatcher, pid_t child, pid_t parent);
+
+/* Does nothing if @pid has no family. */
+void family_break_up(struct dispatcher *dispatcher, pid_t pid);
+
 /* For POLL_AGENT_REQUEST. Closes @fd. */
 void dispatcher_serve_agent(struct dispatcher *dispatcher, int fd);

@@ -63,19 +63,28 @@ static bool traced_exec(pid_t pid, void *context)
 	return true;
 }
 
-static void watched_change(pid_t pid, bool is_exec, u64 time, void *context)
+static void watched_change(pid_t pid, pid_t parent, u64 time, void *context)
 {
 	struct dispatcher *dispatcher = context;
 	struct process *process = process_map_find(&dispatcher->table.processes, pid);
 
 	if (tracer_samples(dispatcher->tracer, pid) || (process && process->since > time))
 		return;
-	if (process && is_exec &&
-	    (process->state == PROCESS_AWAITED || process->state == PROCESS_EXECED))
+	if (parent) {
+		if (!family_adopt(dispatcher, pid, parent))
+			dispatch_afresh(dispatcher, pid, PROCESS_FORKED);
 		return;
-	process = dispatch_afresh(dispatcher, pid, is_exec ? PROCESS_EXECED : PROCESS_FORKED);
-	if (process && is_exec)
+	}
+	if (process && (process->state == PROCESS_AWAITED || process->state == PROCESS_EXECED))
+		return;
+	process = dispatch_afresh(dispatcher, pid, PROCESS_EXECED);
+	if (process)
 		dispatch_plain_events(dispatcher, process, pid);
+}
+
+void dispatcher_drain_watch(struct dispatcher *dispatcher)
+{
+	task_watch_drain(&dispatcher->watch, watched_change, dispatcher);
 }
 
 static u64 cpu_time_of(pid_t pid)
@@ -117,6 +126,7 @@ struct error *dispatcher_create(struct capture *capture, int poller, struct disp
 		.capture = capture,
 		.agent = AGENT_HOST_INIT(poller),
 		.table = { .capture = capture,
+			   .young = { capture, poller },
 			   .inherit = capture->target->threads_only ? 0 : OPEN_INHERIT },
 	};
 	*ret = dispatcher;
@@ -157,6 +167,11 @@ static bool must_deliver(const struct dispatcher *dispatcher)
 	return plan->regs_named || plan->path != CAPTURE_AUTO;
 }
 
+static struct error *advise_no_regs(struct error *err)
+{
+	return error_advise(err, "--no-regs records a plain profile");
+}
+
 struct error *dispatcher_prepare(struct dispatcher *dispatcher, pid_t pid, const char *path,
 				 struct buffer *ret_env)
 {
@@ -189,7 +204,8 @@ struct error *dispatcher_prepare(struct dispatcher *dispatcher, pid_t pid, const
 	if (!program.no_tracer &&
 	    (dispatcher_may_trace(dispatcher) ? must_deliver(dispatcher) :
 						dispatcher->capture->plan->regs_named))
-		return error_wrap(err, "cannot capture the registers of '%s'", path);
+		return advise_no_regs(
+			error_wrap(err, "cannot capture the registers of '%s'", path));
 	dispatcher_warn(dispatcher, dispatcher_lack(dispatcher), basename(path), err);
 	process_enter(&dispatcher->table, pid, PROCESS_PLAIN);
 	return process_open_plain(&dispatcher->table, process, pid, OPEN_ON_EXEC);
@@ -201,7 +217,7 @@ struct error *dispatcher_attach(struct dispatcher *dispatcher)
 		struct error *err = dispatch_tracer(dispatcher, *id, "is running already");
 
 		if (err && must_deliver(dispatcher))
-			return err;
+			return advise_no_regs(err);
 		if (err)
 			dispatch_plain(dispatcher, *id, err);
 	}
@@ -218,7 +234,11 @@ void dispatcher_handle(struct dispatcher *dispatcher, const struct epoll_event *
 		tracer_drain(dispatcher->tracer, poll_number_of(event));
 		break;
 	case POLL_WATCH_RING:
-		task_watch_drain(&dispatcher->watch, watched_change, dispatcher);
+		dispatcher_drain_watch(dispatcher);
+		break;
+	case POLL_YOUNG_CLOCK:
+		young_clock_drain(&dispatcher->table.young, poll_number_of(event),
+				  event->events & EPOLLHUP);
 		break;
 	case POLL_AGENT_LISTENER:
 		agent_host_accept(&dispatcher->agent);

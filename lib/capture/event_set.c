@@ -6,10 +6,15 @@
 
 #include "lib/capture/agent/protocol.h"
 #include "lib/capture/descriptors.h"
+#include "lib/event/diagnose.h"
 #include "lib/event/kernel.h"
 
-/* Linux 6.0; newer than the oldest headers that xperf builds with. */
-#define READ_FORMAT_LOST BIT(4)
+enum {
+	SPARSE_PERIODS = 16,
+	/* In step, the kernel half of a clock would sample the other's signals every time, or
+	 * never. */
+	DRIFT_PERIODS = 256,
+};
 
 struct event_attr event_attr_for_kernel(const struct capture *capture, size_t index)
 {
@@ -48,9 +53,10 @@ static void apply_flags(struct perf_event_attr *perf, enum open_flags flags)
 	perf->sig_data = flags & OPEN_SIGTRAP ? AGENT_SIGNAL_COOKIE : 0;
 	perf->exclude_kernel |= !!(flags & OPEN_USER_HALF);
 	perf->exclude_user |= !!(flags & OPEN_KERNEL_HALF);
+	perf->wakeup_events |= !!(flags & OPEN_WAKES);
 }
 
-static struct error *open_failure(int errnum, const char *name, pid_t tid)
+static struct error *open_failure(int errnum, const char *name, pid_t tid, enum open_flags flags)
 {
 	struct error *err =
 		tid < 0 ? error_system(errnum, "cannot open event '%s' for whole CPUs", name) :
@@ -60,11 +66,11 @@ static struct error *open_failure(int errnum, const char *name, pid_t tid)
 	if (errnum == EMFILE && !getrlimit(RLIMIT_NOFILE, &files))
 		return error_advise(err, "raise 'ulimit -n' above %lu",
 				    (unsigned long)files.rlim_cur);
-	if (errnum == EACCES || errnum == EPERM)
-		return error_advise(
-			err,
-			"profile a process of your own, or lower /proc/sys/kernel/perf_event_paranoid");
-	return err;
+	if (errnum != EACCES && errnum != EPERM)
+		return err;
+	return flags & OPEN_SIGTRAP ?
+		       diagnose_no_attach(err) :
+		       error_advise(err, "profile a process of your own, or run as root");
 }
 
 /* Opens and adds the event that @opened describes. */
@@ -88,7 +94,7 @@ static struct error *add_event(struct event_set *set, struct open_event opened,
 		opened.fd = keep_descriptor(kernel_event_open(attr, tid, cpu, group_fd));
 	}
 	if (opened.fd < 0)
-		return open_failure(errno, name, tid);
+		return open_failure(errno, name, tid, opened.flags);
 	return vector_append(set, opened);
 }
 
@@ -150,12 +156,28 @@ static bool flags_for_event(const struct event_attr *attr, enum open_flags *flag
 {
 	if (event_can_signal(attr))
 		return !(*flags & OPEN_KERNEL_HALF && attr->perf.exclude_kernel);
-	*flags &= ~(OPEN_SIGTRAP | OPEN_KERNEL_HALF);
+	*flags &= ~OPEN_KERNEL_HALF;
 	return !(*flags & OPEN_USER_HALF);
 }
 
+static void set_clock_period(struct event_attr *attr, enum open_flags flags, u64 first_period)
+{
+	u64 period = clock_event_period(attr);
+
+	if (first_period) {
+		attr->perf.sample_type |= PERF_SAMPLE_READ;
+		attr->perf.read_format = 0;
+		period = first_period;
+	} else if (flags & OPEN_KERNEL_HALF) {
+		period = period * (flags & OPEN_SPARSE ? SPARSE_PERIODS : 1) +
+			 period / DRIFT_PERIODS;
+	}
+	attr->perf.freq = false;
+	attr->perf.sample_period = period;
+}
+
 static struct error *open_all(struct event_set *set, struct capture *capture, pid_t tid,
-			      const struct cpu_ring *ring, enum open_flags flags)
+			      const struct cpu_ring *ring, enum open_flags flags, u64 first_period)
 {
 	const struct event_list *events = &capture->plan->events;
 	size_t leader = SIZE_MAX;
@@ -169,6 +191,8 @@ static struct error *open_all(struct event_set *set, struct capture *capture, pi
 		if (!flags_for_event(&event->attr, &opened.flags) ||
 		    (ring && event->cpus.nr && !cpu_list_has(&event->cpus, ring->cpu)))
 			continue;
+		if (event_attr_is_clock(&attr) && capture_in_user_space(capture))
+			set_clock_period(&attr, opened.flags, first_period);
 		if (event->leader != leader)
 			group_fd = -1;
 		TRY(add_event(set, opened, &attr, event->name, tid, ring ? ring->cpu : -1,
@@ -187,20 +211,36 @@ struct error *event_set_open_per_cpu(struct event_set *set, struct capture *capt
 				     enum open_flags flags)
 {
 	vector_for_each(ring, &capture->rings)
-		TRY(open_all(set, capture, tid, ring, flags));
+		TRY(open_all(set, capture, tid, ring, flags, 0));
 	return NULL;
 }
 
-struct error *event_set_open_per_thread(struct event_set *set, struct capture *capture, pid_t tid,
-					enum open_flags flags)
+struct error *event_set_open_threads(struct event_set *set, struct capture *capture, pid_t pid,
+				     pid_t tid, enum open_flags flags)
 {
-	return open_all(set, capture, tid, NULL, flags);
+	struct pid_list threads = {};
+	struct error *err = tid ? vector_append(&threads, tid) : proc_list_threads(pid, &threads);
+
+	for (size_t i = 0; !err && i < threads.nr; i++) {
+		err = event_set_open_per_cpu(set, capture, threads.items[i],
+					     flags | OPEN_USER_HALF);
+		if (err && err->errnum == ESRCH)
+			error_destroy(take(err));
+	}
+	vector_deinit(&threads);
+	return err;
+}
+
+struct error *event_set_open_per_thread(struct event_set *set, struct capture *capture, pid_t tid,
+					enum open_flags flags, u64 first_period)
+{
+	return open_all(set, capture, tid, NULL, flags, first_period);
 }
 
 void event_set_enable(struct event_set *set)
 {
 	vector_for_each(event, set) {
-		if (!(event->flags & OPEN_ON_EXEC))
+		if (!(event->flags & (OPEN_ON_EXEC | OPEN_SPARSE)))
 			kernel_event_ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
 	}
 }

@@ -9,9 +9,11 @@ enum open_flags {
 	OPEN_INHERIT_THREADS = 1 << 1, /* into threads alone */
 	OPEN_ON_EXEC = 1 << 2,	       /* starts counting at the next exec */
 	OPEN_SIGTRAP = 1 << 3,	       /* each sample signals the thread; ends at exec */
-	OPEN_USER_HALF = 1 << 4,
-	OPEN_KERNEL_HALF = 1 << 5,
-	OPEN_WATCH = 1 << 6, /* side band without maps, which wakes its reader for every record */
+	OPEN_USER_HALF = 1 << 4,       /* of the events that can signal */
+	OPEN_KERNEL_HALF = 1 << 5,     /* all that the user half leaves */
+	OPEN_SPARSE = 1 << 6,	       /* see kernel_clock.h; it is not enabled with the others */
+	OPEN_WAKES = 1 << 7,	       /* its reader, for every sample */
+	OPEN_WATCH = 1 << 8, /* side band without maps, which wakes its reader for every record */
 };
 
 struct open_event {
@@ -40,9 +42,17 @@ __must_check struct error *event_set_open_side_band(struct event_set *set, struc
 __must_check struct error *event_set_open_per_cpu(struct event_set *set, struct capture *capture,
 						  pid_t tid, enum open_flags flags);
 
-/* Adds each event once, for any CPU, with no ring. */
+/* The user half of that, for thread @tid of @pid, or with 0 for each of its threads. */
+__must_check struct error *event_set_open_threads(struct event_set *set, struct capture *capture,
+						  pid_t pid, pid_t tid, enum open_flags flags);
+
+/*
+ * Adds each event once, for any CPU, with no ring. A clock that is given a @first_period starts
+ * with that, and puts its count into each sample.
+ */
 __must_check struct error *event_set_open_per_thread(struct event_set *set, struct capture *capture,
-						     pid_t tid, enum open_flags flags);
+						     pid_t tid, enum open_flags flags,
+						     u64 first_period);
 
 /* Makes the event at @fd write to the ring of the one at @ring_fd. */
 __must_check struct error *event_redirect(int fd, int ring_fd);

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "lib/base/proc.h"
+#include "lib/capture/privilege.h"
 
 void job_signals_fill(sigset_t *set)
 {
@@ -16,13 +17,28 @@ void job_signals_fill(sigset_t *set)
 		sigdelset(set, *signal);
 }
 
-static __attribute__((noreturn)) void run_witness(struct job_shared *shared, pid_t parent)
+static void close_all_but(const int files[2])
+{
+	const int kept[] = { min(files[0], files[1]), max(files[0], files[1]) };
+	int next = 0;
+
+	array_for_each(fd, kept) {
+		if (*fd > next)
+			close_range(next, *fd - 1, 0);
+		next = max(next, *fd + 1);
+	}
+	close_range(next, ~0u, 0);
+}
+
+static __attribute__((noreturn)) void run_witness(struct job_shared *shared, pid_t parent,
+						  const int files[2])
 {
 	sigset_t watched;
 
 	prctl(PR_SET_NAME, "xperf-witness");
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	close_range(0, ~0u, 0);
+	drop_file_capabilities();
+	close_all_but(files);
 	/* It stops whenever the recorder does so unawares, for the monitor to see. */
 	sigfillset(&watched);
 	sigdelset(&watched, SIGTTIN);
@@ -42,12 +58,22 @@ bool job_hangs_on_caller(void)
 	return getsid(getppid()) == getsid(0) && getpgid(getppid()) != getpgrp();
 }
 
-pid_t job_witness_start(struct job_shared *shared)
+pid_t job_witness_start(struct job_shared *shared, const int files[2])
 {
-	pid_t parent = getpid(), pid = fork();
+	pid_t parent = getpid(), pid;
+	int ready[2];
+	char none;
 
+	if (pipe(ready))
+		return -1;
+	pid = fork();
 	if (!pid)
-		run_witness(shared, parent);
+		run_witness(shared, parent, files);
+	/* It is ready once it has closed the other end. */
+	close(ready[1]);
+	if (read(ready[0], &none, 1))
+		pid = -1;
+	close(ready[0]);
 	return pid;
 }
 

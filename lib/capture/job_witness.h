@@ -5,6 +5,9 @@
  * on only those meant for it alone. And where xperf is what ties the group to
  * its shell, the witness is a second tie: the kernel hangs up a stopped job that
  * loses its last.
+ *
+ * It has no privilege that the workload lacks, so it also holds the files that the
+ * agent opens through /proc.
  */
 #pragma once
 
@@ -24,8 +27,8 @@ void job_signals_fill(sigset_t *set);
 /* Whether the caller's exit could orphan its process group. */
 bool job_hangs_on_caller(void);
 
-/* Forks the witness, which dies with the caller. */
-pid_t job_witness_start(struct job_shared *shared);
+/* Forks the witness, which keeps the two descriptors in @files, and dies with the caller. */
+pid_t job_witness_start(struct job_shared *shared, const int files[2]);
 
 /* Continues the group if it is stopped, since the shell has lost track of it. */
 void job_witness_rescue(pid_t witness, const struct job_shared *shared);

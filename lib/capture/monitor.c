@@ -1,6 +1,7 @@
 #include "lib/capture/monitor.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -32,7 +33,6 @@ struct monitor_loop {
 	int children; /* SIGCHLD */
 	int timer;
 	u64 timer_deadline;
-	pid_t witness;
 	struct dispatcher *dispatcher;
 };
 
@@ -132,8 +132,11 @@ static __attribute__((noreturn)) void run_monitor(int socket, struct capture *ca
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	prctl(PR_SET_NAME, "xperf-monitor");
+	/* The user may trace the witness, and should not feed a privileged recorder from there. */
+	madvise(capture->relay.control, getpagesize() + capture->relay.size, MADV_DONTFORK);
 	if (workload->pid)
-		loop.witness = job_witness_start(&capture->counters->job);
+		capture->witness = job_witness_start(
+			&capture->counters->job, (int[]){ capture->library_fd, capture->pool_fd });
 	/* Out of reach of Ctrl-Z. Only from within the session is the witness a tie. */
 	if (ties_job)
 		setpgid(0, 0);
@@ -145,10 +148,10 @@ static __attribute__((noreturn)) void run_monitor(int socket, struct capture *ca
 	while (!err && run_once(&loop, NO_DEADLINE))
 		;
 	if (!err && recv(socket, &goodbye, 1, 0) <= 0)
-		job_witness_rescue(loop.witness, &capture->counters->job);
+		job_witness_rescue(capture->witness, &capture->counters->job);
 	if (loop.dispatcher)
 		let_go(&loop);
-	job_witness_stop(loop.witness);
+	job_witness_stop(capture->witness);
 	_exit(0);
 }
 

@@ -10,6 +10,7 @@ enum poll_kind {
 	POLL_TIMER,
 	POLL_STOPS,
 	POLL_TRACEE_RING, /* by tid */
+	POLL_YOUNG_CLOCK, /* by tid */
 	POLL_WATCH_RING,
 	POLL_AGENT_LISTENER,
 	POLL_AGENT_REQUEST, /* by descriptor */

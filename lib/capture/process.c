@@ -10,22 +10,35 @@ enum {
 	SLOWEST_CHECK = 256 * NSEC_PER_MSEC,
 	/* A mapping must be known before the recorder writes the samples in it. */
 	SLOWEST_MAPS_CHECK = 64 * NSEC_PER_MSEC,
+	SHORT_LIFE = 100 * NSEC_PER_MSEC,
 };
+
+static u32 path_bit(const struct capture *capture, enum process_state state)
+{
+	switch (state) {
+	case PROCESS_AGENT:
+		return BIT(capture->agent_signals == SIGNALS_OF_TIMERS ? CAPTURE_TIMER :
+									 CAPTURE_AGENT);
+	case PROCESS_TRACED:
+		return BIT(CAPTURE_PTRACE);
+	case PROCESS_PLAIN:
+		return BIT(CAPTURE_PLAIN);
+	default:
+		return 0;
+	}
+}
 
 struct process *process_enter(struct process_table *table, pid_t pid, enum process_state state)
 {
-	static const u32 paths[] = {
-		[PROCESS_AGENT] = BIT(CAPTURE_AGENT),
-		[PROCESS_TRACED] = BIT(CAPTURE_PTRACE),
-		[PROCESS_PLAIN] = BIT(CAPTURE_PLAIN),
-	};
 	struct process *process = process_map_get(&table->processes, pid);
+	struct capture_counters *counters = table->capture->counters;
 
 	if (!process)
 		return NULL;
+	counters->processes += !process->pid;
+	counters->paths |= path_bit(table->capture, state);
 	process->pid = pid;
 	process->state = state;
-	table->capture->counters->paths |= paths[state];
 	process->since = clock_now();
 	process->next_check = process->since + FIRST_CHECK;
 	table->next_check = min(table->next_check, process->next_check);
@@ -35,25 +48,42 @@ struct process *process_enter(struct process_table *table, pid_t pid, enum proce
 struct error *process_open_plain(struct process_table *table, struct process *process, pid_t tid,
 				 enum open_flags flags)
 {
-	struct pid_list threads = {};
 	struct error *err;
 
 	if (process->plain.nr || !capture_has_perf_events(table->capture))
 		return NULL;
-	err = tid ? vector_append(&threads, tid) : proc_list_threads(process->pid, &threads);
-	for (size_t i = 0; !err && i < threads.nr; i++) {
-		err = event_set_open_per_cpu(&process->plain, table->capture, threads.items[i],
-					     table->inherit | flags);
-		if (err && err->errnum == ESRCH)
-			error_destroy(take(err));
-	}
-	vector_deinit(&threads);
+	err = event_set_open_threads(&process->plain, table->capture, process->pid, tid,
+				     table->inherit | flags);
+	if (tid && !err && !(flags & OPEN_ON_EXEC))
+		young_clock_start(&table->young, process->pid, tid, 0);
 	event_set_enable(&process->plain);
 	return err;
 }
 
+void process_join(struct process *process, struct family *family)
+{
+	process->family = family;
+	process->has_agent = true;
+	family->members++;
+}
+
+static void leave_family(struct process_table *table, struct process *process)
+{
+	struct family *family = take(process->family);
+
+	family->short_lives += clock_now() - process->since < SHORT_LIFE;
+	if (--family->members)
+		return;
+	event_set_close(&family->events, table->capture);
+	free(family);
+}
+
 void process_close_events(struct process_table *table, struct process *process)
 {
+	process->has_agent = false;
+	if (process->family)
+		leave_family(table, process);
+	young_clocks_end(&table->young, process->pid);
 	event_set_close(&process->signalling, table->capture);
 	event_set_close(&process->plain, table->capture);
 }
@@ -128,4 +158,5 @@ void process_table_clear(struct process_table *table)
 	hash_map_for_each(entry, &table->processes)
 		process_deinit(table, &entry->value);
 	process_map_deinit(&table->processes);
+	young_clocks_deinit(&table->young);
 }

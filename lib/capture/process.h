@@ -1,8 +1,8 @@
 /* A process of the workload, as the monitor keeps track of it between two paths. */
 #pragma once
 
-#include "lib/capture/event_set.h"
 #include "lib/capture/synthesize.h"
+#include "lib/capture/young_clocks.h"
 
 enum process_state {
 	PROCESS_FORKED,	 /* and not yet heard from */
@@ -13,6 +13,13 @@ enum process_state {
 	PROCESS_PLAIN,
 };
 
+/* Processes whose agents are signalled by the same events. See dispatch_family.c. */
+struct family {
+	struct event_set events;
+	u32 members;
+	u32 short_lives; /* among those that have gone */
+};
+
 struct process {
 	pid_t pid;
 	enum process_state state;
@@ -20,6 +27,11 @@ struct process {
 	u64 next_check;
 	struct event_set signalling; /* the agent's */
 	struct event_set plain;	     /* until there is a path, or for want of one */
+	struct family *family;	     /* in place of its own signalling events */
+	bool shares_nothing;	     /* it is to found no family */
+	bool has_agent;		     /* which goes on if an exec fails */
+	bool is_unsampled;	     /* and has been counted as such */
+	s32 ptracer;		     /* its own PR_SET_PTRACER, which outlives an exec */
 
 	/* Where there are no perf events to tell of them. */
 	struct reported_maps maps;
@@ -31,6 +43,7 @@ DEFINE_INTEGER_MAP(process_map, struct process);
 struct process_table {
 	struct capture *capture;
 	struct process_map processes;
+	struct young_clocks young;
 	enum open_flags inherit; /* how far plain events reach */
 	u64 next_check;
 };
@@ -41,6 +54,7 @@ struct process *process_enter(struct process_table *table, pid_t pid, enum proce
 /* Samples thread @tid without vector state, or with 0 every thread, unless that is so already. */
 __must_check struct error *process_open_plain(struct process_table *table, struct process *process,
 					      pid_t tid, enum open_flags flags);
+void process_join(struct process *process, struct family *family);
 void process_close_events(struct process_table *table, struct process *process);
 
 /* Without perf events: reports new mappings; with @is_new_program, its name and all of them. */

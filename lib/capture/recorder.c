@@ -8,7 +8,10 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
+#include "lib/capture/agent_host.h"
+#include "lib/capture/agent_signals.h"
 #include "lib/capture/cpu_rings.h"
+#include "lib/capture/cpu_time.h"
 #include "lib/capture/monitor.h"
 #include "lib/capture/synthesize.h"
 #include "lib/data/header_write.h"
@@ -42,6 +45,7 @@ struct recorder {
 	struct writer *writer;
 	struct collator *collator;
 	struct capture_totals totals;
+	struct note_gaps noted_gaps;
 	u64 lost_outside_rings;
 	VECTOR(struct pollfd) polls;
 };
@@ -63,7 +67,7 @@ static struct event trap_event(const struct capture *capture)
 			       (first.perf.sample_type & registers),
 		.sample_regs_intr = first.perf.sample_regs_intr,
 		.sample_regs_user = first.perf.sample_regs_user | X86_GPR_MASK,
-		.sample_stack_user = capture->shape.stack_size,
+		.sample_stack_user = capture_agent_shape(capture).stack_size,
 		.exclude_kernel = true,
 		.exclude_callchain_user = true,
 	};
@@ -120,16 +124,25 @@ static void raise_limits(void)
 static struct error *create_pool(struct capture *capture)
 {
 	size_t size = max((size_t)get_nprocs() * POOL_SIZE_PER_CPU, (size_t)POOL_SIZE);
+	struct snapshot_shape shape = capture_agent_shape(capture);
+
+	return pool_create(&capture->pool, &shape, shape.stack_size ? 2 * size : size,
+			   &capture->pool_fd);
+}
+
+static struct error *prepare_agent(struct capture *capture, pid_t workload)
+{
 	struct error *err;
 
 	if (!capture_in_user_space(capture) || capture->plan->path == CAPTURE_PTRACE ||
 	    capture->target->kind != TARGET_COMMAND)
 		return NULL;
-	err = pool_create(&capture->pool, &capture->shape,
-			  capture->shape.stack_size ? 2 * size : size, &capture->pool_fd);
-	if (capture->plan->path == CAPTURE_AGENT)
+	err = agent_signals_choose(capture, workload)		 ?:
+		      agent_library_create(&capture->library_fd) ?:
+								   create_pool(capture);
+	if (!err || capture->plan->path == CAPTURE_AGENT)
 		return err;
-	log_error(LOG_LEVEL_VERBOSE, err);
+	log_error(LOG_LEVEL_VERBOSE, error_wrap(err, "no agent"));
 	return NULL;
 }
 
@@ -177,8 +190,10 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 
 	if (!recorder)
 		return &error_no_memory;
-	*recorder =
-		(struct recorder){ .options = *options, .job.signals = -1, .capture.pool_fd = -1 };
+	*recorder = (struct recorder){ .options = *options,
+				       .job.signals = -1,
+				       .capture.pool_fd = -1,
+				       .capture.library_fd = -1 };
 	capture = &recorder->capture;
 
 	if (workload->argv)
@@ -188,7 +203,7 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 	raise_limits();
 	TRY(capture_init(capture, options->plan, options->target, options->traps));
 	TRY(job_init(&recorder->job, workload, &capture->counters->job));
-	TRY(create_pool(capture));
+	TRY(prepare_agent(capture, workload->pid));
 	if (capture_has_perf_events(capture))
 		TRY(cpu_rings_open(capture, &recorder->events));
 	TRY(write_header(recorder));
@@ -240,8 +255,10 @@ static void add_lost(struct recorder *recorder, u64 count)
 static void gather(struct recorder *recorder)
 {
 	struct capture *capture = &recorder->capture;
-	u64 lost, dropped = pool_drain(&capture->pool, collator_add_snapshot, recorder->collator);
+	struct capture_totals *totals = &recorder->totals;
+	u64 lost, dropped[NR_SNAPSHOT_KINDS] = {};
 
+	pool_drain(&capture->pool, collator_add_snapshot, recorder->collator, dropped);
 	/* The relay comes last: it tells whose ids the other rings' samples carry. */
 	vector_for_each(ring, &capture->rings) {
 		if (ring_drain(&ring->ring, collator_add_record, recorder->collator))
@@ -250,14 +267,29 @@ static void gather(struct recorder *recorder)
 	ring_drain(&capture->relay, collator_add_record, recorder->collator);
 
 	lost = __atomic_exchange_n(&capture->counters->relay_lost_samples, 0, __ATOMIC_RELAXED);
-	recorder->totals.lost_states +=
-		__atomic_exchange_n(&capture->counters->relay_lost_states, 0, __ATOMIC_RELAXED);
-	if (capture_has_perf_events(capture))
-		recorder->totals.lost_states += dropped;
-	else
-		lost += dropped;
+	if (capture->agent_signals == SIGNALS_OF_TIMERS)
+		lost += dropped[SNAPSHOT_OF_TIMER];
 	recorder->lost_outside_rings += lost;
 	add_lost(recorder, lost);
+	totals->lost_states +=
+		dropped[SNAPSHOT_OF_SAMPLE] +
+		__atomic_exchange_n(&capture->counters->relay_lost_states, 0, __ATOMIC_RELAXED);
+	totals->gaps.dropped_traps += capture->traps ? dropped[SNAPSHOT_OF_TRAP] : 0;
+	totals->gaps.unsampled_threads = capture->counters->unsampled_threads;
+}
+
+/* As they grow, so that a recording that is cut off has them too. */
+static void note_gaps(struct recorder *recorder)
+{
+	struct note_gaps gaps = recorder->totals.gaps;
+	__cleanup_buffer struct buffer note = {};
+
+	gaps.sampled_time = gaps.cpu_time ? gaps.sampled_time : 0;
+	if (!memcmp(&gaps, &recorder->noted_gaps, sizeof(gaps)))
+		return;
+	recorder->noted_gaps = gaps;
+	record_add_note(&note, NOTE_GAPS, &gaps, sizeof(gaps), NULL);
+	writer_add_plain(recorder->writer, &note);
 }
 
 static bool targets_are_alive(const struct recorder *recorder)
@@ -301,6 +333,9 @@ static struct error *record_until_end(struct recorder *recorder)
 		now = clock_now();
 		gather(recorder);
 		TRY(collator_write(recorder->collator, now - hold));
+		kernel_clock_adapt(&recorder->totals.kernel_clock, &recorder->capture,
+				   &recorder->events);
+		note_gaps(recorder);
 		TRY(writer_flush(recorder->writer));
 	}
 }
@@ -342,7 +377,12 @@ static struct error *finish_file(struct recorder *recorder)
 	totals->lost_states =
 		min(totals->lost_states,
 		    totals->user_samples - min(totals->joined_samples, totals->user_samples));
-	totals->had_agent = paths & BIT(CAPTURE_AGENT);
+	totals->had_agent = paths & (BIT(CAPTURE_AGENT) | BIT(CAPTURE_TIMER));
+	/* Lost samples are told of as such, and would explain any shortfall. */
+	if (!totals->lost)
+		totals->gaps.cpu_time = cpu_time_to_cover(
+			&recorder->capture, recorder->options.workload, totals->gaps.sampled_time);
+	note_gaps(recorder);
 	totals->paths = paths && capture_has_perf_events(&recorder->capture) ?
 				paths :
 				BIT(recorder->options.plan->path);

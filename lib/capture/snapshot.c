@@ -42,6 +42,7 @@ void snapshot_read_data(struct snapshot *snapshot, const struct snapshot_shape *
 	u8 *stack = (u8 *)snapshot + snapshot_stack_offset(snapshot->state.vector_qwords);
 
 	snapshot->nr_operands = 0;
+	snapshot->lacks_decoder = !decoder;
 	snapshot->stack_size = 0;
 	if (decoder && snapshot->code_size && snapshot->gprs[X86_CS] == X86_USER_CS_64)
 		read_operands(snapshot, decoder);

@@ -14,6 +14,7 @@ enum snapshot_kind {
 	SNAPSHOT_OF_SAMPLE, /* may join a sample of the kernel's */
 	SNAPSHOT_OF_TIMER,  /* is a sample itself */
 	SNAPSHOT_OF_TRAP,   /* is a sample of the fp-trap event */
+	NR_SNAPSHOT_KINDS
 };
 
 enum {
@@ -49,6 +50,7 @@ struct snapshot {
 	u8 code_size;
 	u8 code_before;
 	u8 nr_operands;
+	u8 lacks_decoder; /* so nobody looked for operands */
 	u8 code[2 * SNAPSHOT_CODE_REACH];
 	struct snapshot_operand operands[SAMPLE_MAX_OPERANDS];
 	struct vector_state state; /* ends after the vectors in use, where the stack starts */

@@ -50,7 +50,7 @@ static bool state_is_sound(const struct vector_state *state)
 
 static bool snapshot_is_sound(const struct snapshot *snapshot, size_t capacity)
 {
-	if (snapshot->kind > SNAPSHOT_OF_TRAP || snapshot->code_size > sizeof(snapshot->code) ||
+	if (snapshot->kind >= NR_SNAPSHOT_KINDS || snapshot->code_size > sizeof(snapshot->code) ||
 	    snapshot->code_before > snapshot->code_size ||
 	    snapshot->nr_operands > SAMPLE_MAX_OPERANDS)
 		return false;
@@ -75,13 +75,13 @@ static bool copy_slot(const struct snapshot_pool *pool, u32 slot, struct snapsho
 	return true;
 }
 
-u64 pool_drain(struct snapshot_pool *pool, snapshot_fn *consume, void *context)
+void pool_drain(struct snapshot_pool *pool, snapshot_fn *consume, void *context,
+		u64 dropped[NR_SNAPSHOT_KINDS])
 {
 	__cleanup_free struct snapshot *copy = pool->header ? malloc(pool->slot_size) : NULL;
-	u64 unsound = 0, dropped;
 
 	if (!copy)
-		return 0;
+		return;
 	for (u32 slot = 0; slot < pool->nr_slots; slot++) {
 		u8 state = __atomic_load_n(&pool->header->states[slot], __ATOMIC_ACQUIRE);
 
@@ -90,10 +90,11 @@ u64 pool_drain(struct snapshot_pool *pool, snapshot_fn *consume, void *context)
 		if (state == SLOT_READY && copy_slot(pool, slot, copy))
 			consume(copy, context);
 		else
-			unsound++;
+			dropped[SNAPSHOT_OF_SAMPLE]++;
 		pool_set_state(pool, slot, SLOT_FREE);
 	}
 	__atomic_store_n(&pool->header->next, 0, __ATOMIC_RELAXED);
-	dropped = __atomic_exchange_n(&pool->header->dropped, 0, __ATOMIC_RELAXED);
-	return unsound + (dropped <= UINT32_MAX ? dropped : 0);
+	for (unsigned int kind = 0; kind < NR_SNAPSHOT_KINDS; kind++)
+		dropped[kind] +=
+			__atomic_exchange_n(&pool->header->dropped[kind], 0, __ATOMIC_RELAXED);
 }

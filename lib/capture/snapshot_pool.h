@@ -17,9 +17,9 @@ enum slot_state {
 };
 
 struct pool_header {
-	u32 next;    /* the first slot worth trying */
-	u32 closed;  /* the recording is over, and its events are gone */
-	u64 dropped; /* for want of a slot */
+	u32 next;			/* the first slot worth trying */
+	u32 closed;			/* the recording is over, and its events are gone */
+	u32 dropped[NR_SNAPSHOT_KINDS]; /* for want of a slot */
 	u8 states[];
 };
 
@@ -46,7 +46,7 @@ static inline struct snapshot *pool_slot(const struct snapshot_pool *pool, u32 s
 }
 
 /* Takes a slot, or counts the drop. Lock-free. */
-static inline bool pool_claim(const struct snapshot_pool *pool, u32 *ret)
+static inline bool pool_claim(const struct snapshot_pool *pool, enum snapshot_kind kind, u32 *ret)
 {
 	struct pool_header *header = pool->header;
 
@@ -59,7 +59,7 @@ static inline bool pool_claim(const struct snapshot_pool *pool, u32 *ret)
 						false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
 			return true;
 	}
-	__atomic_fetch_add(&header->dropped, 1, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&header->dropped[kind], 1, __ATOMIC_RELAXED);
 	return false;
 }
 
@@ -84,5 +84,6 @@ static inline void pool_close(struct snapshot_pool *pool)
 /* The snapshot is a private copy whose counts and sizes hold, valid only during the call. */
 typedef void snapshot_fn(const struct snapshot *snapshot, void *context);
 
-/* Consumes the ready slots, and returns how many snapshots were dropped since the last call. */
-u64 pool_drain(struct snapshot_pool *pool, snapshot_fn *consume, void *context);
+/* Consumes the ready slots, and adds the snapshots dropped since the last call to @dropped. */
+void pool_drain(struct snapshot_pool *pool, snapshot_fn *consume, void *context,
+		u64 dropped[NR_SNAPSHOT_KINDS]);

@@ -53,7 +53,8 @@ static void read_record(const struct record_header *record, void *context)
 		record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
 
 	if (is_exec || (record->type == PERF_RECORD_FORK && ids[0] != ids[1]))
-		listener->notify(ids[0], is_exec, record_trailer(record)->time, listener->context);
+		listener->notify(ids[0], is_exec ? 0 : ids[1], record_trailer(record)->time,
+				 listener->context);
 }
 
 void task_watch_drain(struct task_watch *watch, task_watch_fn *notify, void *context)

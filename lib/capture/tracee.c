@@ -7,16 +7,10 @@
 #include <sys/uio.h>
 
 #include "lib/base/clock.h"
-#include "lib/event/kernel.h"
 
+/* Each stop empties the ring, though only after the thread has been resumed. */
 enum {
-	/* Each stop empties the ring, so it need hold only a run of samples in the kernel. */
-	RING_SAMPLES = 32,
-	/* For events that come in bursts. */
-	RING_SIZE_MAX = 128 << 10,
-	SAMPLE_SIZE = 256,
-	CALLCHAIN_SIZE = 256,
-	STOPS_PER_ALIGNMENT = 4,
+	RING_SAMPLES = 2
 };
 
 struct error *tracee_sampler_init(struct tracee_sampler *sampler, struct capture *capture)
@@ -37,113 +31,38 @@ void tracee_sampler_deinit(struct tracee_sampler *sampler)
 	free(sampler->xsave);
 }
 
-static struct error *map_ring(struct tracee *tracee, const struct capture *capture)
-{
-	const struct perf_event_attr *attr = &capture->plan->events.items[0].attr.perf;
-	size_t sample_size = SAMPLE_SIZE + attr->sample_stack_user +
-			     (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? CALLCHAIN_SIZE : 0);
-	size_t size = getpagesize();
-
-	while (size < RING_SIZE_MAX &&
-	       (size < sample_size * RING_SAMPLES || !capture_has_one_clock(capture)))
-		size *= 2;
-	while (!ring_map_event(&tracee->ring, tracee->events.items[0].fd, size)) {
-		size /= 2;
-		if (size < max(sample_size, (size_t)getpagesize()))
-			return error_advise(
-				error_system(errno, "cannot map a ring for thread %d", tracee->tid),
-				"raise 'ulimit -l' or /proc/sys/kernel/perf_event_mlock_kb");
-	}
-	return NULL;
-}
-
 /* A pending signal makes the kernel give a fault up, and the retry is an event again: for ever. */
 static bool counts_page_faults(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_PAGE_FAULTS;
 }
 
+static struct error *open_events(struct tracee *tracee, struct capture *capture)
+{
+	struct thread_events *events = &tracee->events;
+	struct error *err = thread_events_open(events, capture, tracee->tid, 0, RING_SAMPLES);
+
+	/* Out of locked memory, a clock can do without a ring: each snapshot is then a sample. */
+	if (!err || !events->set.nr || !capture_has_one_clock(capture))
+		return err;
+	error_destroy(err);
+	thread_events_close(events, capture);
+	*events = (struct thread_events){ .cpu = -1 };
+	return event_set_open_per_thread(&events->set, capture, tracee->tid, OPEN_USER_HALF, 0);
+}
+
 struct error *tracee_open_events(struct tracee *tracee, struct capture *capture,
 				 const struct deadman *deadman)
 {
-	struct event_set *events = &tracee->events;
-
-	/* A signal in the middle of a system call would cut it short, so the kernel half is silent.
-	 */
-	TRY(event_set_open_per_thread(events, capture, tracee->tid, OPEN_USER_HALF));
-	vector_for_each(event, events) {
+	TRY(open_events(tracee, capture));
+	vector_for_each(event, &tracee->events.set) {
 		if (counts_page_faults(&capture->plan->events.items[event->index].attr.perf))
 			continue;
 		TRY(deadman_cover(deadman, &event->fd));
 		TRY(signal_on_activity(event->fd, SIGSTOP, F_OWNER_TID, tracee->tid));
 	}
-	TRY(event_set_open_per_thread(events, capture, tracee->tid, OPEN_KERNEL_HALF));
-	if (!events->nr)
-		return NULL;
-	TRY(map_ring(tracee, capture));
-	for (size_t i = 1; i < events->nr; i++)
-		TRY(event_redirect(events->items[i].fd, events->items[0].fd));
-	event_set_enable(events);
+	event_set_enable(&tracee->events.set);
 	return NULL;
-}
-
-void tracee_close_events(struct tracee *tracee, struct capture *capture)
-{
-	event_set_disable(&tracee->events);
-	tracee_drain(tracee, capture);
-	ring_unmap(&tracee->ring);
-	event_set_close(&tracee->events, capture);
-}
-
-struct drain {
-	struct capture *capture;
-	struct tracee *tracee;
-	bool is_stopping; /* between a sample in user mode and the stop that it causes */
-};
-
-static void relay_sample(const struct record_header *record, void *context)
-{
-	const void *aligned = record;
-	const struct sample_head *sample = aligned;
-	struct drain *drain = context;
-
-	if (record->type == PERF_RECORD_SAMPLE) {
-		bool in_user_mode =
-			(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-
-		/* That time in the kernel is xperf's, not the program's. */
-		if (drain->is_stopping && !in_user_mode &&
-		    sample->time < drain->tracee->last_stop &&
-		    capture_has_one_clock(drain->capture))
-			return;
-		drain->is_stopping = in_user_mode;
-		drain->tracee->cpu = sample->cpu;
-	}
-	capture_relay(record, drain->capture);
-}
-
-void tracee_drain(struct tracee *tracee, struct capture *capture)
-{
-	if (ring_drain(&tracee->ring, relay_sample, &(struct drain){ capture, tracee, false }))
-		capture->counters->ring_was_full = true;
-}
-
-/*
- * The two halves of a clock drift apart with each context switch. Restarted together they share
- * one interrupt, so the kernel half costs nothing and cannot sample the stops of the other.
- */
-static void align_clocks(struct tracee *tracee, const struct capture *capture)
-{
-	vector_for_each(event, &tracee->events) {
-		const struct event_attr *attr = &capture->plan->events.items[event->index].attr;
-		u64 period;
-
-		if (!event_attr_is_clock(attr) || attr->perf.exclude_kernel ||
-		    !event_can_signal(attr))
-			continue;
-		period = clock_event_period(attr);
-		kernel_event_ioctl(event->fd, PERF_EVENT_IOC_PERIOD, (unsigned long)&period);
-	}
 }
 
 static void copy_gprs(const struct user_regs_struct *regs, u64 *gprs)
@@ -184,10 +103,23 @@ static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampl
 	return snapshot;
 }
 
+static struct snapshot *sample_by_snapshot(struct tracee *tracee, struct tracee_sampler *sampler,
+					   u64 period)
+{
+	struct snapshot *snapshot = take_snapshot(tracee, sampler, SNAPSHOT_OF_TIMER);
+
+	if (snapshot)
+		snapshot->period = period;
+	return snapshot;
+}
+
 const struct snapshot *tracee_snapshot(struct tracee *tracee, struct tracee_sampler *sampler)
 {
-	if (tracee->stops++ % STOPS_PER_ALIGNMENT == 0)
-		align_clocks(tracee, sampler->capture);
+	if (!tracee->events.ring.control)
+		return sample_by_snapshot(tracee, sampler, capture_clock_period(sampler->capture));
+	/* While the thread is stopped, its clock can be set without losing any time. */
+	if (tracee->events.phase.period)
+		thread_events_drain(&tracee->events, sampler->capture);
 	return take_snapshot(tracee, sampler, SNAPSHOT_OF_SAMPLE);
 }
 
@@ -203,11 +135,10 @@ const struct snapshot *tracee_timer_snapshot(struct tracee *tracee, struct trace
 		period = cpu_time - tracee->sampled_cpu_time >= period / 2 ?
 				 cpu_time - tracee->sampled_cpu_time :
 				 0;
-	snapshot = period ? take_snapshot(tracee, sampler, SNAPSHOT_OF_TIMER) : NULL;
+	snapshot = period ? sample_by_snapshot(tracee, sampler, period) : NULL;
 	if (!snapshot)
 		return NULL;
 	tracee->sampled_cpu_time = cpu_time;
-	snapshot->period = period;
 	snprintf(snapshot->name, sizeof(snapshot->name), "%s",
 		 proc_thread_name(&text, tracee->tid));
 	return snapshot;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/capture/deadman.h"
-#include "lib/capture/event_set.h"
+#include "lib/capture/thread_events.h"
 #include "lib/capture/tracee_wait.h"
 
 enum tracee_role {
@@ -19,11 +19,7 @@ struct tracee {
 	bool interrupted; /* by the tracer, and not yet stopped */
 	struct restarted_wait wait;
 	u64 last_stop;
-	u32 stops;
-	int cpu; /* of its last sample, if that was a clock's */
-
-	struct event_set events;
-	struct ring ring;
+	struct thread_events events;
 
 	/* Where there are no perf events. */
 	bool has_stopped; /* only from then on is in_syscall known */
@@ -46,10 +42,6 @@ void tracee_sampler_deinit(struct tracee_sampler *sampler);
 /* From here on, each sample in user mode stops the thread with SIGSTOP. */
 __must_check struct error *tracee_open_events(struct tracee *tracee, struct capture *capture,
 					      const struct deadman *deadman);
-void tracee_close_events(struct tracee *tracee, struct capture *capture);
-
-/* Passes on the samples in its ring. */
-void tracee_drain(struct tracee *tracee, struct capture *capture);
 
 /* At a stop that an event caused. Relay the result after resuming the thread. NULL if it died. */
 const struct snapshot *tracee_snapshot(struct tracee *tracee, struct tracee_sampler *sampler);

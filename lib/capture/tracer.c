@@ -10,6 +10,7 @@
 #include "lib/capture/poller.h"
 #include "lib/capture/stop_forecast.h"
 #include "lib/capture/tracee.h"
+#include "lib/event/diagnose.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
@@ -106,7 +107,7 @@ static void remove_tracee(struct tracer *tracer, pid_t tid)
 
 	if (!tracee)
 		return;
-	tracee_close_events(tracee, tracer->capture);
+	thread_events_close(&tracee->events, tracer->capture);
 	tracee_map_remove(&tracer->threads, tid);
 	process = tracee->role == TRACEE_SAMPLED ?
 			  traced_process_map_find(&tracer->processes, tracee->pid) :
@@ -134,9 +135,9 @@ static struct error *start_sampling(struct tracer *tracer, struct tracee *tracee
 		TRY(deadman_arm(&process->deadman, tracee->pid));
 	err = tracee_open_events(tracee, tracer->capture, &process->deadman);
 	if (err)
-		tracee_close_events(tracee, tracer->capture);
-	else if (tracee->events.nr)
-		poller_add(tracer->poller, tracee->events.items[0].fd, POLL_TRACEE_RING,
+		thread_events_close(&tracee->events, tracer->capture);
+	else if (tracee->events.ring.control)
+		poller_add(tracer->poller, tracee->events.set.items[0].fd, POLL_TRACEE_RING,
 			   tracee->tid);
 	return err;
 }
@@ -145,8 +146,10 @@ static void sample_new_thread(struct tracer *tracer, struct tracee *tracee)
 {
 	struct error *err = start_sampling(tracer, tracee);
 
-	if (err && err->errnum != ESRCH && !tracer->warned) {
-		log_warning("some threads are not sampled: %s", err->message);
+	if (err && err->errnum != ESRCH) {
+		tracer->capture->counters->unsampled_threads++;
+		if (!tracer->warned)
+			log_warning("some threads are not sampled: %s", err->message);
 		tracer->warned = true;
 	}
 	error_destroy(err);
@@ -174,9 +177,7 @@ static struct error *seize(struct tracer *tracer, pid_t pid, pid_t tid, struct t
 	if (other)
 		return error_advise(error_system(errnum, "cannot trace thread %d", tid),
 				    "process %d traces it already", other);
-	return error_advise(
-		error_system(errnum, "cannot trace thread %d", tid),
-		"see /proc/sys/kernel/yama/ptrace_scope and any seccomp filter, or use --no-regs");
+	return diagnose_no_attach(error_system(errnum, "cannot trace thread %d", tid));
 }
 
 struct error *tracer_attach(struct tracer *tracer, pid_t id)
@@ -341,10 +342,10 @@ static void pass_on(struct tracer *tracer, pid_t tid, const struct snapshot *sna
 	struct capture *capture = tracer->capture;
 
 	if (tracee && snapshot->kind == SNAPSHOT_OF_SAMPLE) {
-		tracee_drain(tracee, capture);
+		thread_events_drain(&tracee->events, capture);
 		if (capture_has_one_clock(capture))
-			forecast_note_stop(&tracer->forecast, tid, tracee->cpu, snapshot->time,
-					   capture_clock_period(capture));
+			forecast_note_stop(&tracer->forecast, tid, tracee->events.cpu,
+					   snapshot->time, capture_clock_period(capture));
 	}
 	capture_relay(&snapshot->header, capture);
 }
@@ -432,7 +433,7 @@ void tracer_drain(struct tracer *tracer, pid_t tid)
 	struct tracee *tracee = find_tracee(tracer, tid);
 
 	if (tracee)
-		tracee_drain(tracee, tracer->capture);
+		thread_events_drain(&tracee->events, tracer->capture);
 }
 
 /* One that outlived the monitor would end a wait, with nobody left to restart it. */
@@ -453,7 +454,7 @@ static bool is_in_user_mode(const struct tracee *tracee)
 static void start_round(struct tracer *tracer, struct tracee *tracee)
 {
 	if (capture_has_perf_events(tracer->capture))
-		tracee_drain(tracee, tracer->capture);
+		thread_events_drain(&tracee->events, tracer->capture);
 	else if (tracee->role == TRACEE_SAMPLED && is_in_user_mode(tracee))
 		interrupt(tracer, tracee);
 }
@@ -500,7 +501,7 @@ void tracer_finish(struct tracer *tracer)
 {
 	tracer->finishing = true;
 	hash_map_for_each(thread, &tracer->threads)
-		tracee_close_events(thread->value, tracer->capture);
+		thread_events_close(&thread->value->events, tracer->capture);
 }
 
 bool tracer_is_quiet(struct tracer *tracer)

@@ -6,8 +6,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "lib/base/buffer.h"
-#include "lib/base/vector.h"
+#include "lib/base/proc.h"
+#include "lib/capture/privilege.h"
 #include "lib/capture/program_path.h"
 
 enum {
@@ -33,30 +33,42 @@ struct error *workload_init(struct workload *workload, char *const *argv)
 	return workload->path ? NULL : &error_no_memory;
 }
 
-static void exec_with(const struct workload *workload, char *extra_env, size_t size)
+static void exec_with(const struct workload *workload, struct buffer *entries,
+		      const char *extra_env, size_t size)
 {
 	VECTOR(char *) env = {};
-	struct error *err = NULL;
+	struct error *err;
 
-	for (char **entry = environ; !err && *entry; entry++)
-		err = vector_append(&env, *entry);
-	for (size_t at = 0; !err && at < size; at += strlen(extra_env + at) + 1)
-		err = vector_append(&env, extra_env + at);
+	buffer_add(entries, extra_env, size);
+	err = buffer_error(entries);
+	for (size_t at = 0; !err && at < entries->size; at += strlen(entries->data + at) + 1)
+		err = vector_append(&env, entries->data + at);
 	if (!err && !vector_append(&env, NULL))
 		execvpe(workload->argv[0], workload->argv, env.items);
+}
+
+static void copy_environment(struct buffer *entries, bool was_privileged)
+{
+	/* The dynamic linker has then taken LD_LIBRARY_PATH and its like out of environ. */
+	if (was_privileged && *proc_read(entries, getpid(), "environ"))
+		return;
+	for (char **entry = environ; *entry; entry++)
+		buffer_add(entries, *entry, strlen(*entry) + 1);
 }
 
 static __attribute__((noreturn)) void run_child(const struct workload *workload, int socket)
 {
 	static char go[1 + EXTRA_ENV_MAX];
+	struct buffer entries = {};
 	ssize_t size;
 
+	copy_environment(&entries, drop_file_capabilities());
 	/* Under Yama only an ancestor may trace, and the tracer is a sibling. */
 	prctl(PR_SET_PTRACER, getppid());
 	send(socket, "", 1, MSG_NOSIGNAL);
 	size = TEMP_FAILURE_RETRY(recv(socket, go, sizeof(go), 0));
 	if (size > 0) {
-		exec_with(workload, go + 1, size - 1);
+		exec_with(workload, &entries, go + 1, size - 1);
 		send(socket, &errno, sizeof(errno), MSG_NOSIGNAL);
 	}
 	_exit(127);
@@ -109,7 +121,7 @@ bool workload_reap(struct workload *workload)
 {
 	int status;
 
-	if (workload->pid && waitpid(workload->pid, &status, WNOHANG) > 0) {
+	if (workload->pid && wait4(workload->pid, &status, WNOHANG, &workload->usage) > 0) {
 		workload->status =
 			WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 		workload->pid = 0;

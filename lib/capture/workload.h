@@ -1,6 +1,7 @@
 /* The command that record runs. It is forked first, and waits until its events are ready. */
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "lib/base/error.h"
@@ -8,9 +9,10 @@
 struct workload {
 	pid_t pid; /* 0 if there is none, or once it has been reaped */
 	char *const *argv;
-	char *path; /* of the program, found as the shell would */
-	int socket; /* carries the go, and the errno of a failed exec */
-	int status; /* as the shell reports it, once reaped */
+	char *path;	     /* of the program, found as the shell would */
+	int socket;	     /* carries the go, and the errno of a failed exec */
+	int status;	     /* as the shell reports it, once reaped */
+	struct rusage usage; /* with the children that it waited for; zeros until then */
 };
 
 /* Fails with the errnum that exec would. Forks nothing yet. */

@@ -14,6 +14,10 @@ enum {
 	PARANOID_USER = 2,
 };
 
+enum {
+	YAMA_NOBODY = 3
+};
+
 static struct error *advise_paranoid(struct error *err, int needed)
 {
 	long level = kernel_setting("perf_event_paranoid", needed);
@@ -37,6 +41,23 @@ struct error *diagnose_no_access(struct error *err, bool whole_cpus)
 	if (err->errnum != EACCES && err->errnum != EPERM)
 		return error_advise(err, "this kernel or sandbox has no perf events");
 	return advise_paranoid(err, whole_cpus ? PARANOID_CPUS : PARANOID_USER);
+}
+
+struct error *diagnose_no_attach(struct error *err)
+{
+	long scope = kernel_setting("yama/ptrace_scope", 0);
+
+	if (scope >= YAMA_NOBODY)
+		return error_advise(err, "kernel.yama.ptrace_scope is %ld, until the next boot",
+				    scope);
+	if (scope && geteuid())
+		return error_advise(
+			err,
+			"kernel.yama.ptrace_scope is %ld: run as root, or run 'sysctl kernel.yama.ptrace_scope=0'",
+			scope);
+	return error_advise(
+		err,
+		"ptrace_scope is not the cause: the process may be another user's or not dumpable, or a seccomp filter may forbid it");
 }
 
 struct error *diagnose_kernel_hidden(const struct event *event)

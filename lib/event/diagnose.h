@@ -6,6 +6,9 @@
 /* Adds the remedy to the error of probe_init(). Consumes @err. */
 __error_constructor struct error *diagnose_no_access(struct error *err, bool whole_cpus);
 
+/* The same where the right to trace a process was missing. */
+__error_constructor struct error *diagnose_no_attach(struct error *err);
+
 /* For an event that needs a lower perf_event_paranoid than this machine has. */
 __error_constructor struct error *diagnose_kernel_hidden(const struct event *event);
 

@@ -135,7 +135,7 @@ all_modes() {
 @test "where perf events are refused, timers give exact registers and the rate is told" {
 	for program in lockstep lockstep-static; do
 		run -0 "$WORKLOADS/refuse" perf_event_open "$XPERF" record "$LOCKSTEP_REGS" sh -c '"$0" churn 1.2; :' "$WORKLOADS/$program"
-		[[ ${lines[0]} == *perf_event_open* && ${lines[1]} =~ path\ timer\ at\ [0-9]+\ Hz ]]
+		[[ ${lines[0]} == *perf_event_open* && ${lines[-1]} =~ path\ timer\ at\ [0-9]+\ Hz ]]
 		check_lockstep
 	done
 }

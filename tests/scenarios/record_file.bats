@@ -127,8 +127,9 @@ record_in_background() {
 		wait $!
 		lost=$(total lost)
 		grep -q " $lost lost" log
-		between 1000 "$lost" 7000
-		between 4500 $((lost + $(total samples))) 7000
+		# Among the lost are samples of xperf's own stops, which would have been left out.
+		between 1000 "$lost" 9000
+		between 4500 $((lost + $(total samples))) 9000
 	done
 }
 

@@ -80,15 +80,18 @@ TEST(a_full_pool_counts_its_drops_and_a_stuck_slot_holds_up_no_other)
 {
 	struct snapshot_pool pool = {};
 	__cleanup_close int fd = -1;
+	u64 dropped[NR_SNAPSHOT_KINDS] = {};
 	u32 slot, count = 0;
 
 	assert_ok(pool_create(&pool, &(struct snapshot_shape){ 4, 0 }, 1 << 16, &fd));
-	assert_true(pool_claim(&pool, &slot));
+	assert_true(pool_claim(&pool, SNAPSHOT_OF_TRAP, &slot));
 	for (int round = 0; round < 2; round++) {
-		while (pool_claim(&pool, &slot))
+		while (pool_claim(&pool, SNAPSHOT_OF_TRAP, &slot))
 			pool_set_state(&pool, slot, SLOT_READY);
-		assert_false(pool_claim(&pool, &slot));
-		assert_int_equal(pool_drain(&pool, count_snapshot, &count), 2);
+		assert_false(pool_claim(&pool, SNAPSHOT_OF_TRAP, &slot));
+		pool_drain(&pool, count_snapshot, &count, dropped);
+		assert_int_equal(dropped[SNAPSHOT_OF_TRAP], 2 * (round + 1));
+		assert_int_equal(dropped[SNAPSHOT_OF_SAMPLE], 0);
 	}
 	assert_int_equal(count, 2 * (pool.nr_slots - 1));
 	pool_deinit(&pool);

@@ -1,7 +1,6 @@
-/* Starting in a program, following it through fork, and talking to the monitor. */
+/* Starting in a program, following it through fork, and leaving it. */
 #include "lib/capture/agent/agent.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -10,77 +9,23 @@
 
 struct agent agent;
 
-static long retry(long number, long fd, const void *buffer, long size, long flags)
+static bool has_leak_check;
+
+void agent_leave(enum agent_request_kind reason)
 {
-	long result;
-
-	do
-		result = raw_syscall(number, fd, buffer, size, flags);
-	while (result == -EINTR);
-	return result;
-}
-
-/* There is no timeout: a request that was acted on too late could be fatal. */
-bool agent_ask(struct agent_request request, struct agent_reply *ret)
-{
-	struct sockaddr_un address;
-	socklen_t length = agent_socket_address(agent.address, &address);
-	long fd = agent.has_left ? -1 :
-				   raw_syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC);
-	bool answered;
-
-	ret->granted = false;
-	request.tid = fd < 0 ? 0 : own_tid();
-	answered =
-		fd >= 0 && !retry(SYS_connect, fd, &address, length, 0) &&
-		retry(SYS_sendto, fd, &request, sizeof(request), MSG_NOSIGNAL) == sizeof(request) &&
-		retry(SYS_recvfrom, fd, ret, sizeof(*ret), 0) == sizeof(*ret);
-	if (fd >= 0)
-		raw_syscall(SYS_close, fd);
-	/* A monitor that was killed has had no chance to say so. */
-	if (!answered && agent.sampling &&
-	    raw_syscall(SYS_kill, agent.settings.monitor, 0) == -ESRCH)
-		agent.sampling = false;
-	return answered;
-}
-
-void agent_leave(void)
-{
-	struct agent_reply reply;
-
-	if (!agent.pid || agent.has_left || in_vfork_child())
+	if (!agent.pid || agent.has_left)
 		return;
+	if (in_vfork_child()) {
+		if (agent.has_forked)
+			agent_tell(AGENT_CHILD_LEAVES, 0);
+		return;
+	}
 	agent.sampling = false;
-	agent_ask((struct agent_request){ .kind = AGENT_LEAVES }, &reply);
+	agent_tell(reason, agent.pid);
 	sampler_stop_thread();
 	traps_stop_thread();
 	signals_discard_own();
 	agent.has_left = true;
-}
-
-static bool is_entry(const char *entry, const char *name_and_sign)
-{
-	return entry && !strncmp(entry, name_and_sign, strlen(name_and_sign));
-}
-
-/* Takes the two entries out of the environment, and the monitor's address out of the second. */
-static bool clean_environment(void)
-{
-	char **entry = environ;
-
-	while (entry && *entry &&
-	       !(is_entry(entry[0], PRELOAD_VARIABLE "=") &&
-		 is_entry(entry[1], AGENT_VARIABLE "=")))
-		entry++;
-	if (!entry || !*entry)
-		return false;
-	strncpy(agent.address, entry[1] + strlen(AGENT_VARIABLE "="), sizeof(agent.address) - 1);
-	while ((entry[0] = entry[2]))
-		entry++;
-	/* Some runtimes look for the auxiliary vector behind the end. The gap is one entry of it.
-	 */
-	entry[1] = (char *)AT_IGNORE;
-	return true;
 }
 
 static bool map_pool(void)
@@ -101,23 +46,31 @@ static bool map_pool(void)
 	return true;
 }
 
+static void prepare_fork(void)
+{
+	agent.has_forked = true;
+	agent_tell_once(AGENT_WILL_FORK);
+}
+
 static void follow_fork(void)
 {
+	const struct agent_request request = { .kind = AGENT_FORKED, .other = agent.pid };
 	struct agent_reply reply;
 
 	if (agent.has_left)
 		return;
 	agent.pid = raw_syscall(SYS_getpid);
-	agent.sampling = agent.pool.header &&
-			 agent_ask((struct agent_request){ .kind = AGENT_FORKED }, &reply) &&
-			 reply.granted;
+	agent.told = agent.programs_ptracer = 0;
+	agent.sampling = agent.pool.header && agent_ask(request, &reply) && reply.granted;
 	sampler_start_thread();
 }
 
 WRAPPER pid_t _Fork(void)
 {
-	pid_t child = NEXT(_Fork)();
+	pid_t child;
 
+	prepare_fork();
+	child = NEXT(_Fork)();
 	if (!child && agent.pid)
 		follow_fork();
 	return child;
@@ -130,12 +83,17 @@ static void start_sampling(void)
 	/* The first signal may come before the answer does. */
 	signals_take_over(SIGNAL_BIT(SIGTRAP));
 	threads_init();
+	has_leak_check = dlsym(RTLD_DEFAULT, "__lsan_do_leak_check");
 	sampler_init();
-	if (!agent_ask((struct agent_request){ .kind = AGENT_STARTED }, &reply) || !reply.granted)
+	if (!agent_ask((struct agent_request){ .kind = AGENT_STARTED }, &reply))
+		return;
+	agent.programs_ptracer = agent.programs_ptracer ?: reply.ptracer;
+	agent_restore_ptracer(agent.programs_ptracer);
+	if (!reply.granted)
 		return;
 	agent.settings = reply.settings;
 	if (!map_pool()) {
-		agent_leave();
+		agent_leave(AGENT_LEAVES);
 		return;
 	}
 	if (agent.settings.traps)
@@ -149,6 +107,7 @@ __attribute__((constructor)) void agent_start(void)
 {
 	static bool started;
 	int saved_errno = errno;
+	const char *address;
 
 	if (started || !environ)
 		return;
@@ -156,19 +115,23 @@ __attribute__((constructor)) void agent_start(void)
 #define RESOLVE(name) agent.next.name = dlsym(RTLD_NEXT, #name);
 	WRAPPED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
-	if (clean_environment()) {
+	address = environment_clean();
+	if (address) {
+		strncpy(agent.address, address, sizeof(agent.address) - 1);
 		agent.pid = raw_syscall(SYS_getpid);
-		pthread_atfork(NULL, NULL, follow_fork);
+		pthread_atfork(prepare_fork, NULL, follow_fork);
 		start_sampling();
 	}
 	errno = saved_errno;
 }
 
-/* Without perf events, this is the monitor's last chance to read the maps. */
 __attribute__((destructor)) static void agent_exit(void)
 {
-	struct agent_reply reply;
-
-	if (agent.settings.timer_period && agent_is_sampling())
-		agent_ask((struct agent_request){ .kind = AGENT_EXITS }, &reply);
+	/* LeakSanitizer would misjudge the stack and registers of a thread that is in the handler.
+	 */
+	if (has_leak_check)
+		agent_leave(AGENT_EXITS);
+	/* Without perf events, this is the monitor's last chance to read the maps. */
+	else if (agent.settings.timer_period && agent_is_sampling())
+		agent_tell(AGENT_EXITS, 0);
 }

@@ -2,8 +2,8 @@
  * The agent: a library that is preloaded into the workload, and copies the
  * vector state out of the signal frame of each sample.
  *
- * All of it may run in a signal handler or after vfork(): it takes no lock,
- * allocates nothing from the heap, and leaves errno as the program expects it.
+ * It may run in a signal handler or after vfork(): it waits for no lock, uses
+ * the heap only where the wrapped function does, and leaves errno as it was.
  */
 #pragma once
 
@@ -25,7 +25,7 @@
 	X(sigaction) X(signal) X(pthread_sigmask) X(sigsuspend) X(sigaltstack) \
 	X(pthread_create) X(timer_create) X(execve) X(execvpe) X(fexecve) X(posix_spawn)      \
 	X(posix_spawnp) X(system) X(popen) X(syscall) X(thrd_create) X(_Fork) X(setcontext)   \
-	X(swapcontext)
+	X(swapcontext) X(wordexp) X(ptrace)
 /* clang-format on */
 
 /* The definitions that the wrappers hide. */
@@ -42,6 +42,9 @@ struct agent {
 	pid_t pid; /* a child of vfork() shares all this, but has another */
 	bool sampling;
 	bool has_left;	 /* for good: it makes no further system call of its own */
+	bool has_forked; /* since the exec: any child may have inherited its events */
+	u32 told;	 /* a bit for each kind of request that agent_tell_once() has made */
+	s32 programs_ptracer;
 	u64 own_signals; /* those whose handler and mask the program only believes it sets */
 	char address[AGENT_ADDRESS_SIZE];
 	struct agent_settings settings;
@@ -55,6 +58,11 @@ extern struct agent agent;
 static inline bool agent_is_sampling(void)
 {
 	return agent.sampling && !__atomic_load_n(&agent.pool.header->closed, __ATOMIC_RELAXED);
+}
+
+static inline bool agent_is_signalled_by_events(void)
+{
+	return agent_is_sampling() && !agent.settings.timer_period;
 }
 
 static inline pid_t own_tid(void)
@@ -75,8 +83,15 @@ static inline u64 *signal_bits(sigset_t *set)
 
 /* agent.c */
 void agent_start(void);
-bool agent_ask(struct agent_request request, struct agent_reply *ret);
-void agent_leave(void);
+void agent_leave(enum agent_request_kind reason);
+
+/* environment.c */
+const char *environment_find(char *const envp[], const char *name_and_sign);
+size_t environment_count(char *const envp[]);
+void environment_append(char **end, char *text);
+const char *environment_clean(void); /* returns the monitor's address, or NULL */
+bool environment_lend(const struct agent_preload *preload);
+void environment_take_back(void);
 
 /* handlers.c */
 void handlers_allow_alternate_stack(void);
@@ -91,10 +106,17 @@ void masks_start_thread(u64 believed_blocked);
 void own_code_init(void);
 bool own_code_read(struct snapshot *snapshot);
 
+/* requests.c */
+bool agent_ask(struct agent_request request, struct agent_reply *ret);
+void agent_tell(enum agent_request_kind kind, pid_t other);
+void agent_tell_once(enum agent_request_kind kind);
+void agent_restore_ptracer(s32 programs_ptracer);
+
 /* sampler.c */
 void sampler_init(void);
 void sampler_start_thread(void);
 void sampler_stop_thread(void);
+bool sampler_thread_is_young(void);
 bool sampler_handle(const siginfo_t *info, ucontext_t *context);
 bool sampler_owns(const siginfo_t *info);
 bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *ret_slot);
@@ -110,7 +132,7 @@ struct signal_handover {
 	u64 ignored;
 };
 
-struct signal_handover signals_hand_over(bool is_exec, bool must_ignore_trap);
+struct signal_handover signals_hand_over(bool is_exec, bool events_go_on);
 void signals_take_back(struct signal_handover handover);
 
 /* threads.c */

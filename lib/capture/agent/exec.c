@@ -1,12 +1,13 @@
 /* Taking the agent along into each new program, or having the tracer meet that instead. */
 #include <errno.h>
 #include <fcntl.h>
+#include <paths.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 #include "lib/capture/agent/agent.h"
 #include "lib/capture/program_path.h"
@@ -30,20 +31,10 @@ struct launch {
 struct departure {
 	bool is_exec;
 	bool was_heard;
+	bool has_lent_environment;
 	struct agent_reply reply;
 	struct signal_handover handover;
 };
-
-static const char *find_value(char *const envp[], const char *name_and_sign)
-{
-	const char *value = NULL;
-
-	for (; envp && *envp; envp++) {
-		if (!strncmp(*envp, name_and_sign, strlen(name_and_sign)))
-			value = *envp + strlen(name_and_sign);
-	}
-	return value;
-}
 
 /* Not inlined, so that the path is off the stack again before the call. */
 static __attribute__((noinline)) long open_program(const struct launch *launch)
@@ -56,30 +47,28 @@ static __attribute__((noinline)) long open_program(const struct launch *launch)
 		return -1;
 	if (!*path)
 		return raw_syscall(SYS_fcntl, launch->directory, F_DUPFD_CLOEXEC, 0);
-	if (launch->searches_path && program_path_find(path, find_value(environ, "PATH="), found))
+	if (launch->searches_path &&
+	    program_path_find(path, environment_find(environ, "PATH="), found))
 		return -ENOENT;
 	return raw_syscall(SYS_openat, launch->directory, launch->searches_path ? found : path,
 			   O_PATH | O_CLOEXEC);
 }
 
-static void depart(struct departure *departure, bool is_exec, long program_fd)
+/* Closes @program_fd. */
+static void depart(struct departure *departure, enum agent_request_kind kind, long program_fd)
 {
-	const struct agent_request request = { .kind = is_exec ? AGENT_WILL_EXEC : AGENT_WILL_SPAWN,
-					       .program_fd = program_fd };
-	bool is_signalled =
-		is_exec && agent_is_sampling() && !agent.settings.timer_period && !in_vfork_child();
+	const struct agent_request request = { .kind = kind, .program_fd = program_fd };
+	bool is_signalled = kind == AGENT_WILL_EXEC && agent_is_signalled_by_events() &&
+			    (agent.has_forked || !in_vfork_child());
 
-	departure->is_exec = is_exec;
-	departure->reply.granted = false;
-	/* Under Yama, the monitor needs leave to trace. */
-	if (!agent.has_left && agent.settings.monitor)
-		raw_syscall(SYS_prctl, PR_SET_PTRACER, agent.settings.monitor);
+	departure->is_exec = kind == AGENT_WILL_EXEC;
 	departure->was_heard = agent_ask(request, &departure->reply);
+	if (program_fd >= 0)
+		raw_syscall(SYS_close, program_fd);
 	if (is_signalled)
 		signals_discard_own();
-	/* Unheard, the events go on into the exec, and only an ignored signal is harmless there. */
-	departure->handover = signals_hand_over(is_exec, is_signalled && !departure->was_heard &&
-								 agent_is_sampling());
+	departure->handover = signals_hand_over(
+		departure->is_exec, is_signalled && !departure->was_heard && agent_is_sampling());
 }
 
 static void come_back(struct departure *departure, bool failed)
@@ -96,19 +85,18 @@ static void come_back(struct departure *departure, bool failed)
 	errno = saved_errno;
 }
 
-static int call_with_agent(const struct launch *launch, char *const envp[], size_t count,
+static int call_with_agent(const struct launch *launch, char *const envp[],
 			   const struct agent_preload *preload)
 {
-	const char *own = find_value(envp, PRELOAD_VARIABLE "=");
+	size_t count = environment_count(envp);
+	const char *own = environment_find(envp, PRELOAD_VARIABLE "=");
 	char entries[agent_entries_size(own)];
 	char *extended[count + 3];
 
 	agent_entries_write(preload, own, entries);
 	for (size_t i = 0; i < count; i++)
 		extended[i] = envp[i];
-	extended[count] = entries;
-	extended[count + 1] = entries + strlen(entries) + 1;
-	extended[count + 2] = NULL;
+	environment_append(extended + count, entries);
 	return launch->call(launch, extended);
 }
 
@@ -116,7 +104,6 @@ static int launch_program(const struct launch *launch, char *const envp[])
 {
 	struct departure departure;
 	int saved_errno = errno, result;
-	size_t count = 0;
 	long fd;
 
 	agent_start();
@@ -127,15 +114,10 @@ static int launch_program(const struct launch *launch, char *const envp[])
 	/* Shells and runtimes search PATH by trying to exec. */
 	if (fd == -ENOENT && launch->is_exec)
 		return launch->call(launch, envp);
-	depart(&departure, launch->is_exec, fd);
-	if (fd >= 0)
-		raw_syscall(SYS_close, fd);
-
-	while (envp && envp[count])
-		count++;
+	depart(&departure, launch->is_exec ? AGENT_WILL_EXEC : AGENT_WILL_SPAWN, fd);
 	/* Under an xperf of the program's own, the workload is that one's. */
-	if (departure.reply.granted && !find_value(envp, AGENT_VARIABLE "="))
-		result = call_with_agent(launch, envp, count, &departure.reply.preload);
+	if (departure.reply.granted && !environment_find(envp, AGENT_VARIABLE "="))
+		result = call_with_agent(launch, envp, &departure.reply.preload);
 	else
 		result = launch->call(launch, envp);
 	come_back(&departure, result);
@@ -254,7 +236,25 @@ WRAPPER int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_ac
 			      envp);
 }
 
-/* These two take no environment, so the tracer meets the shell and adds the agent there. */
+/*
+ * The functions below take no environment, so the tracer meets the shell and adds the agent there.
+ * Only where it may not does the program's own environment hold the entries for a while.
+ */
+static void depart_for_shell(struct departure *departure)
+{
+	depart(departure, AGENT_WILL_RUN_SHELL,
+	       agent.has_left ? -1 : raw_syscall(SYS_open, _PATH_BSHELL, O_PATH | O_CLOEXEC));
+	departure->has_lent_environment =
+		departure->reply.granted && environment_lend(&departure->reply.preload);
+}
+
+static void come_back_from_shell(struct departure *departure, bool failed)
+{
+	if (departure->has_lent_environment)
+		environment_take_back();
+	come_back(departure, failed);
+}
+
 WRAPPER int system(const char *command)
 {
 	struct departure departure;
@@ -262,9 +262,9 @@ WRAPPER int system(const char *command)
 
 	if (!agent.pid)
 		return NEXT(system)(command);
-	depart(&departure, false, -1);
+	depart_for_shell(&departure);
 	status = NEXT(system)(command);
-	come_back(&departure, status < 0);
+	come_back_from_shell(&departure, status < 0);
 	return status;
 }
 
@@ -275,8 +275,16 @@ WRAPPER FILE *popen(const char *command, const char *mode)
 
 	if (!agent.pid)
 		return NEXT(popen)(command, mode);
-	depart(&departure, false, -1);
+	depart_for_shell(&departure);
 	stream = NEXT(popen)(command, mode);
-	come_back(&departure, !stream);
+	come_back_from_shell(&departure, !stream);
 	return stream;
+}
+
+/* Its shell may come or not, so the monitor is only warned. */
+WRAPPER int wordexp(const char *words, wordexp_t *ret, int flags)
+{
+	if (!(flags & WRDE_NOCMD))
+		agent_tell_once(AGENT_MAY_SPAWN);
+	return NEXT(wordexp)(words, ret, flags);
 }

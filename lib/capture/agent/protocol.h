@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "lib/capture/short_life.h"
 #include "lib/capture/snapshot.h"
 
 /*
@@ -28,21 +29,30 @@ enum {
 };
 
 enum agent_request_kind {
-	AGENT_STARTED, /* the handler is in place, in a new program */
-	AGENT_FORKED,  /* the same in a new process */
+	AGENT_STARTED,	      /* the handler is in place, in a new program */
+	AGENT_WILL_CLONE,     /* for the first time, a thread */
+	AGENT_WILL_FORK,      /* for the first time */
+	AGENT_FORKED,	      /* from the other */
+	AGENT_THREAD_STARTED, /* by the other, in a process whose threads die young */
 	AGENT_WILL_EXEC,
 	AGENT_EXEC_FAILED,
 	AGENT_WILL_SPAWN,
+	AGENT_WILL_RUN_SHELL, /* through a function that takes no environment */
 	AGENT_SPAWN_FAILED,
-	AGENT_LEAVES, /* further signals could harm this process */
+	AGENT_MAY_SPAWN,
+	AGENT_LEAVES,	    /* further signals could harm this process */
+	AGENT_CHILD_LEAVES, /* the same for one that was forked behind the agent's back */
+	AGENT_WILL_DEBUG,   /* the other, which may be this process */
 	AGENT_EXITS,
 };
 
 struct agent_request {
 	u32 kind;
 	s32 tid;
+	s32 other;	 /* a thread or process */
 	u32 was_granted; /* with a failure: the preload that it had been promised */
 	s32 program_fd;	 /* the agent's descriptor of what it will run, or -1 */
+	s32 ptracer;	 /* the program's own PR_SET_PTRACER, or 0 */
 };
 
 /* What a program's environment needs in order to load the agent. */
@@ -65,6 +75,7 @@ struct agent_settings {
 
 struct agent_reply {
 	bool granted; /* to sample, or to preload */
+	s32 ptracer;  /* what the previous program of this process had set */
 	struct agent_settings settings;
 	struct agent_preload preload;
 };

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+#include "arch/x86/signal_return.h"
 #include "lib/base/clock.h"
 #include "lib/capture/agent/agent.h"
 
@@ -22,29 +23,31 @@ struct perf_siginfo {
 /* The signal was blocked at the sample, and comes late. */
 #define PERF_SIGNAL_IS_LATE 1
 
+/*
+ * The calling thread's time in user mode. Only a tick in user mode advances it, so its timers never
+ * leave a signal pending in a system call.
+ */
+#define CLOCK_THREAD_USER_TIME (-3)
+
 struct sampler_thread {
-	pid_t tid;
 	u64 last_signal;
+	u64 signals;
 	bool has_timer;
 	int timer;
 };
 
 static THREAD_LOCAL struct sampler_thread thread;
 
-/* The C library's own: a sanitizer's or a faketime's may not be safe, or true. */
-static typeof(clock_gettime) *read_clock;
-
+/*
+ * Zydis is bound to itself and the C library, not to a sanitizer or to another Zydis in the
+ * program. A sanitizer's dlopen() refuses to do that.
+ */
 static void load_decoder(void)
 {
-	typeof(ZydisDecoderInit) *init;
-	void *zydis;
+	typeof(dlopen) *open_library = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "dlopen");
+	void *zydis = (open_library ?: dlopen)(ZYDIS_SONAME, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+	typeof(ZydisDecoderInit) *init = zydis ? dlsym(zydis, "ZydisDecoderInit") : NULL;
 
-	/* It would bind to the program's own Zydis, or call a sanitizer from the handler. */
-	if (dlsym(RTLD_DEFAULT, "ZydisGetVersion") ||
-	    dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path"))
-		return;
-	zydis = dlopen(ZYDIS_SONAME, RTLD_NOW | RTLD_LOCAL);
-	init = zydis ? dlsym(zydis, "ZydisDecoderInit") : NULL;
 	if (init && ZYAN_SUCCESS(init(&agent.decoder.zydis, ZYDIS_MACHINE_MODE_LONG_64,
 				      ZYDIS_STACK_WIDTH_64)))
 		agent.decoder.decode = dlsym(zydis, "ZydisDecoderDecodeFull");
@@ -52,39 +55,45 @@ static void load_decoder(void)
 
 void sampler_init(void)
 {
-	read_clock = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "clock_gettime");
 	own_code_init();
 	load_decoder();
 	dlerror();
 }
 
+/* Not through the vDSO, which faults in a program that has forbidden itself RDTSC. */
 static u64 now(void)
 {
-	struct timespec time;
+	struct timespec time = {};
 
-	read_clock(CLOCK_MONOTONIC, &time);
+	raw_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
 	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
-/* The kernel sends a CPU timer's signal on the way back to user mode, so it ends no wait. */
 void sampler_start_thread(void)
 {
-	const struct timespec period = timespec_of(agent.settings.timer_period);
+	const u64 period = agent.settings.timer_period;
 	struct sigevent event = {
 		.sigev_notify = SIGEV_THREAD_ID,
 		.sigev_signo = SIGTRAP,
 		.sigev_value.sival_ptr = (void *)AGENT_SIGNAL_COOKIE,
 	};
+	struct itimerspec times;
 
 	thread = (struct sampler_thread){};
-	if (!agent.settings.timer_period || !agent_is_sampling())
+	if (!period || !agent_is_sampling())
 		return;
 	event._sigev_un._tid = own_tid();
+	times = (struct itimerspec){ timespec_of(period),
+				     timespec_of(random_first_period(period, now())) };
 	thread.has_timer =
-		!raw_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread.timer);
+		!raw_syscall(SYS_timer_create, CLOCK_THREAD_USER_TIME, &event, &thread.timer);
 	if (thread.has_timer)
-		raw_syscall(SYS_timer_settime, thread.timer, 0,
-			    (&(struct itimerspec){ period, period }), NULL);
+		raw_syscall(SYS_timer_settime, thread.timer, 0, &times, NULL);
+}
+
+bool sampler_thread_is_young(void)
+{
+	return thread.signals < YOUNG_SAMPLES;
 }
 
 void sampler_stop_thread(void)
@@ -110,14 +119,6 @@ static void copy_gprs(const ucontext_t *context, u64 *gprs)
 	gprs[X86_SS] = (u64)saved[REG_CSGSFS] >> 48;
 }
 
-static size_t xsave_size(const void *image)
-{
-	const struct _fpx_sw_bytes *about =
-		(const void *)((const u8 *)image + XSAVE_LEGACY_SIZE - sizeof(*about));
-
-	return about->magic1 == FP_XSTATE_MAGIC1 ? about->xstate_size : XSAVE_LEGACY_SIZE;
-}
-
 /* Fills a slot, which the caller marks ready. */
 bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *ret_slot)
 {
@@ -125,24 +126,24 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 	const void *image = context->uc_mcontext.fpregs;
 	struct snapshot *snapshot;
 
-	if (!image || !pool_claim(&agent.pool, ret_slot))
+	if (!image || !pool_claim(&agent.pool, kind, ret_slot))
 		return false;
-	thread.tid = thread.tid ?: own_tid();
 	snapshot = pool_slot(&agent.pool, *ret_slot);
 	snapshot->kind = kind;
 	snapshot->pid = agent.pid;
-	snapshot->tid = thread.tid;
-	snapshot->previous_time = thread.last_signal;
-	snapshot->time = thread.last_signal = now();
+	/* Never kept: a child that was forked behind the agent's back would bring its parent's. */
+	snapshot->tid = own_tid();
 	snapshot->period = 1;
 	snapshot->trap_flags = 0;
 	copy_gprs(context, snapshot->gprs);
-	xsave_extract(&settings->layout, image, xsave_size(image), settings->shape.vector_qwords,
-		      &snapshot->state);
+	xsave_extract(&settings->layout, image, signal_frame_xsave_size(context),
+		      settings->shape.vector_qwords, &snapshot->state);
 	if (!own_code_read(snapshot))
 		snapshot_read_code(snapshot);
 	snapshot_read_data(snapshot, &settings->shape,
 			   agent.decoder.decode ? &agent.decoder : NULL);
+	snapshot->previous_time = thread.last_signal;
+	snapshot->time = thread.last_signal = now();
 	return true;
 }
 
@@ -161,6 +162,7 @@ bool sampler_handle(const siginfo_t *info, ucontext_t *context)
 
 	if (!sampler_owns(info))
 		return false;
+	thread.signals++;
 	if (!agent_is_sampling()) {
 		if (is_timer)
 			sampler_stop_thread();

@@ -3,6 +3,7 @@
  * times. The program keeps a handler and a mask of its own for them in here, and
  * gets each such signal that is not xperf's as the kernel would have given it.
  */
+#include "arch/x86/signal_return.h"
 #include "lib/capture/agent/agent.h"
 
 static struct sigaction programs_actions[SIGFPE + 1];
@@ -36,7 +37,7 @@ void signals_discard_own(void)
  */
 static void hold_back(int signal, const siginfo_t *info, ucontext_t *context)
 {
-	agent_leave();
+	agent_leave(AGENT_LEAVES);
 	traps_disarm(context);
 	*signal_bits(&context->uc_sigmask) |= SIGNAL_BIT(signal);
 	send_again(signal, info, info->si_code == SI_TKILL);
@@ -84,7 +85,9 @@ static void handle_signal(int signal, siginfo_t *info, void *context)
 				 traps_handle_exception(info, context) :
 				 sampler_handle(info, context) || traps_handle_step(info, context);
 
-	if (!is_xperfs)
+	if (is_xperfs)
+		signal_return_if_restarting(context);
+	else
 		deliver_to_program(signal, info, context);
 }
 
@@ -109,12 +112,14 @@ void signals_take_over(u64 signals)
 	masks_start_thread(masks_believed());
 }
 
-struct signal_handover signals_hand_over(bool is_exec, bool must_ignore_trap)
+struct signal_handover signals_hand_over(bool is_exec, bool events_go_on)
 {
-	struct signal_handover handover = { masks_believed(),
-					    must_ignore_trap ? SIGNAL_BIT(SIGTRAP) : 0 };
+	struct signal_handover handover = { .blocked = masks_believed() };
 	struct sigaction real;
 
+	/* A sample's signal that is blocked would outlive the exec, and kill the new program. */
+	if (events_go_on)
+		handover.ignored = handover.blocked & SIGNAL_BIT(SIGTRAP);
 	for_each_bit(bit, is_exec ? agent.own_signals : 0) {
 		if (programs_actions[bit + 1].sa_handler == SIG_IGN &&
 		    !NEXT(sigaction)(bit + 1, NULL, &real) && real.sa_sigaction == handle_signal)
@@ -139,8 +144,10 @@ int signals_set_action(int signal, const struct sigaction *action, struct sigact
 {
 	struct sigaction previous = programs_actions[signal], real;
 
-	/* Such a child has handlers of its own, but shares this memory. No event signals it. */
+	/* Such a child has handlers of its own, but shares this memory. */
 	if (!agent.has_left && in_vfork_child()) {
+		if (action)
+			agent_leave(AGENT_LEAVES);
 		if (NEXT(sigaction)(signal, action, &real))
 			return -1;
 		if (real.sa_sigaction != handle_signal)

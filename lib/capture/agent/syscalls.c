@@ -1,8 +1,9 @@
-/* Programs that pass the C library's functions by, and programs that lock themselves in. */
+/* Programs that pass the C library's functions by, and those that lock themselves in or debug. */
 #include <errno.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "lib/capture/agent/agent.h"
@@ -38,6 +39,24 @@ static bool takes_own_signal(long number, const long *args)
 	       agent.own_signals & SIGNAL_BIT(args[0]);
 }
 
+/* A tracer would see each sample's signal as the program's. */
+static void prepare_ptrace(long request, pid_t target)
+{
+	if (request == PTRACE_TRACEME)
+		agent_leave(AGENT_WILL_DEBUG);
+	else if (agent.pid && (request == PTRACE_ATTACH || request == PTRACE_SEIZE))
+		agent_tell(AGENT_WILL_DEBUG, target);
+}
+
+WRAPPER long ptrace(enum __ptrace_request request, ...)
+{
+	long args[3];
+
+	READ_ARGUMENTS(args, request, 3);
+	prepare_ptrace(request, args[0]);
+	return NEXT(ptrace)(request, args[0], args[1], args[2]);
+}
+
 WRAPPER int prctl(int option, ...)
 {
 	long args[MAX_ARGUMENTS] = { option };
@@ -57,10 +76,15 @@ WRAPPER long syscall(long number, ...)
 		return execveat(args[0], (char *)args[1], (char **)args[2], (char **)args[3],
 				args[4]);
 	if (enters_sandbox(number, args) || takes_own_signal(number, args))
-		agent_leave();
+		agent_leave(AGENT_LEAVES);
+	if (number == SYS_ptrace)
+		prepare_ptrace(args[0], args[1]);
 
 	/* Allocators call this before the dynamic linker can be asked for the real one. */
 	result = raw_syscall6(number, args[0], args[1], args[2], args[3], args[4], args[5]);
+	if (number == SYS_prctl && args[0] == PR_SET_PTRACER && !result &&
+	    !(agent.pid && !agent.has_left && in_vfork_child()))
+		agent.programs_ptracer = args[1];
 	if ((unsigned long)result < -4095ul)
 		return result;
 	errno = -result;

@@ -17,6 +17,8 @@ enum {
 	HANDLER_STACK_USE = 4608,
 	LEGACY_FRAME_SIZE = 4 << 10,
 	KERNEL_MINSIGSTKSZ = 2048,
+	/* After so many in a row, new threads are worth a clock of their own. */
+	MANY_YOUNG_DEATHS = 4,
 };
 
 /* Passed to a new thread at the top of its signal stack. */
@@ -24,10 +26,12 @@ struct thread_start {
 	void *(*routine)(void *);
 	void *argument;
 	u64 believed_blocked;
+	pid_t creator;
 };
 
 static pthread_key_t exit_key;
 static size_t enough_stack;
+static u32 young_deaths;
 static THREAD_LOCAL stack_t own_stack;
 static THREAD_LOCAL stack_t programs_stack; /* what it believes while ours is in place */
 
@@ -69,6 +73,10 @@ static void end_thread(void *stack)
 
 	if (agent.has_left)
 		return;
+	if (sampler_thread_is_young())
+		__atomic_fetch_add(&young_deaths, 1, __ATOMIC_RELAXED);
+	else
+		__atomic_store_n(&young_deaths, 0, __ATOMIC_RELAXED);
 	sampler_stop_thread();
 	raw_syscall(SYS_sigaltstack, NULL, &current);
 	if (current.ss_sp == stack &&
@@ -93,12 +101,15 @@ static struct thread_start *start_of(u8 *stack)
 	return (struct thread_start *)(stack + STACK_SIZE) - 1;
 }
 
-static __attribute__((noinline)) void set_up_thread(u8 *stack, u64 believed_blocked)
+static __attribute__((noinline)) void set_up_thread(u8 *stack, u64 believed_blocked, pid_t creator)
 {
 	use_stack(stack);
 	masks_start_thread(believed_blocked);
 	sampler_start_thread();
 	traps_start_thread();
+	if (__atomic_load_n(&young_deaths, __ATOMIC_RELAXED) >= MANY_YOUNG_DEATHS &&
+	    agent_is_signalled_by_events())
+		agent_tell(AGENT_THREAD_STARTED, creator);
 }
 
 /* Ends in a tail call, so that no frame of the agent's stays on the thread's stack. */
@@ -108,7 +119,7 @@ static void *start_thread(void *stack)
 	void *(*routine)(void *) = start->routine;
 	void *argument = start->argument;
 
-	set_up_thread(stack, start->believed_blocked);
+	set_up_thread(stack, start->believed_blocked, start->creator);
 	return routine(argument);
 }
 
@@ -119,10 +130,12 @@ static u8 *prepare_thread(void *routine, void *argument, bool inherits_mask)
 
 	/* Threads inherit the events, so those must be there first. */
 	agent_start();
+	agent_tell_once(AGENT_WILL_CLONE);
 	stack = enough_stack && !agent.has_left ? map_stack() : NULL;
 	if (stack)
-		*start_of(stack) = (struct thread_start){ routine, argument,
-							  inherits_mask ? masks_believed() : 0 };
+		*start_of(stack) =
+			(struct thread_start){ routine, argument,
+					       inherits_mask ? masks_believed() : 0, own_tid() };
 	return stack;
 }
 

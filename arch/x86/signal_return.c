@@ -1,0 +1,113 @@
+#include "arch/x86/signal_return.h"
+
+#include <signal.h>
+
+#include "arch/x86/raw_syscall.h"
+#include "arch/x86/xsave.h"
+
+/* The kernel disarms such a stack for the handler, and sigreturn() arms it again. */
+#define STACK_AUTODISARM (1u << 31)
+
+enum {
+	RED_ZONE = 128,
+	SYSCALL_SIZE = 2,
+};
+
+/* It lies right below the red zone of the interrupted stack. */
+struct return_block {
+	u64 ip, cs, flags, sp, ss; /* for iretq */
+	u64 mask;
+	u64 scratch[7]; /* what setting the mask overwrites */
+	u64 kept[8];
+};
+
+_Static_assert(sizeof(struct return_block) == 168, "the offsets below");
+
+__attribute__((noreturn)) void return_by_block(const struct return_block *block, const void *xsave,
+					       u64 components);
+extern const char return_unblocked[] __attribute__((visibility("hidden")));
+extern const char return_end[] __attribute__((visibility("hidden")));
+
+/* Signals are let in only on the program's own stack, which stays put until the last instruction.
+ */
+/* clang-format off */
+#define LOAD(offset, regs) \
+	".set .Lat, " #offset "\n.irp reg, " regs "\nmov .Lat(%rsp), %\\reg\n.set .Lat, .Lat + 8\n.endr\n"
+__asm__(".pushsection .text\n"
+	".type return_by_block, @function\n"
+	"return_by_block:\n"
+	"mov %edx, %eax; shr $32, %rdx; xrstor64 (%rsi)\n"
+	"mov %rdi, %rsp\n"
+	LOAD(104, "rbx, rbp, r8, r9, r12, r13, r14, r15")
+	".cfi_startproc; .cfi_signal_frame\n"
+	".cfi_def_cfa_offset 168 + 128; .cfi_offset %rip, -168 - 128\n"
+	/* rt_sigprocmask(SIG_SETMASK, &block->mask, NULL, 8) */
+	"mov $14, %eax; mov $2, %edi; lea 40(%rsp), %rsi; xor %edx, %edx; mov $8, %r10d; syscall\n"
+	"return_unblocked:\n"
+	LOAD(48, "rax, rcx, rdx, rsi, rdi, r10, r11")
+	"iretq\n"
+	"return_end: .cfi_endproc\n"
+	".size return_by_block, . - return_by_block\n"
+	".popsection");
+/* clang-format on */
+
+static const struct _fpx_sw_bytes *about_xsave(const ucontext_t *context)
+{
+	const struct _fpx_sw_bytes *about = (const void *)((const u8 *)context->uc_mcontext.fpregs +
+							   XSAVE_LEGACY_SIZE - sizeof(*about));
+
+	return about->magic1 == FP_XSTATE_MAGIC1 ? about : NULL;
+}
+
+size_t signal_frame_xsave_size(const ucontext_t *context)
+{
+	const struct _fpx_sw_bytes *about = about_xsave(context);
+
+	return about ? about->xstate_size : XSAVE_LEGACY_SIZE;
+}
+
+/* Only sigreturn() can unwind one. */
+static bool has_shadow_stack(void)
+{
+	u64 pointer = 0;
+
+	__asm__ volatile("rdsspq %0" : "+r"(pointer));
+	return pointer;
+}
+
+static struct return_block *push_block(const ucontext_t *context)
+{
+	const greg_t *regs = context->uc_mcontext.gregs;
+	struct return_block *block = (struct return_block *)(regs[REG_RSP] - RED_ZONE) - 1;
+
+	*block = (struct return_block){
+		.ip = regs[REG_RIP],
+		.cs = regs[REG_CSGSFS] & 0xffff,
+		.flags = regs[REG_EFL],
+		.sp = regs[REG_RSP],
+		.ss = (u64)regs[REG_CSGSFS] >> 48,
+		.mask = context->uc_sigmask.__val[0],
+		.scratch = { regs[REG_RAX], regs[REG_RCX], regs[REG_RDX], regs[REG_RSI],
+			     regs[REG_RDI], regs[REG_R10], regs[REG_R11] },
+		.kept = { regs[REG_RBX], regs[REG_RBP], regs[REG_R8], regs[REG_R9], regs[REG_R12],
+			  regs[REG_R13], regs[REG_R14], regs[REG_R15] },
+	};
+	return block;
+}
+
+void signal_return_if_restarting(const ucontext_t *context)
+{
+	const greg_t *regs = context->uc_mcontext.gregs;
+	const char *ip = (const char *)regs[REG_RIP];
+	/* RCX still holds where the rewound syscall instruction was to return. */
+	bool is_rewound = regs[REG_RAX] == SYS_restart_syscall &&
+			  regs[REG_RCX] == regs[REG_RIP] + SYSCALL_SIZE;
+	bool is_returning = ip >= return_unblocked && ip < return_end;
+
+	if (!(is_rewound || is_returning) || !about_xsave(context) || has_shadow_stack())
+		return;
+	if (context->uc_stack.ss_flags & STACK_AUTODISARM)
+		raw_syscall(SYS_sigaltstack, &context->uc_stack, NULL);
+	return_by_block(is_returning ? (const void *)regs[REG_RSP] : push_block(context),
+			context->uc_mcontext.fpregs, about_xsave(context)->xstate_bv);
+}
