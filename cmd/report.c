@@ -305,7 +305,7 @@ static int judge(const struct report *report)
 	for_each_bit(kind, report->fail_on.kinds) {
 		if (!fail_on_applies(&report->fail_on, findings, kind, &percent))
 			continue;
-		print_message("failing on %s, found in %.2f%% of the samples",
+		print_message("failing on %s, found in %.2f%% of the profile",
 			      finding_kind_name(kind), percent);
 		status = EXIT_FINDING;
 	}

@@ -35,6 +35,7 @@ struct group {
 	const struct placed *end;
 	const struct sighting *hottest;
 	u64 samples;
+	u64 amount;
 };
 
 struct layout {
@@ -69,7 +70,7 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct group *a = left, *b = right;
 
-	return compare(b->samples, a->samples)							?:
+	return compare(b->amount, a->amount)							?:
 		       strcmp(a->hottest->location->dso->path, b->hottest->location->dso->path) ?:
 		       compare(a->first->address, b->first->address);
 }
@@ -92,11 +93,13 @@ static struct error *group_by_function(const struct annotator *annotator, u32 ev
 		struct group *group;
 
 		if (!layout->groups.nr || compare_functions(placed - 1, placed))
-			TRY(vector_append(&layout->groups,
-					  (struct group){ placed, placed, placed->sighting, 0 }));
+			TRY(vector_append(
+				&layout->groups,
+				(struct group){ placed, placed, .hottest = placed->sighting }));
 		group = vector_last(&layout->groups);
 		group->end++;
 		group->samples += placed->sighting->samples;
+		group->amount += placed->sighting->amount;
 		if (placed->sighting->samples > group->hottest->samples)
 			group->hottest = placed->sighting;
 	}
@@ -196,7 +199,8 @@ static struct error *annotate(const struct annotator *annotator, const struct re
 		.arch = annotator->arch,
 		.location = group->hottest->location,
 		.samples = group->samples,
-		.percent = percent_of(group->samples, event->span_samples),
+		.amount = group->amount,
+		.percent = percent_of(group->amount, recorded_event_amount(event)),
 	};
 	if (histogram) {
 		function->exponents = malloc(sizeof(**histogram));
@@ -219,7 +223,7 @@ struct error *annotator_conclude(const struct annotator *annotator,
 	TRY(group_by_function(annotator, event->index, &layout));
 	vector_for_each(group, &layout.groups) {
 		if (ret->nr == max_functions ||
-		    percent_of(group->samples, event->span_samples) < min_percent)
+		    percent_of(group->amount, recorded_event_amount(event)) < min_percent)
 			break;
 		TRY(vector_append(ret, (struct annotated_function){}));
 		TRY(annotate(annotator, event, group, vector_last(ret)));

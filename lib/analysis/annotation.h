@@ -27,6 +27,7 @@ struct sighting {
 	u32 event;
 	int offset;
 	u64 samples; /* counted where offset is 0 */
+	u64 amount;  /* of those; see event_attr_amount() */
 	struct insn insn;
 	struct lane_stats lanes;
 };
@@ -36,6 +37,7 @@ static inline void sighting_merge(struct sighting *into, const struct sighting *
 	if (!into->insn.length)
 		into->insn = from->insn;
 	into->samples += from->samples;
+	into->amount += from->amount;
 	/* Under a JIT, another instruction may have had the same address. */
 	if (into->insn.type == from->insn.type)
 		lane_stats_merge(&into->lanes, &from->lanes);
@@ -77,7 +79,8 @@ struct annotated_function {
 	const struct arch *arch;
 	const struct location *location; /* the hottest; function_label() names it */
 	u64 samples;
-	double percent; /* of all the event's samples */
+	u64 amount;
+	double percent; /* of the event's amount */
 	/* By address: all of the function, or only what was sampled if its extent is unknown. */
 	VECTOR(struct annotated_insn) insns;
 	struct exponent_histogram *exponents; /* NULL if no such lanes were seen */

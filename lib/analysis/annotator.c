@@ -121,6 +121,7 @@ struct error *annotator_add(struct annotator *annotator, const struct recording 
 	if (!annotator->arch)
 		annotator->arch = arch_by_name(recording->arch_name);
 	sighting->samples++;
+	sighting->amount += event_attr_amount(&sample->event->attr, 1, sample->sample.period);
 	if (!sighting->insn.length && sample->sample.code.size)
 		sighting->insn = insn_at(annotator->arch, sample->location, &sample->sample);
 	if (!sample_live_regs(&sample->sample))

@@ -181,6 +181,7 @@ static struct error *add_up_equals(struct findings *all)
 			continue;
 		}
 		sum->samples += finding->samples;
+		sum->amount += finding->amount;
 		sum->out_of += finding->out_of;
 		sum->began = min(sum->began, finding->began);
 		if (*vector_last(&sum->inputs) != finding->inputs.items[0])
@@ -191,16 +192,15 @@ static struct error *add_up_equals(struct findings *all)
 	return err;
 }
 
-static u64 event_samples(const struct findings *inputs, size_t nr, const char *name)
+static u64 event_amount(const struct findings *inputs, size_t nr, const char *name)
 {
-	u64 samples = 0;
+	u64 amount = 0;
 
 	for (const struct findings *input = inputs; input < inputs + nr; input++) {
 		for (size_t i = 0; i < input->nr_events; i++)
-			samples +=
-				strcmp(input->events[i].name, name) ? 0 : input->events[i].samples;
+			amount += strcmp(input->events[i].name, name) ? 0 : input->events[i].amount;
 	}
-	return samples;
+	return amount;
 }
 
 static struct error *name_inputs(struct finding *finding, const struct findings *inputs)
@@ -230,7 +230,7 @@ struct error *findings_merge(struct findings *inputs, size_t nr, struct findings
 	TRY(add_up_equals(ret));
 	vector_for_each(finding, ret) {
 		finding->percent =
-			percent_of(finding->samples, event_samples(inputs, nr, finding->event));
+			percent_of(finding->amount, event_amount(inputs, nr, finding->event));
 		if (finding->inputs.nr < nr)
 			TRY(name_inputs(finding, inputs));
 	}

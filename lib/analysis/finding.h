@@ -65,7 +65,8 @@ struct finding {
 	char *dso;     /* for fp-mode, the likely cause */
 	char *srcline; /* "file.c:12", or "" */
 	u64 samples;
-	double percent; /* of all the event's samples */
+	u64 amount;	/* of those; see event_attr_amount() */
+	double percent; /* of the event's amount */
 	u64 out_of;	/* the samples of its function or threads that could be judged */
 	u64 began;	/* in nanoseconds from the recording's first sample */
 
@@ -102,7 +103,7 @@ struct findings {
 	s32 rank;
 	struct event_total {
 		char *name;
-		u64 samples;
+		u64 amount;
 	} * events;
 	size_t nr_events;
 };

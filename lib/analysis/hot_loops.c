@@ -19,9 +19,9 @@ static int compare_loops(const void *left, const void *right)
 	const struct hot_loop *a = left, *b = right;
 	const struct location *a_at = a->function.location, *b_at = b->function.location;
 
-	return compare(b->function.samples, a->function.samples) ?:
-		       compare(a->input, b->input)		 ?:
-		       compare(a_at->address, b_at->address)	 ?:
+	return compare(b->function.amount, a->function.amount) ?:
+		       compare(a->input, b->input)	       ?:
+		       compare(a_at->address, b_at->address)   ?:
 		       strcmp(a_at->dso->path, b_at->dso->path);
 }
 

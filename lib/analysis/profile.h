@@ -10,19 +10,9 @@
 #include "lib/analysis/hot_loops.h"
 #include "lib/analysis/session.h"
 #include "lib/analysis/timeline.h"
+#include "lib/analysis/weight.h"
 #include "lib/base/intern.h"
 #include "lib/data/gaps.h"
-
-struct weight {
-	u64 samples;
-	u64 period;
-};
-
-static inline void weight_add(struct weight *sum, struct weight more)
-{
-	sum->samples += more.samples;
-	sum->period += more.period;
-}
 
 /* What to tell samples apart by, besides the event, the thread's name and the address. */
 enum profile_detail {
@@ -55,7 +45,21 @@ struct profile_event {
 	u64 vector_samples;
 	struct weight matched; /* what passed the filters */
 	u64 cut_stacks;	       /* matched samples whose stack is not whole */
+	u64 unit; /* the amount of a sample in user mode, in the input where that is least; or 0 */
 };
+
+static inline u64 profile_event_amount(const struct profile_event *event, struct weight weight)
+{
+	return event_attr_amount(event->attr, weight.samples, weight.period);
+}
+
+/* For views that are drawn from counts: how many samples of the usual period @weight is worth. */
+static inline u64 profile_event_count(const struct profile_event *event, struct weight weight)
+{
+	if (!event->unit || !weight.samples)
+		return weight.samples;
+	return (profile_event_amount(event, weight) + event->unit / 2) / event->unit ?: 1;
+}
 
 /* The same in all inputs. Each address without a symbol is a function of its own. */
 struct function {

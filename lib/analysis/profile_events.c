@@ -53,6 +53,7 @@ void profile_total_events(struct profile *profile, const struct recording *recor
 {
 	vector_for_each(recorded, &recording->events) {
 		u32 n = numbers->items[recorded->index];
+		u64 unit = recorded_event_user_amount(recorded, 1);
 		struct profile_event *event;
 
 		if (n == EVENT_LEFT_OUT)
@@ -61,6 +62,8 @@ void profile_total_events(struct profile *profile, const struct recording *recor
 		weight_add(&event->all,
 			   (struct weight){ recorded->span_samples, recorded->span_period });
 		event->vector_samples += recorded->span_vector_samples;
+		if (unit)
+			event->unit = min(event->unit ?: unit, unit);
 		event->has_stacks |= event_has_stacks(recorded);
 	}
 }

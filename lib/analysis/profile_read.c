@@ -89,7 +89,7 @@ static struct error *count(struct pass *pass, const struct classified *sample)
 		&profile->timeline,
 		(struct timeline_key){ sample->of.input, sample->of.event, sample->thread->tid },
 		sample->of.comm, sample->time - min(sample->time, pass->first_time),
-		sample->of.width);
+		sample->of.width, sample->weight);
 }
 
 static struct error *count_batch(void *context, void *state)

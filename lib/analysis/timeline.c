@@ -20,7 +20,7 @@ static void merge_pairs_of_bins(struct timeline_thread *thread)
 			continue;
 		}
 		for (int width = 0; width < NR_WIDTHS; width++)
-			kept[nr - 1].samples[width] += bin->samples[width];
+			weight_add(&kept[nr - 1].weights[width], bin->weights[width]);
 	}
 	thread->bins.nr = nr;
 }
@@ -37,7 +37,7 @@ static u32 make_room(struct timeline *timeline, u64 elapsed)
 }
 
 struct error *timeline_add(struct timeline *timeline, struct timeline_key key, const char *comm,
-			   u64 elapsed, enum insn_width width)
+			   u64 elapsed, enum insn_width width, struct weight weight)
 {
 	u32 *number = timeline_numbers_get(&timeline->numbers, key);
 	u32 index = make_room(timeline, elapsed);
@@ -53,7 +53,7 @@ struct error *timeline_add(struct timeline *timeline, struct timeline_key key, c
 	/* A sample that is out of order joins the latest bin. */
 	if (!thread->bins.nr || vector_last(&thread->bins)->index < index)
 		TRY(vector_append(&thread->bins, (struct timeline_bin){ .index = index }));
-	vector_last(&thread->bins)->samples[width]++;
+	weight_add(&vector_last(&thread->bins)->weights[width], weight);
 	thread->comm = comm;
 	thread->samples++;
 	timeline->nr_bins = max(timeline->nr_bins, index + 1);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/insn.h"
+#include "lib/analysis/weight.h"
 #include "lib/base/hash_map.h"
 #include "lib/base/vector.h"
 
@@ -11,7 +12,7 @@ enum {
 
 struct timeline_bin {
 	u32 index;
-	u32 samples[NR_WIDTHS];
+	struct weight weights[NR_WIDTHS];
 };
 
 /* Without padding, as it is hashed. */
@@ -43,7 +44,8 @@ void timeline_deinit(struct timeline *timeline);
 
 /* @elapsed is in nanoseconds since the input's first sample. */
 __must_check struct error *timeline_add(struct timeline *timeline, struct timeline_key key,
-					const char *comm, u64 elapsed, enum insn_width width);
+					const char *comm, u64 elapsed, enum insn_width width,
+					struct weight weight);
 
 /* In nanoseconds. */
 static inline u64 timeline_bin_time(const struct timeline *timeline)

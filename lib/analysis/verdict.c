@@ -67,7 +67,10 @@ static void verdict_deinit(struct verdict *verdict)
 
 static double share_of_event(const struct verdict *verdict, u64 samples, u32 event)
 {
-	return percent_of(samples, verdict->recording->events.items[event].span_samples);
+	const struct recorded_event *recorded = &verdict->recording->events.items[event];
+
+	return percent_of(recorded_event_user_amount(recorded, samples),
+			  recorded_event_amount(recorded));
 }
 
 static struct error *add_spot(struct verdict *verdict, u32 event, const struct spot *spot)

@@ -24,7 +24,7 @@ struct error *findings_init(struct findings *findings, const struct recording *r
 		return &error_no_memory;
 	vector_for_each(event, &recording->events) {
 		TRY(copy_printable(event->name, &findings->events[findings->nr_events].name));
-		findings->events[findings->nr_events++].samples = event->span_samples;
+		findings->events[findings->nr_events++].amount = recorded_event_amount(event);
 	}
 	return copy_printable(recording->name, &findings->input);
 }
@@ -88,7 +88,9 @@ static struct error *add_finding(struct findings *findings, const struct recordi
 
 	TRY(vector_append(findings, *counts));
 	*ret = finding = vector_last(findings);
-	finding->percent = percent_of(finding->samples, findings->events[event].samples);
+	finding->amount =
+		recorded_event_user_amount(&recording->events.items[event], finding->samples);
+	finding->percent = percent_of(finding->amount, findings->events[event].amount);
 	finding->began -= min(finding->began, recording->totals.first_time);
 	finding->address = location->address;
 	finding->function = function_of(location);

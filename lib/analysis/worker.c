@@ -50,6 +50,10 @@ static void count_sample(struct worker *worker, const struct session_sample *ite
 	sums->samples++;
 	sums->period += item->sample.period;
 	sums->vector_samples += sample_has_vectors(&item->sample);
+	if (sample_in_user_mode(&item->sample)) {
+		sums->user_samples++;
+		sums->user_period += item->sample.period;
+	}
 	worker->first_time = min(worker->first_time, item->sample.time);
 	worker->last_time = max(worker->last_time, item->sample.time);
 }
@@ -159,6 +163,8 @@ void worker_add_totals(const struct worker *worker, struct recording *recording)
 		event->span_samples += span->samples;
 		event->span_period += span->period;
 		event->span_vector_samples += span->vector_samples;
+		event->span_user_samples += span->user_samples;
+		event->span_user_period += span->user_period;
 		event->samples += span->samples + rest->samples;
 		event->period += span->period + rest->period;
 		event->vector_samples += span->vector_samples + rest->vector_samples;

@@ -22,6 +22,8 @@ struct event_sums {
 	u64 samples;
 	u64 period;
 	u64 vector_samples;
+	u64 user_samples;
+	u64 user_period;
 };
 
 /* All zeros is a worker that has not begun. */

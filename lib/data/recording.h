@@ -29,7 +29,23 @@ struct recorded_event {
 	u64 span_samples;
 	u64 span_period;
 	u64 span_vector_samples;
+	u64 span_user_samples;
+	u64 span_user_period;
 };
+
+/* Of all the samples in the span; see event_attr_amount(). */
+static inline u64 recorded_event_amount(const struct recorded_event *event)
+{
+	return event_attr_amount(&event->attr, event->span_samples, event->span_period);
+}
+
+/* Of @samples average samples in user mode, if there are any. */
+static inline u64 recorded_event_user_amount(const struct recorded_event *event, u64 samples)
+{
+	return event_attr_amount(&event->attr, samples,
+				 (unsigned __int128)samples * event->span_user_period /
+					 (event->span_user_samples ?: 1));
+}
 
 /* Complete when the last record has been read. */
 struct recording_totals {

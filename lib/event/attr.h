@@ -55,3 +55,9 @@ static inline bool event_attr_is_clock(const struct event_attr *attr)
 	       (attr->perf.config == PERF_COUNT_SW_CPU_CLOCK ||
 		attr->perf.config == PERF_COUNT_SW_TASK_CLOCK);
 }
+
+/* What shares are taken of. A clock's samples differ in period, so their number would mislead. */
+static inline u64 event_attr_amount(const struct event_attr *attr, u64 samples, u64 period)
+{
+	return event_attr_is_clock(attr) ? period : samples;
+}

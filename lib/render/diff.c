@@ -274,6 +274,7 @@ static struct json_object *side_to_json(const struct function_side *side,
 	json_set_u64(object, "samples", side->weight.samples);
 	json_set_real(object, "percent", percent_of(side->weight.samples, event->all.samples));
 	json_set_u64(object, "period", side->weight.period);
+	json_set_real(object, "overhead", percent_of(side->weight.period, event->all.period));
 	json_set_widths(object, &side->widths);
 	json_set_kinds(object, "findings", side->findings);
 	return object;

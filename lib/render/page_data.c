@@ -50,8 +50,10 @@ static void set_facts(struct json_object *page, const struct profile *profile)
 
 		duration = max(duration, totals->last_time - totals->first_time);
 	}
-	vector_for_each(entry, &profile->entries)
-		mix.samples[entry->of.width] += entry->of.event == main ? entry->weight.samples : 0;
+	vector_for_each(entry, &profile->entries) {
+		if (entry->of.event == main)
+			mix.samples[entry->of.width] += profile_event_count(event, entry->weight);
+	}
 	for (enum insn_width width = 0; width < NR_WIDTHS; width++)
 		json_append(widths, json_text(insn_width_name(width)));
 	json_set_kinds(page, "kinds", low_bits(NR_FINDING_KINDS));
@@ -66,6 +68,8 @@ static void set_facts(struct json_object *page, const struct profile *profile)
 	if (event_attr_is_clock(event->attr))
 		json_set_u64(page, "cpu_time", event->all.period);
 	json_set_u64(page, "samples", event->all.samples);
+	json_set_u64(page, "whole", profile_event_count(event, event->all));
+	json_set_u64(page, "matched_samples", event->matched.samples);
 	json_set_u64(page, "vector_samples", event->vector_samples);
 	json_set_u64(page, "truncated_stacks", event->cut_stacks);
 	json_set_u64(page, "lost", profile_lost_samples(profile));
@@ -91,24 +95,30 @@ static struct error *set_functions(struct json_object *page, const struct profil
 	TRY(histogram_init(&histogram, profile, &by_function));
 	vector_for_each(row, &histogram) {
 		const struct function *function = profile_function(profile, row->source.place);
+		u64 count = profile_event_count(&profile->events.items[row->event], row->self);
+		struct width_mix mix = row->widths;
 		struct json_object *object;
 
 		if (row->event != profile_main_event(profile) || nr++ >= MAX_FUNCTIONS)
 			continue;
+		array_for_each(samples, mix.samples)
+			*samples =
+				(double)*samples * (double)count / (double)row->self.samples + 0.5;
 		object = json_append(rows, json_object_new_object());
 		json_set(object, "sym", json_clipped_text(function->name));
 		json_set(object, "dso", json_clipped_text(function->dso->name));
 		json_set_kinds(object, "findings",
 			       profile->places.items[row->source.place].findings);
-		page_append_mix(json_set_array(object, "mix"), &row->widths);
+		page_append_mix(json_set_array(object, "mix"), &mix);
 	}
 	return NULL;
 }
 
 /* Adds a track for the sum of @nr threads, with the samples of each width in each bin. */
-static struct json_object *add_track(struct json_object *tracks, const struct timeline *timeline,
+static struct json_object *add_track(struct json_object *tracks, const struct profile *profile,
 				     const struct timeline_thread *threads, size_t nr)
 {
+	const struct profile_event *event = &profile->events.items[threads->of.event];
 	struct json_object *track = json_append(tracks, json_object_new_object());
 	struct json_object *bins = json_set_array(track, "bins");
 	struct width_mix mixes[TIMELINE_MAX_BINS] = {};
@@ -116,10 +126,11 @@ static struct json_object *add_track(struct json_object *tracks, const struct ti
 	for (size_t i = 0; i < nr; i++) {
 		vector_for_each(bin, &threads[i].bins) {
 			for (int width = 0; width < NR_WIDTHS; width++)
-				mixes[bin->index].samples[width] += bin->samples[width];
+				mixes[bin->index].samples[width] +=
+					profile_event_count(event, bin->weights[width]);
 		}
 	}
-	for (u32 i = 0; i < timeline->nr_bins; i++)
+	for (u32 i = 0; i < profile->timeline.nr_bins; i++)
 		page_append_mix(json_append(bins, json_object_new_array_ext(1)), &mixes[i]);
 	json_set_u64(track, "threads", nr);
 	return track;
@@ -159,14 +170,14 @@ static struct error *set_timeline(struct json_object *page, const struct profile
 
 	json_set_u64(page, "bin_time", timeline_bin_time(timeline));
 	for (size_t i = 0; i < nr_named; i++) {
-		struct json_object *track = add_track(tracks, timeline, &threads[i], 1);
+		struct json_object *track = add_track(tracks, profile, &threads[i], 1);
 
 		json_set(track, "comm", json_clipped_text(threads[i].comm));
 		json_set_s64(track, "tid", threads[i].of.tid);
 		set_input(track, profile, threads[i].of.input);
 	}
 	if (nr > nr_named)
-		add_track(tracks, timeline, threads + nr_named, nr - nr_named);
+		add_track(tracks, profile, threads + nr_named, nr - nr_named);
 	return NULL;
 }
 
@@ -218,7 +229,7 @@ static size_t find_hottest_run(const struct annotated_function *function)
 
 static void set_loops(struct json_object *page, const struct profile *profile)
 {
-	u64 samples = profile->events.items[profile_main_event(profile)].all.samples;
+	const struct profile_event *event = &profile->events.items[profile_main_event(profile)];
 	struct json_object *loops = json_set_array(page, "loops");
 
 	vector_for_each(loop, &profile->loops) {
@@ -227,7 +238,9 @@ static void set_loops(struct json_object *page, const struct profile *profile)
 			loops, annotation_excerpt_json(function, find_hottest_run(function),
 						       MAX_LISTED_INSNS));
 
-		json_set_real(object, "percent", percent_of(function->samples, samples));
+		json_set_real(
+			object, "percent",
+			percent_of(function->amount, profile_event_amount(event, event->all)));
 		set_input(object, profile, loop->input);
 		if (function->exponents)
 			json_set(object, "exponents", exponents_to_json(function->exponents));

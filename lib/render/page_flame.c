@@ -13,6 +13,7 @@ struct visit {
 
 struct flame {
 	const struct profile *profile;
+	const struct profile_event *event;
 	const struct call_tree *tree;
 	struct json_object *names;
 	struct json_object *frames;
@@ -46,15 +47,22 @@ struct error *page_flame_build(struct call_tree *tree, const struct profile *pro
 	return call_tree_build(tree, labels);
 }
 
-/* The fewest samples that a frame needs, so that no more than @max_frames have them. */
-static u64 find_cutoff(const struct call_tree *tree, size_t max_frames)
+static u64 count_of(const struct flame *flame, struct weight weight)
 {
-	for (u64 cutoff = max(ceil(MIN_SHARE * tree->nodes.items[0].weight.samples), 1);;
+	return profile_event_count(flame->event, weight);
+}
+
+/* The fewest samples that a frame needs, so that no more than @max_frames have them. */
+static u64 find_cutoff(const struct flame *flame, size_t max_frames)
+{
+	const struct call_tree *tree = flame->tree;
+
+	for (u64 cutoff = max(ceil(MIN_SHARE * count_of(flame, tree->nodes.items[0].weight)), 1);;
 	     cutoff += cutoff / 2 + 1) {
 		size_t nr = 0;
 
 		vector_for_each(node, &tree->nodes)
-			nr += node->weight.samples >= cutoff;
+			nr += count_of(flame, node->weight) >= cutoff;
 		if (nr <= max_frames)
 			return cutoff;
 	}
@@ -75,7 +83,7 @@ static void add_frame(struct flame *flame, struct visit visit)
 		*name = json_object_array_length(flame->names);
 	}
 	for (u32 i = 0; i < visit.node->nr_paths; i++)
-		mix.samples[paths[i].entry->of.width] += paths[i].entry->weight.samples;
+		mix.samples[paths[i].entry->of.width] += count_of(flame, paths[i].entry->weight);
 	json_append(frame, json_object_new_uint64(*name - 1));
 	json_append(frame, json_object_new_uint64(visit.depth));
 	json_append(frame,
@@ -89,10 +97,11 @@ struct error *page_flame_fill(struct json_object *page, const struct profile *pr
 	struct json_object *object = json_set_object(page, "flame");
 	__cleanup(flame_deinit) struct flame flame = {
 		.profile = profile,
+		.event = &profile->events.items[profile_main_event(profile)],
 		.tree = tree,
 		.name_numbers = calloc(profile->names.nr, sizeof(u32)),
 	};
-	u64 cutoff = find_cutoff(tree, max_frames);
+	u64 cutoff = find_cutoff(&flame, max_frames);
 
 	flame.names = json_set_array(object, "names");
 	flame.frames = json_set_array(object, "frames");
@@ -109,7 +118,7 @@ struct error *page_flame_fill(struct json_object *page, const struct profile *pr
 		for (u32 n = visit.node->nr_children; n--;) {
 			const struct call_node *child = call_node_child(tree, visit.node, n);
 
-			if (child->weight.samples >= cutoff)
+			if (count_of(&flame, child->weight) >= cutoff)
 				TRY(vector_append(&flame.pending,
 						  (struct visit){ child, visit.depth + 1 }));
 		}

@@ -5,7 +5,8 @@
 
 struct line {
 	struct interned frames; /* numbers of words */
-	u64 samples;
+	const struct profile_event *event;
+	struct weight weight;
 };
 
 struct folder {
@@ -78,9 +79,9 @@ static struct error *fold_entry(struct folder *folder, const struct profile_entr
 
 	TRY(intern(&folder->stacks, folder->stack.items, size * sizeof(u32), &id));
 	if (id == folder->lines.nr)
-		TRY(vector_append(&folder->lines,
-				  (struct line){ .frames = folder->stacks.items[id] }));
-	folder->lines.items[id].samples += entry->weight.samples;
+		TRY(vector_append(&folder->lines, (struct line){ .frames = folder->stacks.items[id],
+								 .event = event }));
+	weight_add(&folder->lines.items[id].weight, entry->weight);
 	return NULL;
 }
 
@@ -109,7 +110,7 @@ static void print_line(struct buffer *out, const struct folder *folder, const st
 		buffer_add(out, word->bytes, word->size);
 		buffer_add_char(out, i + 1 < nr ? ';' : ' ');
 	}
-	buffer_add_unsigned(out, line->samples, 0);
+	buffer_add_unsigned(out, profile_event_count(line->event, line->weight), 0);
 	buffer_add_char(out, '\n');
 }
 

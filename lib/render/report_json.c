@@ -80,12 +80,15 @@ static struct json_object *row_to_json(const struct row *row, const struct repor
 	json_set_u64(object, "samples", row->self.samples);
 	json_set_real(object, "percent", percent_of(row->self.samples, event->all.samples));
 	json_set_u64(object, "period", row->self.period);
+	json_set_real(object, "overhead", percent_of(row->self.period, event->all.period));
 	json_set_widths(object, &row->widths);
 	if (options->rows.children && event->has_stacks) {
 		json_set_u64(object, "children_samples", row->total.samples);
 		json_set_real(object, "children_percent",
 			      percent_of(row->total.samples, event->all.samples));
 		json_set_u64(object, "children_period", row->total.period);
+		json_set_real(object, "children_overhead",
+			      percent_of(row->total.period, event->all.period));
 	}
 	return object;
 }

@@ -26,7 +26,7 @@ class Profile:
         self.side_band(2, words(1, count), self.pid)
         return self
 
-    def add(self, stack, count, tid=None, period=10**6, event=0, cpu=0):
+    def add(self, stack, count, tid=None, period=10**6, event=0, cpu=0, misc=2):
         """@stack is "outer inner", or a list of bytes. Samples are a millisecond apart."""
         names = stack.encode().split() if isinstance(stack, str) else stack
         ips = [self.addresses.setdefault(name, 0x1008 + 16 * len(self.addresses)) for name in names]
@@ -34,7 +34,7 @@ class Profile:
         for _ in range(count):
             self.time += 10**6
             fields = (event + 1, ips[-1], self.pid, tid or self.pid, self.time, cpu, period)
-            self.parts.append(record(9, struct.pack("<QQIIQQQ", *fields) + chain))
+            self.parts.append(record(9, struct.pack("<QQIIQQQ", *fields) + chain, misc))
         return self
 
     def save(self, path="perf.data"):

@@ -89,3 +89,23 @@ profile.save()'
 	run -1 report --html missing/page.html
 	[[ $output == *"cannot create 'missing/page.html'"* ]]
 }
+
+@test "a clock's sample of a long period has its share in every form" {
+	build 'Profile(chains=False).add("work", 20).add("system", 5, period=16 * 10**6, misc=1).save()'
+	report -q -s sym | grep -E '^ +20.00% .* work$'
+	report --json | with_json 'assert [(x["percent"], x["overhead"]) for x in r["rows"]] == [(20, 80), (80, 20)]'
+	xperf diff --symfs . --json perf.data perf.data |
+		with_json 'assert sorted((x["a"]["samples"], x["a"]["overhead"]) for x in r["rows"]) == [(5, 80), (20, 20)]'
+	[ "$(report --folded | cut -d' ' -f2 | sort | xargs)" = "20 80" ]
+	xperf annotate --symfs . work | grep '20 samples, 20.00% of all'
+	need_command chromium
+	report -q --html page.html
+	echo "<script>byId('search').value = 'work'; byId('search').oninput();</script>" >>page.html
+	render page.html '
+assert "20% match" in texts["soft"] and texts["number"][1:3] == ["80%", "20%"], texts
+assert [text[-3:] for text in texts["title"] if "work" in text] == ["20%"], texts["title"]'
+	python3 -c '
+import json, re
+page = json.loads(re.search("application/json\">(.*?)</script>", open("page.html").read(), re.S)[1])
+assert sum(map(sum, page["tracks"][0]["bins"])) == 100'
+}

@@ -29,7 +29,7 @@ function frameColor({ mix, samples }) {
 function describeFrame(frame) {
 	return [
 		el('h3', frame.name),
-		el('p', `${share(frame.samples, report.samples)}, ${counted(frame.samples, 'sample')} `, kindsOf(frame.findings).map(badge)),
+		el('p', `${share(frame.samples, wholeCount)}, ${counted(frame.samples, 'sample')} `, kindsOf(frame.findings).map(badge)),
 		mixLegend(frame.mix),
 	];
 }
@@ -75,7 +75,7 @@ function drawFlame(frames, focus) {
 		rows = Math.max(rows, frame.depth + 1);
 	}
 	fill(byId('frames'), buttons).style.height = `calc(${rows} * var(--frame-height))`;
-	fill(byId('matches'), wanted && `${share(samplesMatching(frames, matches), report.samples)} match`);
+	fill(byId('matches'), wanted && `${share(samplesMatching(frames, matches), wholeCount)} match`);
 	byId('search').oninput = window.onresize = () => drawFlame(frames, focus);
 }
 
@@ -84,6 +84,8 @@ function showFlame() {
 
 	if (report.flame.cutoff > 1)
 		byId('flame-note').append(` Frames under ${report.flame.cutoff} samples are left out.`);
+	if (report.whole !== report.samples)
+		byId('flame-note').append(' A sample of a longer period counts as several, here and below.');
 	drawFlame(frames, frames[0]);
 }
 

@@ -58,6 +58,9 @@ function widthName(width) {
 	return !width ? 'no vectors' : isNaN(name) ? name : `${name}-bit`;
 }
 
+// What shares are of. In a mix, a clock's sample of a long period counts as several, rounded.
+const wholeCount = Math.max(report.whole, sum(report.mix));
+
 // The widths that occur, the widest first.
 function partsOf(mix) {
 	return mix.map((samples, width) => ({ samples, width })).filter(part => part.samples).reverse();

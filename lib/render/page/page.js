@@ -21,7 +21,7 @@ function showTotals() {
 		total(count(report.samples), 'samples'),
 		total(share(report.vector_samples, report.samples), 'with vectors'),
 		total(count(report.lost), 'lost'),
-		report.truncated_stacks > 0 && total(share(report.truncated_stacks, sum(report.mix)), 'stacks cut short'),
+		report.truncated_stacks > 0 && total(share(report.truncated_stacks, report.matched_samples), 'stacks cut short'),
 		el('', mixBar(report.mix), mixLegend(report.mix)));
 	fill(byId('gaps'), report.gaps.descriptions.map(text => el('p.gap', el('b', 'Incomplete: '), `${text}.`)));
 }
@@ -90,12 +90,12 @@ function table(selector, columns, rows) {
 }
 
 function showFunctions() {
-	const rows = report.functions.filter((row, at) => at < 5 || sum(row.mix) >= report.samples / 200);
+	const rows = report.functions.filter((row, at) => at < 5 || sum(row.mix) >= wholeCount / 200);
 	const most = Math.max(...rows.map(row => sum(row.mix)));
 	const columns = [['Share', '70px', 'number'], ['Vector width', '20%'], ['Function', ''], ['Binary', '18%'], ['Findings', '18%']];
 
 	fill(byId('function-table'), table('table', columns, rows.map(row => el('tr',
-		el('td.number', share(sum(row.mix), report.samples)),
+		el('td.number', share(sum(row.mix), wholeCount)),
 		withTip(el('td', mixBar(row.mix, most)), () => mixLegend(row.mix)),
 		el('td.mono', functionLink(row)),
 		el('td.soft', { title: row.dso }, row.dso),
