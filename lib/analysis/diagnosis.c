@@ -46,10 +46,12 @@ static struct error *judge(struct diagnosis *diagnosis, const struct location *l
 
 		if (!tally)
 			return &error_no_memory;
-		if ((!tally->samples || sample->time < tally->first.time) &&
-		    symptom < NR_FINDING_KINDS)
-			evidence_take(arch, symptom, symptoms.culprits[symptom], sample,
-				      &tally->first);
+		if (!tally->samples || sample->time < tally->first.time) {
+			tally->first.time = sample->time;
+			if (symptom < NR_FINDING_KINDS)
+				evidence_take(arch, symptom, symptoms.culprits[symptom], sample,
+					      &tally->first);
+		}
 		tally->samples += count;
 		tally->with_ftz += !!(mode & FP_MODE_FTZ);
 		tally->with_daz += !!(mode & FP_MODE_DAZ);

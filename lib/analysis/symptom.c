@@ -38,8 +38,16 @@ void symptoms_of_values(const struct vicinity *vicinity, const struct sample *sa
 		if (!insn_is_float_arithmetic(&nearby->insn))
 			continue;
 		for_each_bit(i, nearby->visible) {
-			if (nearby_lanes(nearby, i, sample, &lanes) && lane_is_float(lanes.type))
-				judge_lanes(nearby, &lanes, symptoms);
+			if (nearby_lanes(nearby, i, sample, &lanes)) {
+				if (lane_is_float(lanes.type))
+					judge_lanes(nearby, &lanes, symptoms);
+			} else if (sample->has_fp_state &&
+				   lane_is_float(nearby->insn.operands[i].type) &&
+				   nearby_lacks_memory(nearby, i, sample)) {
+				/* Without MXCSR, a path has no operands at all, and that is said
+				 * apart. */
+				symptoms->found |= BIT(SYMPTOM_UNREAD);
+			}
 		}
 	}
 }

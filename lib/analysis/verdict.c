@@ -56,6 +56,10 @@ struct verdict {
 		enum finding_kind kind;
 		const struct location *location;
 	} suspicion;
+
+	/* The same, of the functions that could have one in memory that was not read. */
+	struct suspicion unread;
+	u64 nr_unread_functions;
 };
 
 static void verdict_deinit(struct verdict *verdict)
@@ -254,6 +258,22 @@ static struct error *judge_kind(struct verdict *verdict, const struct function_t
 	return findings_add_symptom(verdict->findings, verdict->recording, kind, sum);
 }
 
+/* Had those operands been odd, would that have been a finding? */
+static void judge_unread(struct verdict *verdict, const struct function_total *total)
+{
+	struct tally_sum *sum = &total->sums[SYMPTOM_UNREAD];
+	u64 samples;
+
+	if (sum->samples < 2)
+		return;
+	sum->out_of = total->with_state;
+	samples = max(sum->samples, estimate_passes(verdict, sum));
+	if (samples < MIN_SAMPLES || !is_meaningful(verdict, &value_threshold, sum, samples))
+		return;
+	verdict->nr_unread_functions++;
+	suspect(&verdict->unread, NR_FINDING_KINDS, sum);
+}
+
 static struct error *judge_function(struct verdict *verdict, const struct function_total *total)
 {
 	if (!code_view_of(verdict->diagnosis->arch, total->location, NULL).bytes.size)
@@ -261,6 +281,7 @@ static struct error *judge_function(struct verdict *verdict, const struct functi
 	if (!total->sums)
 		return NULL;
 	verdict->in_x87 += total->sums[SYMPTOM_X87].samples;
+	judge_unread(verdict, total);
 	for_each_bit(kind, FINDINGS_OF_CODE)
 		TRY(judge_kind(verdict, total, kind));
 	return NULL;
@@ -314,6 +335,21 @@ static struct error *state_sample_limits(const struct verdict *verdict)
 				  suspicion->samples, function_label(suspicion->location, sym));
 }
 
+static struct error *state_unread_limit(const struct verdict *verdict)
+{
+	u64 nr = verdict->nr_unread_functions;
+	char sym[FUNCTION_LABEL_MAX], more[48] = "";
+
+	if (!nr)
+		return NULL;
+	if (nr > 1)
+		snprintf(more, sizeof(more), " and %" PRIu64 " more function%s", nr - 1,
+			 nr > 2 ? "s" : "");
+	return findings_add_limit(verdict->findings, FINDINGS_OF_VALUES,
+				  "samples lack the memory operands of arithmetic in %s%s",
+				  function_label(verdict->unread.location, sym), more);
+}
+
 static struct error *state_limits(const struct verdict *verdict)
 {
 	double no_vectors = percent_of(verdict->samples - verdict->with_vectors, verdict->samples);
@@ -333,6 +369,7 @@ static struct error *state_limits(const struct verdict *verdict)
 		TRY(findings_add_limit(findings, BIT(FINDING_FP_MODE),
 				       "the kernel path records no MXCSR; nor memory operands, so "
 				       "odd values that never reach a register are missed too"));
+	TRY(state_unread_limit(verdict));
 	if (no_code >= MIN_LIMIT_SHARE)
 		TRY(findings_add_limit(
 			findings, FINDINGS_OF_CODE,

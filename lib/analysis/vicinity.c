@@ -198,6 +198,24 @@ static struct byte_span operand_bytes(const struct insn_operand *operand, int in
 	return (struct byte_span){ (const u8 *)data, data ? qwords * sizeof(u64) : 0 };
 }
 
+static int operand_offset(const struct nearby_insn *nearby, const struct insn_operand *operand)
+{
+	return operand->place == PLACE_LOADED ? nearby->load_offset : nearby->offset;
+}
+
+bool nearby_lacks_memory(const struct nearby_insn *nearby, unsigned int index,
+			 const struct sample *sample)
+{
+	const struct insn_operand *operand = &nearby->insn.operands[index];
+	int offset = operand_offset(nearby, operand);
+
+	/* No recorder looks for a load that starts before the code which it took. */
+	if (operand->place == PLACE_LOADED && offset + (int)sample->code_before < 0)
+		return false;
+	return operand->place >= PLACE_MEMORY && operand->read &&
+	       !operand_bytes(operand, offset, sample).size;
+}
+
 bool nearby_mask_lanes(const struct nearby_insn *nearby, const struct sample *sample,
 		       struct lanes *ret)
 {
@@ -249,9 +267,7 @@ bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const st
 
 	if (!(nearby->visible & BIT(index)))
 		return false;
-	bytes = operand_bytes(operand,
-			      operand->place == PLACE_LOADED ? nearby->load_offset : nearby->offset,
-			      sample);
+	bytes = operand_bytes(operand, operand_offset(nearby, operand), sample);
 	ret->data = bytes.data;
 	ret->type = is_result && !index ? insn->result_type : operand->type;
 	ret->nr = min(size, bytes.size) >> __builtin_ctz(lane_size(ret->type));

@@ -57,7 +57,11 @@ struct lanes {
 bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const struct sample *sample,
 		  struct lanes *ret);
 
-/* The same for the mask itself; a predicate is one lane of bits. */
+/* Whether operand @index is an input in memory, and @sample has none of its bytes. */
+bool nearby_lacks_memory(const struct nearby_insn *nearby, unsigned int index,
+			 const struct sample *sample);
+
+/* Like nearby_lanes(), for the mask itself; a predicate is one lane of bits. */
 bool nearby_mask_lanes(const struct nearby_insn *nearby, const struct sample *sample,
 		       struct lanes *ret);
 

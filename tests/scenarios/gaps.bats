@@ -53,3 +53,37 @@ assert r["gaps"]["cpu_time"] == 1300_000_000 and len(r["gaps"]["descriptions"]) 
 	with_gaps perf.data "0, 0, 0, 60_000_000, 10_000_000"
 	report | grep 'samples cover 16% of the 0.06 s'
 }
+
+# 200 samples at the instruction $1, of which $2 lack its memory operand, whose lanes are $3.
+# One sample in the kernel has three times the period of them all.
+with_operands() {
+	build "
+state = words(1000, 2, 0, 0) + item(1, struct.pack('<QI', 3, 0x1f80)) + item(4, bytes.fromhex('00 $1 c3'))
+operand = item(5, struct.pack('<b4f', 0, *[$3] * 4))
+data = b''.join(sample(n + 1, more=state + operand * (n >= $2)) for n in range(200))
+data += record(9, struct.pack('<QIIQQQ', 1 << 63, 7, 7, 300, 600_000, 0), misc=1)
+save(pipe_file(note(1, struct.pack('<I', 1)) + data, [(attr(BASIC | PERIOD | REGS_INTR, intr=3 << 32), [])]))"
+}
+
+unread_kinds() {
+	report -q --json | with_json 'print(*(k for u in r["unjudged"] if "memory" in u["reason"] for k in u["kinds"]))'
+}
+
+VADDPS=c5f85800 VANDPS=c5f85400
+
+@test "arithmetic whose memory operand was not read is not passed as healthy" {
+	with_operands $VADDPS 200 1
+	[ "$(unread_kinds)" = "denormal nan inf" ]
+	run -0 report --fail-on nan
+	[[ $output == *"could not judge denormal, nan and inf: samples lack the memory operands"* ]]
+	with_operands $VADDPS 5 1
+	[ -z "$(unread_kinds)" ]
+	with_operands $VANDPS 200 1
+	[ -z "$(unread_kinds)" ]
+}
+
+@test "a finding's share is of the time, not of the samples" {
+	with_operands $VADDPS 0 1e-41
+	report -q --json perf.data perf.data |
+		with_json 'assert [(f["kind"], f["percent"]) for f in r["findings"]] == [("denormal", 25)]'
+}

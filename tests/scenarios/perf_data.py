@@ -48,9 +48,12 @@ def mmap(path, time=0, tid=7):
     return side_band(1, struct.pack("<IIQQQ", tid, tid, 0x1000, 0x1000, 0) + padded(path), time, tid)
 
 
+def item(tag, payload):
+    return struct.pack("<II", tag, len(payload)) + payload + bytes(-len(payload) % 8)
+
+
 def note(tag, payload):
-    item = struct.pack("<II", tag, len(payload)) + payload + bytes(-len(payload) % 8)
-    return record(68, b"XPERFNOT" + item)
+    return record(68, b"XPERFNOT" + item(tag, payload))
 
 
 def feature(number, payload):
