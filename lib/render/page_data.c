@@ -1,5 +1,7 @@
 #include "lib/render/page_data.h"
 
+#include <math.h>
+
 #include "lib/analysis/histogram.h"
 #include "lib/base/number.h"
 #include "lib/render/annotation.h"
@@ -102,8 +104,8 @@ static struct error *set_functions(struct json_object *page, const struct profil
 		if (row->event != profile_main_event(profile) || nr++ >= MAX_FUNCTIONS)
 			continue;
 		array_for_each(samples, mix.samples)
-			*samples =
-				(double)*samples * (double)count / (double)row->self.samples + 0.5;
+			*samples = llround((double)*samples * (double)count /
+					   (double)row->self.samples);
 		object = json_append(rows, json_object_new_object());
 		json_set(object, "sym", json_clipped_text(function->name));
 		json_set(object, "dso", json_clipped_text(function->dso->name));
