@@ -1,6 +1,7 @@
 #include "lib/data/tracing.h"
 
 #include <errno.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -40,7 +41,32 @@ struct tracing {
 	struct function_namer namer;
 	/* libtraceevent trusts offsets and terminators, so it gets a copy with zeros after it. */
 	u8 payload[PAYLOAD_REACH];
+	bool warned_of_division[UINT16_MAX + 1]; /* by id */
 };
+
+/* libtraceevent divides by whatever a payload holds. */
+static _Thread_local sigjmp_buf *volatile division_escape;
+static struct sigaction other_divisions;
+
+static void escape_division(int number, siginfo_t *info, void *context __maybe_unused)
+{
+	if (division_escape && info->si_code > 0)
+		siglongjmp(*division_escape, 1);
+	sigaction(number, &other_divisions, NULL);
+	if (info->si_code <= 0)
+		raise(number);
+}
+
+static void catch_divisions(void)
+{
+	/* With no mask to restore, sigsetjmp() needs no system call. */
+	const struct sigaction action = { .sa_sigaction = escape_division,
+					  .sa_flags = SA_SIGINFO | SA_NODEFER };
+	struct sigaction previous;
+
+	if (!sigaction(SIGFPE, &action, &previous) && previous.sa_sigaction != escape_division)
+		other_divisions = previous;
+}
 
 static char *name_function(void *context, unsigned long long *address, char **module)
 {
@@ -150,6 +176,8 @@ static struct error *pass_safe_formats(struct tracing *tracing, const struct for
 	if (!child) {
 		for (int number = 1; number < NSIG; number++)
 			signal(number, SIG_DFL);
+		catch_divisions();
+		log_set_handler(NULL);
 		prctl(PR_SET_DUMPABLE, 0);
 		for (size_t i = *index; i < formats->nr; i++) {
 			setitimer(ITIMER_VIRTUAL, &limit, NULL);
@@ -191,6 +219,7 @@ static struct error *load(struct tracing *tracing, const struct buffer *data)
 
 	if (!tracing->tep || tep_set_function_resolver(tracing->tep, name_function, tracing))
 		return &error_no_memory;
+	catch_divisions();
 	tep_set_loglevel(TEP_LOG_NONE);
 	TRY(parse_layout(tracing->tep, &in, &formats));
 	TRY(load_safe_formats(tracing, &formats, &nr_safe));
@@ -240,12 +269,39 @@ static bool fields_fit(const struct tep_format_field *field, size_t size)
 	return true;
 }
 
+static bool print_by_format(struct tracing *tracing, struct tep_record *record)
+{
+	sigjmp_buf escape;
+
+	if (sigsetjmp(escape, false)) {
+		division_escape = NULL;
+		return false;
+	}
+	division_escape = &escape;
+	tep_print_event(tracing->tep, &tracing->text, record, "%s", TEP_PRINT_INFO);
+	division_escape = NULL;
+	return true;
+}
+
+static void print_undivided(struct tracing *tracing, struct tep_event *event,
+			    struct tep_record *record)
+{
+	if (!tracing->warned_of_division[(u16)event->id])
+		log_warning(
+			"the format of '%s:%s' divides by zero; such samples show their plain fields",
+			event->system, event->name);
+	tracing->warned_of_division[(u16)event->id] = true;
+	trace_seq_reset(&tracing->text);
+	trace_seq_puts(&tracing->text, "[division by zero]");
+	tep_print_fields(&tracing->text, record->data, record->size, event);
+}
+
 void tracing_format(struct tracing *tracing, u64 id, struct byte_span raw,
 		    struct function_namer namer, struct buffer *out)
 {
 	LOCK_SCOPE(&tracing->lock);
 	struct tep_record record = { .data = tracing->payload, .size = raw.size };
-	const struct tep_event *event = id <= UINT16_MAX ? tep_find_event(tracing->tep, id) : NULL;
+	struct tep_event *event = id <= UINT16_MAX ? tep_find_event(tracing->tep, id) : NULL;
 
 	if (!event || !raw.size)
 		return;
@@ -255,7 +311,8 @@ void tracing_format(struct tracing *tracing, u64 id, struct byte_span raw,
 	    tep_find_event_by_record(tracing->tep, &record) == event) {
 		tracing->namer = namer;
 		trace_seq_reset(&tracing->text);
-		tep_print_event(tracing->tep, &tracing->text, &record, "%s", TEP_PRINT_INFO);
+		if (!print_by_format(tracing, &record))
+			print_undivided(tracing, event, &record);
 		trace_seq_terminate(&tracing->text);
 		buffer_add_printable(out, tracing->text.buffer ?: "");
 	} else {

@@ -9,6 +9,7 @@
 	"name: e\nID: " #id "\nformat:\n"                                        \
 	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n" \
 	"\tfield:u16 count;\toffset:2;\tsize:2;\tsigned:0;\n"                    \
+	"\tfield:u8 nil;\toffset:3;\tsize:1;\tsigned:0;\n"                       \
 	"\tfield:char comm[4];\toffset:4;\tsize:4;\tsigned:0;\n"                 \
 	"\tfield:void * function;\toffset:8;\tsize:8;\tsigned:0;\n\nprint fmt: " print "\n"
 
@@ -87,12 +88,44 @@ TEST(a_format_that_kills_the_library_is_left_out)
 	__cleanup_buffer struct buffer data = {};
 	struct tracing *tracing;
 
-	build(&data, FORMAT(7, "\"%u\", REC->count"), FORMAT(8, "\"%u\", REC->count / 0"));
+	build(&data, FORMAT(7, "\"%u\", REC->count"), FORMAT(8, "\"%u\", sizeof("));
 	tracing = load(&data);
 	assert_prints(tracing, 7, 16, "42");
 	/* Later versions of the library survive it. */
 	if (nr_warnings)
 		assert_prints(tracing, 8, 16, "");
+	tracing_destroy(tracing);
+}
+
+TEST(a_division_by_zero_shows_the_fields_and_warns_once)
+{
+	__cleanup_buffer struct buffer data = {};
+	struct tracing *tracing;
+
+	build(&data, FORMAT(7, "\"%u\", 84 / REC->nil"), FORMAT(8, "\"%u\", 84 % REC->nil"));
+	tracing = load(&data);
+	for (int round = 0; round < 2; round++) {
+		for (u8 id = 7; id <= 8; id++)
+			assert_prints(
+				tracing, id, 16,
+				"[division by zero] count=42 nil=0 comm=ARRAY[61, 1b, 62, 00] function=0x2010");
+	}
+	assert_int_equal(nr_warnings, 2);
+	tracing_destroy(tracing);
+}
+
+TEST(other_divisions_are_done)
+{
+	__cleanup_buffer struct buffer data = {};
+	struct tracing *tracing;
+
+	/* The first divides by zero in the trial; the second has no signed result. */
+	build(&data, FORMAT(7, "\"%u\", 196 / REC->comm[2]"),
+	      FORMAT(8, "\"%d\", 0x8000000000000000 / 0xffffffffffffffff"));
+	tracing = load(&data);
+	assert_prints(tracing, 7, 16, "2");
+	assert_prints(tracing, 8, 16, "0");
+	assert_int_equal(nr_warnings, 0);
 	tracing_destroy(tracing);
 }
 
@@ -146,6 +179,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(payloads_print_by_their_format),
 		cmocka_unit_test(a_format_that_kills_the_library_is_left_out),
+		cmocka_unit_test(a_division_by_zero_shows_the_fields_and_warns_once),
+		cmocka_unit_test(other_divisions_are_done),
 		cmocka_unit_test(lengths_and_indexes_stay_near_the_payload),
 		cmocka_unit_test(data_cut_short_is_a_warning),
 		cmocka_unit_test(every_format_of_this_kernel_loads),
