@@ -1,5 +1,7 @@
 #include "cmd/reading.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <malloc.h>
 #include <sys/stat.h>
 
@@ -21,8 +23,52 @@ static void keep_freed_memory(void)
 	mallopt(M_TOP_PAD, 2 << 20);
 }
 
+static bool is_part_of(const char *directory, struct file_id file)
+{
+	DIR *entries = opendir(directory);
+	char path[PATH_MAX];
+	bool found = false;
+
+	if (!entries)
+		return false;
+	for (const struct dirent *entry; !found && (entry = readdir(entries));) {
+		snprintf(path, sizeof(path), "%s/%s", directory, entry->d_name);
+		found = (!strcmp(entry->d_name, "data") ||
+			 !fnmatch("data.+([0-9])", entry->d_name, FNM_EXTMATCH)) &&
+			file_ids_collide(file_id_of_path(path), file);
+	}
+	closedir(entries);
+	return found;
+}
+
+static struct error *check_output(const char *path, const char *what, struct file_id output)
+{
+	struct file_id input =
+		strcmp(path, "-") ? file_id_of_path(path) : file_id_of_fd(STDIN_FILENO);
+
+	/* Terminals and sockets have two directions. */
+	if (!S_ISREG(output.mode) && !S_ISFIFO(output.mode))
+		return NULL;
+	if (!file_ids_collide(input, output) && !is_part_of(path, output))
+		return NULL;
+	return error_new(ERROR_USAGE,
+			 "%s would overwrite the recording '%s'; write to another file", what,
+			 path);
+}
+
+struct error *reading_check_output(const struct reading *reading, const char *what,
+				   struct file_id output)
+{
+	vector_for_each(path, &reading->inputs)
+		TRY(check_output(*path, what, output));
+	if (reading->inputs.nr)
+		return NULL;
+	return check_output(access(DEFAULT_INPUT, F_OK) ? "-" : DEFAULT_INPUT, what, output);
+}
+
 struct error *reading_open(struct reading *reading, const char *path, struct session **ret)
 {
+	TRY(check_output(path, "standard output", file_id_of_fd(STDOUT_FILENO)));
 	keep_freed_memory();
 	if (progress_start())
 		reading->session.progress = progress_update;

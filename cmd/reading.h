@@ -13,6 +13,7 @@
 
 #include "cmd/options.h"
 #include "lib/analysis/session.h"
+#include "lib/base/file_id.h"
 
 struct reading {
 	VECTOR(const char *) inputs; /* each -i */
@@ -28,6 +29,10 @@ __must_check struct error *reading_open(struct reading *reading, const char *pat
 
 /* Opens the one -i, or the default if there is none; refuses several. */
 __must_check struct error *reading_open_only(struct reading *reading, struct session **ret);
+
+/* Refuses an @output that is one of the inputs; @what names it for the user. */
+__must_check struct error *reading_check_output(const struct reading *reading, const char *what,
+						struct file_id output);
 
 option_fn option_add_input, option_add_names, option_add_ranges, option_add_time;
 

@@ -199,8 +199,7 @@ static struct error *take_input(struct report *report, struct session *session)
 	return NULL;
 }
 
-/* Operands are inputs too, as a shell makes them of "-i perf.*.data". */
-static struct error *load_profile(struct report *report, char **operands)
+static struct error *load_profile(struct report *report)
 {
 	struct reading *reading = &report->reading;
 	struct session *session;
@@ -210,8 +209,6 @@ static struct error *load_profile(struct report *report, char **operands)
 	if (!getrlimit(RLIMIT_NOFILE, &files))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	report->profile.details = details_needed(report);
-	for (; *operands; operands++)
-		TRY(vector_append(&reading->inputs, *operands));
 	if (!reading->inputs.nr) {
 		TRY(reading_open_only(reading, &session));
 		TRY(take_input(report, session));
@@ -230,7 +227,7 @@ static struct error *check_not_a_recording(const char *option, const char *path)
 	struct stat status;
 	char magic[8];
 
-	if (!path || stat(path, &status) || !S_ISREG(status.st_mode))
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return NULL;
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 || read(fd, magic, sizeof(magic)) != sizeof(magic) ||
@@ -240,6 +237,49 @@ static struct error *check_not_a_recording(const char *option, const char *path)
 		ERROR_USAGE,
 		"%s would overwrite the recording '%s'; name that with -i, and a new file here",
 		option, path);
+}
+
+/* What prints to standard output even beside --html and --pprof, or NULL. */
+static const char *printing_option(const struct report *report)
+{
+	if (report->json || report->folded)
+		return report->json ? "--json" : "--folded";
+	if (report->header)
+		return "--header";
+	return report->stdio ? "--stdio" : NULL;
+}
+
+static struct error *check_outputs(const struct report *report)
+{
+	struct output {
+		const char *option;
+		const char *path;
+		struct file_id id;
+	} outputs[] = {
+		{ "--html", .path = report->html },
+		{ "--pprof", .path = report->pprof },
+		{ printing_option(report), .path = printing_option(report) ? "-" : NULL },
+	};
+
+	array_for_each(output, outputs) {
+		if (!output->path)
+			continue;
+		if (strcmp(output->path, "-")) {
+			TRY(check_not_a_recording(output->option, output->path));
+			output->id = file_id_of_path(output->path);
+		} else {
+			output->id = file_id_of_fd(STDOUT_FILENO);
+		}
+		TRY(reading_check_output(&report->reading, output->option, output->id));
+		for (const struct output *other = outputs; other < output; other++) {
+			if (file_ids_collide(other->id, output->id))
+				return error_new(
+					ERROR_USAGE,
+					"%s and %s would both write to '%s'; give %s a file of its own",
+					other->option, output->option, other->path, other->option);
+		}
+	}
+	return NULL;
 }
 
 static struct error *save(struct report *report, const char *path,
@@ -285,10 +325,12 @@ static struct error *print_report(struct report *report)
 
 static struct error *run_report(struct report *report, char **operands)
 {
+	/* Operands are inputs too, as a shell makes them of "-i perf.*.data". */
+	for (; *operands; operands++)
+		TRY(vector_append(&report->reading.inputs, *operands));
 	TRY(settle_options(report));
-	TRY(check_not_a_recording("--html", report->html));
-	TRY(check_not_a_recording("--pprof", report->pprof));
-	TRY(load_profile(report, operands));
+	TRY(check_outputs(report));
+	TRY(load_profile(report));
 	TRY(save(report, report->html, report_make_html));
 	TRY(save(report, report->pprof, report_make_pprof));
 	TRY(print_report(report));

@@ -109,3 +109,43 @@ import json, re
 page = json.loads(re.search("application/json\">(.*?)</script>", open("page.html").read(), re.S)[1])
 assert sum(map(sum, page["tracks"][0]["bins"])) == 100'
 }
+
+@test "two outputs never share a file, by whatever names" {
+	build 'calls().save()'
+	mkdir dir
+	echo kept >old
+	ln old hard
+	ln -s ../new dir/dangling
+	for options in "--json --html -" "--folded --pprof -" "--stdio --html /dev/stdout" "--header --html -" \
+		"--html - --pprof -" "--html new --pprof new" "--html new --pprof dir/../new" \
+		"--html new --pprof dir/dangling" "--html old --pprof hard"; do
+		echo "$options"
+		# shellcheck disable=SC2086
+		run -2 report $options
+		[[ $output == *"would both write to"* ]]
+	done
+	status=0
+	report --json --html old >>hard || status=$?
+	[[ $status = 2 && ! -e new && $(cat old) = kept ]]
+	report --html /dev/null --pprof /dev/null --json >/dev/null
+	report --html new --pprof dir/new --json | with_json 'assert r["samples"] == 100'
+	report --html - --pprof new | grep -q '</html>'
+}
+
+@test "no output goes to an input" {
+	build 'calls().save()'
+	cp perf.data before
+	for command in script report regs annotate "diff before perf.data" "report --html -"; do
+		status=0
+		# shellcheck disable=SC2086
+		xperf $command >>perf.data || status=$?
+		[ $status = 2 ]
+	done
+	cmp perf.data before
+	mkdir parts
+	cp perf.data parts/data
+	echo records >parts/data.0
+	run -2 report -i parts --html parts/data.0
+	mkfifo pipe
+	run -2 report pipe --pprof pipe
+}
