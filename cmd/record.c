@@ -1,6 +1,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
+#include <sys/prctl.h>
 #include <zstd.h>
 
 #include "arch/arch.h"
@@ -397,6 +399,30 @@ static int record_command(struct record *record, char **command, char **own_argv
 	return err ? exit_status(err) : run_recorder(record, own_argv);
 }
 
+/*
+ * A shell leaves a loop only if its child died of the terminal's signal, not if that exited with
+ * the same status. For other signals it would have had a line, as it has none for SIGPIPE.
+ */
+static void end_like(const struct workload *workload)
+{
+	int number = workload->signal;
+	sigset_t set;
+
+	if (number != SIGINT && number != SIGQUIT && number != SIGHUP) {
+		if (number != SIGPIPE)
+			log_warning("%s: %s%s", workload->argv[0], strsignal(number),
+				    workload->dumped_core ? " (core dumped)" : "");
+		return;
+	}
+	/* A core of xperf would overwrite the workload's. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	raise(number);
+}
+
 int cmd_record(int argc, char **argv)
 {
 	struct record record = { .output_name = "perf.data",
@@ -407,6 +433,8 @@ int cmd_record(int argc, char **argv)
 	int status = record_command(&record, parse_record_options(&record, argc, argv), argv - 1);
 
 	output_file_deinit(&record.output);
+	if (record.workload.signal && status == 128 + record.workload.signal)
+		end_like(&record.workload);
 	workload_deinit(&record.workload);
 	plan_deinit(&record.plan);
 	vector_deinit(&record.target.ids);

@@ -122,8 +122,9 @@ bool workload_reap(struct workload *workload)
 	int status;
 
 	if (workload->pid && wait4(workload->pid, &status, WNOHANG, &workload->usage) > 0) {
-		workload->status =
-			WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+		workload->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+		workload->dumped_core = workload->signal && WCOREDUMP(status);
+		workload->status = workload->signal ? 128 + workload->signal : WEXITSTATUS(status);
 		workload->pid = 0;
 	}
 	return !workload->pid;

@@ -9,9 +9,11 @@
 struct workload {
 	pid_t pid; /* 0 if there is none, or once it has been reaped */
 	char *const *argv;
-	char *path;	     /* of the program, found as the shell would */
-	int socket;	     /* carries the go, and the errno of a failed exec */
-	int status;	     /* as the shell reports it, once reaped */
+	char *path; /* of the program, found as the shell would */
+	int socket; /* carries the go, and the errno of a failed exec */
+	int status; /* as the shell reports it, once reaped */
+	int signal; /* that ended it, or 0 */
+	bool dumped_core;
 	struct rusage usage; /* with the children that it waited for; zeros until then */
 };
 

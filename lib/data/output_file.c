@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "lib/base/file_id.h"
 #include "lib/base/text.h"
 
 s32 job_rank(void)
@@ -61,7 +62,8 @@ static struct error *open_standard_output(struct output_file *file)
 	if (isatty(STDOUT_FILENO))
 		return error_new(
 			ERROR_USAGE,
-			"'-o -' would write a recording to the terminal; pipe or redirect it");
+			"'-o %s' would write a recording to the terminal; pipe or redirect it",
+			file->name);
 	file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	/* What the workload prints must stay out of the recording. */
 	if (file->fd < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
@@ -91,13 +93,20 @@ static struct error *open_temporary(struct output_file *file)
 
 struct error *output_file_open(struct output_file *file, const char *pattern)
 {
+	struct file_id standard_output = file_id_of_fd(STDOUT_FILENO), id;
 	struct stat status;
 
 	*file = (struct output_file){ .fd = -1 };
 	if (!*pattern)
 		return error_new(ERROR_USAGE, "the output's name is empty; give one after -o");
 	TRY(expand_name(pattern, &file->name));
-	if (!strcmp(pattern, "-"))
+	id = strcmp(pattern, "-") ? file_id_of_path(file->name) : standard_output;
+	if (file_ids_collide(id, file_id_of_fd(STDERR_FILENO)) && !S_ISCHR(id.mode))
+		return error_new(
+			ERROR_USAGE,
+			"'-o %s' would mix the recording with standard error; send that elsewhere",
+			file->name);
+	if (!strcmp(pattern, "-") || file_ids_collide(id, standard_output))
 		return open_standard_output(file);
 	if (stat(file->name, &status))
 		return errno == ENOENT ? open_temporary(file) : unwritable(file);
