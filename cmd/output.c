@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
+#include "cmd/changed_files.h"
 #include "cmd/progress.h"
 #include "lib/base/cpus.h"
 #include "lib/base/file.h"
@@ -64,21 +65,6 @@ static unsigned int terminal_columns(bool is_terminal)
 	return size.ws_col ?: 80;
 }
 
-struct style output_begin(void)
-{
-	bool is_terminal = isatty(STDOUT_FILENO);
-
-	signal(SIGPIPE, SIG_IGN);
-	cpus_init(&pager_cpus);
-	to_terminal = is_terminal;
-	pager_wanted &= is_terminal;
-	return (struct style){
-		.color = color_mode == COLOR_MODE_AUTO ? is_terminal && terminal_has_color() :
-							 color_mode == COLOR_MODE_ALWAYS,
-		.columns = terminal_columns(is_terminal),
-	};
-}
-
 static void pager_wait(void)
 {
 	if (!pager_pid)
@@ -88,6 +74,22 @@ static void pager_wait(void)
 		dup2(terminal_stderr, STDERR_FILENO);
 	waitpid(pager_pid, NULL, 0);
 	pager_pid = 0;
+}
+
+struct style output_begin(void)
+{
+	bool is_terminal = isatty(STDOUT_FILENO);
+
+	signal(SIGPIPE, SIG_IGN);
+	changed_files_guard(pager_wait);
+	cpus_init(&pager_cpus);
+	to_terminal = is_terminal;
+	pager_wanted &= is_terminal;
+	return (struct style){
+		.color = color_mode == COLOR_MODE_AUTO ? is_terminal && terminal_has_color() :
+							 color_mode == COLOR_MODE_ALWAYS,
+		.columns = terminal_columns(is_terminal),
+	};
 }
 
 /* less survives Ctrl-C, and would fight the shell for the terminal if xperf left first. */
@@ -144,10 +146,13 @@ struct error *output_write(struct buffer *text)
 
 struct error *output_end(struct error *err)
 {
+	bool seen_enough = err && err->kind == ERROR_SYSTEM && err->errnum == EPIPE;
+	/* Any other failure may only be a consequence of that. */
+	struct error *changed = seen_enough ? NULL : changed_files_error();
+
 	pager_wait();
-	if (err && err->kind == ERROR_SYSTEM && err->errnum == EPIPE) {
-		error_destroy(err);
-		return NULL;
-	}
-	return err;
+	if (!seen_enough && !changed)
+		return err;
+	error_destroy(err);
+	return changed;
 }

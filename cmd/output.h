@@ -33,5 +33,8 @@ static inline __must_check struct error *output_write_if_full(struct buffer *tex
 	return text->size >= 65536 ? output_write(text) : NULL;
 }
 
-/* Waits for the pager. Passes @err on, unless it only says that the reader has seen enough. */
+/*
+ * Waits for the pager. Passes @err on, unless it only says that the reader has
+ * seen enough. Fails if a file changed while it was read.
+ */
 __must_check struct error *output_end(struct error *err);

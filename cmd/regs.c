@@ -182,6 +182,7 @@ static struct error *run(struct regs *regs)
 	static const struct session_ops ops = {
 		.worker_size = sizeof(struct worker),
 		.batch_size = sizeof(struct batch),
+		.streams = true,
 		.sample = add_sample,
 		.consume = print_batch,
 		.merge = merge_worker,

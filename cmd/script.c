@@ -113,6 +113,7 @@ static struct error *run_script(struct script_command *command)
 	struct session_ops ops = {
 		.worker_size = sizeof(struct script_cache),
 		.batch_size = sizeof(struct script_page),
+		.streams = true,
 		.sample = add_sample,
 		.prefetch = prefetch,
 		.record = shows_records ? add_record : NULL,

@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "lib/analysis/worker.h"
 #include "lib/base/cpus.h"
+#include "lib/base/file_watch.h"
 #include "lib/base/log.h"
 #include "lib/base/pipeline.h"
 
@@ -154,15 +155,19 @@ static struct error *fill_slot(void *context, size_t index, bool *ret_last)
 	}
 	if (!slot->state && !(slot->state = allocate_apart(pass->task.ops->batch_size)))
 		return &error_no_memory;
-	return batcher_fill(&session->batcher, &slot->batch, ret_last);
+	*ret_last = reader_is_stale(session->batcher.reader);
+	return *ret_last ? NULL : batcher_fill(&session->batcher, &slot->batch, ret_last);
 }
 
 static struct error *process_slot(void *context, size_t index, size_t worker)
 {
 	struct pass *pass = context;
 	struct slot *slot = &pass->slots[index];
-	struct error *err =
-		worker_process(&pass->workers[worker], &pass->task, &slot->batch, slot->state);
+	/* A pipe may have kept the batch waiting for any time. */
+	struct error *err = file_watch_poll(NULL) ?
+				    NULL :
+				    worker_process(&pass->workers[worker], &pass->task,
+						   &slot->batch, slot->state);
 
 	batch_clear(&slot->batch);
 	return err;
@@ -173,6 +178,8 @@ static struct error *consume_slot(void *context, size_t index)
 	struct pass *pass = context;
 	void *state = pass->slots[index].state;
 
+	if (pass->task.ops->streams && reader_is_stale(pass->session->batcher.reader))
+		return &session_stop;
 	return pass->task.ops->consume && state ?
 		       pass->task.ops->consume(pass->task.context, state) :
 		       NULL;
@@ -245,7 +252,8 @@ struct error *session_run(struct session *session, const struct session_ops *ops
 	err = pipeline_run(&stages, &pass, pass.nr_slots, session->nr_threads);
 	/* The rest of the file may tell of lost samples. */
 	if (err == &session_stop)
-		err = reader_is_pipe(session->batcher.reader) ?
+		err = reader_is_pipe(session->batcher.reader) ||
+				      reader_is_stale(session->batcher.reader) ?
 			      NULL :
 			      reader_skip_rest(session->batcher.reader);
 	if (options->progress)

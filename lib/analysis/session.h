@@ -43,12 +43,14 @@ struct session_sample {
  *   again for a later batch just as consume() left it.
  *
  * Every callback is optional. The first error ends the pass; &session_stop ends
- * it with success.
+ * it with success. So does a change to a mapped file; see file_watch.h.
  */
 struct session_ops {
 	size_t worker_size;
 	size_t batch_size;
 	bool no_symbols; /* none will be asked for, so none are read ahead */
+	bool streams; /* consume() prints, so it gets no batch that a changed file may have spoilt
+		       */
 
 	/* On any worker, for each sample that passes the filter; in order within a batch. */
 	struct error *(*sample)(void *context, void *worker, void *batch,

@@ -86,6 +86,9 @@ static void parse_entry(struct worker *worker, const struct task *task,
 	in_span = !task->filter || filter_passes_span(task->filter, task->times, &item->sample);
 	if (is_sample)
 		count_sample(worker, item, in_span);
+	/* Where a file changes, a sample can turn into something else. */
+	if (!is_sample && !task->ops->record)
+		return;
 	if (!in_span || (task->filter && !filter_passes_thread(task->filter, item->thread)))
 		return;
 	resolver_prefetch(worker->resolver, item->sample.ip);

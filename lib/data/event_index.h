@@ -28,7 +28,7 @@ static inline void event_index_deinit(struct event_index *index)
 /* The word at @offset of @record; 0 for offset 0, which means none, or one out of bounds. */
 static inline u64 record_word(const struct record_header *record, u32 offset)
 {
-	if (offset < sizeof(*record) || offset > record->size - sizeof(u64))
+	if (offset < sizeof(*record) || offset + sizeof(u64) > record->size)
 		return 0;
 	return *(const unaligned_u64 *)((const u8 *)record + offset);
 }

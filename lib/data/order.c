@@ -72,7 +72,8 @@ void order_take(struct order *order, struct record *ret)
 	const u8 *next = (const u8 *)run->first.header + run->first.header->size;
 
 	*ret = run->first;
-	if (next < run->end) {
+	/* A record has no size if the file was truncated since the run was made. */
+	if (next < run->end && next > (const u8 *)ret->header) {
 		record_prefetch_later(ret->header);
 		run->first.header = (const struct record_header *)next;
 		record_identify(&run->first, order->index);

@@ -294,6 +294,11 @@ bool reader_is_pipe(const struct reader *reader)
 	return !reader->sources.items->stream.input.seekable;
 }
 
+bool reader_is_stale(const struct reader *reader)
+{
+	return file_watch_poll(reader->sources.items->watch);
+}
+
 struct error *reader_skip_rest(struct reader *reader)
 {
 	struct record record;

@@ -30,6 +30,9 @@ __must_check struct error *reader_next(struct reader *reader, struct record *ret
 bool reader_has_next(const struct reader *reader);
 bool reader_is_pipe(const struct reader *reader);
 
+/* Whether the recording, or another mapped file, has changed. Any thread may call it. */
+bool reader_is_stale(const struct reader *reader);
+
 /* Goes to the end, only to complete the tally. */
 __must_check struct error *reader_skip_rest(struct reader *reader);
 

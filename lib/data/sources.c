@@ -10,6 +10,7 @@
 void sources_deinit(struct sources *sources)
 {
 	vector_for_each(source, sources) {
+		file_watch_destroy(source->watch);
 		stream_deinit(&source->stream);
 		free(source->path);
 	}
@@ -29,7 +30,10 @@ static struct error *add_source(struct sources *sources, const char *path, int f
 	source = vector_last(sources);
 	source->path = strdup(path);
 	TRY(input_init(&source->stream.input, source->path ?: "", fd));
-	return source->path ? NULL : &error_no_memory;
+	if (!source->path)
+		return &error_no_memory;
+	return source->stream.input.seekable ? file_watch_create(path, fd, true, &source->watch) :
+					       NULL;
 }
 
 /* What lies in someone else's directory must not block, as a FIFO would. */

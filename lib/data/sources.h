@@ -1,12 +1,14 @@
 /* The files that make up a recording: one, or those of a directory. */
 #pragma once
 
+#include "lib/base/file_watch.h"
 #include "lib/data/stream.h"
 
 struct source {
 	char *path;
 	struct stream stream;
-	u64 time; /* the latest seen in it */
+	struct file_watch *watch; /* NULL for a pipe */
+	u64 time;		  /* the latest seen in it */
 };
 
 struct sources {

@@ -73,8 +73,8 @@ struct binary {
 	bool opened;
 	struct elf_file *elf;
 	struct jit_code jit;
-	struct byte_span perf_map;
-	struct byte_span jitdump;
+	struct mapped_file perf_map;
+	struct mapped_file jitdump;
 
 	bool has_sought_debug_file;
 	struct elf_file *debug_file;

@@ -25,6 +25,7 @@ void elf_file_destroy(struct elf_file *file)
 {
 	if (!file)
 		return;
+	file_watch_destroy(file->watch);
 	elf_end(file->elf);
 	close_fd(&file->fd);
 	vector_for_each(bytes, &file->owned)
@@ -83,6 +84,7 @@ struct error *elf_file_open(const char *path, struct elf_file **ret)
 	file->path = strdup(path);
 	if (!file->path)
 		return &error_no_memory;
+	TRY(file_watch_create(path, file->fd, false, &file->watch));
 	/* The files of /proc and /sys are empty by their size, and reading some has effects. */
 	if (file->status.st_size)
 		file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);

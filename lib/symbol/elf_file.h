@@ -28,6 +28,7 @@ struct elf_file {
 	u64 eh_frame_hdr; /* its address; 0 if there is none */
 
 	int fd;
+	struct file_watch *watch;
 	VECTOR(void *) owned; /* the image, and decompressed sections */
 };
 

@@ -22,7 +22,7 @@ struct kernel {
 	bool loaded;
 	struct error *failure; /* told at the first lookup */
 	bool is_running;       /* the recorded kernel is the one that runs here */
-	struct byte_span copy;
+	struct mapped_file copy;
 	struct buffer live; /* /proc/kallsyms, once read */
 	struct kallsyms symbols;
 	u64 shift; /* from their addresses to the recording's */
@@ -86,7 +86,7 @@ static struct error *use_cached_copy(struct kernel *kernel, const struct build_i
 {
 	TRY(regular_file_map(&kernel->copy, MAX_KALLSYMS_SIZE, "%s/[kernel.kallsyms]/%s/kallsyms",
 			     kernel->binary->context->options.buildid_dir, build_id_text(id).hex));
-	return use_text(kernel, kernel->copy.data, kernel->copy.size, reference);
+	return use_text(kernel, kernel->copy.bytes.data, kernel->copy.bytes.size, reference);
 }
 
 static struct error *load_symbols(struct kernel *kernel, const struct build_id *id,
@@ -101,7 +101,8 @@ static struct error *load_symbols(struct kernel *kernel, const struct build_id *
 	if (context->options.kallsyms) {
 		TRY(regular_file_map(&kernel->copy, MAX_KALLSYMS_SIZE, "%s",
 				     context->options.kallsyms));
-		return use_text(kernel, kernel->copy.data, kernel->copy.size, reference);
+		return use_text(kernel, kernel->copy.bytes.data, kernel->copy.bytes.size,
+				reference);
 	}
 	/* The copy may be from another boot, so it is of no use without a reference. */
 	if (id->size && reference->address) {

@@ -153,7 +153,7 @@ struct error *location_read_source(const struct location *location, const struct
 				   struct buffer *contents)
 {
 	const char *symfs = binary_of(location->dso)->context->options.symfs;
-	__cleanup(regular_file_unmap) struct byte_span text = {};
+	__cleanup(regular_file_unmap) struct mapped_file text = {};
 	struct error *err;
 
 	if (!line->path)
@@ -164,6 +164,6 @@ struct error *location_read_source(const struct location *location, const struct
 		error_destroy(err);
 		err = regular_file_map(&text, MAX_SOURCE_SIZE, "%s", line->path);
 	}
-	buffer_add(contents, text.data, text.size);
+	buffer_add(contents, text.bytes.data, text.bytes.size);
 	return err ?: buffer_error(contents);
 }

@@ -20,12 +20,13 @@ struct error *regular_file_open(const char *path, int *ret_fd)
 	return *ret_fd < 0 ? error_system(errno, "cannot open '%s'", path) : NULL;
 }
 
-struct error *regular_file_map(struct byte_span *ret, u64 limit, const char *path_format, ...)
+struct error *regular_file_map(struct mapped_file *ret, u64 limit, const char *path_format, ...)
 {
 	__cleanup_close int fd = -1;
 	char path[PATH_MAX];
 	struct stat status;
 	va_list args;
+	struct file_watch *watch;
 	void *bytes;
 
 	va_start(args, path_format);
@@ -38,16 +39,22 @@ struct error *regular_file_map(struct byte_span *ret, u64 limit, const char *pat
 	if ((u64)status.st_size > limit)
 		return error_new(ERROR_FORMAT, "'%s' is larger than the limit of %" PRIu64 " MiB",
 				 path, limit >> 20);
+	TRY(file_watch_create(path, fd, false, &watch));
 	bytes = status.st_size ? mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
-	if (bytes == MAP_FAILED)
-		return error_system(errno, "cannot read '%s'", path);
-	*ret = (struct byte_span){ bytes, status.st_size };
+	if (bytes == MAP_FAILED) {
+		struct error *err = error_system(errno, "cannot read '%s'", path);
+
+		file_watch_destroy(watch);
+		return err;
+	}
+	*ret = (struct mapped_file){ { bytes, status.st_size }, watch };
 	return NULL;
 }
 
-void regular_file_unmap(struct byte_span *bytes)
+void regular_file_unmap(struct mapped_file *file)
 {
-	if (bytes->size)
-		munmap((void *)bytes->data, bytes->size);
-	*bytes = (struct byte_span){};
+	file_watch_destroy(file->watch);
+	if (file->bytes.size)
+		munmap((void *)file->bytes.data, file->bytes.size);
+	*file = (struct mapped_file){};
 }

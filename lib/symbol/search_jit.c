@@ -30,7 +30,7 @@ static bool is_read(struct binary *binary, struct error *err)
 static void read_jitdump(struct binary *binary)
 {
 	const char *symfs = binary->context->options.symfs, *path = binary->file;
-	struct byte_span *dump = &binary->jitdump;
+	struct mapped_file *dump = &binary->jitdump;
 	struct error *err;
 
 	if (!is_read(binary, regular_file_map(dump, JIT_MAX_FILE_SIZE, "%s%s", symfs, path)) &&
@@ -38,7 +38,7 @@ static void read_jitdump(struct binary *binary)
 					      binary->pid, path)) &&
 	    !is_read(binary, regular_file_map(dump, JIT_MAX_FILE_SIZE, "%s", basename(path))))
 		return;
-	err = jit_code_add_jitdump(&binary->jit, *dump);
+	err = jit_code_add_jitdump(&binary->jit, dump->bytes);
 	if (err)
 		binary_failed(binary, error_wrap(err, "cannot read all of '%s'", path));
 }
@@ -46,7 +46,7 @@ static void read_jitdump(struct binary *binary)
 static void read_perf_map(struct binary *binary)
 {
 	const char *symfs = binary->context->options.symfs, *path = binary->dso.path;
-	struct byte_span *map = &binary->perf_map;
+	struct mapped_file *map = &binary->perf_map;
 	struct error *err;
 
 	if (!is_read(binary, regular_file_map(map, JIT_MAX_FILE_SIZE, "%s%s", symfs, path)) &&
@@ -54,7 +54,7 @@ static void read_perf_map(struct binary *binary)
 		     regular_file_map(map, JIT_MAX_FILE_SIZE, "/proc/%d/root/tmp/perf-%d.map",
 				      binary->pid, innermost_pid(binary->pid))))
 		return;
-	err = jit_code_add_perf_map(&binary->jit, *map);
+	err = jit_code_add_perf_map(&binary->jit, map->bytes);
 	if (err)
 		binary_failed(binary, error_wrap(err, "cannot read all of '%s'", path));
 }
