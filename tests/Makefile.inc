@@ -5,7 +5,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 UNITS := $(patsubst %.c,$(O)/%,$(UNIT_SOURCES))
 WORKLOADS := $(patsubst tests/%.c,build/%,$(wildcard tests/workloads/*.c)) \
-	     $(patsubst %,build/workloads/%-static,lockstep undisturbed process_habits waits)
+	     $(patsubst %,build/workloads/%-static,lockstep undisturbed process_habits family_habits waits)
 
 C_FILES = $(shell find perf-simd.c Documentation arch cmd lib tests -name '*.[ch]')
 SCRIPTS = .ci/run tests/run tests/fuzz/run \

@@ -7,6 +7,7 @@
 enum {
 	RELAY_SIZE = 8 << 20,
 	RELAY_SIZE_PER_CPU = 512 << 10,
+	STACK_RELAY_FACTOR = 2,
 	/* Without the kernel to walk frame pointers, the recorder does so in a copy of the stack.
 	 */
 	FP_STACK_SIZE = 32 << 10,
@@ -61,6 +62,8 @@ struct error *capture_init(struct capture *capture, const struct plan *plan,
 	capture->counters = counters;
 	while (relay_size < (size_t)get_nprocs() * RELAY_SIZE_PER_CPU)
 		relay_size *= 2;
+	if (capture->shape.stack_size)
+		relay_size *= STACK_RELAY_FACTOR;
 	return ring_map_shared(&capture->relay, relay_size);
 }
 

@@ -115,18 +115,27 @@ static void agent_thread_started(struct dispatcher *dispatcher, pid_t pid,
 	young_clock_start(&dispatcher->table.young, pid, request->tid, OPEN_SIGTRAP);
 }
 
-static bool is_signalled(struct dispatcher *dispatcher, pid_t pid)
+static bool is_in_state(struct dispatcher *dispatcher, pid_t pid, enum process_state state)
 {
 	const struct process *process = process_map_find(&dispatcher->table.processes, pid);
 
-	return process && process->has_agent;
+	return process && process->state == state;
 }
 
 static void agent_will_debug(struct dispatcher *dispatcher, pid_t target)
 {
 	family_break_up(dispatcher, target);
-	if (is_signalled(dispatcher, target))
+	if (is_in_state(dispatcher, target, PROCESS_AGENT) ||
+	    is_in_state(dispatcher, target, PROCESS_FORKED))
 		dispatch_plain(dispatcher, target, error_because_it("is being debugged"));
+}
+
+static bool agent_forked(struct dispatcher *dispatcher, pid_t pid, pid_t parent)
+{
+	/* Its parent may have been quicker, and is about to trace it. */
+	if (is_in_state(dispatcher, pid, PROCESS_PLAIN))
+		return false;
+	return family_adopt(dispatcher, pid, parent) || agent_started(dispatcher, pid);
 }
 
 /* With perf events, an agent says so only if what is left of the process must not be signalled. */
@@ -202,8 +211,7 @@ static void serve_agent(struct dispatcher *dispatcher, pid_t pid,
 	}
 	switch (request->kind) {
 	case AGENT_FORKED:
-		reply->granted = family_adopt(dispatcher, pid, request->other) ||
-				 agent_started(dispatcher, pid);
+		reply->granted = agent_forked(dispatcher, pid, request->other);
 		break;
 	case AGENT_STARTED:
 		reply->granted = agent_started(dispatcher, pid);

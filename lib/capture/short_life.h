@@ -12,7 +12,7 @@ enum {
 	YOUNG_SAMPLES = 16
 };
 
-/* From 1 to @period. @seed is a time in nanoseconds. */
+/* From 1 to @period. Seeds that count up, or times, give periods that are spread evenly. */
 static inline u64 random_first_period(u64 period, u64 seed)
 {
 	u64 fraction = seed * UINT64_C(0x9e3779b97f4a7c15);

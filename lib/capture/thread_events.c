@@ -37,7 +37,7 @@ static struct error *map_ring(struct thread_events *events, const struct capture
 		size *= 2;
 	while (!ring_map_event(&events->ring, events->set.items[0].fd, size)) {
 		size /= 2;
-		if (size < max(sample_size, (size_t)getpagesize()))
+		if (size < max(MIN_RING_SAMPLES * sample_size, (size_t)getpagesize()))
 			return error_advise(
 				error_system(errno, "cannot map a ring for thread %d", tid),
 				"raise 'ulimit -l' or /proc/sys/kernel/perf_event_mlock_kb");
@@ -50,11 +50,12 @@ static struct error *map_ring(struct thread_events *events, const struct capture
 struct error *thread_events_open(struct thread_events *events, struct capture *capture, pid_t tid,
 				 enum open_flags flags, unsigned int nr_samples)
 {
+	static u64 seed;
 	u64 first = 0;
 
+	seed = seed ? seed + 1 : clock_now();
 	if (capture_has_one_clock(capture))
-		first = SHORTEST_PERIOD +
-			random_first_period(capture_clock_period(capture), clock_now());
+		first = SHORTEST_PERIOD + random_first_period(capture_clock_period(capture), seed);
 	*events = (struct thread_events){ .phase = { first, first } };
 	TRY(event_set_open_per_thread(&events->set, capture, tid, flags | OPEN_USER_HALF, first));
 	return events->set.nr ? map_ring(events, capture, tid, nr_samples) : NULL;

@@ -3,6 +3,11 @@
 
 #include "lib/capture/event_set.h"
 
+/* A traced thread may take its next sample before the last one has been drained. */
+enum {
+	MIN_RING_SAMPLES = 2
+};
+
 /* A clock on its way from a random first period to the true one. All are counts of that clock. */
 struct clock_phase {
 	u64 period; /* what it is set to; 0 once that is the true one */
@@ -18,7 +23,7 @@ struct thread_events {
 	int cpu;     /* of the last, if that was a clock's */
 };
 
-/* They start disabled, with a ring for @nr_samples, or for one if locked memory is short. */
+/* They start disabled, with a ring for @nr_samples, or the least if locked memory is short. */
 __must_check struct error *thread_events_open(struct thread_events *events, struct capture *capture,
 					      pid_t tid, enum open_flags flags,
 					      unsigned int nr_samples);

@@ -8,11 +8,6 @@
 
 #include "lib/base/clock.h"
 
-/* Each stop empties the ring, though only after the thread has been resumed. */
-enum {
-	RING_SAMPLES = 2
-};
-
 struct error *tracee_sampler_init(struct tracee_sampler *sampler, struct capture *capture)
 {
 	*sampler = (struct tracee_sampler){
@@ -40,7 +35,7 @@ static bool counts_page_faults(const struct perf_event_attr *attr)
 static struct error *open_events(struct tracee *tracee, struct capture *capture)
 {
 	struct thread_events *events = &tracee->events;
-	struct error *err = thread_events_open(events, capture, tracee->tid, 0, RING_SAMPLES);
+	struct error *err = thread_events_open(events, capture, tracee->tid, 0, MIN_RING_SAMPLES);
 
 	/* Out of locked memory, a clock can do without a ring: each snapshot is then a sample. */
 	if (!err || !events->set.nr || !capture_has_one_clock(capture))

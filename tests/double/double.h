@@ -48,6 +48,7 @@ enum feature {
 	IS_HYBRID = 1 << 9, /* CPU 0 is a big core, the rest are Atoms */
 	IS_P4 = 1 << 10,
 	DUMPS_ONLY_XMM = 1 << 11, /* whatever width was asked for, as the ABI allows */
+	SIGNALS_ONCE = 1 << 12,	  /* a clock stops at its first SIGTRAP */
 };
 
 struct machine {

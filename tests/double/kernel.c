@@ -17,6 +17,8 @@ enum {
 /* By the leader's descriptor. */
 static struct group groups[MAX_FDS];
 
+static bool stops_once_enabled[MAX_FDS];
+
 /* Until then rings can be the kernel's own, with no delay. */
 static bool hardware_was_opened;
 
@@ -43,6 +45,7 @@ static struct perf_event_attr clock_for(const struct perf_event_attr *attr)
 int kernel_event_open(const struct event_attr *attr, pid_t pid, int cpu, int group_fd)
 {
 	struct group group = group_fd >= 0 ? groups[group_fd % MAX_FDS] : (struct group){};
+	bool signals_once = attr->perf.sigtrap && double_machine()->features & SIGNALS_ONCE;
 	struct wire_attr wire = {};
 	struct perf_event_attr real;
 	u64 id;
@@ -54,9 +57,13 @@ int kernel_event_open(const struct event_attr *attr, pid_t pid, int cpu, int gro
 		return -1;
 	real = is_hardware(&wire) ? clock_for(&wire.perf) : wire.perf;
 	real.size = sizeof(real);
+	/* The kernel limits the overflows only of an event that is not inherited. */
+	if (signals_once)
+		real.inherit = real.inherit_thread = false;
 	fd = syscall(SYS_perf_event_open, &real, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)
 		return fd;
+	stops_once_enabled[fd % MAX_FDS] = signals_once;
 	groups[(group_fd >= 0 ? group_fd : fd) % MAX_FDS] = group;
 	if (is_hardware(&wire) && !ioctl(fd, PERF_EVENT_IOC_ID, &id)) {
 		hardware_was_opened = true;
@@ -67,7 +74,9 @@ int kernel_event_open(const struct event_attr *attr, pid_t pid, int cpu, int gro
 
 int kernel_event_ioctl(int fd, unsigned long request, unsigned long arg)
 {
-	int status = ioctl(fd, request, arg);
+	int status = request == PERF_EVENT_IOC_ENABLE && stops_once_enabled[fd % MAX_FDS] ?
+			     ioctl(fd, PERF_EVENT_IOC_REFRESH, 1) :
+			     ioctl(fd, request, arg);
 
 	if (request == PERF_EVENT_IOC_DISABLE)
 		ring_flush();

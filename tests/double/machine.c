@@ -16,6 +16,7 @@
 
 static const struct machine machines[] = {
 	{ "no-pmu", 144, HAS_AVX, 0, 0, NULL },
+	{ "no-pmu-5.15", 128, HAS_AVX | SIGNALS_ONCE, 0, 0, NULL },
 	{ "amd-7.4", 176, HAS_PMU | HAS_IBS | HAS_AVX, 0, 6, NULL },
 	{ "pentium4", 128, HAS_PMU | IS_P4, 0, 18, NULL },
 	{ "tremont-6.1", 128, HAS_PMU | HAS_ADAPTIVE_PEBS, 3, 4, "Tremont" },

@@ -41,6 +41,20 @@ load recording
 	done
 }
 
+@test "children that share their parent's events come to no harm of them" {
+	mapfile -t habits < <("$WORKLOADS/family_habits")
+	[ "${#habits[@]}" -gt 0 ]
+	for habit in "${habits[@]}"; do
+		"$WORKLOADS/family_habits" "$habit" >alone
+		xperf record -F 10000 "$WORKLOADS/family_habits" "$habit" | diff alone -
+		# The sibling that outlives the habit keeps its registers.
+		between 100 "$(xperf script -F ip,sym,iregs | grep -c 'outlive.*MM')" 100000
+		# Only a process itself can stop its timers.
+		[ "$habit" != is_traced_by_its_parent ] || continue
+		"$WORKLOADS/refuse" perf_event_open "$XPERF" record -F 10000 "$WORKLOADS/family_habits" "$habit" | diff alone -
+	done
+}
+
 @test "environment, descriptors, limits, priority and signal state are as without xperf" {
 	trap '' USR1
 	for path in auto ptrace; do
@@ -143,6 +157,19 @@ job_ends_normally() {
 			[[ $output == *"detected memory leaks"* ]]
 		done
 		[[ $output == *"no vector registers for 'leaky': it has LeakSanitizer"* ]]
+	done
+}
+
+@test "LeakSanitizer finds a leak however often its program is sampled" {
+	echo '#include <stdlib.h>
+	int main(void) { return !malloc(8); }' >leaky.c
+	for options in -fsanitize=address '-fsanitize=address -static-libasan'; do
+		# shellcheck disable=SC2086
+		gcc $options leaky.c -o leaky
+		for _ in {1..15}; do
+			run -1 xperf record -F 30000 ./leaky
+			[[ $output == *"detected memory leaks"* ]]
+		done
 	done
 }
 

@@ -355,6 +355,13 @@ static void locks_itself_in(void)
 	puts("alive");
 }
 
+static void forbids_itself_the_time_stamp_counter(void)
+{
+	prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
+	spin_briefly();
+	puts("alive");
+}
+
 static void dies_of_a_breakpoint(void)
 {
 	burn(20);
@@ -394,6 +401,7 @@ int main(__attribute__((unused)) int argc, char **argv)
 		HABIT(starts_a_c11_thread),
 		HABIT(stops_and_continues_a_child),
 		HABIT(locks_itself_in),
+		HABIT(forbids_itself_the_time_stamp_counter),
 		HABIT(dies_of_a_breakpoint),
 		HABIT(dies_of_sigtrap),
 		HABIT(dies_of_a_bad_pointer),

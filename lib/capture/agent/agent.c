@@ -10,6 +10,7 @@
 struct agent agent;
 
 static bool has_leak_check;
+static void (*run_destructors)(void);
 
 void agent_leave(enum agent_request_kind reason)
 {
@@ -83,7 +84,9 @@ static void start_sampling(void)
 	/* The first signal may come before the answer does. */
 	signals_take_over(SIGNAL_BIT(SIGTRAP));
 	threads_init();
-	has_leak_check = dlsym(RTLD_DEFAULT, "__lsan_do_leak_check");
+	/* One that is linked statically shows only by the functions that it intercepts. */
+	has_leak_check = dlsym(RTLD_DEFAULT, "__lsan_do_leak_check") ||
+			 dlsym(dlopen(NULL, RTLD_LAZY), "sigaction") != sigaction;
 	sampler_init();
 	if (!agent_ask((struct agent_request){ .kind = AGENT_STARTED }, &reply))
 		return;
@@ -125,7 +128,7 @@ __attribute__((constructor)) void agent_start(void)
 	errno = saved_errno;
 }
 
-__attribute__((destructor)) static void agent_exit(void)
+static void before_destructors(void)
 {
 	/* LeakSanitizer would misjudge the stack and registers of a thread that is in the handler.
 	 */
@@ -134,4 +137,14 @@ __attribute__((destructor)) static void agent_exit(void)
 	/* Without perf events, this is the monitor's last chance to read the maps. */
 	else if (agent.settings.timer_period && agent_is_sampling())
 		agent_tell(AGENT_EXITS, 0);
+	if (run_destructors)
+		run_destructors();
+}
+
+/* A destructor of the agent's would run after that of a library which is loaded first. */
+WRAPPER int __libc_start_main(void *main, int argc, char **argv, void *init, void *fini,
+			      void (*linkers_fini)(void), void *stack_end)
+{
+	run_destructors = linkers_fini;
+	return NEXT(__libc_start_main)(main, argc, argv, init, fini, before_destructors, stack_end);
 }

@@ -20,12 +20,15 @@
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+int __libc_start_main(void *main, int argc, char **argv, void *init, void *fini,
+		      void (*linkers_fini)(void), void *stack_end);
+
 /* clang-format off */
 #define WRAPPED_FUNCTIONS(X)                                                                  \
 	X(sigaction) X(signal) X(pthread_sigmask) X(sigsuspend) X(sigaltstack) \
 	X(pthread_create) X(timer_create) X(execve) X(execvpe) X(fexecve) X(posix_spawn)      \
 	X(posix_spawnp) X(system) X(popen) X(syscall) X(thrd_create) X(_Fork) X(setcontext)   \
-	X(swapcontext) X(wordexp) X(ptrace)
+	X(swapcontext) X(wordexp) X(ptrace) X(__libc_start_main)
 /* clang-format on */
 
 /* The definitions that the wrappers hide. */
