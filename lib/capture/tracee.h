@@ -16,14 +16,16 @@ struct tracee {
 	pid_t pid;
 	enum tracee_role role;
 	bool in_group_stop;
-	bool interrupted; /* by the tracer, and not yet stopped */
+	bool interrupted;   /* by the tracer, and not yet stopped */
+	bool muted;	    /* its events send no signal for now */
+	bool follows_calls; /* it stops as it enters and leaves each */
+	bool in_syscall;    /* known only then */
 	struct restarted_wait wait;
 	u64 last_stop;
 	struct thread_events events;
 
 	/* Where there are no perf events. */
 	bool has_stopped; /* only from then on is in_syscall known */
-	bool in_syscall;
 	u64 sampled_cpu_time;
 };
 

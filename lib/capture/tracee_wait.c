@@ -3,98 +3,45 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/socket.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/proc.h"
-#include "lib/capture/remote_memory.h"
 #include "lib/capture/snapshot.h"
+#include "lib/capture/tracee_transfer.h"
 
-/* The kernel restarts a call that ends so, unless a handler runs first: then it is EINTR. */
-#define ERESTARTNOHAND 514
+/* Results that only a tracer sees. The kernel restarts the call, unless a handler runs first. */
+enum {
+	ERESTARTSYS = 512, /* and then too, with SA_RESTART */
+	ERESTARTNOHAND = 514,
+	ERESTART_RESTARTBLOCK = 516,
+};
 
 #define IGNORED_BY_DEFAULT \
 	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
 
-enum timeout_kind {
-	MILLISECONDS,
-	TIMESPEC,
-	RECEIVE_TIMEOUT, /* of the socket in that argument */
-	SEND_TIMEOUT,
-};
-
-static const struct timed_wait {
-	u64 number;
-	enum timeout_kind kind;
-	unsigned int arg;
-	long when_expired;
-} timed_waits[] = {
-	{ SYS_epoll_wait, MILLISECONDS, 3, 0 },
-	{ SYS_epoll_pwait, MILLISECONDS, 3, 0 },
-	{ SYS_epoll_pwait2, TIMESPEC, 3, 0 },
-	{ SYS_rt_sigtimedwait, TIMESPEC, 2, -EAGAIN },
-	{ SYS_semtimedop, TIMESPEC, 3, -EAGAIN },
-	{ SYS_io_getevents, TIMESPEC, 4, 0 },
-	{ SYS_read, RECEIVE_TIMEOUT, 0, -EAGAIN },
-	{ SYS_readv, RECEIVE_TIMEOUT, 0, -EAGAIN },
-	{ SYS_recvfrom, RECEIVE_TIMEOUT, 0, -EAGAIN },
-	{ SYS_recvmsg, RECEIVE_TIMEOUT, 0, -EAGAIN },
-	{ SYS_recvmmsg, RECEIVE_TIMEOUT, 0, -EAGAIN },
-	{ SYS_accept, RECEIVE_TIMEOUT, 0, -EAGAIN },
-	{ SYS_accept4, RECEIVE_TIMEOUT, 0, -EAGAIN },
-	{ SYS_write, SEND_TIMEOUT, 0, -EAGAIN },
-	{ SYS_writev, SEND_TIMEOUT, 0, -EAGAIN },
-	{ SYS_sendto, SEND_TIMEOUT, 0, -EAGAIN },
-	{ SYS_sendmsg, SEND_TIMEOUT, 0, -EAGAIN },
-	{ SYS_sendmmsg, SEND_TIMEOUT, 0, -EAGAIN },
-	{ SYS_sendfile, SEND_TIMEOUT, 0, -EAGAIN },
-	{ SYS_connect, SEND_TIMEOUT, 0, -EINPROGRESS },
-};
-
-static const struct timed_wait *timed_wait_of(const struct user_regs_struct *regs)
+static bool kernel_restarts(long result)
 {
-	array_for_each(wait, timed_waits) {
-		if (wait->number == regs->orig_rax)
-			return wait;
-	}
-	return NULL;
+	return result == -ERESTARTSYS || result == -ERESTARTNOHAND ||
+	       result == -ERESTART_RESTARTBLOCK;
 }
 
-static u64 socket_timeout(pid_t tid, int fd, int option)
+static bool is_interruption(long result)
 {
-	__cleanup_close int process = syscall(SYS_pidfd_open, proc_status_number(tid, "Tgid"), 0);
-	__cleanup_close int socket = syscall(SYS_pidfd_getfd, process, fd, 0);
-	struct timeval span = {};
-
-	getsockopt(socket, SOL_SOCKET, option, &span, &(socklen_t){ sizeof(span) });
-	return min(span.tv_sec, INT32_MAX) * NSEC_PER_SEC + span.tv_usec * NSEC_PER_USEC;
+	return result == -EINTR || kernel_restarts(result);
 }
 
-/* In nanoseconds; 0 for none. */
-static u64 timeout_of(const struct timed_wait *wait, pid_t tid, const struct user_regs_struct *regs)
+static bool read_call(pid_t pid, pid_t tid, struct traced_call *ret)
 {
-	const u64 args[] = { regs->rdi, regs->rsi, regs->rdx, regs->r10, regs->r8 };
-	u64 arg = args[wait->arg];
-	struct timespec span = {};
-
-	switch (wait->kind) {
-	case MILLISECONDS:
-		return max((int)arg, 0) * NSEC_PER_MSEC;
-	case TIMESPEC:
-		remote_read(tid, arg, &span, sizeof(span));
-		return min(span.tv_sec, INT32_MAX) * NSEC_PER_SEC + span.tv_nsec;
-	default:
-		return socket_timeout(tid, arg,
-				      wait->kind == SEND_TIMEOUT ? SO_SNDTIMEO : SO_RCVTIMEO);
-	}
+	*ret = (struct traced_call){ .pid = pid, .tid = tid };
+	return !ptrace(PTRACE_GETREGS, tid, 0, &ret->regs) && ret->regs.cs == X86_USER_CS_64 &&
+	       (long)ret->regs.orig_rax >= 0;
 }
 
-static bool read_if_interrupted(pid_t tid, struct user_regs_struct *regs)
+static bool was_cut_short(const struct traced_call *call)
 {
 	/* A close() that is interrupted has closed all the same. */
-	return !ptrace(PTRACE_GETREGS, tid, 0, regs) && regs->cs == X86_USER_CS_64 &&
-	       (long)regs->orig_rax >= 0 && regs->orig_rax != SYS_close &&
-	       ((long)regs->rax == -EINTR || (long)regs->rax == -ERESTARTNOHAND);
+	return is_interruption(call_result(call)) ? call->regs.orig_rax != SYS_close :
+						    transfer_may_be_short(call);
 }
 
 static bool is_ignored(pid_t tid, int signal)
@@ -107,44 +54,97 @@ static bool is_ignored(pid_t tid, int signal)
 	return (ignored | (IGNORED_BY_DEFAULT & ~caught)) & SIGNAL_BIT(signal);
 }
 
-static void set_result(pid_t tid, struct user_regs_struct *regs, long result)
+static void end_call(struct restarted_wait *wait, long result)
 {
+	struct user_regs_struct *regs = &wait->call.regs;
+
 	regs->rax = result;
-	ptrace(PTRACE_SETREGS, tid, 0, regs);
+	/* More stops may come before user mode. They must not take the call up again. */
+	if (!kernel_restarts(result))
+		regs->orig_rax = NO_CALL;
+	ptrace(PTRACE_SETREGS, wait->call.tid, 0, regs);
+	wait->state = WAIT_NONE;
 }
 
-void wait_restart_if_woken(struct restarted_wait *wait, pid_t tid, int signal)
+static void resume_call(struct restarted_wait *wait)
 {
-	const struct timed_wait *timed;
-	struct user_regs_struct regs;
+	struct user_regs_struct regs = wait->call.regs;
+	long result = call_result(&wait->call);
 
-	if (!read_if_interrupted(tid, &regs) || (signal && !is_ignored(tid, signal))) {
-		wait->deadline = 0;
-		return;
+	wait->state = WAIT_RESUMING;
+	wait->continues_transfer = result > 0;
+	if (result == -EINTR) {
+		regs.rax = -ERESTARTNOHAND;
+		ptrace(PTRACE_SETREGS, wait->call.tid, 0, &regs);
+	} else if (result > 0 && !transfer_continue(&wait->call)) {
+		end_call(wait, result);
 	}
-	timed = timed_wait_of(&regs);
-	if (timed && !wait->deadline) {
-		u64 timeout = timeout_of(timed, tid, &regs);
-
-		/* When the wait began is unknown. Counting from now, it never ends early. */
-		wait->deadline = timeout ? clock_now() + timeout : 0;
-	}
-	set_result(tid, &regs, -ERESTARTNOHAND);
 }
 
-void wait_left_call(struct restarted_wait *wait, pid_t tid)
+static void start_timeout(struct restarted_wait *wait)
 {
-	const struct timed_wait *timed;
-	struct user_regs_struct regs;
+	bool counts_from_entry = !wait->timeout.per_chunk || call_result(&wait->call) <= 0;
+	/* Counting from now makes it late, but never early. */
+	u64 start = counts_from_entry && wait->entered ? wait->entered : clock_now();
 
-	if (!wait->deadline)
+	wait->deadline = wait->timeout.length ? start + wait->timeout.length : 0;
+}
+
+void wait_stopped(struct restarted_wait *wait, pid_t pid, pid_t tid, int signal)
+{
+	if (wait->state != WAIT_RESUMING &&
+	    !(read_call(pid, tid, &wait->call) && was_cut_short(&wait->call)))
 		return;
-	timed = read_if_interrupted(tid, &regs) ? timed_wait_of(&regs) : NULL;
-	if (timed && clock_now() < wait->deadline) {
-		set_result(tid, &regs, -ERESTARTNOHAND);
-		return;
+	if (signal && !is_ignored(tid, signal)) {
+		/* This also takes back a restart that the kernel has already set up. */
+		end_call(wait, call_result(&wait->call));
+	} else if (wait->state != WAIT_RESUMING) {
+		call_timeout_of(&wait->call, &wait->timeout);
+		start_timeout(wait);
+		resume_call(wait);
 	}
-	if (timed)
-		set_result(tid, &regs, timed->when_expired);
-	wait->deadline = 0;
+}
+
+void wait_entered_call(struct restarted_wait *wait)
+{
+	wait->entered = clock_now();
+	if (wait->state == WAIT_RESUMING)
+		wait->state = wait->deadline || wait->continues_transfer ? WAIT_RESUMED : WAIT_NONE;
+}
+
+static void left_resumed_call(struct restarted_wait *wait, long result)
+{
+	bool goes_on;
+
+	if (wait->continues_transfer)
+		wait->call.regs.rax += max(result, 0);
+	else
+		wait->call.regs.rax = result;
+	if (result > 0 && wait->timeout.per_chunk)
+		start_timeout(wait);
+	goes_on = result > 0 ? transfer_may_be_short(&wait->call) : is_interruption(result);
+
+	result = call_result(&wait->call);
+	if (!goes_on)
+		end_call(wait, result);
+	else if (wait->deadline && clock_now() >= wait->deadline)
+		end_call(wait, result > 0 ? result : wait->timeout.result);
+	else
+		resume_call(wait);
+}
+
+void wait_left_call(struct restarted_wait *wait, pid_t pid, pid_t tid, long result)
+{
+	struct traced_call call;
+
+	if (wait->state == WAIT_RESUMED) {
+		if (read_call(pid, tid, &call))
+			left_resumed_call(wait, call_result(&call));
+	} else if (wait->state == WAIT_NONE && result == -EINTR && read_call(pid, tid, &call) &&
+		   call_result(&call) == -EINTR && call_timeout_of(&call, &wait->timeout)) {
+		/* No stop follows if another thread takes the signal first. */
+		wait->call = call;
+		start_timeout(wait);
+		resume_call(wait);
+	}
 }

@@ -9,14 +9,15 @@
 #include "lib/base/log.h"
 #include "lib/capture/poller.h"
 #include "lib/capture/stop_forecast.h"
-#include "lib/capture/tracee.h"
+#include "lib/capture/tracee_sigcont.h"
+#include "lib/capture/tracee_stop.h"
 #include "lib/event/diagnose.h"
-
-#define SYSCALL_STOP (SIGTRAP | 0x80)
 
 enum {
 	/* Samples in the kernel stop no thread, yet must reach the file in time. */
 	DRAIN_INTERVAL = 40 * NSEC_PER_MSEC,
+	/* Most programs have taken a SIGCONT by then. */
+	SIGCONT_DELAY = NSEC_PER_MSEC,
 	/* So that a busy workload cannot keep the monitor from its other work. */
 	STOPS_PER_TURN = 256,
 };
@@ -24,6 +25,7 @@ enum {
 struct traced_process {
 	u32 nr_threads;
 	struct deadman deadman;
+	u64 sigcont_time; /* of one that may be pending, or 0 */
 };
 
 DEFINE_INTEGER_MAP(tracee_map, struct tracee *);
@@ -41,17 +43,6 @@ struct tracer {
 	u64 next_round;
 	bool finishing;
 	bool warned;
-};
-
-/* What a wait status means. */
-enum stop_kind {
-	STOP_SAMPLE,
-	STOP_SIGNAL,
-	STOP_GROUP,
-	STOP_INTERRUPT, /* also a new thread's first, and the notice of a SIGCONT */
-	STOP_SYSCALL,
-	STOP_FORK,
-	STOP_EXEC,
 };
 
 struct error *tracer_create(struct capture *capture, int poller, const struct tracer_hooks *hooks,
@@ -139,6 +130,8 @@ static struct error *start_sampling(struct tracer *tracer, struct tracee *tracee
 	else if (tracee->events.ring.control)
 		poller_add(tracer->poller, tracee->events.set.items[0].fd, POLL_TRACEE_RING,
 			   tracee->tid);
+	if (process->sigcont_time)
+		tracee_set_muted(tracee, true);
 	return err;
 }
 
@@ -228,33 +221,6 @@ bool tracer_samples(const struct tracer *tracer, pid_t pid)
 	return traced_process_map_find(&tracer->processes, pid);
 }
 
-/* Only a descriptor's activity sends SIGSTOP with a POLL_ code. */
-static bool is_events_signal(pid_t tid)
-{
-	siginfo_t info;
-
-	return !ptrace(PTRACE_GETSIGINFO, tid, 0, &info) && info.si_code >= POLL_IN &&
-	       info.si_code <= POLL_HUP;
-}
-
-static enum stop_kind classify_stop(pid_t tid, int status)
-{
-	int signal = status & 0xff;
-
-	switch (status >> 8) {
-	case 0:
-		if (signal == SYSCALL_STOP)
-			return STOP_SYSCALL;
-		return signal == SIGSTOP && is_events_signal(tid) ? STOP_SAMPLE : STOP_SIGNAL;
-	case PTRACE_EVENT_STOP:
-		return signal == SIGTRAP ? STOP_INTERRUPT : STOP_GROUP;
-	case PTRACE_EVENT_EXEC:
-		return STOP_EXEC;
-	default:
-		return STOP_FORK;
-	}
-}
-
 static struct tracee *greet(struct tracer *tracer, pid_t tid)
 {
 	struct tracee *tracee = add_tracee(tracer, proc_status_number(tid, "Tgid"), tid);
@@ -285,43 +251,16 @@ static struct tracee *follow_exec(struct tracer *tracer, pid_t pid)
 	return tracee;
 }
 
-/*
- * An interrupt that arrived as the thread entered the kernel would cut this call short. Send the
- * thread back to make the call again.
- */
-static void retry_syscall(pid_t tid)
-{
-	struct user_regs_struct regs;
-
-	if (ptrace(PTRACE_GETREGS, tid, 0, &regs))
-		return;
-	regs.rax = regs.orig_rax;
-	regs.orig_rax = -1;
-	regs.rip -= 2;
-	ptrace(PTRACE_SETREGS, tid, 0, &regs);
-}
-
-static void follow_syscall(struct tracee *tracee)
-{
-	struct __ptrace_syscall_info info;
-
-	/* Before Linux 5.3, entries and exits can only be counted. */
-	if (ptrace(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof(info), &info) > 0)
-		tracee->in_syscall = info.op == PTRACE_SYSCALL_INFO_ENTRY;
-	else
-		tracee->in_syscall = !tracee->in_syscall;
-	if (!tracee->in_syscall)
-		wait_left_call(&tracee->wait, tracee->tid);
-	else if (tracee->interrupted)
-		retry_syscall(tracee->tid);
-}
-
 static void resume(struct tracer *tracer, struct tracee *tracee, int signal)
 {
-	bool follows_calls = tracee->wait.deadline || !capture_has_perf_events(tracer->capture);
-
-	if (tracee->wait.deadline)
-		tracer->next_tick = min(tracer->next_tick, tracee->wait.deadline);
+	tracee->follows_calls = !tracer->finishing && (wait_is_followed(&tracee->wait) ||
+						       !capture_has_perf_events(tracer->capture));
+	if (!tracee->follows_calls) {
+		wait_lose_track(&tracee->wait);
+		tracee->in_syscall = false;
+	}
+	if (wait_deadline(&tracee->wait))
+		tracer->next_tick = min(tracer->next_tick, wait_deadline(&tracee->wait));
 	tracee->interrupted = false;
 	tracee->has_stopped = true;
 	/* ESRCH is normal: the thread was killed, and wait will say so. */
@@ -331,7 +270,8 @@ static void resume(struct tracer *tracer, struct tracee *tracee, int signal)
 	} else if (tracee->in_group_stop) {
 		ptrace(PTRACE_LISTEN, tracee->tid, 0, 0);
 	} else {
-		ptrace(follows_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, 0, (long)signal);
+		ptrace(tracee->follows_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, 0,
+		       (long)signal);
 	}
 }
 
@@ -350,16 +290,29 @@ static void pass_on(struct tracer *tracer, pid_t tid, const struct snapshot *sna
 	capture_relay(&snapshot->header, capture);
 }
 
+static void notice_sigcont(struct tracer *tracer, struct tracee *tracee)
+{
+	struct traced_process *process = traced_process_map_find(&tracer->processes, tracee->pid);
+
+	if (!process || !tracee->events.set.nr || !sigcont_protect(tracee))
+		return;
+	process->sigcont_time = clock_now();
+	tracer->next_round = min(tracer->next_round, process->sigcont_time + SIGCONT_DELAY);
+	tracer->next_tick = min(tracer->next_tick, tracer->next_round);
+}
+
 static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 {
 	enum stop_kind kind = classify_stop(tid, status);
 	const struct snapshot *snapshot = NULL;
-	struct tracee *tracee;
+	struct tracee *tracee = find_tracee(tracer, tid);
+	bool is_new = !tracee;
 	int signal = 0;
 
-	tracee = kind == STOP_EXEC	  ? follow_exec(tracer, tid) :
-		 find_tracee(tracer, tid) ?:
-					    greet(tracer, tid);
+	if (kind == STOP_EXEC)
+		tracee = follow_exec(tracer, tid);
+	else if (is_new)
+		tracee = greet(tracer, tid);
 	if (!tracee) {
 		ptrace(PTRACE_DETACH, tid, 0, 0);
 		return;
@@ -367,25 +320,33 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 	switch (kind) {
 	case STOP_SAMPLE:
 		snapshot = tracee_snapshot(tracee, &tracer->sampler);
+		/* The signal can lag behind the sample, into a call. That leaves the IP in RCX. */
+		if (snapshot && snapshot->gprs[X86_CX] == snapshot->gprs[X86_IP])
+			wait_stopped(&tracee->wait, tracee->pid, tid, 0);
 		break;
 	case STOP_SIGNAL:
 		signal = status;
-		wait_restart_if_woken(&tracee->wait, tid, signal);
+		wait_stopped(&tracee->wait, tracee->pid, tid, signal);
 		break;
 	case STOP_INTERRUPT:
 		if (tracee->interrupted && !tracer->finishing &&
 		    !capture_has_perf_events(tracer->capture))
 			snapshot = tracee_timer_snapshot(tracee, &tracer->sampler);
-		wait_restart_if_woken(&tracee->wait, tid, 0);
+		if (is_new)
+			break;
+		notice_sigcont(tracer, tracee);
+		wait_stopped(&tracee->wait, tracee->pid, tid, 0);
 		break;
 	case STOP_SYSCALL:
-		follow_syscall(tracee);
+		tracee_follow_syscall(tracee);
 		break;
 	case STOP_FORK:
 		if (tracee->role == TRACEE_BORROWED)
 			tracee->role = TRACEE_RETURNED;
 		break;
 	case STOP_GROUP:
+		wait_stopped(&tracee->wait, tracee->pid, tid, SIGSTOP);
+		break;
 	case STOP_EXEC:
 		break;
 	}
@@ -453,10 +414,25 @@ static bool is_in_user_mode(const struct tracee *tracee)
 /* Without perf events, a round stops each thread that is known to be in user mode. */
 static void start_round(struct tracer *tracer, struct tracee *tracee)
 {
+	if (tracee->muted &&
+	    !traced_process_map_find(&tracer->processes, tracee->pid)->sigcont_time)
+		tracee_set_muted(tracee, false);
 	if (capture_has_perf_events(tracer->capture))
 		thread_events_drain(&tracee->events, tracer->capture);
 	else if (tracee->role == TRACEE_SAMPLED && is_in_user_mode(tracee))
 		interrupt(tracer, tracee);
+}
+
+static void review_sigconts(struct tracer *tracer, u64 now)
+{
+	hash_map_for_each(process, &tracer->processes) {
+		u64 *time = &process->value.sigcont_time, age = now - min(*time, now);
+
+		if (*time && sigcont_is_awaited(process->key, age))
+			tracer->next_round = min(tracer->next_round, now + max(age, SIGCONT_DELAY));
+		else
+			*time = 0;
+	}
 }
 
 static u64 run_timers(struct tracer *tracer, u64 now)
@@ -468,14 +444,16 @@ static u64 run_timers(struct tracer *tracer, u64 now)
 		return NO_DEADLINE;
 	if (now < tracer->next_tick)
 		return tracer->next_tick;
-	if (round_is_due)
+	if (round_is_due) {
 		tracer->next_round =
 			now + (capture_has_perf_events(capture) ? DRAIN_INTERVAL :
 								  capture_clock_period(capture));
+		review_sigconts(tracer, now);
+	}
 	tracer->next_tick = tracer->next_round;
 	hash_map_for_each(thread, &tracer->threads) {
 		struct tracee *tracee = thread->value;
-		u64 deadline = tracee->in_group_stop ? 0 : tracee->wait.deadline;
+		u64 deadline = wait_deadline(&tracee->wait);
 
 		if (round_is_due)
 			start_round(tracer, tracee);
@@ -499,9 +477,15 @@ u64 tracer_tick(struct tracer *tracer, u64 now)
 
 void tracer_finish(struct tracer *tracer)
 {
+	hash_map_for_each(thread, &tracer->threads) {
+		struct tracee *tracee = thread->value;
+
+		thread_events_close(&tracee->events, tracer->capture);
+		/* A thread that is let go as it stops to enter a call has that call cut short. */
+		if (tracee->follows_calls && is_in_user_mode(tracee))
+			interrupt(tracer, tracee);
+	}
 	tracer->finishing = true;
-	hash_map_for_each(thread, &tracer->threads)
-		thread_events_close(&thread->value->events, tracer->capture);
 }
 
 bool tracer_is_quiet(struct tracer *tracer)

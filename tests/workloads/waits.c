@@ -6,6 +6,7 @@
  *        waits deadlines           whether a signal that is ignored makes a timeout late
  *        waits CALL WAY COUNT      one pair, many times, with a tally of its outcomes
  *        waits faults COUNT        likewise the pairs that a sample upsets most easily
+ *        waits guided CALL WAY     one pair, which waits for a line of input at each step
  *
  * The parent directs. In its child, the subject, the main thread makes the call, and a second
  * thread releases it if it sleeps on.
@@ -96,6 +97,8 @@ static struct trial {
 
 static pid_t subject;
 static int subject_status; /* its file in /proc */
+
+static bool is_guided;
 
 static bool has(unsigned int flags, unsigned int wanted)
 {
@@ -359,13 +362,23 @@ static void await_subject(sem_t *semaphore)
 static void disturb(const struct way *way)
 {
 	if (way->flags & AFTER_STOP) {
-		kill(subject, SIGSTOP);
+		/* The other thread cannot block this one, and might take it first. */
+		syscall(SYS_tgkill, subject, subject, SIGSTOP);
 		waitpid(subject, NULL, WUNTRACED);
 	}
 	if (way->flags & TO_OTHER_THREAD)
 		syscall(SYS_tgkill, subject, trial->other_thread, way->signal);
 	else
 		kill(subject, way->signal);
+}
+
+static void report_step(const char *step)
+{
+	if (!is_guided)
+		return;
+	dprintf(STDOUT_FILENO, "%d %s\n", subject, step);
+	while (getchar() > '\n')
+		;
 }
 
 static void describe(char *outcome, bool slept_on, bool early)
@@ -402,9 +415,11 @@ static bool try_once(const struct call *call, const struct way *way, int timeout
 	if (delay)
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 
+	report_step("waits");
 	disturb(way);
 	wait_until(has_settled);
 	slept_on = !has_returned();
+	report_step("is disturbed");
 	in_time = !expires || now() < trial->began + timeout * MILLISECOND;
 	if (slept_on && !expires) {
 		sem_post(&trial->release);
@@ -520,10 +535,14 @@ int main(int argc, char **argv)
 	} else if (!strcmp(mode, "faults") && argc == 3) {
 		for (size_t i = 0; i < COUNT(faults); i++)
 			run_pair(call_named(faults[i][0]), way_named(faults[i][1]), atol(argv[2]));
+	} else if (!strcmp(mode, "guided") && argc == 4) {
+		is_guided = true;
+		try_and_print(call_named(argv[2]), way_named(argv[3]), LONG, "long");
 	} else if (argc == 4) {
 		run_pair(call_named(argv[1]), way_named(argv[2]), atol(argv[3]));
 	} else {
-		fputs("usage: waits matrix [ROUNDS] | deadlines | faults COUNT | CALL WAY COUNT\n",
+		fputs("usage: waits matrix [ROUNDS] | deadlines | faults COUNT | CALL WAY COUNT |\n"
+		      "             guided CALL WAY\n",
 		      stderr);
 		status = 2;
 	}

@@ -350,6 +350,35 @@ static long sleep_on(clockid_t clock, int flags, const struct timespec *time)
 	return errno ? -1 : 0;
 }
 
+/* Fails with EFAULT if the call changes a register or a flag that the kernel's ABI keeps. */
+static long write_and_check_registers(void)
+{
+	register long r10 __asm__("r10") = 10, r8 __asm__("r8") = 8, r9 __asm__("r9") = 9;
+	long result = SYS_write, fd = the.near, size = LARGE;
+	const char *bytes = pattern;
+	bool carry;
+
+	__asm__ volatile("stc; syscall"
+			 : "+a"(result), "+D"(fd), "+S"(bytes), "+d"(size), "+r"(r10), "+r"(r8),
+			   "+r"(r9), "=@ccc"(carry)
+			 :
+			 : "rcx", "r11", "memory");
+	if (fd != the.near || bytes != pattern || size != LARGE || r10 != 10 || r8 != 8 ||
+	    r9 != 9 || !carry)
+		result = -EFAULT;
+	errno = result < 0 ? -result : 0;
+	return result < 0 ? -1 : result;
+}
+
+static long write_many_pieces(void)
+{
+	struct iovec pieces[LARGE / 384];
+
+	for (size_t i = 0; i < COUNT(pieces); i++)
+		pieces[i] = (struct iovec){ pattern + i * 384, 384 };
+	return writev(the.near, pieces, COUNT(pieces));
+}
+
 /* Uneven, so that a call is cut short inside a piece, and with an empty one. */
 #define PIECES(bytes)                              \
 	((struct iovec[]){ { bytes, 100 },         \
@@ -390,8 +419,9 @@ enum call_flags {
 #define CALLS(X)                                                                                   \
 	X(read, 0, open_pipe_in, feed_once, read(the.near, received, 1))                           \
 	X(write, 0, open_full_pipe, drain, write(the.near, pattern, 1))                            \
-	X(large_write, SENDS, open_pipe_out, drain, write(the.near, pattern, LARGE))               \
+	X(large_write, SENDS, open_pipe_out, drain, write_and_check_registers())                   \
 	X(large_writev, SENDS, open_pipe_out, drain, writev(the.near, PIECES(pattern), 4))         \
+	X(many_pieces, SENDS, open_pipe_out, drain, write_many_pieces())                           \
 	X(socket_read, BY_TICKS, open_sockets, feed_once, read(the.near, received, 1))             \
 	X(socket_write, BY_TICKS, open_full_socket, drain, write(the.near, pattern, 1))            \
 	X(large_send, BY_TICKS | SENDS, open_sockets, drain, send(the.near, pattern, LARGE, 0))    \
