@@ -16,6 +16,15 @@ enum {
 	ERESTART_RESTARTBLOCK = 516,
 };
 
+/*
+ * Only a stop at its entry tells when a wait began, and only one at its exit is sure to catch its
+ * EINTR. That is too slow for all calls, but a thread that was woken once is often woken again.
+ * The last context switch will not do for the start: it may belong to the call before.
+ */
+enum {
+	CALLS_TO_FOLLOW = 64
+};
+
 #define IGNORED_BY_DEFAULT \
 	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
 
@@ -73,6 +82,8 @@ static void resume_call(struct restarted_wait *wait)
 
 	wait->state = WAIT_RESUMING;
 	wait->continues_transfer = result > 0;
+	if (result == -EINTR || wait->deadline)
+		wait->calls_to_follow = CALLS_TO_FOLLOW;
 	if (result == -EINTR) {
 		regs.rax = -ERESTARTNOHAND;
 		ptrace(PTRACE_SETREGS, wait->call.tid, 0, &regs);
@@ -108,6 +119,8 @@ void wait_stopped(struct restarted_wait *wait, pid_t pid, pid_t tid, int signal)
 void wait_entered_call(struct restarted_wait *wait)
 {
 	wait->entered = clock_now();
+	if (wait->calls_to_follow)
+		wait->calls_to_follow--;
 	if (wait->state == WAIT_RESUMING)
 		wait->state = wait->deadline || wait->continues_transfer ? WAIT_RESUMED : WAIT_NONE;
 }

@@ -20,12 +20,13 @@ struct restarted_wait {
 	struct call_timeout timeout;
 	u64 deadline; /* or 0 */
 	u64 entered;  /* when the thread's latest call began, or 0 if the tracer did not see it */
+	u32 calls_to_follow;
 };
 
 /* Whether the thread has to stop at system calls. */
 static inline bool wait_is_followed(const struct restarted_wait *wait)
 {
-	return wait->state != WAIT_NONE;
+	return wait->state != WAIT_NONE || wait->calls_to_follow;
 }
 
 /* When to interrupt the thread, so that its call times out; or 0. */
@@ -39,6 +40,7 @@ static inline void wait_lose_track(struct restarted_wait *wait)
 {
 	wait->state = WAIT_NONE;
 	wait->entered = 0;
+	wait->calls_to_follow = 0;
 }
 
 /* For a stop on the way to user mode. @signal is its cause, or 0 for one that only tracing has. */

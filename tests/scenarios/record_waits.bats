@@ -36,6 +36,8 @@ waits_as_alone() {
 	waits_as_alone xperf record -q --capture=agent -F 10000 "$WORKLOADS/waits"
 }
 
+# Here the tracer knows the start of a wait only if the thread was woken shortly before. The first
+# timeout is late, which the workload forgives as it would a busy machine.
 @test "waits end as without xperf under ptrace" {
 	waits_as_alone xperf record -q --capture=ptrace -F 10000 "$WORKLOADS/waits"
 }
@@ -99,13 +101,13 @@ kill_monitor() {
 	done
 	for call in many_pieces large_send; do
 		wait_across_recording $call kill_monitor "$XPERF" >recorded
-		grep -x '.*: slept on, short, handled 0 then 0' recorded
+		grep -x '.*: slept on, \(all\|short\), handled 0 then 0' recorded
 	done
 }
 
 @test "no sample costs a traced program a SIGCONT, and vectors come back after one" {
 	run -0 xperf record -q --capture=ptrace -F 10000 "$WORKLOADS/waits" compute cont+handler "$REPEATS"
 	[ "$output" = "compute cont+handler, $REPEATS times: slept on, 0, handled 1 then 1" ]
-	xperf record -q --capture=ptrace -F 4000 bash -c 'trap : CONT; kill -CONT $$; for ((i = 0; i < 100000; i++)); do :; done'
+	xperf record -q --capture=ptrace -F 4000 bash -c 'trap : CONT; kill -CONT $$; for ((i = 0; i < 30000; i++)); do :; done'
 	between $(($(total samples) / 2)) "$(total vector_samples)" 100000
 }

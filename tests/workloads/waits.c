@@ -495,7 +495,8 @@ static void run_deadlines(void)
 	char outcome[OUTCOME_SIZE];
 
 	for (const struct call *call = calls; call < calls + COUNT(calls); call++) {
-		if (call->flags & TIMED)
+		/* A local socket starts its timeout afresh for each chunk that it takes. */
+		if (call->flags & TIMED && !(call->flags & SENDS))
 			printf("%s: %s\n", call->name,
 			       keeps_deadline(call, outcome) ? outcome : "LATE");
 	}
