@@ -86,7 +86,7 @@ static bool would_wait_for_all(const struct traced_call *call, const struct tran
 /* Copies what follows the first @done bytes of the @count pieces at @address. Returns how many. */
 static size_t remaining_pieces(pid_t tid, u64 address, size_t count, size_t done, struct iovec *ret)
 {
-	struct iovec all[IOV_MAX];
+	struct iovec all[IOV_MAX] = {};
 	size_t found = 0;
 
 	if (count > IOV_MAX ||
@@ -108,7 +108,7 @@ static bool skip_what_is_done(pid_t tid, enum transfer_shape shape, struct user_
 			      struct remainder *rest)
 {
 	u64 pieces = regs->rsp + offsetof(struct remainder, pieces), done = regs->rax;
-	struct msghdr message;
+	struct msghdr message = {};
 
 	switch (shape) {
 	case BUFFER:

@@ -96,7 +96,7 @@ static struct trial {
 } * trial;
 
 static pid_t subject;
-static int subject_status; /* its file in /proc */
+static int main_status, other_status; /* its threads' files in /proc */
 
 static bool is_guided;
 
@@ -270,10 +270,16 @@ static void run_subject(void)
 	}
 }
 
-static void start_subject(void)
+static int open_status(pid_t tid)
 {
 	char path[64];
 
+	snprintf(path, sizeof(path), "/proc/%d/status", tid);
+	return open(path, O_RDONLY);
+}
+
+static void start_subject(void)
+{
 	trial = mmap(NULL, sizeof(*trial), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		     0);
 	sem_init(&trial->start, true, 0);
@@ -285,10 +291,10 @@ static void start_subject(void)
 	subject = fork();
 	if (!subject)
 		run_subject();
-	snprintf(path, sizeof(path), "/proc/%d/status", subject);
-	subject_status = open(path, O_RDONLY);
 	while (!trial->other_thread)
 		nap();
+	main_status = open_status(subject);
+	other_status = open_status(trial->other_thread);
 }
 
 static void give_up(const char *why)
@@ -297,10 +303,10 @@ static void give_up(const char *why)
 	exit(1);
 }
 
-static const char *read_status(void)
+static const char *read_status(int fd)
 {
 	static char text[8192];
-	ssize_t size = pread(subject_status, text, sizeof(text) - 1, 0);
+	ssize_t size = pread(fd, text, sizeof(text) - 1, 0);
 
 	text[size > 0 ? size : 0] = '\0';
 	if (size <= 0 || strstr(text, "State:\tZ"))
@@ -321,8 +327,18 @@ static bool has_returned(void)
 static bool is_waiting(void)
 {
 	return trial->stage == CALLING &&
-	       (trial->call->flags & COMPUTES || strstr(read_status(), "State:\tS")) &&
+	       (trial->call->flags & COMPUTES || strstr(read_status(main_status), "State:\tS")) &&
 	       trial->stage == CALLING;
+}
+
+static bool other_thread_sleeps(void)
+{
+	return strstr(read_status(other_status), "State:\tS");
+}
+
+static bool has_stopped(void)
+{
+	return waitpid(subject, NULL, WUNTRACED | WNOHANG);
 }
 
 static bool has_begun(void)
@@ -339,7 +355,7 @@ static bool has_settled(void)
 		return false;
 	if (has_returned())
 		return true;
-	status = read_status();
+	status = read_status(main_status);
 	return !(signals_in(status, "ShdPnd:") & ~signals_in(status, "SigBlk:")) && has_begun();
 }
 
@@ -362,9 +378,10 @@ static void await_subject(sem_t *semaphore)
 static void disturb(const struct way *way)
 {
 	if (way->flags & AFTER_STOP) {
-		/* The other thread cannot block this one, and might take it first. */
-		syscall(SYS_tgkill, subject, subject, SIGSTOP);
-		waitpid(subject, NULL, WUNTRACED);
+		/* It cannot block SIGSTOP, and might take it first. */
+		wait_until(other_thread_sleeps);
+		kill(subject, SIGSTOP);
+		wait_until(has_stopped);
 	}
 	if (way->flags & TO_OTHER_THREAD)
 		syscall(SYS_tgkill, subject, trial->other_thread, way->signal);
