@@ -9,6 +9,7 @@
 #include "lib/base/log.h"
 #include "lib/capture/poller.h"
 #include "lib/capture/stop_forecast.h"
+#include "lib/capture/tracee_forward.h"
 #include "lib/capture/tracee_sigcont.h"
 #include "lib/capture/tracee_stop.h"
 #include "lib/event/diagnose.h"
@@ -325,7 +326,7 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 			wait_stopped(&tracee->wait, tracee->pid, tid, 0);
 		break;
 	case STOP_SIGNAL:
-		signal = status;
+		signal = !tracer->finishing && tracee_forward_signal(tracee) ? 0 : status;
 		wait_stopped(&tracee->wait, tracee->pid, tid, signal);
 		break;
 	case STOP_INTERRUPT:

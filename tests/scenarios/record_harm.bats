@@ -24,6 +24,14 @@ load recording
 	done
 }
 
+@test "a signal to the process goes to its main thread" {
+	for mode in waits computes; do
+		[ "$(xperf record -q --capture=ptrace -F 10000 "$WORKLOADS/main_thread" $mode)" = 0 ]
+	done
+	# The agent cannot see one that comes during its last instructions.
+	between 0 "$(xperf record -q --capture=agent -F 10000 "$WORKLOADS/main_thread" waits)" 30
+}
+
 @test "reading code and operands never faults" {
 	for habit in $("$WORKLOADS/memory_habits"); do
 		for path in agent ptrace; do

@@ -99,6 +99,9 @@ void environment_take_back(void);
 /* handlers.c */
 void handlers_allow_alternate_stack(void);
 
+/* main_thread.c */
+void main_thread_give_way(ucontext_t *context);
+
 /* masks.c */
 u64 change_real_mask(int how, u64 signals);
 u64 masks_believed(void);

@@ -30,6 +30,7 @@ struct perf_siginfo {
 #define CLOCK_THREAD_USER_TIME (-3)
 
 struct sampler_thread {
+	pid_t tid; /* at its last snapshot */
 	u64 last_signal;
 	u64 signals;
 	bool has_timer;
@@ -131,8 +132,10 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 	snapshot = pool_slot(&agent.pool, *ret_slot);
 	snapshot->kind = kind;
 	snapshot->pid = agent.pid;
-	/* Never kept: a child that was forked behind the agent's back would bring its parent's. */
-	snapshot->tid = own_tid();
+	/* Anew each time, for a child that was forked behind the agent's back. */
+	snapshot->tid = thread.tid = own_tid();
+	snapshot->previous_time = thread.last_signal;
+	snapshot->time = thread.last_signal = now();
 	snapshot->period = 1;
 	snapshot->trap_flags = 0;
 	copy_gprs(context, snapshot->gprs);
@@ -142,8 +145,6 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 		snapshot_read_code(snapshot);
 	snapshot_read_data(snapshot, &settings->shape,
 			   agent.decoder.decode ? &agent.decoder : NULL);
-	snapshot->previous_time = thread.last_signal;
-	snapshot->time = thread.last_signal = now();
 	return true;
 }
 
@@ -184,5 +185,7 @@ bool sampler_handle(const siginfo_t *info, ucontext_t *context)
 		thread.last_signal = now();
 	}
 	traps_rearm(context);
+	if (thread.tid != agent.pid)
+		main_thread_give_way(context);
 	return true;
 }
