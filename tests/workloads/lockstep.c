@@ -1,11 +1,14 @@
 /*
- * A program whose YMM registers are known at every instruction of its hot loop.
+ * A program whose vector registers are known at every instruction of its hot loop.
  *
  * In lockstep_loop, 64-bit lane k of YMMn holds (n << 56 | k << 48) + count,
  * where count is R12, or R12 - 1 until this pass has reached register n.
+ * lockstep_loop_zmm does that with ZMM0-31, and then sets Kn to
+ * (n + 1) * 0x1111111111111111 + count. lockstep_loop_zmm_k16 sets the low 16 bits
+ * of that, which is all that a CPU without AVX-512BW has.
  * check-lockstep verifies that from `xperf script` output.
  *
- * usage: lockstep [plain|threads|blocked|churn|fork|exec|altstack] [SECONDS]
+ * usage: lockstep [plain|threads|blocked|churn|fork|exec|altstack] [SECONDS] [ymm|zmm|zmm_k16]
  */
 #include <pthread.h>
 #include <signal.h>
@@ -17,26 +20,42 @@
 #include <time.h>
 #include <unistd.h>
 
-void lockstep_run(const uint64_t seed[16][4], const uint64_t ones[4], long passes);
+typedef void lockstep_fn(const uint64_t seed[32][8], const uint64_t ones[8], long passes);
+lockstep_fn lockstep_run, lockstep_run_zmm, lockstep_run_zmm_k16;
 
 /* clang-format off */
-#define EACH_YMM ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
-__asm__(".text\n"
-	".type lockstep_run,@function\n"
-	"lockstep_run: .cfi_startproc\n"
-	"push %r12; .cfi_def_cfa_offset 16; .cfi_offset r12, -16\n"
-	"xor %r12d, %r12d\n"
-	EACH_YMM "vmovdqu 32*\\n(%rdi), %ymm\\n\n.endr\n"
-	".size lockstep_run, .-lockstep_run\n"
-	".type lockstep_loop,@function\n"
-	"lockstep_loop: inc %r12\n"
-	EACH_YMM "vpaddq (%rsi), %ymm\\n, %ymm\\n\n.endr\n"
-	"cmp %rdx, %r12; jne lockstep_loop\n"
-	".size lockstep_loop, .-lockstep_loop\n"
-	".type lockstep_done,@function\n"
-	"lockstep_done: vzeroupper; pop %r12; .cfi_def_cfa_offset 8; ret; .cfi_endproc\n"
-	".size lockstep_done, .-lockstep_done\n");
+#define EACH(numbers, code) ".irp n," numbers "\n" code "\n.endr\n"
+#define LOW_8 "0,1,2,3,4,5,6,7"
+#define LOW_16 LOW_8 ",8,9,10,11,12,13,14,15"
+#define ALL_32 LOW_16 ",16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31"
+#define SET_MASKS(move) \
+	EACH(LOW_8, "movabs $(\\n + 1) * 0x1111111111111111, %rax; add %r12, %rax\n" move ", %k\\n")
+
+#define LOCKSTEP(suffix, numbers, load, vector, set_masks) \
+__asm__(".text\n" \
+	".type lockstep_run" suffix ",@function\n" \
+	"lockstep_run" suffix ": .cfi_startproc\n" \
+	"push %r12; .cfi_def_cfa_offset 16; .cfi_offset r12, -16\n" \
+	"xor %r12d, %r12d\n" \
+	EACH(numbers, load " 64*\\n(%rdi), " vector) \
+	set_masks \
+	".size lockstep_run" suffix ", .-lockstep_run" suffix "\n" \
+	".type lockstep_loop" suffix ",@function\n" \
+	"lockstep_loop" suffix ": inc %r12\n" \
+	EACH(numbers, "vpaddq (%rsi), " vector ", " vector) \
+	set_masks \
+	"cmp %rdx, %r12; jne lockstep_loop" suffix "\n" \
+	".size lockstep_loop" suffix ", .-lockstep_loop" suffix "\n" \
+	".type lockstep_done" suffix ",@function\n" \
+	"lockstep_done" suffix ": vzeroupper; pop %r12; .cfi_def_cfa_offset 8; ret; .cfi_endproc\n" \
+	".size lockstep_done" suffix ", .-lockstep_done" suffix "\n")
+
+LOCKSTEP("", LOW_16, "vmovdqu", "%ymm\\n", "");
+LOCKSTEP("_zmm", ALL_32, "vmovdqu64", "%zmm\\n", SET_MASKS("kmovq %rax"));
+LOCKSTEP("_zmm_k16", ALL_32, "vmovdqu64", "%zmm\\n", SET_MASKS("kmovw %eax"));
 /* clang-format on */
+
+static lockstep_fn *run_passes = lockstep_run;
 
 static double thread_seconds(void)
 {
@@ -48,15 +67,15 @@ static double thread_seconds(void)
 
 static void *spin(void *seconds)
 {
-	static const uint64_t ones[4] = { 1, 1, 1, 1 };
+	static const uint64_t ones[8] = { 1, 1, 1, 1, 1, 1, 1, 1 };
 	double end = thread_seconds() + *(double *)seconds;
-	uint64_t seed[16][4];
+	uint64_t seed[32][8];
 
-	for (uint64_t n = 0; n < 16; n++)
-		for (uint64_t k = 0; k < 4; k++)
+	for (uint64_t n = 0; n < 32; n++)
+		for (uint64_t k = 0; k < 8; k++)
 			seed[n][k] = n << 56 | k << 48;
 	while (thread_seconds() < end)
-		lockstep_run(seed, ones, 200000);
+		run_passes(seed, ones, 200000);
 	return NULL;
 }
 
@@ -75,6 +94,16 @@ int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "plain";
 	double seconds = argc > 2 ? atof(argv[2]) : 1;
+	const char *width = argc > 3 ? argv[3] : "ymm";
+
+	if (!strcmp(width, "zmm")) {
+		run_passes = lockstep_run_zmm;
+	} else if (!strcmp(width, "zmm_k16")) {
+		run_passes = lockstep_run_zmm_k16;
+	} else if (strcmp(width, "ymm")) {
+		fprintf(stderr, "lockstep: unknown width '%s'\n", width);
+		return 2;
+	}
 
 	if (!strcmp(mode, "plain")) {
 		spin(&seconds);
@@ -97,7 +126,7 @@ int main(int argc, char **argv)
 		if (child > 0)
 			waitpid(child, NULL, 0);
 	} else if (!strcmp(mode, "exec")) { /* with an empty environment */
-		execle("/proc/self/exe", argv[0], "plain", argc > 2 ? argv[2] : "1", NULL,
+		execle("/proc/self/exe", argv[0], "plain", argc > 2 ? argv[2] : "1", width, NULL,
 		       (char *[]){ NULL });
 		return 127;
 	} else if (!strcmp(mode, "altstack")) { /* too small for an AVX-512 signal frame */
