@@ -32,6 +32,7 @@ stolen() {
 		for path in agent ptrace; do
 			"$XPERF" record -q --capture=$path -F 4000 --intr-regs=YMM0-15 "$workloads/stolen" >>$path
 		done
+		"$XPERF" record -q -F 4000 "$workloads/stolen" >>bare
 	done
 	alone=$(median alone) perf=$(median plain)
 	echo "time taken from the program at 4 kHz, less the $alone% that it loses unprofiled"
@@ -41,6 +42,8 @@ stolen() {
 		row "  xperf record --capture=$path, YMM0-15" \
 			"\"%.2f%%, %.2f times perf (target: ${target#*:})\", $(median "$path") - $alone, ($(median "$path") - $alone) / ($perf - $alone)"
 	done
+	row "  xperf record, default registers" \
+		"\"%.2f%%, %.2f times perf\", $(median bare) - $alone, ($(median bare) - $alone) / ($perf - $alone)"
 }
 
 microseconds() {
