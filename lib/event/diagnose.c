@@ -18,21 +18,37 @@ enum {
 	YAMA_NOBODY = 3
 };
 
+/* The advice has to serve all of @events, or following it only leads to the next refusal. */
+static int paranoid_for(const struct event_list *events, int needed)
+{
+	vector_for_each(event, events) {
+		if (event->tracepoint)
+			return PARANOID_TRACEPOINTS;
+		if (event->modes_named && !event->attr.perf.exclude_kernel)
+			needed = min(needed, (int)PARANOID_KERNEL);
+	}
+	return needed;
+}
+
 static struct error *advise_paranoid(struct error *err, int needed)
 {
 	long level = kernel_setting("perf_event_paranoid", needed);
+	/* The higher levels come from a patch of Debian's, which ignores CAP_PERFMON. */
+	bool perfmon_helps = level <= PARANOID_USER;
 
 	if (level <= needed || !geteuid())
 		return error_advise(
 			err,
-			"a seccomp filter or security module may forbid it, as in many containers: allow perf_event_open and CAP_PERFMON there");
+			"a seccomp filter or security module may forbid it, as in many containers: allow perf_event_open and %s there",
+			perfmon_helps ? "CAP_PERFMON" : "CAP_SYS_ADMIN");
 	return error_advise(
 		err,
-		"perf_event_paranoid is %ld: run as root or with CAP_PERFMON, or run 'sysctl kernel.perf_event_paranoid=%d'",
-		level, needed);
+		"perf_event_paranoid is %ld: run as root%s, or run 'sysctl kernel.perf_event_paranoid=%d'",
+		level, perfmon_helps ? " or with CAP_PERFMON" : "", needed);
 }
 
-struct error *diagnose_no_access(struct error *err, bool whole_cpus)
+struct error *diagnose_no_access(struct error *err, const struct event_list *events,
+				 bool whole_cpus)
 {
 	if (whole_cpus)
 		err = error_wrap(err, "cannot sample whole CPUs for -a or -C");
@@ -40,7 +56,8 @@ struct error *diagnose_no_access(struct error *err, bool whole_cpus)
 		return error_advise(err, "raise the limit on open files (ulimit -n)");
 	if (err->errnum != EACCES && err->errnum != EPERM)
 		return error_advise(err, "this kernel or sandbox has no perf events");
-	return advise_paranoid(err, whole_cpus ? PARANOID_CPUS : PARANOID_USER);
+	return advise_paranoid(err,
+			       paranoid_for(events, whole_cpus ? PARANOID_CPUS : PARANOID_USER));
 }
 
 struct error *diagnose_no_attach(struct error *err)
@@ -60,11 +77,11 @@ struct error *diagnose_no_attach(struct error *err)
 		"ptrace_scope is not the cause: the process may be another user's or not dumpable, or a seccomp filter may forbid it");
 }
 
-struct error *diagnose_kernel_hidden(const struct event *event)
+struct error *diagnose_kernel_hidden(const struct event_list *events, const struct event *event)
 {
 	return advise_paranoid(
 		error_new(ERROR_OTHER, "cannot sample the kernel, as '%s' asks", event->name),
-		PARANOID_KERNEL);
+		paranoid_for(events, PARANOID_KERNEL));
 }
 
 static bool has_hardware_pmu(struct probe *probe, const struct event *event)

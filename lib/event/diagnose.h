@@ -4,13 +4,15 @@
 #include "lib/event/probe.h"
 
 /* Adds the remedy to the error of probe_init(). Consumes @err. */
-__error_constructor struct error *diagnose_no_access(struct error *err, bool whole_cpus);
+__error_constructor struct error *
+diagnose_no_access(struct error *err, const struct event_list *events, bool whole_cpus);
 
 /* The same where the right to trace a process was missing. */
 __error_constructor struct error *diagnose_no_attach(struct error *err);
 
-/* For an event that needs a lower perf_event_paranoid than this machine has. */
-__error_constructor struct error *diagnose_kernel_hidden(const struct event *event);
+/* For one of @events that needs a lower perf_event_paranoid than this machine has. */
+__error_constructor struct error *diagnose_kernel_hidden(const struct event_list *events,
+							 const struct event *event);
 
 /* For the event that probe_events() just returned, when it was given only basic registers. */
 __error_constructor struct error *

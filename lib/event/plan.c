@@ -248,7 +248,7 @@ static struct error *refuse_whole_cpus(struct planner *planner, struct error *re
 		err = planner_configure_events(planner) ?: deliver_named(planner);
 	error_destroy(no_threads);
 	if (!err)
-		return diagnose_no_access(refusal, true);
+		return diagnose_no_access(refusal, &planner->plan->events, true);
 	error_destroy(refusal);
 	return err;
 }
@@ -270,10 +270,10 @@ static struct error *take_timer_path(struct planner *planner, struct error *refu
 	struct error *err;
 
 	if (planner->request->path == CAPTURE_KERNEL)
-		return diagnose_no_access(refusal, false);
+		return diagnose_no_access(refusal, &planner->plan->events, false);
 	if (event) {
 		err = diagnose_no_access(error_wrap(refusal, "cannot sample '%s'", event->name),
-					 false);
+					 &planner->plan->events, false);
 		return error_advise(err, "without -e, xperf samples with timers");
 	}
 

@@ -67,10 +67,11 @@ static void set_sample_type(const struct planner *planner, struct event *event)
 	}
 }
 
-static struct error *hide_kernel(struct event *event)
+static struct error *hide_kernel(const struct event_list *events, struct event *event)
 {
 	if (event->modes_named)
-		return event->attr.perf.exclude_kernel ? NULL : diagnose_kernel_hidden(event);
+		return event->attr.perf.exclude_kernel ? NULL :
+							 diagnose_kernel_hidden(events, event);
 	event->attr.perf.exclude_kernel = event->attr.perf.exclude_hv = true;
 	return event_name_add_modifiers(event, "u");
 }
@@ -81,7 +82,7 @@ struct error *planner_configure_events(struct planner *planner)
 
 	vector_for_each(event, events) {
 		if (!planner->probe.may_see_kernel)
-			TRY(hide_kernel(event));
+			TRY(hide_kernel(events, event));
 		set_rate(planner, &event->attr.perf);
 		set_sample_type(planner, event);
 		if (event->attr.perf.sample_period > INT64_MAX)

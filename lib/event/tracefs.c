@@ -52,7 +52,8 @@ static struct error *find_root(void)
 	if (!*root && !find_mount() && !mount_privately())
 		return error_new(
 			ERROR_OTHER,
-			"tracefs is not mounted; run as root, or have root mount it readable: mount -t tracefs -o mode=755 nodev /sys/kernel/tracing");
+			"tracefs is not mounted; run as root, or have root mount it for your group: 'mount -t tracefs -o gid=%u,mode=750 nodev /sys/kernel/tracing'",
+			getegid());
 	snprintf(events, sizeof(events), "%s/events", root);
 	if (eaccess(events, R_OK | X_OK))
 		return error_advise(error_system(errno, "cannot read '%s'", events),

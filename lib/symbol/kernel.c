@@ -117,7 +117,10 @@ static struct error *load_symbols(struct kernel *kernel, const struct build_id *
 			"the recording is of another kernel; give a copy of its /proc/kallsyms to --kallsyms");
 	TRY(read_live(kernel));
 	err = use_text(kernel, kernel->live.data, kernel->live.size, reference);
-	return err ? error_advise(err, "read as root, or see kernel.kptr_restrict") : NULL;
+	return err ? error_advise(
+			     err,
+			     "read as root, or run 'sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1'") :
+		     NULL;
 }
 
 void kernel_load(struct kernel *kernel)
