@@ -1,5 +1,8 @@
 #include "lib/event/paths.h"
 
+#include <linux/capability.h>
+#include <sys/syscall.h>
+
 #include "arch/arch.h"
 #include "arch/x86/xsave.h"
 #include "lib/event/diagnose.h"
@@ -158,23 +161,72 @@ static void describe_user_path(const char *refusal, struct buffer *out)
 	}
 }
 
+static bool has_capability(unsigned int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
+
+	return !syscall(SYS_capget, &header, sets) &&
+	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+/* Yama's ptrace_scope, as it binds this process. */
+static long ptrace_scope(void)
+{
+	long scope = kernel_setting("yama/ptrace_scope", 0);
+
+	return scope < YAMA_NOBODY && has_capability(CAP_SYS_PTRACE) ? 0 : scope;
+}
+
+/* Why the agent runs by timers although perf events open, or NULL. */
+static const char *why_agent_has_timers(struct probe *probe, long scope)
+{
+	const struct event signalling = {
+		.name = "cpu-clock",
+		.attr.perf = { .type = PERF_TYPE_SOFTWARE,
+			       .exclude_kernel = true,
+			       .exclude_hv = true,
+			       .remove_on_exec = true,
+			       .sigtrap = true },
+	};
+	bool may_signal_anyone = has_capability(CAP_KILL) &&
+				 (has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN));
+
+	if (!probe_attr(probe, &signalling))
+		return "this kernel has no events that signal (Linux 5.13)";
+	/* Such an event on another process takes the right to attach to it. */
+	if (scope >= YAMA_ADMIN_ONLY && !may_signal_anyone)
+		return "kernel.yama.ptrace_scope forbids events that signal";
+	return NULL;
+}
+
 struct error *paths_describe(struct buffer *out)
 {
 	__cleanup(kernel_path_deinit) struct kernel_path path = {};
-	long yama = kernel_setting("yama/ptrace_scope", 0);
+	long scope = ptrace_scope();
+	const char *why_timers;
 
-	if (!geteuid() && yama < YAMA_NOBODY)
-		yama = 0;
 	TRY(kernel_path_init(&path));
 	describe_kernel_path(&path, out);
-	buffer_printf(out, "agent: dynamically linked programs that xperf starts\n");
+
+	buffer_printf(out, "agent: dynamically linked programs that xperf starts");
+	why_timers = path.refusal ? NULL : why_agent_has_timers(&path.probe, scope);
+	if (why_timers)
+		buffer_printf(out, "; by CPU-time timers, because %s", why_timers);
+	buffer_printf(out, "\n");
 	describe_user_path(NULL, out);
-	buffer_printf(out, "ptrace: any process%s\n",
-		      yama == YAMA_CHILDREN_ONLY ?
-			      " that xperf starts; kernel.yama.ptrace_scope forbids -p" :
-			      ", also static or running already");
+
+	if (scope >= YAMA_ADMIN_ONLY)
+		buffer_printf(out,
+			      "ptrace: no process, so static programs and -p get no vectors\n");
+	else if (scope == YAMA_CHILDREN_ONLY)
+		buffer_printf(
+			out,
+			"ptrace: any process that xperf starts; kernel.yama.ptrace_scope forbids -p\n");
+	else
+		buffer_printf(out, "ptrace: any process, also static or running already\n");
 	describe_user_path(
-		yama >= YAMA_ADMIN_ONLY ? "kernel.yama.ptrace_scope forbids ptrace" : NULL, out);
+		scope >= YAMA_ADMIN_ONLY ? "kernel.yama.ptrace_scope forbids ptrace" : NULL, out);
 	if (path.refusal)
 		buffer_printf(out, "Without perf events, samples come from CPU-time timers.\n");
 	return buffer_error(out);
