@@ -5,13 +5,14 @@ UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 UNIT_HELPERS := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 UNITS := $(patsubst %.c,$(O)/%,$(UNIT_SOURCES))
 WORKLOADS := $(patsubst tests/%.c,build/%,$(wildcard tests/workloads/*.c)) \
-	     $(patsubst %,build/workloads/%-static,lockstep undisturbed process_habits family_habits waits)
+	     $(patsubst %,build/workloads/%-static,lockstep undisturbed process_habits family_habits waits \
+		yama_habits)
 
 C_FILES = $(shell find perf-simd.c Documentation arch cmd lib tests -name '*.[ch]')
 SCRIPTS = .ci/run tests/run tests/fuzz/run \
 	  $(shell find cmd tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
 
-.PHONY: test test-programs lint format bench fuzz fuzzers
+.PHONY: test test-kernels test-programs lint format bench fuzz fuzzers
 
 $(UNITS): $(O)/%: $(O)/%.o $(call objects,$(UNIT_HELPERS)) $(O)/libxperf.a
 	$(link) $(shell $(PKG_CONFIG) --libs cmocka)
@@ -37,6 +38,18 @@ test-programs: $(XPERF) $(O)/xperf-double $(UNITS) $(WORKLOADS)
 
 test: test-programs
 	XPERF="$(abspath $(XPERF))" BUILD="$(abspath $(O))" tests/run $(UNITS) tests/scenarios/*.bats
+
+# Debian's kernels under QEMU. `make test-kernels KERNELS=6.1 ONLY='lanes user:p2:s1'` runs one test.
+KERNELS ?= 5.10 6.1 6.12
+SUITE_5.10 := bullseye
+SUITE_6.1 := bookworm
+SUITE_6.12 := trixie
+
+build/kernels/%:
+	tests/kernels/fetch.sh $(or $(SUITE_$*),$(error no Debian suite is known for Linux $*)) $@
+
+test-kernels: $(XPERF) $(WORKLOADS) $(KERNELS:%=build/kernels/%)
+	XPERF="$(abspath $(XPERF))" KERNELS="$(KERNELS)" tests/run tests/kernels/boot.sh
 
 # tests/fuzz/NAME_fuzz.c is a libFuzzer target. `make fuzz FUZZ=jit FUZZ_SECONDS=60` runs one.
 FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))

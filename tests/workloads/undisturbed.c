@@ -2,12 +2,15 @@
  * Exits 0 only if being profiled changed nothing that a program relies on:
  * no interrupted wait, no short read, no stray or lost signal, no changed
  * floating-point mode. Prints what it counted.
+ *
+ * usage: undisturbed [ROUNDS]
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -44,8 +47,9 @@ static int interrupted_by_child(int epoll)
 	return interrupted;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	const int rounds = argc > 1 ? atoi(argv[1]) : ROUNDS;
 	static char buffer[1 << 20];
 	int zero = open("/dev/zero", O_RDONLY), epoll = epoll_create1(0);
 	int interrupted = 0, short_reads = 0, mode_changes = 0;
@@ -55,7 +59,7 @@ int main(void)
 		sigaction(own_signals[i], &(struct sigaction){ .sa_handler = count_signal }, NULL);
 	_mm_setcsr(_mm_getcsr() | FLUSH_TO_ZERO);
 
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; round < rounds; round++) {
 		struct timespec brief = { 0, 20000 };
 
 		for (volatile int i = 0; i < 500000; i++)
@@ -69,6 +73,6 @@ int main(void)
 	}
 	interrupted += interrupted_by_child(epoll);
 	printf("interrupted=%d short_reads=%d mode_changes=%d signals=%d/%d\n", interrupted,
-	       short_reads, mode_changes, received, ROUNDS);
-	return interrupted || short_reads || mode_changes || received != ROUNDS;
+	       short_reads, mode_changes, received, rounds);
+	return interrupted || short_reads || mode_changes || received != rounds;
 }
