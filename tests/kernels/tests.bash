@@ -279,6 +279,7 @@ advice_on_tracepoints() {
 	set -- -e sched:sched_switch sleep 0.01
 	fails record "$@"
 	follow mount
+	trap 'umount /sys/kernel/tracing' EXIT
 	fails record "$@"
 	follow sysctl
 	record "$@"
