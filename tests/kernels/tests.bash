@@ -224,9 +224,11 @@ list_agrees() {
 
 with_cap_perfmon() {
 	setcap cap_perfmon=ep xperf
-	record process_habits spawns lockstep fork 0.1
+	record lockstep fork 0.1
 	true_lanes 2
 	[ "$KERNEL" = 5.10 ] || says 'path agent,'
+	record process_habits spawns lockstep fork 0.1
+	true_lanes 2
 	fails says 'preload'
 
 	# The dynamic linker takes this variable away from a program with capabilities.
