@@ -188,9 +188,12 @@ static_untraced() {
 	for starter in '' 'process_habits spawns'; do
 		# shellcheck disable=SC2086
 		record $starter lockstep-static plain 0.1 || fails has_events
-		says "'lockstep-static'.*ptrace_scope"
+		says "lockstep-static'.*ptrace_scope"
 		fails says paranoid
 		if has_events; then
+			has_samples lockstep_loop
+		elif says --no-regs; then
+			record --no-regs lockstep-static plain 0.1
 			has_samples lockstep_loop
 		fi
 	done
@@ -303,10 +306,17 @@ advice_on_attaching() {
 	set -- -p $target -- sleep 0.2
 	fails record --intr-regs=R12,YMM0-15 "$@"
 	says 'ptrace_scope.*--no-regs'
+	cp log refusal
 	record --no-regs "$@"
 	has_samples lockstep_loop
 	if [ "$SCOPE" != 3 ]; then
 		setcap cap_sys_ptrace=ep xperf
+		record "$@"
+		true_lanes 2
+		setcap -r xperf
+
+		mv refusal log
+		follow sysctl
 		record "$@"
 		true_lanes 2
 	fi
