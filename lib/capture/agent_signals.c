@@ -67,10 +67,11 @@ static bool clock_keeps_signalling(int *fd)
 	return keeps_on;
 }
 
-static struct error *check_events(pid_t workload)
+static struct error *check_events(struct capture *capture, pid_t workload)
 {
 	__cleanup_close int own = open_signalling_clock(0), workloads = -1;
 
+	capture->can_inherit_threads = own >= 0;
 	if (own < 0)
 		return error_system(
 			errno,
@@ -101,7 +102,7 @@ struct error *agent_signals_choose(struct capture *capture, pid_t workload)
 	capture->agent_signals = SIGNALS_OF_TIMERS;
 	if (!capture_has_perf_events(capture))
 		return NULL;
-	err = check_events(workload);
+	err = check_events(capture, workload);
 	if (!err) {
 		capture->agent_signals = SIGNALS_OF_EVENTS;
 		return NULL;

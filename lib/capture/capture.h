@@ -100,6 +100,7 @@ struct capture {
 	const struct capture_target *target;
 	u32 traps; /* the exceptions to unmask, as MXCSR's flags */
 	enum agent_signals agent_signals;
+	bool can_inherit_threads; /* an event can reach threads but not children: Linux 5.13 */
 	struct snapshot_shape shape;
 	struct xsave_layout layout;
 	VECTOR(struct cpu_ring) rings;

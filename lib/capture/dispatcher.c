@@ -63,13 +63,18 @@ static bool traced_exec(pid_t pid, void *context)
 	return true;
 }
 
-static void watched_change(pid_t pid, pid_t parent, u64 time, void *context)
+static void watched_change(pid_t pid, pid_t tid, pid_t parent, u64 time, void *context)
 {
 	struct dispatcher *dispatcher = context;
 	struct process *process = process_map_find(&dispatcher->table.processes, pid);
 
 	if (tracer_samples(dispatcher->tracer, pid) || (process && process->since > time))
 		return;
+	if (parent == pid) {
+		if (process && process->plain.nr && !dispatcher->table.inherit)
+			process_add_plain_thread(&dispatcher->table, process, tid);
+		return;
+	}
 	if (parent) {
 		if (!family_adopt(dispatcher, pid, parent))
 			dispatch_afresh(dispatcher, pid, PROCESS_FORKED);
@@ -154,8 +159,8 @@ static struct error *set_up_agent(struct dispatcher *dispatcher, pid_t root)
 	TRY(agent_host_init(&dispatcher->agent, capture));
 	if (capture_has_perf_events(capture))
 		TRY(task_watch_open(&dispatcher->watch, capture, root, dispatcher->agent.poller));
-	/* Each child is now seen, and gets events of its own. */
-	dispatcher->table.inherit = OPEN_INHERIT_THREADS;
+	/* Each child is now seen, and gets events of its own. So may each thread have to. */
+	dispatcher->table.inherit = capture->can_inherit_threads ? OPEN_INHERIT_THREADS : 0;
 	return NULL;
 }
 
@@ -167,8 +172,10 @@ static bool must_deliver(const struct dispatcher *dispatcher)
 	return plan->regs_named || plan->path != CAPTURE_AUTO;
 }
 
-static struct error *advise_no_regs(struct error *err)
+static struct error *advise_no_regs(const struct dispatcher *dispatcher, struct error *err)
 {
+	if (!capture_has_perf_events(dispatcher->capture))
+		return err;
 	return error_advise(err, "--no-regs records a plain profile");
 }
 
@@ -205,7 +212,7 @@ struct error *dispatcher_prepare(struct dispatcher *dispatcher, pid_t pid, const
 	    (dispatcher_may_trace(dispatcher) ? must_deliver(dispatcher) :
 						dispatcher->capture->plan->regs_named))
 		return advise_no_regs(
-			error_wrap(err, "cannot capture the registers of '%s'", path));
+			dispatcher, error_wrap(err, "cannot capture the registers of '%s'", path));
 	dispatcher_warn(dispatcher, dispatcher_lack(dispatcher), basename(path), err);
 	process_enter(&dispatcher->table, pid, PROCESS_PLAIN);
 	return process_open_plain(&dispatcher->table, process, pid, OPEN_ON_EXEC);
@@ -217,7 +224,7 @@ struct error *dispatcher_attach(struct dispatcher *dispatcher)
 		struct error *err = dispatch_tracer(dispatcher, *id, "is running already");
 
 		if (err && must_deliver(dispatcher))
-			return advise_no_regs(err);
+			return advise_no_regs(dispatcher, err);
 		if (err)
 			dispatch_plain(dispatcher, *id, err);
 	}

@@ -171,6 +171,7 @@ struct error *monitor_start(struct monitor *monitor, struct capture *capture,
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
+		workload_admit_caller(workload);
 		close(workload->socket);
 		run_monitor(ends[1], capture, workload, ties_job);
 	}

@@ -60,6 +60,16 @@ struct error *process_open_plain(struct process_table *table, struct process *pr
 	return err;
 }
 
+void process_add_plain_thread(struct process_table *table, struct process *process, pid_t tid)
+{
+	struct error *err =
+		event_set_open_threads(&process->plain, table->capture, process->pid, tid, 0);
+
+	table->capture->counters->unsampled_threads += !!err;
+	error_destroy(err);
+	event_set_enable(&process->plain);
+}
+
 void process_join(struct process *process, struct family *family)
 {
 	process->family = family;

@@ -54,6 +54,9 @@ struct process *process_enter(struct process_table *table, pid_t pid, enum proce
 /* Samples thread @tid without vector state, or with 0 every thread, unless that is so already. */
 __must_check struct error *process_open_plain(struct process_table *table, struct process *process,
 					      pid_t tid, enum open_flags flags);
+/* For a new thread that has not inherited the plain events. */
+void process_add_plain_thread(struct process_table *table, struct process *process, pid_t tid);
+
 void process_join(struct process *process, struct family *family);
 void process_close_events(struct process_table *table, struct process *process);
 

@@ -47,14 +47,14 @@ struct listener {
 static void read_record(const struct record_header *record, void *context)
 {
 	const struct listener *listener = context;
-	/* FORK has the pid and its parent's, COMM the pid and the tid. */
+	/* FORK has the pid, its parent's and the tid; COMM the pid and the tid. */
 	const s32 *ids = (const void *)(record + 1);
-	bool is_exec =
-		record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+	u64 time = record_trailer(record)->time;
 
-	if (is_exec || (record->type == PERF_RECORD_FORK && ids[0] != ids[1]))
-		listener->notify(ids[0], is_exec ? 0 : ids[1], record_trailer(record)->time,
-				 listener->context);
+	if (record->type == PERF_RECORD_FORK)
+		listener->notify(ids[0], ids[2], ids[1], time, listener->context);
+	else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		listener->notify(ids[0], ids[1], 0, time, listener->context);
 }
 
 void task_watch_drain(struct task_watch *watch, task_watch_fn *notify, void *context)

@@ -8,8 +8,8 @@ struct task_watch {
 	VECTOR(struct ring) rings;
 };
 
-/* @parent is 0 for an exec. */
-typedef void task_watch_fn(pid_t pid, pid_t parent, u64 time, void *context);
+/* @parent is 0 for an exec, and @pid itself for a new thread. */
+typedef void task_watch_fn(pid_t pid, pid_t tid, pid_t parent, u64 time, void *context);
 
 __must_check struct error *task_watch_open(struct task_watch *watch, struct capture *capture,
 					   pid_t root, int poller);

@@ -61,10 +61,12 @@ static __attribute__((noreturn)) void run_child(const struct workload *workload,
 	static char go[1 + EXTRA_ENV_MAX];
 	struct buffer entries = {};
 	ssize_t size;
+	pid_t tracer;
 
 	copy_environment(&entries, drop_file_capabilities());
-	/* Under Yama only an ancestor may trace, and the tracer is a sibling. */
-	prctl(PR_SET_PTRACER, getppid());
+	send(socket, "", 1, MSG_NOSIGNAL);
+	if (TEMP_FAILURE_RETRY(recv(socket, &tracer, sizeof(tracer), 0)) == sizeof(tracer))
+		prctl(PR_SET_PTRACER, tracer);
 	send(socket, "", 1, MSG_NOSIGNAL);
 	size = TEMP_FAILURE_RETRY(recv(socket, go, sizeof(go), 0));
 	if (size > 0) {
@@ -98,6 +100,15 @@ struct error *workload_fork(struct workload *workload)
 	signal(SIGCHLD, SIG_DFL);
 	TEMP_FAILURE_RETRY(recv(workload->socket, &ready, 1, 0));
 	return NULL;
+}
+
+void workload_admit_caller(const struct workload *workload)
+{
+	pid_t tracer = getpid();
+	char done;
+
+	if (send(workload->socket, &tracer, sizeof(tracer), MSG_NOSIGNAL) > 0)
+		TEMP_FAILURE_RETRY(recv(workload->socket, &done, 1, 0));
 }
 
 struct error *workload_start(struct workload *workload, const char *extra_env, size_t size)

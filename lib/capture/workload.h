@@ -23,6 +23,9 @@ __must_check struct error *workload_init(struct workload *workload, char *const 
 /* The child has the signal state, limits and descriptors that xperf has now. */
 __must_check struct error *workload_fork(struct workload *workload);
 
+/* Under Yama only an ancestor may trace without leave. Call once, before it is started. */
+void workload_admit_caller(const struct workload *workload);
+
 /* Lets it exec. @extra_env holds entries for the end of its environment, each with its NUL. */
 __must_check struct error *workload_start(struct workload *workload, const char *extra_env,
 					  size_t size);

@@ -26,7 +26,7 @@ make_root() {
 		cp "$program" "$root/bin"
 	done
 	cp "$XPERF" "$root/bin/xperf"
-	cp "$top"/build/workloads/{lockstep*,undisturbed*,*_habits*,refuse} "$root/bin"
+	cp "$top"/build/workloads/{lockstep*,undisturbed*,*_habits*,waits,refuse} "$root/bin"
 	cp "$top"/tests/scenarios/check-lockstep "$root/bin"
 	for program in $(busybox --list); do
 		[ -e "$root/bin/$program" ] || ln -s busybox "$root/bin/$program"

@@ -8,12 +8,14 @@ full lanes root:p2:s{0,3} user:p{1,2,3}:s{0,1,2,3}
 full list_agrees root:p2:s{2,3} user:p{2,3}:s{0,1,2,3}
 
 full unharmed_waits root:p2:s{0,3} user:p{1,2,3}:s{0,1,2,3}
+full unharmed_calls root:p2:s0 user:p{2,3}:s1 user:p2:s2
+full unharmed_families root:p2:s0 user:p2:s{1,2}
 full unharmed_signals root:p2:s{0,3} user:p{2,3}:s1 user:p2:s2
 full unharmed_processes root:p2:s{0,3} user:p{2,3}:s1 user:p2:s2
 
 full descendants root:p2:s{1,3} user:p2:s{0,1,2,3} user:p3:s{1,2}
 full descendants_of_static user:p2:s{0,1} user:p3:s1
-full dynamic_child_of_untraced root:p2:s3 user:p2:s{2,3}
+full child_of_untraced root:p2:s3 user:p2:s{2,3}
 full own_ptracer user:p{2,3}:s{0,1}
 full static_untraced root:p2:s3 user:p{1,2,3}:s{2,3}
 full with_cap_perfmon user:p{1,2}:s{0,1}

@@ -131,6 +131,23 @@ unharmed_waits() {
 	done
 }
 
+unharmed_calls() {
+	for path in $(paths); do
+		same_under_record "$path" waits faults 200
+	done
+}
+
+unharmed_families() {
+	for habit in $(family_habits); do
+		# Only a process itself can stop its timers, and a traced one has no second tracer.
+		if [[ $habit == *traced* ]]; then
+			record true
+			says 'path agent,' || continue
+		fi
+		same_under_record auto family_habits "$habit"
+	done
+}
+
 unharmed_signals() {
 	for habit in $(signal_habits); do
 		for path in $(paths); do
@@ -171,9 +188,12 @@ descendants_of_static() {
 	each_way_to_start -static lockstep-static
 }
 
-dynamic_child_of_untraced() {
-	record process_habits-static spawns lockstep plain 0.1
-	true_lanes
+# Only a changed environment could bring the agent past it, and that would harm other children.
+child_of_untraced() {
+	record process_habits-static spawns lockstep threads 0.4
+	says "'lockstep'.*ptrace_scope"
+	has_samples lockstep_loop
+	[ "$(samples tid,ip,sym | awk '/lockstep_loop/ { print $1 }' | sort -u | wc -l)" = 8 ]
 }
 
 own_ptracer() {
