@@ -63,7 +63,7 @@ static void follow_fork(void)
 	agent.pid = raw_syscall(SYS_getpid);
 	agent.told = agent.programs_ptracer = 0;
 	agent.sampling = agent.pool.header && agent_ask(request, &reply) && reply.granted;
-	sampler_start_thread();
+	sampler_start_process();
 }
 
 WRAPPER pid_t _Fork(void)
@@ -102,7 +102,7 @@ static void start_sampling(void)
 	if (agent.settings.traps)
 		signals_take_over(SIGNAL_BIT(SIGFPE));
 	agent.sampling = true;
-	sampler_start_thread();
+	sampler_start_process();
 	traps_start_thread();
 }
 

@@ -46,6 +46,7 @@ struct agent {
 	bool sampling;
 	bool has_left;	 /* for good: it makes no further system call of its own */
 	bool has_forked; /* since the exec: any child may have inherited its events */
+	bool lacks_tsc;	 /* it has forbidden itself RDTSC, which the vDSO uses */
 	u32 told;	 /* a bit for each kind of request that agent_tell_once() has made */
 	s32 programs_ptracer;
 	u64 own_signals; /* those whose handler and mask the program only believes it sets */
@@ -120,6 +121,7 @@ void agent_restore_ptracer(s32 programs_ptracer);
 
 /* sampler.c */
 void sampler_init(void);
+void sampler_start_process(void);
 void sampler_start_thread(void);
 void sampler_stop_thread(void);
 bool sampler_thread_is_young(void);

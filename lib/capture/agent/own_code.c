@@ -2,8 +2,8 @@
  * Copying through the kernel takes most of the handler's time. The code of the
  * objects that a program starts with is never unmapped, so it can be read in place.
  */
-#include <errno.h>
 #include <link.h>
+#include <sys/platform/x86.h>
 
 #include "lib/capture/agent/agent.h"
 
@@ -13,6 +13,7 @@ static struct code_range {
 } ranges[64];
 
 static unsigned int nr_ranges;
+static bool has_protection_keys;
 
 static int add_object(struct dl_phdr_info *object, size_t size __maybe_unused,
 		      void *context __maybe_unused)
@@ -30,13 +31,15 @@ static int add_object(struct dl_phdr_info *object, size_t size __maybe_unused,
 
 void own_code_init(void)
 {
+	has_protection_keys = CPU_FEATURE_ACTIVE(PKU);
 	dl_iterate_phdr(add_object, NULL);
 }
 
-/* The kernel fetches the new mask before it rejects the request, and does nothing else. */
-static bool is_readable(u64 address)
+/* Only a key can make code execute-only. The handler's return brings the program's keys back. */
+static void open_all_keys(void)
 {
-	return raw_syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(u64)) == -EINVAL;
+	if (has_protection_keys)
+		__asm__ volatile("wrpkru" : : "a"(0), "c"(0), "d"(0) : "memory");
 }
 
 bool own_code_read(struct snapshot *snapshot)
@@ -47,10 +50,10 @@ bool own_code_read(struct snapshot *snapshot)
 	while (range < ranges + nr_ranges &&
 	       (start < range->start || start + size > range->start + range->size))
 		range++;
-	/* The program may still have made it execute-only. */
-	if (range == ranges + nr_ranges || start % X86_PAGE_SIZE + size > X86_PAGE_SIZE ||
-	    !is_readable(start))
+	/* The program may have protected any page but the one that it runs in. */
+	if (range == ranges + nr_ranges || start % X86_PAGE_SIZE + size > X86_PAGE_SIZE)
 		return false;
+	open_all_keys();
 	__builtin_memcpy(snapshot->code, (const void *)start, sizeof(snapshot->code));
 	snapshot->code_size = size;
 	snapshot->code_before = SNAPSHOT_CODE_REACH;

@@ -1,5 +1,6 @@
 /* From a signal frame to a snapshot; and the timers that stand in for perf events. */
 #include <gnu/lib-names.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <time.h>
 
@@ -30,7 +31,7 @@ struct perf_siginfo {
 #define CLOCK_THREAD_USER_TIME (-3)
 
 struct sampler_thread {
-	pid_t tid; /* at its last snapshot */
+	pid_t tid;
 	u64 last_signal;
 	u64 signals;
 	bool has_timer;
@@ -39,13 +40,19 @@ struct sampler_thread {
 
 static THREAD_LOCAL struct sampler_thread thread;
 
+/* The C library's own: a sanitizer's or a faketime's may not be safe, or true. */
+static typeof(clock_gettime) *read_clock;
+
+/* The kernel clears it in a child, also in one that is forked behind the agent's back. */
+static bool *tids_are_known;
+
 /*
  * Zydis is bound to itself and the C library, not to a sanitizer or to another Zydis in the
  * program. A sanitizer's dlopen() refuses to do that.
  */
-static void load_decoder(void)
+static void load_decoder(void *libc)
 {
-	typeof(dlopen) *open_library = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "dlopen");
+	typeof(dlopen) *open_library = dlsym(libc, "dlopen");
 	void *zydis = (open_library ?: dlopen)(ZYDIS_SONAME, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
 	typeof(ZydisDecoderInit) *init = zydis ? dlsym(zydis, "ZydisDecoderInit") : NULL;
 
@@ -56,18 +63,42 @@ static void load_decoder(void)
 
 void sampler_init(void)
 {
+	void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+	long page = raw_syscall(SYS_mmap, NULL, X86_PAGE_SIZE, PROT_READ | PROT_WRITE,
+				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page >= 0 && !raw_syscall(SYS_madvise, page, X86_PAGE_SIZE, MADV_WIPEONFORK))
+		tids_are_known = (bool *)page;
+	read_clock = dlsym(libc, "clock_gettime");
 	own_code_init();
-	load_decoder();
+	load_decoder(libc);
 	dlerror();
 }
 
-/* Not through the vDSO, which faults in a program that has forbidden itself RDTSC. */
 static u64 now(void)
 {
 	struct timespec time = {};
 
-	raw_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
+	if (agent.lacks_tsc)
+		raw_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
+	else
+		read_clock(CLOCK_MONOTONIC, &time);
 	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+/* In a handler with cold caches, even this system call would add a tenth to the cost. */
+static pid_t current_tid(void)
+{
+	if (!thread.tid || !tids_are_known || !*tids_are_known)
+		thread.tid = own_tid();
+	return thread.tid;
+}
+
+void sampler_start_process(void)
+{
+	sampler_start_thread();
+	if (tids_are_known)
+		*tids_are_known = true;
 }
 
 void sampler_start_thread(void)
@@ -80,10 +111,10 @@ void sampler_start_thread(void)
 	};
 	struct itimerspec times;
 
-	thread = (struct sampler_thread){};
+	thread = (struct sampler_thread){ .tid = own_tid() };
 	if (!period || !agent_is_sampling())
 		return;
-	event._sigev_un._tid = own_tid();
+	event._sigev_un._tid = thread.tid;
 	times = (struct itimerspec){ timespec_of(period),
 				     timespec_of(random_first_period(period, now())) };
 	thread.has_timer =
@@ -132,8 +163,7 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 	snapshot = pool_slot(&agent.pool, *ret_slot);
 	snapshot->kind = kind;
 	snapshot->pid = agent.pid;
-	/* Anew each time, for a child that was forked behind the agent's back. */
-	snapshot->tid = thread.tid = own_tid();
+	snapshot->tid = current_tid();
 	snapshot->previous_time = thread.last_signal;
 	snapshot->time = thread.last_signal = now();
 	snapshot->period = 1;
@@ -185,7 +215,7 @@ bool sampler_handle(const siginfo_t *info, ucontext_t *context)
 		thread.last_signal = now();
 	}
 	traps_rearm(context);
-	if (thread.tid != agent.pid)
+	if (current_tid() != agent.pid)
 		main_thread_give_way(context);
 	return true;
 }

@@ -77,6 +77,8 @@ WRAPPER long syscall(long number, ...)
 				args[4]);
 	if (enters_sandbox(number, args) || takes_own_signal(number, args))
 		agent_leave(AGENT_LEAVES);
+	if (number == SYS_prctl && args[0] == PR_SET_TSC)
+		agent.lacks_tsc = true;
 	if (number == SYS_ptrace)
 		prepare_ptrace(args[0], args[1]);
 
