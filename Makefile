@@ -60,7 +60,7 @@ $(O)/lib/render/report_html.o: $(wildcard lib/render/page/*)
 
 # The agent runs inside other programs: no sanitizers, no user's flags, no calls that it does not
 # spell out, and all symbols bound before the first signal.
-AGENT_SOURCES := $(wildcard lib/capture/agent/*.c) lib/capture/snapshot.c \
+AGENT_SOURCES := $(wildcard lib/capture/agent/*.c) lib/capture/snapshot.c lib/capture/operand_cache.c \
 		 lib/capture/program_path.c arch/x86/xsave.c arch/x86/operand.c arch/x86/signal_return.c
 AGENT_CFLAGS := -std=gnu11 -O2 -fPIC -fvisibility=hidden -ffreestanding -fno-omit-frame-pointer \
 		-U_FORTIFY_SOURCE $(WARNINGS)

@@ -25,19 +25,19 @@ static bool may_be_vector_insn(const u8 *code, unsigned int size)
 	       code[at + 1] == 0x3a;
 }
 
-static bool address_part(ZydisRegister reg, const u64 *gprs, u64 next_ip, u64 *ret)
+static bool address_part(ZydisRegister reg, s8 *ret)
 {
 	static const u8 by_encoding[] = { X86_AX, X86_CX, X86_DX, X86_BX,
 					  X86_SP, X86_BP, X86_SI, X86_DI };
 
 	if (reg == ZYDIS_REGISTER_NONE)
-		*ret = 0;
+		*ret = -1;
 	else if (reg == ZYDIS_REGISTER_RIP)
-		*ret = next_ip;
+		*ret = X86_IP;
 	else if (reg >= ZYDIS_REGISTER_RAX && reg <= ZYDIS_REGISTER_RDI)
-		*ret = gprs[by_encoding[reg - ZYDIS_REGISTER_RAX]];
+		*ret = by_encoding[reg - ZYDIS_REGISTER_RAX];
 	else if (reg >= ZYDIS_REGISTER_R8 && reg <= ZYDIS_REGISTER_R15)
-		*ret = gprs[X86_R8 + reg - ZYDIS_REGISTER_R8];
+		*ret = X86_R8 + reg - ZYDIS_REGISTER_R8;
 	else
 		return false;
 	return true;
@@ -63,7 +63,6 @@ static bool is_plain_load(const ZydisDecodedOperand *operand)
 
 struct search {
 	const struct operand_decoder *decoder;
-	const u64 *gprs;
 	const u8 *ip; /* in the code */
 	struct memory_operand *found;
 	unsigned int count;
@@ -97,8 +96,7 @@ static bool decode_ending_at(const struct search *search, int end, int length,
 
 static void add_load(struct search *search, const struct candidate *candidate)
 {
-	u64 base, index,
-		next_ip = search->gprs[X86_IP] + candidate->offset + candidate->insn.length;
+	struct memory_operand found = { .insn_offset = candidate->offset };
 	const ZydisDecodedOperand *load = NULL;
 
 	for (unsigned int i = 1; i < candidate->insn.operand_count_visible; i++) {
@@ -109,12 +107,16 @@ static void add_load(struct search *search, const struct candidate *candidate)
 	if (!load || load->mem.segment == ZYDIS_REGISTER_FS ||
 	    load->mem.segment == ZYDIS_REGISTER_GS || search->count == search->max)
 		return;
-	if (address_part(load->mem.base, search->gprs, next_ip, &base) &&
-	    address_part(load->mem.index, search->gprs, next_ip, &index))
-		search->found[search->count++] =
-			(struct memory_operand){ candidate->offset, load->size / 8,
-						 base + index * load->mem.scale +
-							 load->mem.disp.value };
+	if (!address_part(load->mem.base, &found.base) ||
+	    !address_part(load->mem.index, &found.index))
+		return;
+	found.size = load->size / 8;
+	found.scale = load->mem.scale;
+	found.displacement = load->mem.disp.value;
+	/* RIP stands for the end of that instruction. */
+	if (found.base == X86_IP)
+		found.displacement += candidate->offset + candidate->insn.length;
+	search->found[search->count++] = found;
 }
 
 static bool reads_its_destination(const struct candidate *candidate)
@@ -145,11 +147,11 @@ static void add_overwritten_input(struct search *search, const struct candidate 
 	}
 }
 
-unsigned int find_memory_operands(const struct operand_decoder *decoder, const u64 *gprs,
-				  const u8 *code, unsigned int size, unsigned int before,
+unsigned int find_memory_operands(const struct operand_decoder *decoder, const u8 *code,
+				  unsigned int size, unsigned int before,
 				  struct memory_operand *ret, unsigned int max)
 {
-	struct search search = { decoder, gprs, code + before, ret, 0, max };
+	struct search search = { decoder, code + before, ret, 0, max };
 	struct candidate candidate;
 
 	if (decode_at(&search, 0, size - before, &candidate))

@@ -1,5 +1,6 @@
 #include "lib/capture/snapshot.h"
 
+#include "lib/capture/operand_cache.h"
 #include "lib/capture/remote_memory.h"
 
 void snapshot_read_code(struct snapshot *snapshot)
@@ -18,21 +19,32 @@ void snapshot_read_code(struct snapshot *snapshot)
 	snapshot->code_before = size > before ? before : 0;
 }
 
+/* One system call reads them all, up to the first that is not there. */
 static void read_operands(struct snapshot *snapshot, const struct operand_decoder *decoder)
 {
-	struct memory_operand found[SAMPLE_MAX_OPERANDS];
-	unsigned int count =
-		find_memory_operands(decoder, snapshot->gprs, snapshot->code, snapshot->code_size,
-				     snapshot->code_before, found, ARRAY_SIZE(found));
+	const struct found_operands found = operand_cache_find(decoder, snapshot);
+	struct iovec from[SAMPLE_MAX_OPERANDS], to[SAMPLE_MAX_OPERANDS];
 
-	for (unsigned int i = 0; i < count; i++) {
-		struct snapshot_operand *operand = &snapshot->operands[snapshot->nr_operands];
+	for (unsigned int next = 0; next < found.count; next++) {
+		struct snapshot_operand *kept = snapshot->operands + snapshot->nr_operands;
+		unsigned int count = found.count - next;
+		size_t done;
 
-		operand->insn_offset = found[i].insn_offset;
-		operand->size = found[i].size;
-		if (remote_read(snapshot->tid, found[i].address, operand->bytes, found[i].size) ==
-		    found[i].size)
+		for (unsigned int i = 0; i < count; i++) {
+			const struct memory_operand *operand = &found.items[next + i];
+
+			kept[i].insn_offset = operand->insn_offset;
+			kept[i].size = operand->size;
+			to[i] = (struct iovec){ kept[i].bytes, operand->size };
+			from[i] = (struct iovec){ (void *)memory_operand_address(operand,
+										 snapshot->gprs),
+						  operand->size };
+		}
+		done = remote_read_spans(snapshot->tid, from, to, count);
+		for (; next < found.count && done >= found.items[next].size; next++) {
+			done -= found.items[next].size;
 			snapshot->nr_operands++;
+		}
 	}
 }
 
