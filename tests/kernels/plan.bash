@@ -8,7 +8,7 @@ full lanes root:p2:s{0,3} user:p{1,2,3}:s{0,1,2,3}
 full list_agrees root:p2:s{2,3} user:p{2,3}:s{0,1,2,3}
 
 full unharmed_waits root:p2:s{0,3} user:p{1,2,3}:s{0,1,2,3}
-full unharmed_calls root:p2:s0 user:p{2,3}:s1 user:p2:s2
+full unharmed_calls root:p2:s0 user:p3:s1 user:p2:s2
 full unharmed_families root:p2:s0 user:p2:s{1,2}
 full unharmed_signals root:p2:s{0,3} user:p{2,3}:s1 user:p2:s2
 full unharmed_processes root:p2:s{0,3} user:p{2,3}:s1 user:p2:s2

@@ -245,8 +245,12 @@ static void *release_calls(void *unused)
 	trial->other_thread = gettid();
 	for (;;) {
 		await(&trial->release);
-		for (; trial->stage == CALLING; nap())
+		/* Ever less often: on a slow machine, its signals would leave no time to return. */
+		for (int naps = 1; trial->stage == CALLING; naps *= 2) {
 			trial->call->release();
+			for (int i = 0; i < naps && trial->stage == CALLING; i++)
+				nap();
+		}
 		sem_post(&trial->released);
 	}
 	return unused;
