@@ -10,6 +10,10 @@
 #include "lib/event/paths.h"
 #include "lib/event/planner.h"
 
+enum {
+	NR_BREAKPOINTS = 4
+};
+
 /* What the kernel is asked for where xperf chooses, best first. */
 static const struct reg_set kernel_fills[] = {
 	{ .gprs = X86_GPR_MASK, .vectors[2] = X86_ALL_VECTORS, .preds = X86_ALL_OPMASKS },
@@ -108,6 +112,30 @@ static void give_up_max_precise(struct plan *plan)
 	}
 }
 
+/* The user-space paths watch each mode with a debug register of its own. */
+static void fit_breakpoints(struct plan *plan)
+{
+	unsigned int needed = 0;
+
+	vector_for_each(event, &plan->events) {
+		if (event->attr.perf.type == PERF_TYPE_BREAKPOINT)
+			needed += 1 + (event_suits_user_path(event) &&
+				       !event->attr.perf.exclude_kernel);
+	}
+	vector_for_each(event, &plan->events) {
+		struct perf_event_attr *attr = &event->attr.perf;
+
+		if (needed <= NR_BREAKPOINTS || attr->type != PERF_TYPE_BREAKPOINT ||
+		    attr->exclude_kernel || !event_suits_user_path(event))
+			continue;
+		log_warning(
+			"'%s' is not sampled in the kernel, for want of a debug register; --no-regs would do that",
+			event->name);
+		attr->exclude_kernel = true;
+		needed--;
+	}
+}
+
 static struct error *set_user_path_regs(struct planner *planner, enum capture_path path)
 {
 	const struct reg_choice regs = filled_with(planner, user_fill());
@@ -115,6 +143,7 @@ static struct error *set_user_path_regs(struct planner *planner, enum capture_pa
 	const struct event *left_out = NULL;
 
 	TRY(planner_check_cpu(planner, &available));
+	fit_breakpoints(planner->plan);
 	vector_for_each(event, &planner->plan->events) {
 		if (event_suits_user_path(event) && !planner->request->no_regs) {
 			attr_set_regs(&event->attr, &regs, REGS_SIMD);

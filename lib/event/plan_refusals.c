@@ -38,7 +38,7 @@ static void blame_event(const struct event *event, struct obstacle *ret)
 	if (event->tracepoint) {
 		kind = "is a tracepoint";
 		ret->remedy = "sample cpu-clock instead";
-	} else if (!event->attr.perf.exclude_user) {
+	} else if (!event_is_only_in_kernel(event)) {
 		kind = "is precise";
 		ret->remedy = "leave out the precision";
 	}

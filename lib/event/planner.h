@@ -43,10 +43,17 @@ static inline void obstacle_deinit(struct obstacle *obstacle)
 
 #define __cleanup_obstacle __cleanup(obstacle_deinit)
 
+static inline bool event_is_only_in_kernel(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr.perf;
+
+	return attr->exclude_user || (attr->type == PERF_TYPE_BREAKPOINT && (s64)attr->bp_addr < 0);
+}
+
 /* Whether the user-space paths could add vector state to its samples. */
 static inline bool event_suits_user_path(const struct event *event)
 {
-	return !event->tracepoint && !event->attr.perf.exclude_user &&
+	return !event->tracepoint && !event_is_only_in_kernel(event) &&
 	       !(event_is_hardware(event) && event->attr.perf.precise_ip);
 }
 

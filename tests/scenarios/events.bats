@@ -58,6 +58,18 @@ refuses() {
 	done
 }
 
+@test "four breakpoints fit, and one on a kernel address opens" {
+	need_root
+	for path in agent ptrace; do
+		run -0 xperf record --capture=$path -e mem:0x200000008/8:w,mem:0x200000010/8:w,mem:0x200000018/8:w,mem:0x200000000/8:w "$WORKLOADS/watched"
+		[[ $output == *"not sampled in the kernel"*" 100 with vectors"* ]]
+	done
+	jiffies=$(awk '$3 == "jiffies" { print $1 }' /proc/kallsyms)
+	[[ $jiffies == ffff* ]] || skip "the kernel does not tell where jiffies is"
+	run -0 xperf record -e "cpu-clock,mem:0x$jiffies/8:w" "${SPIN[@]}"
+	[[ $output =~ \ [1-9][0-9]*\ with\ vectors ]]
+}
+
 @test "record tells when few samples of an event match a vector state" {
 	need_root
 	run -0 xperf record -e cs/period=1/,cpu-clock --intr-regs=XMM0 sleep 0.01
