@@ -108,8 +108,7 @@ static void agent_exec_failed(struct dispatcher *dispatcher, struct process *pro
 static void agent_thread_started(struct dispatcher *dispatcher, pid_t pid,
 				 const struct agent_request *request)
 {
-	/* Or the creator would trade clocks with each new thread, and never keep one for a period.
-	 */
+	/* Or the creator would trade its clock for each new thread's fresh one. */
 	if (is_thread_of(request->other, pid))
 		young_clock_start(&dispatcher->table.young, pid, request->other, OPEN_SIGTRAP);
 	young_clock_start(&dispatcher->table.young, pid, request->tid, OPEN_SIGTRAP);

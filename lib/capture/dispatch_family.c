@@ -19,11 +19,14 @@ void family_found(struct dispatcher *dispatcher, struct process *process)
 
 	if (!process->signalling.nr || process->state != PROCESS_AGENT || process->shares_nothing)
 		return;
+	/* One with threads forks only to exec, as a rule, and each would need new events twice. */
+	if (proc_status_number(process->pid, "Threads") != 1)
+		return;
 	family = calloc(1, sizeof(*family));
 	if (!family)
 		return;
-	err = event_set_open_threads(&family->events, dispatcher->capture, process->pid, 0,
-				     OPEN_INHERIT | OPEN_SIGTRAP);
+	err = event_set_open_threads(&family->events, dispatcher->capture, process->pid,
+				     process->pid, OPEN_INHERIT | OPEN_SIGTRAP);
 	if (err) {
 		error_destroy(err);
 		event_set_close(&family->events, dispatcher->capture);

@@ -78,6 +78,10 @@ static void watched_change(pid_t pid, pid_t tid, pid_t parent, u64 time, void *c
 	if (parent) {
 		if (!family_adopt(dispatcher, pid, parent))
 			dispatch_afresh(dispatcher, pid, PROCESS_FORKED);
+		/* Its exec may be in the rings already. */
+		process = process_map_find(&dispatcher->table.processes, pid);
+		if (process)
+			process->since = time;
 		return;
 	}
 	if (process && (process->state == PROCESS_AWAITED || process->state == PROCESS_EXECED))
