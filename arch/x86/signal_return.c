@@ -28,8 +28,7 @@ __attribute__((noreturn)) void return_by_block(const struct return_block *block,
 extern const char return_unblocked[] __attribute__((visibility("hidden")));
 extern const char return_end[] __attribute__((visibility("hidden")));
 
-/* Signals are let in only on the program's own stack, which stays put until the last instruction.
- */
+/* Signals are let in only on the program's own stack, which stays put until the end. */
 /* clang-format off */
 #define LOAD(offset, regs) \
 	".set .Lat, " #offset "\n.irp reg, " regs "\nmov .Lat(%rsp), %\\reg\n.set .Lat, .Lat + 8\n.endr\n"

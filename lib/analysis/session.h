@@ -49,8 +49,7 @@ struct session_ops {
 	size_t worker_size;
 	size_t batch_size;
 	bool no_symbols; /* none will be asked for, so none are read ahead */
-	bool streams; /* consume() prints, so it gets no batch that a changed file may have spoilt
-		       */
+	bool streams;	 /* consume() prints, so it gets no batch from a file that has changed */
 
 	/* On any worker, for each sample that passes the filter; in order within a batch. */
 	struct error *(*sample)(void *context, void *worker, void *batch,

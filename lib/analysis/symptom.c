@@ -44,8 +44,7 @@ void symptoms_of_values(const struct vicinity *vicinity, const struct sample *sa
 			} else if (sample->has_fp_state &&
 				   lane_is_float(nearby->insn.operands[i].type) &&
 				   nearby_lacks_memory(nearby, i, sample)) {
-				/* Without MXCSR, a path has no operands at all, and that is said
-				 * apart. */
+				/* A path without MXCSR has no operands, and says so. */
 				symptoms->found |= BIT(SYMPTOM_UNREAD);
 			}
 		}

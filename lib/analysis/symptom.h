@@ -7,8 +7,7 @@
 enum {
 	SYMPTOM_MASKED = NR_FINDING_KINDS, /* the active lanes of a masked instruction are known */
 	SYMPTOM_X87,
-	SYMPTOM_UNREAD, /* arithmetic has an input in memory that the sample should hold, but lacks
-			 */
+	SYMPTOM_UNREAD, /* arithmetic has an input in memory that the sample lacks */
 	NR_SYMPTOMS
 };
 

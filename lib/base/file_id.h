@@ -11,8 +11,8 @@ struct file_id {
 	dev_t device;
 	ino_t inode;
 	mode_t mode;
-	char new_name[NAME_MAX +
-		      1]; /* if it is yet to be made; the rest is then of its directory */
+	/* Of a file that is yet to be made; the rest is then of its directory. */
+	char new_name[NAME_MAX + 1];
 };
 
 struct file_id file_id_of_path(const char *path);

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What recording costs, beside perf in the same run. See xperf-performance(7).
 #
-# usage: recording.sh [stolen|startup|sustained|size]...
+# usage: recording.sh [stolen|switches|lives|startup|sustained|size]...
 set -euo pipefail
 
 top=$(cd "$(dirname "$0")/../.." && pwd)
@@ -46,6 +46,50 @@ stolen() {
 		"\"%.2f%%, %.2f times perf\", $(median bare) - $alone, ($(median bare) - $alone) / ($perf - $alone)"
 }
 
+# The CPU time of the workload alone, on one CPU, under the recorder in the arguments.
+switching_time() {
+	"${@:2}" bash -c 'TIMEFORMAT="%U %S"; time taskset -c "$2" "$0" "$1" 50000' "$workloads/lives" "$1" \
+		"$(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" 2>&1 | awk '{ print $1 + $2 }'
+}
+
+switches() {
+	echo "CPU time of two tasks that switch 100,000 times on one CPU"
+	for pair in process-pair thread-pair; do
+		for ((round = 0; round < ROUNDS; round++)); do
+			switching_time $pair >>$pair.alone
+			switching_time $pair perf record -q -N -e cpu-clock -F 999 >>$pair.perf
+			for path in agent ptrace; do
+				switching_time $pair "$XPERF" record -q --capture=$path >>$pair.$path
+			done
+		done
+		row "  $pair: alone; perf" "\"%.2f s; %.2f s\", $(median $pair.alone), $(median $pair.perf)"
+		for path in agent ptrace; do
+			row "  $pair: $path" \
+				"\"%.2f s, %.2f times perf\", $(median $pair.$path), $(median $pair.$path) / $(median $pair.perf)"
+		done
+	done
+}
+
+# usage: share_of_lives NAME MODE RECORDER...
+share_of_lives() {
+	local truth
+
+	truth=$("${@:3}" "$workloads/lives" "$2" 1500 500 2>/dev/null | cut -d ' ' -f 1)
+	row "  $2, $1" "\"%.0f%%\", $("$XPERF" script -q -F period,ip,sym |
+		awk '/short_work/ { sum += $1 } END { printf "%.0f", sum }') / 1e4 / $truth"
+}
+
+lives() {
+	echo "sampled share of the true time of 1,500 lives of 0.5 ms (target: 90 to 110%)"
+	for mode in threads forks programs; do
+		share_of_lives perf $mode perf record -q -N -e cpu-clock -F 999
+		for path in agent ptrace; do
+			share_of_lives $path $mode "$XPERF" record --capture=$path
+		done
+		share_of_lives timers $mode "$workloads/refuse" perf_event_open "$XPERF" record
+	done
+}
+
 microseconds() {
 	local start=${EPOCHREALTIME/[.,]/}
 
@@ -88,10 +132,12 @@ size() {
 	done
 }
 
-[ $# != 0 ] || set -- stolen startup sustained size
+[ $# != 0 ] || set -- stolen switches lives startup sustained size
 for part in "$@"; do
 	case $part in
 	stolen) stolen ;;
+	switches) switches ;;
+	lives) lives ;;
 	startup) startup ;;
 	sustained) sustained ;;
 	size) size ;;

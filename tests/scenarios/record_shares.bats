@@ -12,7 +12,8 @@ sampled() {
 shares_are_true() {
 	local others own
 
-	read -r others own < <("$@")
+	"$@" >truth
+	read -r others own <truth
 	echo "$*: $(sampled short_work) of $others ms, $(sampled own_work) of $own ms"
 	between $((others / 2)) "$(sampled short_work)" $((others * 2))
 	between $((own / 2)) "$(sampled own_work)" $((own * 2))
@@ -32,7 +33,8 @@ shares_are_true() {
 }
 
 @test "timers sample lives shorter than a tick" {
-	read -r others _ < <("$WORKLOADS/refuse" perf_event_open "$XPERF" record -q "$WORKLOADS/lives" threads 1500 500)
+	"$WORKLOADS/refuse" perf_event_open "$XPERF" record -q "$WORKLOADS/lives" threads 1500 500 >truth
+	read -r others _ <truth
 	# The scheduler starts threads at a tick when the CPUs are busy, and that hides some.
 	between $((others / 5)) "$(sampled short_work)" $((others * 2))
 }

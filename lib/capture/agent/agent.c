@@ -130,8 +130,7 @@ __attribute__((constructor)) void agent_start(void)
 
 static void before_destructors(void)
 {
-	/* LeakSanitizer would misjudge the stack and registers of a thread that is in the handler.
-	 */
+	/* LeakSanitizer would misjudge the stack of a thread that is in the handler. */
 	if (has_leak_check)
 		agent_leave(AGENT_EXITS);
 	/* Without perf events, this is the monitor's last chance to read the maps. */

@@ -63,8 +63,7 @@ const char *environment_clean(void)
 	address = entry[1] + strlen(AGENT_VARIABLE "=");
 	while ((entry[0] = entry[2]))
 		entry++;
-	/* Some runtimes look for the auxiliary vector behind the end. The gap is one entry of it.
-	 */
+	/* Some runtimes look for the auxiliary vector behind the end. The gap is one entry. */
 	entry[1] = (char *)AT_IGNORE;
 	return address;
 }
