@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <math.h>
+
 #include "lib/capture/kernel_clock.h"
 #include "lib/data/writer.h"
 
@@ -31,7 +33,7 @@ static inline u32 capture_totals_timer_rate(const struct capture_totals *totals)
 {
 	if (!(totals->paths & BIT(CAPTURE_TIMER)) || !totals->timer_nanoseconds)
 		return 0;
-	return totals->timer_samples * 1e9 / totals->timer_nanoseconds + 0.5;
+	return lround(totals->timer_samples * 1e9 / totals->timer_nanoseconds);
 }
 
 struct collator;

@@ -37,7 +37,7 @@ stolen() {
 	alone=$(median alone) perf=$(median plain)
 	echo "time taken from the program at 4 kHz, less the $alone% that it loses unprofiled"
 	row "  perf record" "\"%.2f%%\", $perf - $alone"
-	for target in agent:2 ptrace:6; do
+	for target in agent:1.25 ptrace:6; do
 		path=${target%:*}
 		row "  xperf record --capture=$path, YMM0-15" \
 			"\"%.2f%%, %.2f times perf (target: ${target#*:})\", $(median "$path") - $alone, ($(median "$path") - $alone) / ($perf - $alone)"
