@@ -15,20 +15,24 @@ enum {
 
 /* It lies right below the red zone of the interrupted stack. */
 struct return_block {
-	u64 ip, cs, flags, sp, ss; /* for iretq */
+	u64 flags;
 	u64 mask;
-	u64 scratch[7]; /* what setting the mask overwrites */
 	u64 kept[8];
+	u64 scratch[6]; /* what setting the mask overwrites */
+	u64 ip;
 };
 
-_Static_assert(sizeof(struct return_block) == 168, "the offsets below");
+_Static_assert(sizeof(struct return_block) == 136, "the offsets below");
 
 __attribute__((noreturn)) void return_by_block(const struct return_block *block, const void *xsave,
 					       u64 components);
 extern const char return_unblocked[] __attribute__((visibility("hidden")));
-extern const char return_end[] __attribute__((visibility("hidden")));
+extern const char return_jump[] __attribute__((visibility("hidden")));
 
-/* Signals are let in only on the program's own stack, which stays put until the end. */
+/*
+ * Signals are let in only on the program's own stack. RCX is free for the jump, because a syscall
+ * instruction overwrites it. With IRETQ instead, QEMU before 9.1 would fault.
+ */
 /* clang-format off */
 #define LOAD(offset, regs) \
 	".set .Lat, " #offset "\n.irp reg, " regs "\nmov .Lat(%rsp), %\\reg\n.set .Lat, .Lat + 8\n.endr\n"
@@ -36,16 +40,16 @@ __asm__(".pushsection .text\n"
 	".type return_by_block, @function\n"
 	"return_by_block:\n"
 	"mov %edx, %eax; shr $32, %rdx; xrstor64 (%rsi)\n"
+	"pushq (%rdi); popfq\n"
 	"mov %rdi, %rsp\n"
-	LOAD(104, "rbx, rbp, r8, r9, r12, r13, r14, r15")
-	".cfi_startproc; .cfi_signal_frame\n"
-	".cfi_def_cfa_offset 168 + 128; .cfi_offset %rip, -168 - 128\n"
+	LOAD(16, "rbx, rbp, r8, r9, r12, r13, r14, r15")
+	".cfi_startproc; .cfi_signal_frame; .cfi_def_cfa_offset 136 + 128; .cfi_offset %rip, -136\n"
 	/* rt_sigprocmask(SIG_SETMASK, &block->mask, NULL, 8) */
-	"mov $14, %eax; mov $2, %edi; lea 40(%rsp), %rsi; xor %edx, %edx; mov $8, %r10d; syscall\n"
+	"mov $14, %eax; mov $2, %edi; lea 8(%rsp), %rsi; mov $0, %edx; mov $8, %r10d; syscall\n"
 	"return_unblocked:\n"
-	LOAD(48, "rax, rcx, rdx, rsi, rdi, r10, r11")
-	"iretq\n"
-	"return_end: .cfi_endproc\n"
+	LOAD(80, "rax, rdx, rsi, rdi, r10, r11, rcx")
+	"lea 136 + 128(%rsp), %rsp; .cfi_def_cfa_offset 0; .cfi_register %rip, %rcx\n"
+	"return_jump: jmp *%rcx; .cfi_endproc\n"
 	".size return_by_block, . - return_by_block\n"
 	".popsection");
 /* clang-format on */
@@ -74,20 +78,17 @@ static bool has_shadow_stack(void)
 	return pointer;
 }
 
-static struct return_block *push_block(const ucontext_t *context)
+static struct return_block *push_block(const ucontext_t *context, u64 ip)
 {
 	const greg_t *regs = context->uc_mcontext.gregs;
 	struct return_block *block = (struct return_block *)(regs[REG_RSP] - RED_ZONE) - 1;
 
 	*block = (struct return_block){
-		.ip = regs[REG_RIP],
-		.cs = regs[REG_CSGSFS] & 0xffff,
+		.ip = ip,
 		.flags = regs[REG_EFL],
-		.sp = regs[REG_RSP],
-		.ss = (u64)regs[REG_CSGSFS] >> 48,
 		.mask = context->uc_sigmask.__val[0],
-		.scratch = { regs[REG_RAX], regs[REG_RCX], regs[REG_RDX], regs[REG_RSI],
-			     regs[REG_RDI], regs[REG_R10], regs[REG_R11] },
+		.scratch = { regs[REG_RAX], regs[REG_RDX], regs[REG_RSI], regs[REG_RDI],
+			     regs[REG_R10], regs[REG_R11] },
 		.kept = { regs[REG_RBX], regs[REG_RBP], regs[REG_R8], regs[REG_R9], regs[REG_R12],
 			  regs[REG_R13], regs[REG_R14], regs[REG_R15] },
 	};
@@ -97,16 +98,16 @@ static struct return_block *push_block(const ucontext_t *context)
 void signal_return_if_restarting(const ucontext_t *context)
 {
 	const greg_t *regs = context->uc_mcontext.gregs;
-	const char *ip = (const char *)regs[REG_RIP];
-	/* RCX still holds where the rewound syscall instruction was to return. */
-	bool is_rewound = regs[REG_RAX] == SYS_restart_syscall &&
-			  regs[REG_RCX] == regs[REG_RIP] + SYSCALL_SIZE;
-	bool is_returning = ip >= return_unblocked && ip < return_end;
+	const char *at = (const char *)regs[REG_RIP];
+	bool is_returning = at >= return_unblocked && at < return_jump;
+	u64 ip = regs[at == return_jump ? REG_RCX : REG_RIP], ahead = regs[REG_RCX] - ip;
+	/* RCX holds the end of a rewound syscall instruction; after one return, its start. */
+	bool is_rewound = regs[REG_RAX] == SYS_restart_syscall && (ahead == SYSCALL_SIZE || !ahead);
 
 	if (!(is_rewound || is_returning) || !about_xsave(context) || has_shadow_stack())
 		return;
 	if (context->uc_stack.ss_flags & STACK_AUTODISARM)
 		raw_syscall(SYS_sigaltstack, &context->uc_stack, NULL);
-	return_by_block(is_returning ? (const void *)regs[REG_RSP] : push_block(context),
+	return_by_block(is_returning ? (const void *)regs[REG_RSP] : push_block(context, ip),
 			context->uc_mcontext.fpregs, about_xsave(context)->xstate_bv);
 }

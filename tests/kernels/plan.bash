@@ -32,6 +32,7 @@ full advice_on_limits user:p2:s1
 short 5.10 auto_path user:p2:s{1,2} user:p3:s1
 short 5.10 unharmed_waits user:p2:s1
 short 6.1 lanes root:p2:s0
+short 6.1 unharmed_calls user:p2:s1
 short 6.1 descendants user:p2:s1
 short 6.1 own_ptracer user:p2:s1
 short 6.1 with_cap_perfmon user:p2:s1
