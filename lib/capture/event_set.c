@@ -11,8 +11,7 @@
 
 enum {
 	SPARSE_PERIODS = 16,
-	/* In step, the kernel half of a clock would sample the other's signals every time, or
-	 * never. */
+	/* In step, a clock's kernel half would sample the other's signals always, or never. */
 	DRIFT_PERIODS = 256,
 };
 

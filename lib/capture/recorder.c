@@ -130,6 +130,13 @@ static struct error *create_pool(struct capture *capture)
 			   &capture->pool_fd);
 }
 
+static struct error *create_agent(struct capture *capture, pid_t workload)
+{
+	TRY(agent_signals_choose(capture, workload));
+	TRY(agent_library_create(&capture->library_fd));
+	return create_pool(capture);
+}
+
 static struct error *prepare_agent(struct capture *capture, pid_t workload)
 {
 	struct error *err;
@@ -137,9 +144,7 @@ static struct error *prepare_agent(struct capture *capture, pid_t workload)
 	if (!capture_in_user_space(capture) || capture->plan->path == CAPTURE_PTRACE ||
 	    capture->target->kind != TARGET_COMMAND)
 		return NULL;
-	err = agent_signals_choose(capture, workload)		 ?:
-		      agent_library_create(&capture->library_fd) ?:
-								   create_pool(capture);
+	err = create_agent(capture, workload);
 	if (!err || capture->plan->path == CAPTURE_AGENT)
 		return err;
 	log_error(LOG_LEVEL_VERBOSE, error_wrap(err, "no agent"));
