@@ -135,7 +135,7 @@ struct error *dispatcher_create(struct capture *capture, int poller, struct disp
 		.capture = capture,
 		.agent = AGENT_HOST_INIT(poller),
 		.table = { .capture = capture,
-			   .young = { capture, poller },
+			   .young = { .capture = capture, .poller = poller },
 			   .inherit = capture->target->threads_only ? 0 : OPEN_INHERIT },
 	};
 	*ret = dispatcher;
