@@ -23,16 +23,15 @@ $(O)/xperf-double: $(call objects,$(CMD_SOURCES) $(wildcard tests/double/*.c)) $
 
 # Workloads are what users would profile, so they never get the sanitizers.
 build_workload = $(CC) -D_GNU_SOURCE -O2 -g -pthread $(WARNINGS) -o $@ $< -lm
+WORKLOAD_HEADERS := $(wildcard tests/workloads/*.h)
 
-build/workloads/%: tests/workloads/%.c
+build/workloads/%: tests/workloads/%.c $(WORKLOAD_HEADERS)
 	@mkdir -p $(@D)
 	$(build_workload)
 
-build/workloads/%-static: tests/workloads/%.c
+build/workloads/%-static: tests/workloads/%.c $(WORKLOAD_HEADERS)
 	@mkdir -p $(@D)
 	$(build_workload) -static
-
-build/workloads/waits build/workloads/waits-static: tests/workloads/waits_calls.h
 
 test-programs: $(XPERF) $(O)/xperf-double $(UNITS) $(WORKLOADS)
 

@@ -27,7 +27,7 @@ struct gap_texts gaps_describe(const struct note_gaps *gaps)
 	if (coverage < ENOUGH_COVERAGE && gaps->cpu_time - gaps->sampled_time >= MIN_MISSING_TIME)
 		add_text(&texts,
 			 "samples cover %d%% of the %.2f s of CPU time that the kernel accounted; "
-			 "the rest is mostly that of short-lived threads and processes",
+			 "short-lived tasks, or stalls of a virtual machine, can cause that",
 			 (int)(100.0 * (double)gaps->sampled_time / (double)gaps->cpu_time),
 			 (double)gaps->cpu_time / NSEC_PER_SEC);
 	return texts;

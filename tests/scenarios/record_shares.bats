@@ -44,8 +44,12 @@ shares_are_true() {
 		sh -c 'for i in $(seq 400); do "$0" life 1500000 1; done >/dev/null' "$WORKLOADS/lives"
 	[[ $output == *"samples cover "*"% of the "*" of CPU time"* ]]
 	xperf report | grep -q 'samples cover'
-	run -0 xperf record "$WORKLOADS/lockstep" plain 0.3
-	[[ $output != *"samples cover"* ]]
+	# The warning is right for a run that the host has stalled.
+	for _ in {1..5}; do
+		run -0 xperf record "$WORKLOADS/lockstep" plain 0.3
+		[[ $output == *"samples cover"* ]] || return 0
+	done
+	false
 }
 
 @test "kernel time keeps its share after a spell without any" {

@@ -8,7 +8,8 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
+
+#include "budget.h"
 
 #define X8(v)                          \
 	{                              \
@@ -68,7 +69,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
 		if (argc > 1 && strcmp(argv[1], cases[i].name))
 			continue;
-		for (clock_t end = clock() + CLOCKS_PER_SEC * 3 / 10; clock() < end;)
+		for_cpu_seconds(0.3)
 			cases[i].run();
 		ran++;
 	}

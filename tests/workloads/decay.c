@@ -4,7 +4,8 @@
  */
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "budget.h"
 
 typedef float floats __attribute__((vector_size(32)));
 
@@ -25,7 +26,7 @@ int main(int argc, char **argv)
 	int silent = (argc > 1 && !strcmp(argv[1], "silent")) || (rank && !strcmp(rank, "1"));
 
 	filter(1);
-	while (clock() < CLOCKS_PER_SEC * 3 / 10)
+	for_cpu_seconds(0.3)
 		filter(!silent);
 	return 0;
 }

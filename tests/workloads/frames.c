@@ -13,17 +13,15 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "budget.h"
+
+#define SECONDS 0.125
 #define INLINE static inline __attribute__((always_inline))
 #define FRAME __attribute__((noinline, used))
 /* Keeps the call before it from becoming a jump. */
 #define STAY() asm volatile("")
 
 static volatile unsigned long sink;
-
-static int has_time_left(void)
-{
-	return clock() < CLOCKS_PER_SEC / 8;
-}
 
 INLINE void innermost(void)
 {
@@ -39,7 +37,7 @@ INLINE void inner(void)
 
 static FRAME void spin(void)
 {
-	while (has_time_left())
+	for_cpu_seconds(SECONDS)
 		inner(); /* the call of inner */
 }
 
@@ -92,14 +90,14 @@ static FRAME void call_library(void)
 {
 	const char *volatile empty = "";
 
-	while (has_time_left())
+	for_cpu_seconds(SECONDS)
 		for (int i = 0; i < 1000000; i++)
 			sink = strlen(empty) + (getenv(empty) != NULL);
 }
 
 static FRAME void call_vdso(void)
 {
-	while (has_time_left())
+	for_cpu_seconds(SECONDS)
 		for (int i = 0; i < 1000000; i++)
 			sink = time(NULL);
 }

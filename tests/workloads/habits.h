@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "budget.h"
+
 struct habit {
 	const char *name;
 	void (*run)(void);
@@ -16,15 +18,9 @@ static char **arguments;
 /* Long enough to be sampled, in user mode. */
 static inline void burn(int milliseconds)
 {
-	struct timespec start, now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-	do {
+	for_cpu_seconds(milliseconds / 1000.0)
 		for (volatile int i = 0; i < 20000; i++)
 			;
-		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	} while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 <
-		 milliseconds);
 }
 
 #define HABIT(name)         \

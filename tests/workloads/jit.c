@@ -11,6 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "budget.h"
+
 /* push %rbp; mov %rsp, %rbp; 1: dec %edi; jnz 1b; pop %rbp; ret */
 static const char code[] = "\x55\x48\x89\xe5\xff\xcf\x75\xfc\x5d\xc3";
 
@@ -29,7 +31,7 @@ static void tell_jitdump(FILE *dump, const char *name, void *address, uint64_t i
 
 static __attribute__((noinline)) void run(void (*function)(unsigned int))
 {
-	for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;)
+	for_cpu_seconds(0.1)
 		function(1000000);
 }
 

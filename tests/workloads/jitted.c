@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
+
+#include "budget.h"
 
 extern const char loop_start[], loop_end[];
 
@@ -27,6 +28,7 @@ int main(int argc, char **argv __attribute__((unused)))
 	void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	void (*loop)(const float *, const float *) = code;
+	unsigned int calls = 0;
 	float tiny[8], one[8];
 
 	if (code == MAP_FAILED) {
@@ -38,7 +40,7 @@ int main(int argc, char **argv __attribute__((unused)))
 		tiny[i] = 1e-41f;
 		one[i] = 1;
 	}
-	for (unsigned int i = 0; clock() < CLOCKS_PER_SEC / 4; i++)
-		loop(argc > 1 && i % 16 ? one : tiny, one);
+	for_cpu_seconds(0.25)
+		loop(argc > 1 && calls++ % 16 ? one : tiny, one);
 	return 0;
 }

@@ -7,7 +7,8 @@
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "budget.h"
 
 #define KERNEL static __attribute__((noinline))
 
@@ -85,7 +86,7 @@ int main(int argc, char **argv)
 		huge[i] = 3e38f;
 	}
 	for (size_t i = 0; i < sizeof(kernels) / sizeof(*kernels); i++) {
-		for (clock_t end = clock() + seconds * CLOCKS_PER_SEC; clock() < end;) {
+		for_cpu_seconds(seconds) {
 			for (int pass = 0; pass < 100; pass++)
 				kernels[i]();
 		}

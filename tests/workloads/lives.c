@@ -12,8 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "budget.h"
 
 #define DEFINE_WORK(name)                                                         \
 	static __attribute__((noinline)) long name(long passes)                   \
@@ -27,14 +28,6 @@
 
 static long count, passes_per_life;
 static int results[2], there[2], back[2];
-
-static long thread_nanoseconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 DEFINE_WORK(short_work)
 DEFINE_WORK(own_work)
@@ -69,11 +62,25 @@ static void run_life(const char *mode, char *program)
 	}
 }
 
+/* By the fastest of a few tries: the host may stall one. */
+static long passes_per_millisecond(void)
+{
+	long most = 0;
+
+	for (int i = 0; i < 4; i++) {
+		long passes = 500000L * 1000000 / other_work(500000);
+
+		if (passes > most)
+			most = passes;
+	}
+	return most;
+}
+
 static void take_turns(char **argv)
 {
 	long own = 0, others = 0, spent;
 
-	passes_per_life = 2000000L * 1000 * atol(argv[3]) / other_work(2000000);
+	passes_per_life = passes_per_millisecond() * atol(argv[3]) / 1000;
 	for (long i = 0; i < count; i++) {
 		run_life(argv[1], argv[0]);
 		if (read(results[0], &spent, sizeof(spent)) != sizeof(spent))

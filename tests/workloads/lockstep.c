@@ -17,8 +17,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "budget.h"
 
 typedef void lockstep_fn(const uint64_t seed[32][8], const uint64_t ones[8], long passes);
 lockstep_fn lockstep_run, lockstep_run_zmm, lockstep_run_zmm_k16;
@@ -57,24 +58,15 @@ LOCKSTEP("_zmm_k16", ALL_32, "vmovdqu64", "%zmm\\n", SET_MASKS("kmovw %eax"));
 
 static lockstep_fn *run_passes = lockstep_run;
 
-static double thread_seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec + now.tv_nsec * 1e-9;
-}
-
 static void *spin(void *seconds)
 {
 	static const uint64_t ones[8] = { 1, 1, 1, 1, 1, 1, 1, 1 };
-	double end = thread_seconds() + *(double *)seconds;
 	uint64_t seed[32][8];
 
 	for (uint64_t n = 0; n < 32; n++)
 		for (uint64_t k = 0; k < 8; k++)
 			seed[n][k] = n << 56 | k << 48;
-	while (thread_seconds() < end)
+	for_cpu_seconds(*(double *)seconds)
 		run_passes(seed, ones, 200000);
 	return NULL;
 }
