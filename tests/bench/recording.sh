@@ -57,7 +57,7 @@ switches() {
 	for pair in process-pair thread-pair; do
 		for ((round = 0; round < ROUNDS; round++)); do
 			switching_time $pair >>$pair.alone
-			switching_time $pair perf record -q -N -e cpu-clock -F 999 >>$pair.perf
+			switching_time $pair perf record -q -N -e cpu-clock -F 999 -o perf.data >>$pair.perf
 			for path in agent ptrace; do
 				switching_time $pair "$XPERF" record -q --capture=$path >>$pair.$path
 			done
@@ -72,17 +72,20 @@ switches() {
 
 # usage: share_of_lives NAME MODE RECORDER...
 share_of_lives() {
-	local truth
+	local took sampled
 
-	truth=$("${@:3}" "$workloads/lives" "$2" 1500 500 2>/dev/null | cut -d ' ' -f 1)
-	row "  $2, $1" "\"%.0f%%\", $("$XPERF" script -q -F period,ip,sym |
-		awk '/short_work/ { sum += $1 } END { printf "%.0f", sum }') / 1e4 / $truth"
+	took=$("${@:3}" "$workloads/lives" "$2" 1500 500 2>/dev/null | cut -d ' ' -f 1)
+	sampled=$("$XPERF" script -q -F period,ip,sym | awk '/short_work/ { sum += $1 } END { print sum / 1e6 }')
+	row "  $2, $1" "\"%.0f%%; %.0f%%\", 100 * $sampled / $(median "$2.alone"), 100 * $sampled / $took"
 }
 
 lives() {
-	echo "sampled share of the true time of 1,500 lives of 0.5 ms (target: 90 to 110%)"
+	echo "sampled time of 1,500 lives of 0.5 ms, against their time unprofiled; and in that run"
 	for mode in threads forks programs; do
-		share_of_lives perf $mode perf record -q -N -e cpu-clock -F 999
+		for _ in 1 2 3; do
+			"$workloads/lives" $mode 1500 500 >>$mode.alone
+		done
+		share_of_lives perf $mode perf record -q -N -e cpu-clock -F 999 -o perf.data
 		for path in agent ptrace; do
 			share_of_lives $path $mode "$XPERF" record --capture=$path
 		done
