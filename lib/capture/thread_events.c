@@ -11,7 +11,7 @@ enum {
 	RING_SIZE_MAX = 128 << 10,
 	SAMPLE_SIZE = 256,
 	CALLCHAIN_SIZE = 1024,
-	/* About what a sample takes; and what a thread runs before it is back in the program. */
+	/* About what a sample takes, and how late a virtual machine delivers a tick. */
 	SHORTEST_PERIOD = 15 * NSEC_PER_USEC,
 	PHASE_TOLERANCE = 32, /* of a period */
 };
@@ -55,7 +55,8 @@ struct error *thread_events_open(struct thread_events *events, struct capture *c
 
 	seed = seed ? seed + 1 : clock_now();
 	if (capture_has_one_clock(capture))
-		first = SHORTEST_PERIOD + random_first_period(capture_clock_period(capture), seed);
+		first = max(random_first_period(capture_clock_period(capture), seed),
+			    (u64)SHORTEST_PERIOD);
 	*events = (struct thread_events){ .phase = { first, first } };
 	TRY(event_set_open_per_thread(&events->set, capture, tid, flags | OPEN_USER_HALF, first));
 	return events->set.nr ? map_ring(events, capture, tid, nr_samples) : NULL;
@@ -69,7 +70,7 @@ bool clock_phase_keeps(struct clock_phase *phase, u64 count, u64 true_period)
 {
 	u64 reach = phase->period / 2;
 
-	while (count >= phase->due + reach)
+	while (count >= phase->due + reach + SHORTEST_PERIOD)
 		phase->due += true_period;
 	if (count + reach < phase->due)
 		return false;

@@ -76,15 +76,12 @@ share_of_lives() {
 
 	took=$("${@:3}" "$workloads/lives" "$2" 1500 500 2>/dev/null | cut -d ' ' -f 1)
 	sampled=$("$XPERF" script -q -F period,ip,sym | awk '/short_work/ { sum += $1 } END { print sum / 1e6 }')
-	row "  $2, $1" "\"%.0f%%; %.0f%%\", 100 * $sampled / $(median "$2.alone"), 100 * $sampled / $took"
+	row "  $2, $1" "\"%.0f%%\", 100 * $sampled / $took"
 }
 
 lives() {
-	echo "sampled time of 1,500 lives of 0.5 ms, against their time unprofiled; and in that run"
+	echo "sampled share of the time of 1,500 lives of 0.5 ms, which includes what their samples cost"
 	for mode in threads forks programs; do
-		for _ in 1 2 3; do
-			"$workloads/lives" $mode 1500 500 >>$mode.alone
-		done
 		share_of_lives perf $mode perf record -q -N -e cpu-clock -F 999 -o perf.data
 		for path in agent ptrace; do
 			share_of_lives $path $mode "$XPERF" record --capture=$path

@@ -37,6 +37,14 @@ TEST(a_short_first_period_yields_one_sample_for_each_true_one)
 	}
 }
 
+TEST(a_short_first_period_counts_although_its_tick_is_late)
+{
+	struct clock_phase phase = { 16000, 16000 };
+
+	assert_true(clock_phase_keeps(&phase, 16000 + 13000, PERIOD));
+	assert_false(clock_phase_keeps(&phase, 2 * 16000 + 13000, PERIOD));
+}
+
 TEST(a_sample_that_was_due_in_the_kernel_is_not_made_up_for)
 {
 	struct clock_phase phase = { 100000, 100000 };
@@ -107,6 +115,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(first_periods_are_spread_evenly_over_the_period),
 		cmocka_unit_test(a_short_first_period_yields_one_sample_for_each_true_one),
+		cmocka_unit_test(a_short_first_period_counts_although_its_tick_is_late),
 		cmocka_unit_test(a_sample_that_was_due_in_the_kernel_is_not_made_up_for),
 		cmocka_unit_test(
 			a_young_clock_replaces_only_its_threads_inherited_samples_in_user_mode),
