@@ -11,8 +11,8 @@ enum {
 	RING_SIZE_MAX = 128 << 10,
 	SAMPLE_SIZE = 256,
 	CALLCHAIN_SIZE = 1024,
-	/* About what a sample takes, and how late a virtual machine delivers a tick. */
-	SHORTEST_PERIOD = 15 * NSEC_PER_USEC,
+	/* A period repeats until the monitor gets a CPU. A shorter one would starve the thread. */
+	SHORTEST_PERIOD = 100 * NSEC_PER_USEC,
 	PHASE_TOLERANCE = 32, /* of a period */
 };
 
@@ -47,17 +47,21 @@ static struct error *map_ring(struct thread_events *events, const struct capture
 	return NULL;
 }
 
+static u64 bearable(u64 period, u64 true_period)
+{
+	return max(period, min(true_period, (u64)SHORTEST_PERIOD));
+}
+
 struct error *thread_events_open(struct thread_events *events, struct capture *capture, pid_t tid,
 				 enum open_flags flags, unsigned int nr_samples)
 {
 	static u64 seed;
-	u64 first = 0;
+	u64 first = 0, period = capture_clock_period(capture);
 
 	seed = seed ? seed + 1 : clock_now();
 	if (capture_has_one_clock(capture))
-		first = max(random_first_period(capture_clock_period(capture), seed),
-			    (u64)SHORTEST_PERIOD);
-	*events = (struct thread_events){ .phase = { first, first } };
+		first = bearable(random_first_period(period, seed), period);
+	*events = (struct thread_events){ .phase = { .period = first, .due = first } };
 	TRY(event_set_open_per_thread(&events->set, capture, tid, flags | OPEN_USER_HALF, first));
 	return events->set.nr ? map_ring(events, capture, tid, nr_samples) : NULL;
 }
@@ -70,7 +74,7 @@ bool clock_phase_keeps(struct clock_phase *phase, u64 count, u64 true_period)
 {
 	u64 reach = phase->period / 2;
 
-	while (count >= phase->due + reach + SHORTEST_PERIOD)
+	while (count >= phase->due + reach + phase->delay)
 		phase->due += true_period;
 	if (count + reach < phase->due)
 		return false;
@@ -87,17 +91,19 @@ static void set_period(const struct thread_events *events, u64 period)
 static void advance_phase(struct thread_events *events, u64 true_period)
 {
 	struct clock_phase *phase = &events->phase;
-	u64 count;
+	u64 start = clock_now(), due = phase->due, count;
 
 	if (read(events->set.items[0].fd, &count, sizeof(count)) < 0)
 		return;
-	while (phase->due < count + SHORTEST_PERIOD / 2)
-		phase->due += true_period;
-	phase->period = phase->due - count;
+	/* Samples up to that count may still be in the ring, so what is due for them stays. */
+	while (due <= count)
+		due += true_period;
+	phase->period = bearable(due - count, true_period);
 	if (events->samples >= YOUNG_SAMPLES ||
 	    labs((long)(true_period - phase->period)) < (long)true_period / PHASE_TOLERANCE)
 		phase->period = 0;
 	set_period(events, phase->period ?: true_period);
+	phase->delay = min(clock_now() - start, true_period / 2);
 }
 
 struct drain {

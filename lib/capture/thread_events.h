@@ -12,6 +12,7 @@ enum {
 struct clock_phase {
 	u64 period; /* what it is set to; 0 once that is the true one */
 	u64 due;    /* of the next sample */
+	u64 delay;  /* how long it took to set the period: its ticks may come so much later */
 };
 
 /* All zeros is closed. */

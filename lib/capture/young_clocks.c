@@ -4,9 +4,11 @@
 #include "lib/capture/poller.h"
 #include "lib/capture/short_life.h"
 
-/* A thread that sleeps stays young, and its clock takes a descriptor and locked memory. */
 enum {
-	MAX_CLOCKS = 64
+	/* A thread that sleeps stays young, and its clock takes a descriptor and locked memory. */
+	MAX_CLOCKS = 64,
+	/* A short first period may repeat for a scheduler's time slice before the monitor runs. */
+	RING_SAMPLES = 64,
 };
 
 static struct young_clock *find_clock(const struct young_clocks *clocks, pid_t tid)
@@ -46,7 +48,7 @@ void young_clock_start(struct young_clocks *clocks, pid_t pid, pid_t tid, enum o
 		return;
 	if (clocks->nr == MAX_CLOCKS)
 		end_clock(clocks, clocks->items);
-	err = thread_events_open(&clock.events, capture, tid, flags | OPEN_WAKES, YOUNG_SAMPLES);
+	err = thread_events_open(&clock.events, capture, tid, flags | OPEN_WAKES, RING_SAMPLES);
 	if (err || !clock.events.set.nr ||
 	    !poller_add(clocks->poller, clock.events.set.items[0].fd, POLL_YOUNG_CLOCK, tid) ||
 	    (err = vector_append(clocks, clock))) {

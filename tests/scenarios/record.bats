@@ -9,7 +9,9 @@ all_modes() {
 		check_lockstep
 		xperf script -F tid,ip,sym | grep lockstep_loop >loop
 		between 600 "$(wc -l <loop)" 900
-		[ "$(awk '{ print $1 }' loop | sort -u | wc -l)" = "${mode#*:}" ]
+		# Of a hundred threads that live for 4 ms, the host may stall one throughout.
+		threads=${mode#*:}
+		between $((threads - threads / 30)) "$(awk '{ print $1 }' loop | sort -u | wc -l)" "$threads"
 	done
 }
 

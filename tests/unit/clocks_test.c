@@ -28,7 +28,7 @@ TEST(first_periods_are_spread_evenly_over_the_period)
 TEST(a_short_first_period_yields_one_sample_for_each_true_one)
 {
 	for (u64 first = 15000; first < PERIOD; first += 7919) {
-		struct clock_phase phase = { first, first };
+		struct clock_phase phase = { .period = first, .due = first };
 		u64 kept = 0, count = first;
 
 		for (; count < 20 * (u64)PERIOD; count += first)
@@ -37,17 +37,17 @@ TEST(a_short_first_period_yields_one_sample_for_each_true_one)
 	}
 }
 
-TEST(a_short_first_period_counts_although_its_tick_is_late)
+TEST(a_tick_counts_although_its_period_was_set_late)
 {
-	struct clock_phase phase = { 16000, 16000 };
+	struct clock_phase phase = { .period = 100000, .due = PERIOD, .delay = 140000 };
 
-	assert_true(clock_phase_keeps(&phase, 16000 + 13000, PERIOD));
-	assert_false(clock_phase_keeps(&phase, 2 * 16000 + 13000, PERIOD));
+	assert_true(clock_phase_keeps(&phase, PERIOD + 150000, PERIOD));
+	assert_false(clock_phase_keeps(&phase, PERIOD + 250000, PERIOD));
 }
 
 TEST(a_sample_that_was_due_in_the_kernel_is_not_made_up_for)
 {
-	struct clock_phase phase = { 100000, 100000 };
+	struct clock_phase phase = { .period = 100000, .due = 100000 };
 
 	for (u64 count = 200000; count <= PERIOD; count += 100000)
 		assert_false(clock_phase_keeps(&phase, count, PERIOD));
@@ -115,7 +115,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(first_periods_are_spread_evenly_over_the_period),
 		cmocka_unit_test(a_short_first_period_yields_one_sample_for_each_true_one),
-		cmocka_unit_test(a_short_first_period_counts_although_its_tick_is_late),
+		cmocka_unit_test(a_tick_counts_although_its_period_was_set_late),
 		cmocka_unit_test(a_sample_that_was_due_in_the_kernel_is_not_made_up_for),
 		cmocka_unit_test(
 			a_young_clock_replaces_only_its_threads_inherited_samples_in_user_mode),
