@@ -5,11 +5,13 @@
  */
 #pragma once
 
-#include "lib/base/util.h"
+#include "lib/base/clock.h"
 
 enum {
 	/* A thread that has had so many samples has little to lose: half a period is 3%. */
-	YOUNG_SAMPLES = 16
+	YOUNG_SAMPLES = 16,
+	/* A first period repeats until the monitor gets a CPU. A shorter one starves the thread. */
+	SHORTEST_PERIOD = 100 * NSEC_PER_USEC,
 };
 
 /* From 1 to @period. Seeds that count up, or times, give periods that are spread evenly. */

@@ -11,8 +11,6 @@ enum {
 	RING_SIZE_MAX = 128 << 10,
 	SAMPLE_SIZE = 256,
 	CALLCHAIN_SIZE = 1024,
-	/* A period repeats until the monitor gets a CPU. A shorter one would starve the thread. */
-	SHORTEST_PERIOD = 100 * NSEC_PER_USEC,
 	PHASE_TOLERANCE = 32, /* of a period */
 };
 

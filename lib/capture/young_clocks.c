@@ -46,6 +46,9 @@ void young_clock_start(struct young_clocks *clocks, pid_t pid, pid_t tid, enum o
 	if (!capture_has_perf_events(capture) || !capture_has_one_clock(capture) ||
 	    find_clock(clocks, tid))
 		return;
+	/* At such a rate, a second clock would cost a life more than the half period it loses. */
+	if (capture_clock_period(capture) <= 2 * SHORTEST_PERIOD)
+		return;
 	if (clocks->nr == MAX_CLOCKS)
 		end_clock(clocks, clocks->items);
 	err = thread_events_open(&clock.events, capture, tid, flags | OPEN_WAKES, RING_SAMPLES);
