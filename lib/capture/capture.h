@@ -123,10 +123,19 @@ static inline bool capture_has_perf_events(const struct capture *capture)
 	return capture->plan->path != CAPTURE_TIMER;
 }
 
+/* NULL if no event is a clock. */
+static inline const struct event *capture_first_clock(const struct capture *capture)
+{
+	vector_for_each(event, &capture->plan->events) {
+		if (event_attr_is_clock(&event->attr))
+			return event;
+	}
+	return NULL;
+}
+
 static inline bool capture_has_one_clock(const struct capture *capture)
 {
-	return capture->plan->events.nr == 1 &&
-	       event_attr_is_clock(&capture->plan->events.items[0].attr);
+	return capture->plan->events.nr == 1 && capture_first_clock(capture);
 }
 
 /* The nanoseconds between samples of a clock event. */

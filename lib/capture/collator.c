@@ -284,7 +284,8 @@ static void write_sample(struct collator *collator, struct sample *sample, size_
 	totals->user_samples += sample_in_user_mode(sample) && event_can_signal(attr);
 	totals->joined_samples += !!state;
 	totals->gaps.unread_operands += state && state->lacks_decoder;
-	totals->gaps.sampled_time += !event && event_attr_is_clock(attr) ? sample->period : 0;
+	if (collator->capture->plan->events.items + event == capture_first_clock(collator->capture))
+		totals->gaps.sampled_time += sample->period;
 	if (attr->simd.enabled && !event_attr_is_clock(attr) && !sample->trap_flags) {
 		totals->other_samples++;
 		totals->other_joined += !!state;

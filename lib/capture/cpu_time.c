@@ -20,17 +20,18 @@ static u64 scheduler_tick(void)
 u64 cpu_time_to_cover(const struct capture *capture, const struct workload *workload,
 		      u64 sampled_time)
 {
-	const struct perf_event_attr *attr = &capture->plan->events.items[0].attr.perf;
+	const struct event *clock = capture_first_clock(capture);
 	u64 user = nanoseconds_of(workload->usage.ru_utime);
 	u64 total = user + nanoseconds_of(workload->usage.ru_stime), doubt = 0, time = total;
 
-	if (capture->target->kind != TARGET_COMMAND || !capture_has_one_clock(capture) ||
-	    attr->exclude_user)
+	if (capture->target->kind != TARGET_COMMAND || !clock || clock->attr.perf.exclude_user)
 		return 0;
 	/* The kernel splits the time by its ticks, and calls a life that none has hit user time. */
-	if (attr->exclude_kernel || !capture_has_perf_events(capture)) {
+	if (clock->attr.perf.exclude_kernel || !capture_has_perf_events(capture)) {
 		time = user;
 		doubt = max(capture->counters->processes, 1) * scheduler_tick() / 2;
+		/* Even a life that is all fork and exit spends more than the rest in user mode. */
+		doubt = min(doubt, time * 2 / 3);
 	}
 	/* Four standard deviations of whatever is counted by ticks. */
 	if (doubt || capture->agent_signals == SIGNALS_OF_TIMERS)

@@ -141,7 +141,7 @@ static struct error *prepare_agent(struct capture *capture, pid_t workload)
 {
 	struct error *err;
 
-	if (!capture_in_user_space(capture) || capture->plan->path == CAPTURE_PTRACE ||
+	if (!capture_in_user_space(capture) || capture->plan->shuns_agent ||
 	    capture->target->kind != TARGET_COMMAND)
 		return NULL;
 	err = create_agent(capture, workload);

@@ -72,6 +72,12 @@ static inline size_t snapshot_capacity(const struct snapshot_shape *shape)
 		     64);
 }
 
+/* SYSCALL leaves the address of the next instruction in RCX. */
+static inline bool snapshot_is_at_return_from_call(const struct snapshot *snapshot)
+{
+	return snapshot->gprs[X86_CX] == snapshot->gprs[X86_IP];
+}
+
 static inline size_t snapshot_size(const struct snapshot *snapshot)
 {
 	return ALIGN(snapshot_stack_offset(snapshot->state.vector_qwords) + snapshot->stack_size,

@@ -130,10 +130,15 @@ const struct snapshot *tracee_timer_snapshot(struct tracee *tracee, struct trace
 		period = cpu_time - tracee->sampled_cpu_time >= period / 2 ?
 				 cpu_time - tracee->sampled_cpu_time :
 				 0;
+	/* That includes its time in the kernel. */
+	period = min(period, tracee->user_rounds);
 	snapshot = period ? sample_by_snapshot(tracee, sampler, period) : NULL;
 	if (!snapshot)
 		return NULL;
 	tracee->sampled_cpu_time = cpu_time;
+	tracee->user_rounds = 0;
+	if (snapshot_is_at_return_from_call(snapshot))
+		return NULL;
 	snprintf(snapshot->name, sizeof(snapshot->name), "%s",
 		 proc_thread_name(&text, tracee->tid));
 	return snapshot;

@@ -27,6 +27,7 @@ struct tracee {
 	/* Where there are no perf events. */
 	bool has_stopped; /* only from then on is in_syscall known */
 	u64 sampled_cpu_time;
+	u64 user_rounds; /* since then, the length of the rounds that found it in user mode */
 };
 
 /* What all of a tracer's snapshots are made with. */

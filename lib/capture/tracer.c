@@ -41,7 +41,7 @@ struct tracer {
 	struct traced_process_map processes; /* those with sampled threads */
 	struct stop_forecast forecast;
 	u64 next_tick;
-	u64 next_round;
+	u64 last_round, next_round;
 	bool finishing;
 	bool warned;
 };
@@ -321,8 +321,8 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 	switch (kind) {
 	case STOP_SAMPLE:
 		snapshot = tracee_snapshot(tracee, &tracer->sampler);
-		/* The signal can lag behind the sample, into a call. That leaves the IP in RCX. */
-		if (snapshot && snapshot->gprs[X86_CX] == snapshot->gprs[X86_IP])
+		/* The signal can lag behind the sample, into a call. */
+		if (snapshot && snapshot_is_at_return_from_call(snapshot))
 			wait_stopped(&tracee->wait, tracee->pid, tid, 0);
 		break;
 	case STOP_SIGNAL:
@@ -413,15 +413,17 @@ static bool is_in_user_mode(const struct tracee *tracee)
 }
 
 /* Without perf events, a round stops each thread that is known to be in user mode. */
-static void start_round(struct tracer *tracer, struct tracee *tracee)
+static void start_round(struct tracer *tracer, struct tracee *tracee, u64 length)
 {
 	if (tracee->muted &&
 	    !traced_process_map_find(&tracer->processes, tracee->pid)->sigcont_time)
 		tracee_set_muted(tracee, false);
-	if (capture_has_perf_events(tracer->capture))
+	if (capture_has_perf_events(tracer->capture)) {
 		thread_events_drain(&tracee->events, tracer->capture);
-	else if (tracee->role == TRACEE_SAMPLED && is_in_user_mode(tracee))
+	} else if (tracee->role == TRACEE_SAMPLED && is_in_user_mode(tracee)) {
+		tracee->user_rounds += length;
 		interrupt(tracer, tracee);
+	}
 }
 
 static void review_sigconts(struct tracer *tracer, u64 now)
@@ -440,12 +442,14 @@ static u64 run_timers(struct tracer *tracer, u64 now)
 {
 	const struct capture *capture = tracer->capture;
 	bool round_is_due = now >= tracer->next_round;
+	u64 round_length = now - tracer->last_round;
 
 	if (!tracer->threads.nr)
 		return NO_DEADLINE;
 	if (now < tracer->next_tick)
 		return tracer->next_tick;
 	if (round_is_due) {
+		tracer->last_round = now;
 		tracer->next_round =
 			now + (capture_has_perf_events(capture) ? DRAIN_INTERVAL :
 								  capture_clock_period(capture));
@@ -457,7 +461,7 @@ static u64 run_timers(struct tracer *tracer, u64 now)
 		u64 deadline = wait_deadline(&tracee->wait);
 
 		if (round_is_due)
-			start_round(tracer, tracee);
+			start_round(tracer, tracee, round_length);
 		if (deadline && deadline <= now)
 			interrupt(tracer, tracee);
 		else if (deadline)

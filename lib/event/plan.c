@@ -362,6 +362,7 @@ static struct error *make_plan(struct plan *plan, const struct plan_request *req
 {
 	struct planner planner = { .request = request, .plan = plan };
 
+	plan->shuns_agent = request->path == CAPTURE_PTRACE;
 	TRY(plan_request_check(request));
 	TRY(parse_regs(&planner));
 	vector_for_each(text, &request->events)

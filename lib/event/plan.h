@@ -44,6 +44,7 @@ struct plan {
 	 * opened.
 	 */
 	enum capture_path path;
+	bool shuns_agent; /* --capture=ptrace, which also holds for CAPTURE_TIMER */
 	/*
 	 * Each attr is what the file will say: the event, its rate, sample_type, registers and SIMD
 	 * masks. Capture adds how it is opened (inherit, side-band records, clock, wakeups), and on

@@ -142,6 +142,12 @@ all_modes() {
 	done
 }
 
+@test "where perf events are refused, --capture=ptrace still keeps the agent out" {
+	tracer='$1 == "TracerPid:" { print $2 }'
+	[ "$("$WORKLOADS/refuse" perf_event_open "$XPERF" record -q --capture=ptrace awk "$tracer" /proc/self/status)" -gt 0 ]
+	[ "$("$WORKLOADS/refuse" perf_event_open "$XPERF" record -q awk "$tracer" /proc/self/status)" = 0 ]
+}
+
 @test "where perf events are refused, call graphs and attaching work" {
 	"$WORKLOADS/refuse" perf_event_open "$XPERF" record --call-graph dwarf "$WORKLOADS/lockstep" plain 0.2
 	xperf report --folded | grep -q 'main;spin;lockstep_loop'

@@ -39,11 +39,21 @@ shares_are_true() {
 	between $((others / 5)) "$(sampled short_work)" $((others * 2))
 }
 
+@test "timers under ptrace do not take a system call's time for its caller's" {
+	"$WORKLOADS/refuse" perf_event_open "$XPERF" record -q --capture=ptrace "$WORKLOADS/lives" threads 600 500 >truth
+	read -r others own <truth
+	between 0 "$(sampled ' (_*clone|start_thread|.*futex|.*read|.*write)')" $(((others + own) / 5))
+	between $((own / 5)) "$(sampled own_work)" $((own * 2))
+}
+
 @test "time that no sample covers is told of" {
-	run -0 xperf record --no-regs -F 100 taskset -c "$(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" \
-		sh -c 'for i in $(seq 400); do "$0" life 1500000 1; done >/dev/null' "$WORKLOADS/lives"
-	[[ $output == *"samples cover "*"% of the "*" of CPU time"* ]]
-	xperf report | grep -q 'samples cover'
+	cpu=$(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	for events in cpu-clock page-faults,cpu-clock; do
+		run -0 xperf record -e $events --no-regs -F 100 taskset -c "$cpu" \
+			sh -c 'for i in $(seq 400); do "$0" life 1500000 1; done >/dev/null' "$WORKLOADS/lives"
+		[[ $output == *"samples cover "*"% of the "*" of CPU time"* ]]
+		xperf report | grep -q 'samples cover'
+	done
 	# The warning is right for a run that the host has stalled.
 	for _ in {1..5}; do
 		run -0 xperf record "$WORKLOADS/lockstep" plain 0.3

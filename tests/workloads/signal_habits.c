@@ -1,6 +1,7 @@
 /* What programs do with signals, the ones that xperf uses above all. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
@@ -281,6 +282,21 @@ static void waits_after_every_way_to_block(void)
 	wait_unblocked(0);
 }
 
+static void sets_its_mask_by_system_call(void)
+{
+	uint64_t all = ~0ull, before, blocked;
+	sigset_t seen;
+
+	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before, sizeof(all));
+	wait_unblocked(0);
+	printf("probe: %ld\n", syscall(SYS_rt_sigprocmask, ~0, 8, NULL, sizeof(all)));
+	sigprocmask(SIG_BLOCK, NULL, &seen);
+	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, &blocked, sizeof(all));
+	printf("blocked: %d, %" PRIx64 "\n", sigismember(&seen, SIGTRAP), blocked);
+	sigprocmask(SIG_BLOCK, NULL, &seen);
+	printf("and then: %d\n", sigismember(&seen, SIGTRAP));
+}
+
 static void use_much_stack(int signal)
 {
 	volatile char large[1 << 20];
@@ -397,6 +413,7 @@ int main(__attribute__((unused)) int argc, char **argv)
 		HABIT(times_out_among_ignored_signals),
 		HABIT(is_interrupted_by_its_alarm),
 		HABIT(waits_after_every_way_to_block),
+		HABIT(sets_its_mask_by_system_call),
 		HABIT(asks_for_an_alternate_stack_that_it_lacks),
 		HABIT(starts_a_c11_thread),
 		HABIT(stops_and_continues_a_child),

@@ -106,6 +106,7 @@ void main_thread_give_way(ucontext_t *context);
 /* masks.c */
 u64 change_real_mask(int how, u64 signals);
 u64 masks_believed(void);
+long masks_change_by_system_call(const long *args);
 u64 masks_believed_given(u64 real);
 void masks_start_thread(u64 believed_blocked);
 

@@ -118,6 +118,18 @@ WRAPPER int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 	return errnum ? -1 : 0;
 }
 
+/* Only the kernel may look at the sets: programs pass bad ones, to probe an address. */
+long masks_change_by_system_call(const long *args)
+{
+	u64 held = change_real_mask(SIG_BLOCK, masks_believed()) & agent.own_signals;
+	long result = raw_syscall(SYS_rt_sigprocmask, args[0], args[1], args[2], args[3]);
+	u64 real = change_real_mask(SIG_BLOCK, 0), believed = real & agent.own_signals & ~held;
+
+	*callers_mask() = (struct believed_mask){ believed, real & BLOCKABLE & ~agent.own_signals };
+	change_real_mask(SIG_UNBLOCK, believed);
+	return result;
+}
+
 WRAPPER int sigsuspend(const sigset_t *set)
 {
 	struct believed_mask before = thread_mask;
