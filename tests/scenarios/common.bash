@@ -27,6 +27,10 @@ need_root() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
 }
 
+first_allowed_cpu() {
+	awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status
+}
+
 # Runs Python code that writes a recording with the functions of perf_data.py.
 build_recording() {
 	PYTHONPATH=$TOP/tests/scenarios python3 -B -c "from perf_data import *"$'\n'"$1"

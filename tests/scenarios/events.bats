@@ -126,7 +126,7 @@ refuses() {
 
 @test "-a and -C sample whole CPUs" {
 	need_root
-	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	cpu=$(first_allowed_cpu)
 	xperf record -C "$cpu" --intr-regs=AX,IP -- taskset -c "$cpu" "${SPIN[@]}"
 	[ "$(xperf script -F cpu | sort -u | xargs)" = "$(printf '[%03d]' "$cpu")" ]
 	xperf script -F comm,iregs | grep -q 'awk .*AX:0x.*IP:0x'

@@ -28,7 +28,7 @@ shares_are_true() {
 }
 
 @test "short threads that follow each other on one CPU get their share" {
-	cpu=$(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	cpu=$(first_allowed_cpu)
 	shares_are_true taskset -c "$cpu" "$XPERF" record -q -F 500 "$WORKLOADS/lives" threads 400 600
 }
 
@@ -49,7 +49,7 @@ shares_are_true() {
 }
 
 @test "time that no sample covers is told of" {
-	cpu=$(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	cpu=$(first_allowed_cpu)
 	for events in cpu-clock page-faults,cpu-clock; do
 		run -0 xperf record -e $events --no-regs -F 100 taskset -c "$cpu" \
 			sh -c 'for i in $(seq 400); do "$0" life 1500000 1; done >/dev/null' "$WORKLOADS/lives"

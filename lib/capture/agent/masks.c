@@ -39,6 +39,11 @@ static struct believed_mask *callers_mask(void)
 	return &vfork_mask;
 }
 
+static struct believed_mask believe(u64 blocked, u64 real)
+{
+	return (struct believed_mask){ blocked, real & BLOCKABLE & ~agent.own_signals };
+}
+
 static u64 believed_given(struct believed_mask mask, u64 real)
 {
 	return (real & mask.along_with) == mask.along_with ? mask.blocked : 0;
@@ -60,8 +65,7 @@ void masks_start_thread(u64 believed_blocked)
 {
 	u64 real = change_real_mask(SIG_UNBLOCK, agent.own_signals);
 
-	thread_mask = (struct believed_mask){ believed_blocked | (real & agent.own_signals),
-					      real & BLOCKABLE & ~agent.own_signals };
+	thread_mask = believe(believed_blocked | (real & agent.own_signals), real);
 }
 
 static u64 apply_change(int how, u64 mask, u64 signals)
@@ -99,11 +103,8 @@ WRAPPER int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 		return errnum;
 	}
 	believed = believed_given(before, *signal_bits(&real_old));
-	*mask = (struct believed_mask){
-		apply_change(how, believed, own),
-		apply_change(how, *signal_bits(&real_old), *signal_bits(&real_set)) & BLOCKABLE &
-			~agent.own_signals,
-	};
+	*mask = believe(apply_change(how, believed, own),
+			apply_change(how, *signal_bits(&real_old), *signal_bits(&real_set)));
 	if (old)
 		*signal_bits(old) = *signal_bits(&real_old) | believed;
 	return 0;
@@ -125,7 +126,7 @@ long masks_change_by_system_call(const long *args)
 	long result = raw_syscall(SYS_rt_sigprocmask, args[0], args[1], args[2], args[3]);
 	u64 real = change_real_mask(SIG_BLOCK, 0), believed = real & agent.own_signals & ~held;
 
-	*callers_mask() = (struct believed_mask){ believed, real & BLOCKABLE & ~agent.own_signals };
+	*callers_mask() = believe(believed, real);
 	change_real_mask(SIG_UNBLOCK, believed);
 	return result;
 }
