@@ -34,7 +34,7 @@ WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wshadow $(if $(WERROR),-Werror)
 XPERF_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(MODULE_NAMES) 2>/dev/null) -lZydis -liberty -lpfm -lm
 
-LIB_SOURCES := $(wildcard lib/*/*.c arch/*.c arch/*/*.c)
+LIB_SOURCES := $(filter-out lib/capture/agent/%,$(sort $(shell find arch lib -name "*.c")))
 CMD_SOURCES := perf-simd.c $(wildcard cmd/*.c)
 objects = $(patsubst %.c,$(O)/%.o,$(1))
 link = $(CC) $(XPERF_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
@@ -56,12 +56,12 @@ $(O)/%.o: %.c | $(O)/libraries-found
 	@mkdir -p $(@D)
 	$(CC) $(XPERF_CPPFLAGS) $(XPERF_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(O)/lib/render/report_html.o: $(wildcard lib/render/page/*)
+$(O)/lib/render/page/report_html.o: $(wildcard $(addprefix lib/render/page/*.,html css js))
 
 # The agent runs inside other programs: no sanitizers, no user's flags, no calls that it does not
 # spell out, and all symbols bound before the first signal.
 AGENT_SOURCES := $(wildcard lib/capture/agent/*.c) lib/capture/snapshot.c lib/capture/operand_cache.c \
-		 lib/capture/program_path.c arch/x86/xsave.c arch/x86/operand.c arch/x86/signal_return.c
+		 lib/capture/workload/path_search.c arch/x86/xsave.c arch/x86/operand.c arch/x86/signal_return.c
 AGENT_CFLAGS := -std=gnu11 -O2 -fPIC -fvisibility=hidden -ffreestanding -fno-omit-frame-pointer \
 		-U_FORTIFY_SOURCE $(WARNINGS)
 ZYDIS_SONAME = $(shell objdump -p "$$($(CC) -print-file-name=libZydis.so)" | awk '/SONAME/ { print $$2 }')
@@ -74,7 +74,7 @@ $(O)/agent/%.o: %.c | $(O)/libraries-found
 $(O)/agent.so: $(patsubst %.c,$(O)/agent/%.o,$(AGENT_SOURCES))
 	$(CC) -shared -pthread -s -Wl,-z,now,-z,defs,-Bsymbolic -o $@ $^ -ldl
 
-$(O)/lib/capture/agent_host.o: $(O)/agent.so
+$(O)/lib/capture/monitor/agent_host.o: $(O)/agent.so
 
 $(O)/libraries-found:
 	@missing=; \

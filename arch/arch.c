@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "lib/event/attr.h"
+#include "lib/perf/attr.h"
 
 static const struct arch arch_unknown = { .name = "unknown" };
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/event/reg_set.h"
+#include "lib/perf/reg_set.h"
 
 struct reg_alias {
 	const char *name;

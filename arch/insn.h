@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/lane.h"
-#include "lib/data/sample.h"
+#include "lib/perf/sample.h"
 
 enum insn_kind {
 	INSN_PLAIN,   /* uses no vector register */

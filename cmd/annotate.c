@@ -1,7 +1,7 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
-#include "lib/render/annotation.h"
+#include "lib/render/text/annotation_text.h"
 
 enum {
 	MAX_FUNCTIONS = 10,  /* unless some are named */

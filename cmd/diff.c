@@ -1,5 +1,5 @@
 /* xperf diff: what changed between a fast run and a slow one. */
-#include "lib/render/diff.h"
+#include "lib/render/text/diff_text.h"
 
 #include "cmd/command.h"
 #include "cmd/output.h"

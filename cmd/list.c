@@ -28,7 +28,7 @@ static const struct topic {
 	[NR_EVENT_KINDS] = { "regs", "registers", NULL },
 };
 
-struct listing {
+struct list_command {
 	struct pmu_list pmus;
 	const struct pmu_model *model; /* of --pmu: list what it has, not what opens here */
 	struct probe probe;
@@ -38,7 +38,7 @@ struct listing {
 	struct buffer out;
 };
 
-static void listing_deinit(struct listing *listing)
+static void listing_deinit(struct list_command *listing)
 {
 	pmu_list_deinit(&listing->pmus);
 	buffer_deinit(&listing->out);
@@ -50,7 +50,7 @@ static bool matches(const char *pattern, const char *name)
 	       (!pattern || strcasestr(name, pattern) || !fnmatch(pattern, name, FNM_CASEFOLD));
 }
 
-static bool is_available(struct listing *listing, const struct catalog_entry *entry)
+static bool is_available(struct list_command *listing, const struct catalog_entry *entry)
 {
 	const struct pmu *core = listing->pmus.nr_core ? listing->pmus.items : NULL;
 	struct event event = { .name = (char *)entry->name, .pmu = core };
@@ -69,7 +69,7 @@ static bool is_available(struct listing *listing, const struct catalog_entry *en
 
 static void list_entry(const struct catalog_entry *entry, void *context)
 {
-	struct listing *listing = context;
+	struct list_command *listing = context;
 	struct buffer *out = &listing->out;
 	size_t start = out->size;
 
@@ -86,7 +86,7 @@ static void list_entry(const struct catalog_entry *entry, void *context)
 	listing->nr_listed++;
 }
 
-static void list_syntax(struct listing *listing)
+static void list_syntax(struct list_command *listing)
 {
 	static const char *const forms[][2] = {
 		{ "rNNN", "Raw hardware event" },
@@ -99,7 +99,7 @@ static void list_syntax(struct listing *listing)
 }
 
 /* @word is a topic, a part of a name, a glob, or NULL for everything. */
-static struct error *list_word(struct listing *listing, const char *word)
+static struct error *list_word(struct list_command *listing, const char *word)
 {
 	u64 shown = word ? ALL_EVENT_KINDS : ALL_EVENT_KINDS | SHOW_PATHS;
 	struct error *err;
@@ -134,7 +134,7 @@ static struct error *list_word(struct listing *listing, const char *word)
 	return NULL;
 }
 
-static struct error *list(struct listing *listing, char **words)
+static struct error *list(struct list_command *listing, char **words)
 {
 	struct error *err = listing->model ? NULL : probe_init(&listing->probe, false);
 
@@ -151,7 +151,7 @@ static struct error *list(struct listing *listing, char **words)
 	return NULL;
 }
 
-static struct error *explain(struct listing *listing, char **texts)
+static struct error *explain(struct list_command *listing, char **texts)
 {
 	__cleanup_event_list struct event_list events = {};
 
@@ -163,7 +163,7 @@ static struct error *explain(struct listing *listing, char **texts)
 	return explain_events(&events, &listing->out);
 }
 
-static struct error *imitate(struct listing *listing, const char *name)
+static struct error *imitate(struct list_command *listing, const char *name)
 {
 	__cleanup_buffer struct buffer names = {};
 
@@ -179,7 +179,7 @@ static struct error *imitate(struct listing *listing, const char *name)
 
 int cmd_list(int argc, char **argv)
 {
-	__cleanup(listing_deinit) struct listing listing = {};
+	__cleanup(listing_deinit) struct list_command listing = {};
 	const char *pmu = NULL, *explained = NULL;
 	const struct option_spec options[] = {
 		OPT_STRING(0, "pmu", "NAME", &pmu, "act as if the CPU had this PMU: tremont or p4"),

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "cmd/options.h"
-#include "lib/render/style.h"
+#include "lib/render/text/style.h"
 
 option_fn option_set_color, option_no_pager;
 

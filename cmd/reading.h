@@ -12,8 +12,8 @@
 #pragma once
 
 #include "cmd/options.h"
-#include "lib/analysis/session.h"
 #include "lib/base/file_id.h"
+#include "lib/session/session.h"
 
 struct reading {
 	VECTOR(const char *) inputs; /* each -i */

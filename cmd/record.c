@@ -6,12 +6,13 @@
 #include <zstd.h>
 
 #include "arch/arch.h"
+#include "arch/reg_list.h"
 #include "cmd/command.h"
 #include "cmd/options.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
-#include "lib/capture/recorder.h"
+#include "lib/capture/recorder/recorder.h"
 #include "lib/data/gaps.h"
 
 enum {
@@ -25,7 +26,7 @@ enum {
 	ENOUGH_SAMPLES = 50,
 };
 
-struct record {
+struct record_command {
 	struct plan_request request;
 	const char *output_name;
 	const char *pids, *tids, *cpus;
@@ -152,7 +153,7 @@ static struct error *add_traps(const struct option_spec *option, const char *arg
 			error_new(ERROR_USAGE, "--trap names no exception; try --trap=invalid");
 }
 
-static char **parse_record_options(struct record *record, int argc, char **argv)
+static char **parse_record_options(struct record_command *record, int argc, char **argv)
 {
 	struct plan_request *request = &record->request;
 	const struct option_spec options[] = {
@@ -221,7 +222,7 @@ static struct error *parse_ids(const char *list, struct capture_target *target)
 	return target->ids.nr ? NULL : error_new(ERROR_USAGE, "'%s' names no %s", list, what);
 }
 
-static struct error *choose_target(struct record *record, char **command)
+static struct error *choose_target(struct record_command *record, char **command)
 {
 	struct capture_target *target = &record->target;
 	bool by_cpu = record->all_cpus || record->cpus;
@@ -257,7 +258,7 @@ static struct error *list_registers(void)
 	return buffer_error(&text);
 }
 
-static void warn_of_gaps(const struct record *record, const struct capture_totals *totals)
+static void warn_of_gaps(const struct record_command *record, const struct capture_totals *totals)
 {
 	const struct gap_texts gaps = gaps_describe(&totals->gaps);
 
@@ -289,7 +290,7 @@ static void warn_of_gaps(const struct record *record, const struct capture_total
 			"no exception was trapped: --trap needs the agent, which no process had");
 }
 
-static void print_summary(const struct record *record, const struct capture_totals *totals,
+static void print_summary(const struct record_command *record, const struct capture_totals *totals,
 			  u64 file_size)
 {
 	__cleanup_buffer struct buffer paths = {};
@@ -314,7 +315,7 @@ static int exec_failure(struct error *err)
 	return status;
 }
 
-static int run_recorder(struct record *record, char **own_argv)
+static int run_recorder(struct record_command *record, char **own_argv)
 {
 	const struct recorder_options options = {
 		&record->plan, &record->target,		  &record->workload, &record->output,
@@ -373,7 +374,7 @@ static struct error *check_stray_registers(const struct plan_request *request, c
 	return NULL;
 }
 
-static int record_command(struct record *record, char **command, char **own_argv)
+static int record_command(struct record_command *record, char **command, char **own_argv)
 {
 	struct error *err;
 
@@ -425,10 +426,10 @@ static void end_like(const struct workload *workload)
 
 int cmd_record(int argc, char **argv)
 {
-	struct record record = { .output_name = "perf.data",
-				 .compression_level = 1,
-				 .workload.socket = -1,
-				 .output.fd = -1 };
+	struct record_command record = { .output_name = "perf.data",
+					 .compression_level = 1,
+					 .workload.socket = -1,
+					 .output.fd = -1 };
 	/* The program's name stands before the command's. */
 	int status = record_command(&record, parse_record_options(&record, argc, argv), argv - 1);
 

@@ -1,13 +1,14 @@
 #include <inttypes.h>
 
+#include "arch/reg_list.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
-#include "lib/analysis/symptom.h"
+#include "lib/analysis/findings/symptom.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/render/reg_tokens.h"
-#include "lib/render/snapshot.h"
+#include "lib/render/text/regs_view.h"
 
 struct skipped {
 	u64 without_vectors;
@@ -22,16 +23,16 @@ struct regs {
 	bool summarize;
 
 	struct reg_set wanted;
-	struct snapshot_options options;
-	struct snapshot_view view;
+	struct typing_options options;
+	struct regs_view view;
 
 	u64 shown;
 	struct skipped skipped;
 	struct register_summary summary;
 };
 
-struct worker {
-	struct vicinity_cache vicinities;
+struct regs_worker {
+	struct insn_window_cache windows;
 	struct register_summary summary;
 };
 
@@ -41,27 +42,27 @@ struct block {
 	struct skipped skipped;
 };
 
-struct batch {
+struct regs_batch {
 	struct buffer text;
 	VECTOR(struct block) blocks;
 	struct skipped skipped;
 };
 
 /* With a lane type of the user's choice, in any register shown; else as a finding would see it. */
-static u32 odd_values(const struct regs *regs, const struct vicinity *vicinity,
-		      const struct sample *sample, const struct snapshot *snapshot)
+static u32 odd_values(const struct regs *regs, const struct insn_window *window,
+		      const struct sample *sample, const struct typed_regs *typed)
 {
 	struct symptoms symptoms;
 	unsigned int classes = 0;
 
 	symptoms.found = 0;
 	if (!regs->names && !regs->options.force_type) {
-		symptoms_of_values(vicinity, sample, &symptoms);
+		symptoms_of_values(window, sample, &symptoms);
 		return symptoms.found;
 	}
-	for (size_t i = 0; i < snapshot->nr_vectors; i++) {
-		if (snapshot->vectors[i].certain)
-			classes |= lanes_classes(&snapshot->vectors[i].lanes);
+	for (size_t i = 0; i < typed->nr_vectors; i++) {
+		if (typed->vectors[i].certain)
+			classes |= lanes_classes(&typed->vectors[i].lanes);
 	}
 	return findings_of_classes(classes);
 }
@@ -70,11 +71,11 @@ static struct error *add_sample(void *context, void *worker_state, void *batch_s
 				const struct session_sample *at)
 {
 	const struct sample *sample = &at->sample;
-	struct worker *worker = worker_state;
-	struct batch *batch = batch_state;
+	struct regs_worker *worker = worker_state;
+	struct regs_batch *batch = batch_state;
 	const struct regs *regs = context;
-	const struct vicinity *vicinity;
-	struct snapshot snapshot;
+	const struct insn_window *window;
+	struct typed_regs typed;
 
 	if (batch->blocks.nr >= regs->limit)
 		return NULL;
@@ -82,28 +83,27 @@ static struct error *add_sample(void *context, void *worker_state, void *batch_s
 		batch->skipped.without_vectors++;
 		return NULL;
 	}
-	TRY(vicinity_find(&worker->vicinities, regs->options.arch, at->location, sample,
-			  &vicinity));
-	snapshot_take(&regs->options, vicinity, sample, &snapshot);
-	if (!snapshot.registers.nr) {
+	TRY(insn_window_find(&worker->windows, regs->options.arch, at->location, sample, &window));
+	typed_regs_take(&regs->options, window, sample, &typed);
+	if (!typed.registers.nr) {
 		batch->skipped.without_wanted++;
 		return NULL;
 	}
-	if (regs->where && !(regs->where & (odd_values(regs, vicinity, sample, &snapshot) |
+	if (regs->where && !(regs->where & (odd_values(regs, window, sample, &typed) |
 					    (sample->trap_flags ? BIT(FINDING_FP_TRAP) : 0))))
 		return NULL;
 	if (regs->summarize) {
-		register_summary_add(&worker->summary, &snapshot);
+		register_summary_add(&worker->summary, &typed);
 		return NULL;
 	}
-	snapshot_render(&batch->text, &regs->view, at, &snapshot);
+	regs_view_render(&batch->text, &regs->view, at, &typed);
 	buffer_add_char(&batch->text, '\n');
 	return vector_append(&batch->blocks, (struct block){ batch->text.size, batch->skipped });
 }
 
 static struct error *print_batch(void *context, void *batch_state)
 {
-	struct batch *batch = batch_state;
+	struct regs_batch *batch = batch_state;
 	struct regs *regs = context;
 	u64 count = min(batch->blocks.nr, regs->limit - regs->shown);
 
@@ -124,18 +124,18 @@ static struct error *print_batch(void *context, void *batch_state)
 static struct error *merge_worker(void *context, void *worker)
 {
 	register_summary_merge(&((struct regs *)context)->summary,
-			       &((struct worker *)worker)->summary);
+			       &((struct regs_worker *)worker)->summary);
 	return NULL;
 }
 
 static void deinit_worker(void *worker)
 {
-	vicinity_cache_deinit(&((struct worker *)worker)->vicinities);
+	insn_window_cache_deinit(&((struct regs_worker *)worker)->windows);
 }
 
 static void deinit_batch(void *state)
 {
-	struct batch *batch = state;
+	struct regs_batch *batch = state;
 
 	buffer_deinit(&batch->text);
 	vector_deinit(&batch->blocks);
@@ -180,8 +180,8 @@ static struct error *account_for_skipped(const struct regs *regs, const struct r
 static struct error *run(struct regs *regs)
 {
 	static const struct session_ops ops = {
-		.worker_size = sizeof(struct worker),
-		.batch_size = sizeof(struct batch),
+		.worker_size = sizeof(struct regs_worker),
+		.batch_size = sizeof(struct regs_batch),
 		.streams = true,
 		.sample = add_sample,
 		.consume = print_batch,
@@ -244,7 +244,7 @@ static struct error *option_where(const struct option_spec *option, const char *
 
 static struct error *option_lanes(const struct option_spec *option, const char *arg)
 {
-	struct snapshot_options *options = option->value;
+	struct typing_options *options = option->value;
 	struct lane_choice choice;
 
 	TRY(lane_choice_parse(arg, &choice));

@@ -8,12 +8,12 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
-#include "lib/analysis/fail_on.h"
+#include "lib/analysis/findings/fail_on.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
-#include "lib/render/findings.h"
-#include "lib/render/header.h"
-#include "lib/render/report.h"
+#include "lib/render/report_view.h"
+#include "lib/render/text/findings_text.h"
+#include "lib/render/text/header_text.h"
 
 #define DEFAULT_SORT "comm,dso,sym"
 #define DEFAULT_GRAPH_PERCENT 0.5

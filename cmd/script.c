@@ -1,8 +1,8 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
-#include "lib/render/header.h"
-#include "lib/render/script_backlog.h"
+#include "lib/render/text/header_text.h"
+#include "lib/render/text/script_backlog.h"
 
 struct script_command {
 	struct reading reading;

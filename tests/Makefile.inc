@@ -17,7 +17,7 @@ SCRIPTS = .ci/run tests/run tests/fuzz/run \
 $(UNITS): $(O)/%: $(O)/%.o $(call objects,$(UNIT_HELPERS)) $(O)/libxperf.a
 	$(link) $(shell $(PKG_CONFIG) --libs cmocka)
 
-# xperf on an imitated kernel: tests/double defines all that lib/event/kernel.c would.
+# xperf on an imitated kernel: tests/double defines all that lib/event/kernel_calls.c would.
 $(O)/xperf-double: $(call objects,$(CMD_SOURCES) $(wildcard tests/double/*.c)) $(O)/libxperf.a
 	$(link)
 

@@ -1,7 +1,7 @@
 /* What MXCSR, the XSAVE in-use bits and a CPU's name mean for the code that runs on it. */
 #include <stdio.h>
 
-#include "arch/x86/insn.h"
+#include "arch/x86/decode.h"
 
 const char *const x86_exception_names[] = { "invalid",	 "denormal", "divzero", "overflow",
 					    "underflow", "inexact",  NULL };

@@ -1,5 +1,5 @@
 /* What the first bytes of an instruction rule out, at a fraction of the cost of decoding it. */
-#include "arch/x86/insn.h"
+#include "arch/x86/decode.h"
 
 static bool is_vex_or_evex(u8 byte)
 {

@@ -61,7 +61,7 @@ static bool is_plain_load(const ZydisDecodedOperand *operand)
 	       operand->size <= X86_MAX_VECTOR_QWORDS * 64;
 }
 
-struct search {
+struct operand_search {
 	const struct operand_decoder *decoder;
 	const u8 *ip; /* in the code */
 	struct memory_operand *found;
@@ -76,7 +76,7 @@ struct candidate {
 };
 
 /* An instruction with a vector result, in the @size bytes at @offset from the IP. */
-static bool decode_at(const struct search *search, int offset, unsigned int size,
+static bool decode_at(const struct operand_search *search, int offset, unsigned int size,
 		      struct candidate *ret)
 {
 	const struct operand_decoder *decoder = search->decoder;
@@ -88,13 +88,13 @@ static bool decode_at(const struct search *search, int offset, unsigned int size
 	       ret->insn.operand_count && is_vector_or_mask(&ret->operands[0]);
 }
 
-static bool decode_ending_at(const struct search *search, int end, int length,
+static bool decode_ending_at(const struct operand_search *search, int end, int length,
 			     struct candidate *ret)
 {
 	return decode_at(search, end - length, length, ret) && ret->insn.length == length;
 }
 
-static void add_load(struct search *search, const struct candidate *candidate)
+static void add_load(struct operand_search *search, const struct candidate *candidate)
 {
 	struct memory_operand found = { .insn_offset = candidate->offset };
 	const ZydisDecodedOperand *load = NULL;
@@ -133,7 +133,7 @@ static bool reads_its_destination(const struct candidate *candidate)
 }
 
 /* An input that @user overwrote is still in memory, if it was loaded just before. */
-static void add_overwritten_input(struct search *search, const struct candidate *user,
+static void add_overwritten_input(struct operand_search *search, const struct candidate *user,
 				  unsigned int before)
 {
 	struct candidate loader;
@@ -151,7 +151,7 @@ unsigned int find_memory_operands(const struct operand_decoder *decoder, const u
 				  unsigned int size, unsigned int before,
 				  struct memory_operand *ret, unsigned int max)
 {
-	struct search search = { decoder, code + before, ret, 0, max };
+	struct operand_search search = { decoder, code + before, ret, 0, max };
 	struct candidate candidate;
 
 	if (decode_at(&search, 0, size - before, &candidate))

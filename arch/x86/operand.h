@@ -3,7 +3,7 @@
 
 #include <Zydis/Decoder.h>
 
-#include "arch/x86/regs.h"
+#include "arch/x86/registers.h"
 
 enum {
 	X86_PAGE_SIZE = 4096,

@@ -1,7 +1,7 @@
 #include "arch/x86/reg_attr.h"
 
-#include "arch/x86/regs.h"
-#include "lib/data/sample.h"
+#include "arch/x86/registers.h"
+#include "lib/perf/sample.h"
 
 #define HIGH_VECTORS (X86_ALL_VECTORS & ~X86_LOW_VECTORS)
 

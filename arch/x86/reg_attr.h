@@ -1,8 +1,8 @@
 /* How the kernel is asked for x86 registers. */
 #pragma once
 
-#include "lib/event/attr.h"
-#include "lib/event/reg_set.h"
+#include "lib/perf/attr.h"
+#include "lib/perf/reg_set.h"
 
 /* What each of a sample's two register blocks should hold. */
 struct reg_choice {

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "arch/x86/regs.h"
-#include "lib/event/reg_set.h"
+#include "arch/x86/registers.h"
+#include "lib/perf/reg_set.h"
 
 enum xsave_component {
 	XSAVE_SSE = 1,

@@ -12,13 +12,13 @@ enum {
 	BOUND_STEPS = 512
 };
 
-struct slot {
+struct pipeline_slot {
 	bool processed;
 	bool last;
 	struct error *err;
 };
 
-struct worker {
+struct pipeline_worker {
 	struct pipeline *pipeline;
 	pthread_t thread;
 };
@@ -26,9 +26,9 @@ struct worker {
 struct pipeline {
 	const struct pipeline_ops *ops;
 	void *context;
-	struct slot *slots;
+	struct pipeline_slot *slots;
 	size_t nr_slots;
-	struct worker *workers;
+	struct pipeline_worker *workers;
 	size_t max_workers;
 	struct cpus cpus;
 
@@ -47,7 +47,7 @@ struct pipeline {
 static void *work(void *argument);
 
 /* A later stage fails on what came before the point where an earlier one failed. */
-static void fail_slot(struct pipeline *pipeline, struct slot *slot, struct error *err)
+static void fail_slot(struct pipeline *pipeline, struct pipeline_slot *slot, struct error *err)
 {
 	if (!err)
 		return;
@@ -59,7 +59,7 @@ static void fail_slot(struct pipeline *pipeline, struct slot *slot, struct error
 
 static void call_for_help(struct pipeline *pipeline)
 {
-	struct worker *worker = &pipeline->workers[pipeline->nr_workers];
+	struct pipeline_worker *worker = &pipeline->workers[pipeline->nr_workers];
 
 	if (pipeline->nr_idle) {
 		pthread_cond_signal(&pipeline->changed);
@@ -78,7 +78,7 @@ static void call_for_help(struct pipeline *pipeline)
 static void fill_and_process(struct pipeline *pipeline, size_t worker)
 {
 	size_t index = pipeline->nr_filled++ % pipeline->nr_slots;
-	struct slot *slot = &pipeline->slots[index];
+	struct pipeline_slot *slot = &pipeline->slots[index];
 
 	pipeline->filling = true;
 	pthread_mutex_unlock(&pipeline->lock);
@@ -97,7 +97,7 @@ static void fill_and_process(struct pipeline *pipeline, size_t worker)
 
 static void consume(struct pipeline *pipeline, size_t index)
 {
-	struct slot *slot = &pipeline->slots[index];
+	struct pipeline_slot *slot = &pipeline->slots[index];
 
 	pipeline->consuming = true;
 	pthread_mutex_unlock(&pipeline->lock);
@@ -117,7 +117,7 @@ static void consume(struct pipeline *pipeline, size_t index)
 
 static void *work(void *argument)
 {
-	struct worker *worker = argument;
+	struct pipeline_worker *worker = argument;
 	struct pipeline *pipeline = worker->pipeline;
 
 	pthread_mutex_lock(&pipeline->lock);
@@ -144,8 +144,8 @@ static void *work(void *argument)
 struct error *pipeline_run(const struct pipeline_ops *ops, void *context, size_t nr_slots,
 			   size_t nr_workers)
 {
-	__cleanup_free struct slot *slots = calloc(nr_slots, sizeof(*slots));
-	__cleanup_free struct worker *workers = calloc(nr_workers, sizeof(*workers));
+	__cleanup_free struct pipeline_slot *slots = calloc(nr_slots, sizeof(*slots));
+	__cleanup_free struct pipeline_worker *workers = calloc(nr_workers, sizeof(*workers));
 	struct pipeline pipeline = {
 		.ops = ops,
 		.context = context,

@@ -1,5 +1,8 @@
 #include "lib/base/proc.h"
 
+#include <elf.h>
+#include <sys/auxv.h>
+
 #include "lib/base/file.h"
 
 const char *proc_field(const char *text, const char *key)
@@ -101,4 +104,16 @@ bool proc_is_alive(pid_t id, bool any_thread)
 	/* A main thread that exits first stays a zombie until the others follow. */
 	return !strchr("XZ", proc_state(id)) ||
 	       (any_thread && proc_status_number(id, "Threads") > 1);
+}
+
+struct byte_span vdso_of_host(void)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes it as a number
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!header)
+		return (struct byte_span){};
+	/* The section headers come last. */
+	return (struct byte_span){ (const u8 *)header,
+				   header->e_shoff + header->e_shnum * header->e_shentsize };
 }

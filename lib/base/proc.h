@@ -40,3 +40,6 @@ char proc_state(pid_t tid);
 
 /* Whether thread @id, or with @any_thread a thread of its process, has yet to exit. */
 bool proc_is_alive(pid_t id, bool any_thread);
+
+/* The vDSO of this process; empty if it has none. */
+struct byte_span vdso_of_host(void);

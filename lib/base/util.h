@@ -65,3 +65,8 @@ static inline u64 low_bits(unsigned int count)
 {
 	return count < 64 ? BIT(count) - 1 : UINT64_MAX;
 }
+
+struct byte_span {
+	const u8 *data;
+	size_t size;
+};

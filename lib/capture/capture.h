@@ -10,9 +10,9 @@
 #pragma once
 
 #include "lib/base/proc.h"
-#include "lib/capture/job_witness.h"
 #include "lib/capture/ring.h"
 #include "lib/capture/snapshot_pool.h"
+#include "lib/capture/workload/pgrp_anchor.h"
 #include "lib/event/plan.h"
 
 struct capture_target {
@@ -108,7 +108,7 @@ struct capture {
 	struct snapshot_pool pool; /* mapped where the agent may be used */
 	int pool_fd;
 	int library_fd; /* the agent's */
-	pid_t witness;	/* which offers those two; only the monitor knows it */
+	pid_t anchor;	/* which offers those two; only the monitor knows it */
 	struct capture_counters *counters;
 };
 

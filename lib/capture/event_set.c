@@ -4,10 +4,10 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "lib/capture/agent/protocol.h"
+#include "lib/capture/agent_protocol.h"
 #include "lib/capture/descriptors.h"
 #include "lib/event/diagnose.h"
-#include "lib/event/kernel.h"
+#include "lib/event/kernel_calls.h"
 
 enum {
 	SPARSE_PERIODS = 16,

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/event/kernel.h"
+#include "lib/event/kernel_calls.h"
 
 static u8 *ring_data(const struct ring *ring)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/buffer.h"
-#include "lib/data/format.h"
+#include "lib/perf/format.h"
 
 struct ring {
 	struct perf_event_mmap_page *control; /* NULL if not mapped */

@@ -8,7 +8,7 @@
 
 #include "arch/x86/operand.h"
 #include "arch/x86/xsave.h"
-#include "lib/data/sample.h"
+#include "lib/perf/sample.h"
 
 enum snapshot_kind {
 	SNAPSHOT_OF_SAMPLE, /* may join a sample of the kernel's */

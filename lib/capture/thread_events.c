@@ -4,7 +4,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/capture/short_life.h"
-#include "lib/event/kernel.h"
+#include "lib/event/kernel_calls.h"
 
 enum {
 	/* For events that come in bursts. */

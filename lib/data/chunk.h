@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "lib/base/error.h"
-#include "lib/data/format.h"
+#include "lib/perf/format.h"
 
 struct chunk {
 	u8 *data;

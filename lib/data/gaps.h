@@ -1,7 +1,7 @@
 /* What a recording lacks besides lost samples, in the words that record and all readers use. */
 #pragma once
 
-#include "lib/data/format.h"
+#include "lib/perf/format.h"
 
 /* A clause for each gap that is worth a mention, such as "3 threads were not sampled". */
 struct gap_texts {

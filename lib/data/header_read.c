@@ -42,7 +42,7 @@ static struct byte_span span_of(const struct buffer *buffer)
 }
 
 static struct error *read_events(const struct input *input, const struct file_header *header,
-				 struct facts *facts)
+				 struct header_parser *parser)
 {
 	__cleanup_buffer struct buffer entries = {};
 	__cleanup_buffer struct buffer ids = {};
@@ -62,7 +62,7 @@ static struct error *read_events(const struct input *input, const struct file_he
 
 		TRY(read_section(input, *(const struct section *)(attr.data + attr.size),
 				 "an event's ids", &ids));
-		err = event_index_add(facts->index, facts->recording, attr, span_of(&ids));
+		err = event_index_add(parser->index, parser->recording, attr, span_of(&ids));
 		if (err)
 			return error_wrap(err, "at offset %" PRIu64, header->attrs.offset + at);
 	}
@@ -71,7 +71,7 @@ static struct error *read_events(const struct input *input, const struct file_he
 
 /* Samples make sense without features, so one that cannot be read is only a warning. */
 static struct error *read_features(const struct input *input, const struct file_header *header,
-				   struct facts *facts)
+				   struct header_parser *parser)
 {
 	__cleanup_buffer struct buffer bytes = {};
 	u64 entry_at = header->data.offset + header->data.size;
@@ -83,15 +83,16 @@ static struct error *read_features(const struct input *input, const struct file_
 		if (!(header->features[feature / 64] & BIT(feature % 64)))
 			continue;
 		entry_at += sizeof(section);
-		if (!facts_want_feature(facts, feature))
+		if (!header_parser_want_feature(parser, feature))
 			continue;
 		err = read_section(input, section, "its table entry", &bytes) ?:
 			      read_section(input, *(struct section *)bytes.data, "its data",
 					   &bytes);
 		if (!err) {
-			TRY(facts_add_feature(facts, feature, cursor_over(bytes.data, bytes.size)));
-		} else if (!facts->recording->totals.cut_off) {
-			facts->recording->totals.cut_off = true;
+			TRY(header_parser_add_feature(parser, feature,
+						      cursor_over(bytes.data, bytes.size)));
+		} else if (!parser->recording->totals.cut_off) {
+			parser->recording->totals.cut_off = true;
 			log_error(LOG_LEVEL_WARNING,
 				  error_wrap(err, "'%s': cannot read header feature %u",
 					     input->name, feature));
@@ -102,9 +103,10 @@ static struct error *read_features(const struct input *input, const struct file_
 	return NULL;
 }
 
-static struct error *read_file_layout(struct input *input, u64 header_size, struct facts *facts)
+static struct error *read_file_layout(struct input *input, u64 header_size,
+				      struct header_parser *parser)
 {
-	struct recording *recording = facts->recording;
+	struct recording *recording = parser->recording;
 	__cleanup_buffer struct buffer bytes = {};
 	struct file_header header = {};
 
@@ -113,7 +115,7 @@ static struct error *read_file_layout(struct input *input, u64 header_size, stru
 	TRY(read_section(input, (struct section){ 0, min(header_size, sizeof(header)) },
 			 "the header", &bytes));
 	memcpy(&header, bytes.data, bytes.size);
-	TRY(read_events(input, &header, facts));
+	TRY(read_events(input, &header, parser));
 	if (header.data.offset < bytes.size || header.data.offset > input->size)
 		return error_new(ERROR_FORMAT, "the records cannot start at offset %" PRIu64,
 				 header.data.offset);
@@ -127,7 +129,7 @@ static struct error *read_file_layout(struct input *input, u64 header_size, stru
 		return NULL;
 	}
 	input_select(input, header.data.offset, header.data.offset + header.data.size);
-	return read_features(input, &header, facts);
+	return read_features(input, &header, parser);
 }
 
 static bool has_magic(const struct window *window, const char *magic)
@@ -135,12 +137,12 @@ static bool has_magic(const struct window *window, const char *magic)
 	return !memcmp(window->at, magic, min(window_size(window), strlen(magic)));
 }
 
-struct error *header_read(struct input *input, struct facts *facts)
+struct error *header_read(struct input *input, struct header_parser *parser)
 {
 	struct window *window = &input->window;
 	u64 size;
 
-	facts->recording->modified = input->modified;
+	parser->recording->modified = input->modified;
 	TRY(input_need(input, sizeof(struct pipe_header)));
 	if (!window_size(window))
 		return error_new(ERROR_FORMAT, "it is empty");
@@ -156,12 +158,12 @@ struct error *header_read(struct input *input, struct facts *facts)
 
 	size = ((const struct pipe_header *)window->at)->size;
 	if (size == sizeof(struct pipe_header)) {
-		facts->recording->pipe_layout = true;
+		parser->recording->pipe_layout = true;
 		window->at += size;
 		return NULL;
 	}
 	if (size < offsetof(struct file_header, features) || size > LIMIT_ATTR_SIZE)
 		return error_new(ERROR_FORMAT, "the header's size at offset 8 cannot be %" PRIu64,
 				 size);
-	return read_file_layout(input, size, facts);
+	return read_file_layout(input, size, parser);
 }

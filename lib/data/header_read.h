@@ -1,7 +1,7 @@
 /* The start of a perf.data, in either layout. */
 #pragma once
 
-#include "lib/data/facts.h"
+#include "lib/data/header_parse.h"
 #include "lib/data/input.h"
 
 /*
@@ -9,4 +9,4 @@
  * layout it has then read the events and features; if the file was never
  * finished or has lost its end, it sets ->cut_off in the recording's totals.
  */
-__must_check struct error *header_read(struct input *input, struct facts *facts);
+__must_check struct error *header_read(struct input *input, struct header_parser *parser);

@@ -3,7 +3,7 @@
 
 #include "lib/base/buffer.h"
 #include "lib/base/cursor.h"
-#include "lib/data/format.h"
+#include "lib/perf/format.h"
 
 /* Starts an item; append its payload, then pass the result to item_end(). */
 static inline size_t item_begin(struct buffer *out, u32 tag)

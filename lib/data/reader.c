@@ -25,10 +25,10 @@
 struct reader {
 	struct recording recording;
 	struct event_index index;
-	struct facts facts;
+	struct header_parser parser;
 	struct sources sources;
 	struct order order;
-	struct tally tally;
+	struct read_stats stats;
 
 	size_t nr_open_sources;
 	bool in_header; /* no sample has been met */
@@ -107,9 +107,9 @@ static struct error *take_user_record(struct reader *reader, struct stream *stre
 	if (header->type == RECORD_FINISHED_ROUND && reader->sources.nr == 1)
 		finish_round(reader);
 	if (reader->in_header)
-		TRY(facts_add_record(&reader->facts, header));
+		TRY(header_parser_add_record(&reader->parser, header));
 	else if (header->type == RECORD_ATTR)
-		oddity_add_record(&reader->tally.late_events, record);
+		oddity_add_record(&reader->stats.late_events, record);
 	if (is_note || header->type == RECORD_BUILD_ID)
 		TRY(order_add(&reader->order, record));
 	return NULL;
@@ -124,10 +124,10 @@ static struct error *take_record(struct reader *reader, struct source *source,
 	if (type == PERF_RECORD_SAMPLE) {
 		reader->in_header = false;
 		if (!record->event) {
-			oddity_add_record(&reader->tally.orphans, record);
+			oddity_add_record(&reader->stats.orphans, record);
 			return NULL;
 		}
-	} else if (!tally_record(&reader->tally, &reader->recording.totals, record)) {
+	} else if (!read_stats_add(&reader->stats, &reader->recording.totals, record)) {
 		return NULL;
 	} else if (type >= RECORD_USER_START) {
 		return take_user_record(reader, &source->stream, record);
@@ -153,7 +153,7 @@ static void end_source(struct reader *reader, const struct stream *stream)
 	struct recording *recording = &reader->recording;
 
 	if (stream->cut_short || stream->damage ||
-	    (recording->format_version && !reader->tally.has_end_note))
+	    (recording->format_version && !reader->stats.has_end_note))
 		recording->totals.cut_off = true;
 	if (!--reader->nr_open_sources)
 		reader->release_time = UINT64_MAX;
@@ -201,13 +201,13 @@ static struct error *open_sources(struct reader *reader, const char *path)
 	reader->recording.name = strdup(strcmp(path, "-") ? path : reader->sources.items->path);
 	if (!reader->recording.name)
 		return &error_no_memory;
-	err = header_read(&reader->sources.items->stream.input, &reader->facts);
+	err = header_read(&reader->sources.items->stream.input, &reader->parser);
 	if (err)
 		return error_wrap(err, "cannot read '%s'", reader->recording.name);
-	if (reader->facts.is_directory && !strcmp(path, "-"))
+	if (reader->parser.is_directory && !strcmp(path, "-"))
 		return error_new(ERROR_FORMAT,
 				 "standard input is the header of a directory; name that with -i");
-	if (reader->facts.is_directory)
+	if (reader->parser.is_directory)
 		TRY(sources_add_parts(&reader->sources));
 	reader->nr_open_sources = reader->sources.nr;
 	return NULL;
@@ -223,7 +223,7 @@ struct error *reader_open(const char *path, unsigned int nr_threads, struct read
 		return &error_no_memory;
 	recording = &reader->recording;
 	recording->rank = -1;
-	reader->facts = (struct facts){ .recording = recording, .index = &reader->index };
+	reader->parser = (struct header_parser){ .recording = recording, .index = &reader->index };
 	reader->order.index = &reader->index;
 	reader->in_header = true;
 	TRY(open_sources(reader, path));
@@ -237,10 +237,10 @@ struct error *reader_open(const char *path, unsigned int nr_threads, struct read
 	if (!recording->events.nr)
 		return error_new(ERROR_FORMAT, "cannot read '%s': it %s", recording->name,
 				 stream->cut_short ? "is cut off in its header" : "names no event");
-	TRY(facts_finish(&reader->facts));
+	TRY(header_parser_finish(&reader->parser));
 	if (recording->format_version && recording->compressed && stream->input.seekable &&
 	    !stream->ended && nr_threads)
-		TRY(frames_create(&stream->input, nr_threads, &stream->frames));
+		TRY(zstd_frames_create(&stream->input, nr_threads, &stream->frames));
 	*ret = take(reader);
 	return NULL;
 }
@@ -251,7 +251,7 @@ void reader_destroy(struct reader *reader)
 		return;
 	order_deinit(&reader->order);
 	sources_deinit(&reader->sources);
-	facts_deinit(&reader->facts);
+	header_parser_deinit(&reader->parser);
 	event_index_deinit(&reader->index);
 	recording_deinit(&reader->recording);
 	free(reader);
@@ -262,9 +262,9 @@ struct recording *reader_recording(struct reader *reader)
 	return &reader->recording;
 }
 
-struct tally *reader_tally(struct reader *reader)
+struct read_stats *reader_tally(struct reader *reader)
 {
-	return &reader->tally;
+	return &reader->stats;
 }
 
 const struct event_index *reader_events(const struct reader *reader)
@@ -283,7 +283,7 @@ struct error *reader_next(struct reader *reader, struct record *ret)
 	}
 	order_take(&reader->order, ret);
 	if (ret->header->type == PERF_RECORD_SAMPLE && ret->time) {
-		reader->tally.nr_late += ret->time < reader->sample_time;
+		reader->stats.nr_late += ret->time < reader->sample_time;
 		reader->sample_time = ret->time;
 	}
 	return NULL;
@@ -337,5 +337,5 @@ void reader_warn(const struct reader *reader)
 	if (reader->recording.totals.cut_off && !damaged)
 		log_warning("'%s' is cut off or still being written; it is shown as far as it goes",
 			    reader->recording.name);
-	tally_warn(&reader->tally, &reader->recording);
+	read_stats_warn(&reader->stats, &reader->recording);
 }

@@ -1,7 +1,7 @@
 /* The records of a recording in any layout, in time order and in bounded memory. */
 #pragma once
 
-#include "lib/data/tally.h"
+#include "lib/data/read_stats.h"
 
 struct reader;
 
@@ -14,9 +14,9 @@ __must_check struct error *reader_open(const char *path, unsigned int nr_threads
 void reader_destroy(struct reader *reader);
 DEFINE_CLEANUP(struct reader, reader_destroy)
 
-/* The caller counts samples in the totals, and adds what it cannot parse to the tally. */
+/* The caller counts samples in the totals, and adds what it cannot parse to the stats. */
 struct recording *reader_recording(struct reader *reader);
-struct tally *reader_tally(struct reader *reader);
+struct read_stats *reader_tally(struct reader *reader);
 const struct event_index *reader_events(const struct reader *reader);
 
 /*
@@ -33,7 +33,7 @@ bool reader_is_pipe(const struct reader *reader);
 /* Whether the recording, or another mapped file, has changed. Any thread may call it. */
 bool reader_is_stale(const struct reader *reader);
 
-/* Goes to the end, only to complete the tally. */
+/* Goes to the end, only to complete the stats. */
 __must_check struct error *reader_skip_rest(struct reader *reader);
 
 /* In bytes of the file. The total is 0 for a pipe. */

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "lib/base/vector.h"
-#include "lib/data/sample.h"
-#include "lib/event/reg_set.h"
+#include "lib/perf/reg_set.h"
+#include "lib/perf/sample.h"
 
 struct recorded_event {
 	struct event_attr attr;

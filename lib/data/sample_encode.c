@@ -1,5 +1,5 @@
 #include "lib/data/record_write.h"
-#include "lib/data/sample.h"
+#include "lib/data/sample_codec.h"
 
 #define FIELDS_AFTER_INTR_REGS                                                     \
 	(PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE | \

@@ -1,5 +1,5 @@
 #include "lib/data/item.h"
-#include "lib/data/sample.h"
+#include "lib/data/sample_codec.h"
 
 /* Newer than the oldest kernel headers that xperf builds with. */
 #define BRANCH_SAMPLE_COUNTERS BIT(19)

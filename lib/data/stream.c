@@ -6,7 +6,7 @@
 
 void stream_deinit(struct stream *stream)
 {
-	frames_destroy(stream->frames);
+	zstd_frames_destroy(stream->frames);
 	vector_deinit(&stream->ends);
 	ZSTD_freeDCtx(stream->zstd);
 	window_reset(&stream->inflated, NULL);
@@ -75,7 +75,7 @@ static void start_frame(struct stream *stream)
 	stream->lost = false;
 	if (!stream->frames || window_size(&stream->inflated))
 		return;
-	chunk = frames_take(stream->frames, stream->payload_offset, &stream->ends);
+	chunk = zstd_frames_take(stream->frames, stream->payload_offset, &stream->ends);
 	if (chunk) {
 		window_reset(&stream->inflated, chunk);
 		stream->next_end = 0;

@@ -3,7 +3,7 @@
 
 #include <zstd.h>
 
-#include "lib/data/frames.h"
+#include "lib/data/zstd_frames.h"
 
 struct stream {
 	struct input input;
@@ -22,7 +22,7 @@ struct stream {
 	u64 nr_compressed;
 	u64 nr_inflated;
 
-	struct frames *frames;
+	struct zstd_frames *frames;
 	struct frame_ends ends; /* of the frame that came from there */
 	size_t next_end;
 };

@@ -1,7 +1,7 @@
 /* The payloads of tracepoint samples as text, by the formats that a recording carries. */
 #pragma once
 
-#include "lib/data/sample.h"
+#include "lib/perf/sample.h"
 
 struct tracing;
 

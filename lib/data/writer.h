@@ -5,7 +5,7 @@
 #pragma once
 
 #include "lib/base/buffer.h"
-#include "lib/data/format.h"
+#include "lib/perf/format.h"
 
 struct writer;
 

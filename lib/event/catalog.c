@@ -2,11 +2,11 @@
 
 #include "lib/base/log.h"
 #include "lib/base/nearest.h"
-#include "lib/event/generic.h"
 #include "lib/event/pfm.h"
 #include "lib/event/tracefs.h"
+#include "lib/perf/generic_events.h"
 
-struct walk {
+struct catalog_walk {
 	u64 kinds;
 	catalog_fn *visit;
 	void *context;
@@ -15,7 +15,7 @@ struct walk {
 static void visit_generic(const char *name, const char *alias, const struct perf_event_attr *attr,
 			  void *context)
 {
-	const struct walk *walk = context;
+	const struct catalog_walk *walk = context;
 	const struct catalog_entry entry = {
 		.kind = attr->type == PERF_TYPE_HARDWARE ? EVENT_HARDWARE :
 			attr->type == PERF_TYPE_HW_CACHE ? EVENT_CACHE :
@@ -29,7 +29,7 @@ static void visit_generic(const char *name, const char *alias, const struct perf
 		walk->visit(&entry, walk->context);
 }
 
-static void visit_name(const struct walk *walk, enum event_kind kind, const char *name,
+static void visit_name(const struct catalog_walk *walk, enum event_kind kind, const char *name,
 		       const char *description)
 {
 	walk->visit(
@@ -42,7 +42,7 @@ static void visit_pfm(const char *name, const char *description, void *context)
 	visit_name(context, EVENT_MODEL, name, description);
 }
 
-static struct error *visit_aliases(const struct walk *walk, struct pmu_list *pmus)
+static struct error *visit_aliases(const struct catalog_walk *walk, struct pmu_list *pmus)
 {
 	__cleanup_buffer struct buffer name = {};
 
@@ -58,7 +58,7 @@ static struct error *visit_aliases(const struct walk *walk, struct pmu_list *pmu
 	return NULL;
 }
 
-static struct error *visit_tracepoints(const struct walk *walk)
+static struct error *visit_tracepoints(const struct catalog_walk *walk)
 {
 	__cleanup_names struct names tracepoints = {};
 
@@ -72,7 +72,7 @@ static struct error *visit_tracepoints(const struct walk *walk)
 
 struct error *catalog_for_each(struct pmu_list *pmus, u64 kinds, catalog_fn *visit, void *context)
 {
-	struct walk walk = { kinds, visit, context };
+	struct catalog_walk walk = { kinds, visit, context };
 
 	generic_event_for_each(visit_generic, &walk);
 	if (kinds & BIT(EVENT_PMU))

@@ -3,7 +3,7 @@
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
-#include "lib/event/kernel.h"
+#include "lib/event/kernel_calls.h"
 
 enum {
 	MAX_CPUS = 8192 /* the kernel's own limit */

@@ -1,6 +1,7 @@
 /* The kernel answers with an errno. These find out why, by trying the event in other ways. */
 #pragma once
 
+#include "lib/base/buffer.h"
 #include "lib/event/probe.h"
 
 /* Adds the remedy to the error of probe_init(). Consumes @err. */

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "lib/event/generic.h"
+#include "lib/perf/generic_events.h"
 
 enum {
 	INTEL_BRANCHES = 0x00c4

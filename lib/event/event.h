@@ -1,8 +1,8 @@
 /* The events of a recording, from perf's -e syntax. */
 #pragma once
 
-#include "lib/event/attr.h"
 #include "lib/event/cpu_list.h"
+#include "lib/perf/attr.h"
 
 struct pmu;
 struct pmu_list;

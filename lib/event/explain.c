@@ -2,8 +2,8 @@
 
 #include <linux/hw_breakpoint.h>
 
-#include "lib/event/generic.h"
 #include "lib/event/pmu_model.h"
+#include "lib/perf/generic_events.h"
 
 enum {
 	INDENT = 2,

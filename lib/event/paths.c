@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "arch/arch.h"
+#include "arch/reg_list.h"
 #include "arch/x86/xsave.h"
 #include "lib/event/diagnose.h"
 #include "lib/event/explain.h"

@@ -1,6 +1,7 @@
 /* Which registers each capture path can deliver on this machine. */
 #pragma once
 
+#include "lib/base/buffer.h"
 #include "lib/event/probe.h"
 
 /* The agent, ptrace and timers all read the same XSAVE image. */

@@ -4,7 +4,8 @@
  * named, and where the event or the target needs it; a user-space path otherwise.
  */
 #include "arch/arch.h"
-#include "arch/x86/regs.h"
+#include "arch/reg_list.h"
+#include "arch/x86/registers.h"
 #include "lib/base/log.h"
 #include "lib/event/diagnose.h"
 #include "lib/event/paths.h"

@@ -1,10 +1,11 @@
 /* From what the user asked of record to what this machine will be asked for. */
 #pragma once
 
-#include "lib/data/format.h"
+#include "lib/base/buffer.h"
 #include "lib/event/event.h"
 #include "lib/event/pmu.h"
-#include "lib/event/reg_set.h"
+#include "lib/perf/format.h"
+#include "lib/perf/reg_set.h"
 
 /* The defaults. */
 #define KERNEL_PATH_EVENT "cycles:P"

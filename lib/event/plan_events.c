@@ -3,9 +3,9 @@
 
 #include "lib/base/log.h"
 #include "lib/event/diagnose.h"
-#include "lib/event/generic.h"
 #include "lib/event/planner.h"
 #include "lib/event/pmu_model.h"
+#include "lib/perf/generic_events.h"
 
 static u64 limit_frequency(u64 frequency)
 {

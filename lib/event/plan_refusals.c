@@ -1,5 +1,6 @@
 /* Each refusal quotes what was typed, gives the cause and names what would work. */
 #include "arch/arch.h"
+#include "arch/reg_list.h"
 #include "lib/base/text.h"
 #include "lib/event/diagnose.h"
 #include "lib/event/paths.h"

@@ -3,7 +3,7 @@
 #include "lib/base/file.h"
 #include "lib/base/names.h"
 #include "lib/base/text.h"
-#include "lib/event/kernel.h"
+#include "lib/event/kernel_calls.h"
 #include "lib/event/pmu_model.h"
 
 #define DEVICES "%s/bus/event_source/devices"

@@ -1,8 +1,8 @@
 /* The PMUs that sysfs describes: their types, formats and aliases. */
 #pragma once
 
-#include "lib/event/attr.h"
 #include "lib/event/cpu_list.h"
+#include "lib/perf/attr.h"
 
 struct pmu_model;
 

@@ -1,7 +1,7 @@
 #include "lib/event/pmu_model.h"
 
 #include "arch/x86/pmu_models.h"
-#include "lib/event/generic.h"
+#include "lib/perf/generic_events.h"
 
 static const struct pmu_model *const models[] = { &tremont_model, &p4_model };
 

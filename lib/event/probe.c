@@ -5,7 +5,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/log.h"
-#include "lib/event/kernel.h"
+#include "lib/event/kernel_calls.h"
 #include "lib/event/pmu_model.h"
 
 /* One pass over a list of events. */

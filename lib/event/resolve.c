@@ -4,27 +4,27 @@
 
 #include "lib/base/text.h"
 #include "lib/event/catalog.h"
-#include "lib/event/generic.h"
 #include "lib/event/pfm.h"
 #include "lib/event/pmu_model.h"
 #include "lib/event/tracefs.h"
+#include "lib/perf/generic_events.h"
 
-struct resolver {
+struct event_resolver {
 	struct event_list *list;
 	struct pmu_list *pmus;
 	const struct event_text *text;
 };
 
 /* Each appends what the name means to it, which may be nothing. */
-typedef struct error *resolver_fn(const struct resolver *resolver);
+typedef struct error *resolver_fn(const struct event_resolver *resolver);
 
-static struct error *bad_event(const struct resolver *resolver, struct error *err)
+static struct error *bad_event(const struct event_resolver *resolver, struct error *err)
 {
 	return err ? error_wrap(err, "bad event '%s'", resolver->text->typed) : NULL;
 }
 
 /* @pmu may be NULL. */
-static struct error *add_event(const struct resolver *resolver, const char *name,
+static struct error *add_event(const struct event_resolver *resolver, const char *name,
 			       const struct perf_event_attr *attr, const struct pmu *pmu,
 			       const char *terms)
 {
@@ -41,7 +41,7 @@ static struct error *add_event(const struct resolver *resolver, const char *name
 }
 
 /* Under its name as typed: @name, then the terms. */
-static struct error *add_as_typed(const struct resolver *resolver, const char *name,
+static struct error *add_as_typed(const struct event_resolver *resolver, const char *name,
 				  const struct perf_event_attr *attr, const struct pmu *pmu)
 {
 	__cleanup_buffer struct buffer full = {};
@@ -69,7 +69,7 @@ static bool raw_event_encode(const char *name, struct perf_event_attr *ret)
 }
 
 /* A name that stands for an event of a core PMU. @pmu is NULL on a machine without one. */
-static struct error *core_event_encode(const struct resolver *resolver, const struct pmu *pmu,
+static struct error *core_event_encode(const struct event_resolver *resolver, const struct pmu *pmu,
 				       const char *name, bool *ret_known,
 				       struct perf_event_attr *ret)
 {
@@ -90,7 +90,7 @@ static struct error *core_event_encode(const struct resolver *resolver, const st
 	return NULL;
 }
 
-static struct error *resolve_software(const struct resolver *resolver)
+static struct error *resolve_software(const struct event_resolver *resolver)
 {
 	const char *name = resolver->text->name;
 	struct perf_event_attr attr = {};
@@ -103,7 +103,7 @@ static struct error *resolve_software(const struct resolver *resolver)
 }
 
 /* PMU/TERMS/, where the first term may name an event: cpu_atom/cycles/. */
-static struct error *resolve_pmu_terms(const struct resolver *resolver)
+static struct error *resolve_pmu_terms(const struct event_resolver *resolver)
 {
 	__cleanup_buffer struct buffer name = {};
 	__cleanup_free char *first = NULL;
@@ -131,7 +131,7 @@ static struct error *resolve_pmu_terms(const struct resolver *resolver)
 }
 
 /* An event that was named without its PMU, where several may have it: "PMU/NAME,TERMS/". */
-static const char *qualified_name(const struct resolver *resolver, const struct pmu *pmu,
+static const char *qualified_name(const struct event_resolver *resolver, const struct pmu *pmu,
 				  struct buffer *name)
 {
 	const char *terms = resolver->text->terms;
@@ -142,7 +142,7 @@ static const char *qualified_name(const struct resolver *resolver, const struct 
 	return buffer_string(name);
 }
 
-static struct error *resolve_core(const struct resolver *resolver)
+static struct error *resolve_core(const struct event_resolver *resolver)
 {
 	__cleanup_buffer struct buffer name = {};
 	size_t nr_core = resolver->pmus->nr_core;
@@ -162,7 +162,7 @@ static struct error *resolve_core(const struct resolver *resolver)
 	return NULL;
 }
 
-static struct error *resolve_alias(const struct resolver *resolver)
+static struct error *resolve_alias(const struct event_resolver *resolver)
 {
 	__cleanup_buffer struct buffer name = {}, terms = {};
 	const struct event_text *text = resolver->text;
@@ -181,7 +181,7 @@ static struct error *resolve_alias(const struct resolver *resolver)
 	return NULL;
 }
 
-static struct error *resolve_pfm(const struct resolver *resolver)
+static struct error *resolve_pfm(const struct event_resolver *resolver)
 {
 	struct perf_event_attr attr = {};
 	const struct pmu *owner = NULL;
@@ -201,7 +201,7 @@ static struct error *resolve_pfm(const struct resolver *resolver)
 	return add_as_typed(resolver, resolver->text->name, &attr, owner);
 }
 
-static struct error *resolve_tracepoints(const struct resolver *resolver)
+static struct error *resolve_tracepoints(const struct event_resolver *resolver)
 {
 	__cleanup_free char *subsystem = strdup(resolver->text->name);
 	__cleanup_names struct names matches = {};
@@ -232,7 +232,7 @@ static struct error *resolve_tracepoints(const struct resolver *resolver)
 }
 
 /* "cycles:x" is no tracepoint of a subsystem "cycles". */
-static struct error *refuse_unknown_modifier(const struct resolver *resolver)
+static struct error *refuse_unknown_modifier(const struct event_resolver *resolver)
 {
 	const char *name = resolver->text->name, *colon = strchr(name, ':');
 	__cleanup_free char *head = colon ? strndup(name, colon - name) : NULL;
@@ -243,7 +243,7 @@ static struct error *refuse_unknown_modifier(const struct resolver *resolver)
 	return NULL;
 }
 
-static struct error *unknown_pmu(const struct resolver *resolver)
+static struct error *unknown_pmu(const struct event_resolver *resolver)
 {
 	__cleanup_buffer struct buffer names = {};
 
@@ -263,7 +263,7 @@ struct error *event_resolve(struct event_list *list, struct pmu_list *pmus,
 		resolve_software,	 resolve_pmu_terms, resolve_core,	 resolve_alias,
 		refuse_unknown_modifier, resolve_pfm,	    resolve_tracepoints,
 	};
-	const struct resolver resolver = { list, pmus, text };
+	const struct event_resolver resolver = { list, pmus, text };
 	size_t before = list->nr;
 
 	array_for_each(resolve, resolvers) {

@@ -11,7 +11,7 @@
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
-#include "lib/data/format.h"
+#include "lib/perf/format.h"
 
 /* Found once, and kept until xperf exits. */
 static char root[PATH_MAX];

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "arch/insn.h"
-#include "lib/analysis/registers.h"
-#include "lib/render/json.h"
+#include "lib/analysis/code/shown_regs.h"
+#include "lib/render/json/json.h"
 
 /* What --lanes says. All zeros is hex. */
 struct lane_choice {

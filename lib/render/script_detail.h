@@ -2,7 +2,7 @@
  * them. */
 #pragma once
 
-#include "lib/render/script.h"
+#include "lib/render/script_view.h"
 
 /* "|OP LOAD|LVL L1 hit|..." */
 void buffer_add_data_source(struct buffer *out, u64 data_src);

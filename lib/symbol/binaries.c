@@ -1,6 +1,6 @@
 #include "lib/symbol/binaries.h"
 
-#include "lib/symbol/kernel.h"
+#include "lib/symbol/kernel_symbols.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 

@@ -1,7 +1,7 @@
 #include "lib/symbol/binary.h"
 
 #include "lib/symbol/debug_info.h"
-#include "lib/symbol/kernel.h"
+#include "lib/symbol/kernel_symbols.h"
 #include "lib/symbol/search.h"
 
 struct binary *binary_create(struct symbol_context *context, enum dso_kind kind, const char *name,
@@ -30,7 +30,7 @@ void binary_destroy(struct binary *binary)
 	if (!binary)
 		return;
 	hash_map_for_each(entry, &binary->spots)
-		for (struct spot *spot = entry->value; spot; spot = spot->next) {
+		for (struct binary_location *spot = entry->value; spot; spot = spot->next) {
 			free(spot->location.decoded);
 			free(spot->location.flow);
 		}
@@ -78,10 +78,10 @@ static void binary_open(struct binary *binary)
 		search_jit_code(binary);
 }
 
-static struct spot *spot_new(struct binary *binary, u64 offset, u64 time)
+static struct binary_location *spot_new(struct binary *binary, u64 offset, u64 time)
 {
 	bool is_jit = binary->dso.kind == DSO_JIT;
-	struct spot *spot =
+	struct binary_location *spot =
 		arena_alloc(&binary->arena, sizeof(*spot) + is_jit * sizeof(*spot->jit));
 	const GElf_Phdr *segment;
 
@@ -98,11 +98,12 @@ static struct spot *spot_new(struct binary *binary, u64 offset, u64 time)
 	return spot;
 }
 
-struct spot *binary_spot(struct binary *binary, u64 offset, u64 time)
+struct binary_location *binary_spot(struct binary *binary, u64 offset, u64 time)
 {
 	LOCK_SCOPE(&binary->lock);
-	struct spot **first = binary_allocated(binary, spot_map_get(&binary->spots, offset));
-	struct spot *spot;
+	struct binary_location **first =
+		binary_allocated(binary, spot_map_get(&binary->spots, offset));
+	struct binary_location *spot;
 
 	if (!first)
 		return binary->context->nowhere;
@@ -185,7 +186,8 @@ static bool find_elf_symbol(struct binary *binary, u64 address, struct raw_symbo
 	       start <= ret->start;
 }
 
-static bool find_raw_symbol(struct binary *binary, const struct spot *spot, struct raw_symbol *ret)
+static bool find_raw_symbol(struct binary *binary, const struct binary_location *spot,
+			    struct raw_symbol *ret)
 {
 	u64 address = spot->location.address;
 
@@ -224,7 +226,7 @@ const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_s
 					  shown, strlen(shown), raw->is_label, inlined));
 }
 
-const struct symbol *binary_symbol(struct binary *binary, const struct spot *spot)
+const struct symbol *binary_symbol(struct binary *binary, const struct binary_location *spot)
 {
 	const struct symbol **symbol;
 	struct raw_symbol raw;

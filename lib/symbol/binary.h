@@ -18,7 +18,7 @@ struct symbol_context {
 	const struct arch *arch;
 	bool runs_same_release; /* the recording's kernel has the release of this one */
 	struct kernel *kernel;
-	struct spot *nowhere; /* the answer when there is no memory for another */
+	struct binary_location *nowhere; /* the answer when there is no memory for another */
 	atomic_uint nr_locations;
 	atomic_bool out_of_memory;
 };
@@ -38,14 +38,14 @@ struct identity {
 	struct inode_id inode;
 };
 
-struct spot {
+struct binary_location {
 	struct location location;
 	const struct unwind_rule *_Atomic rule;
-	struct spot *next;	/* at the same offset; only JIT code has several */
-	struct jit_match jit[]; /* one, in JIT code */
+	struct binary_location *next; /* at the same offset; only JIT code has several */
+	struct jit_match jit[];	      /* one, in JIT code */
 };
 
-DEFINE_INTEGER_MAP(spot_map, struct spot *);
+DEFINE_INTEGER_MAP(spot_map, struct binary_location *);
 DEFINE_INTEGER_MAP(symbol_map, const struct symbol *);
 DEFINE_INTEGER_MAP(path_map, const char *);
 DEFINE_INTEGER_MAP(rule_map, const struct unwind_rule *);
@@ -97,19 +97,19 @@ static inline struct binary *binary_of(const struct dso *dso)
 	return container_of(dso, struct binary, dso);
 }
 
-static inline struct spot *spot_of(const struct location *location)
+static inline struct binary_location *spot_of(const struct location *location)
 {
-	return container_of(location, struct spot, location);
+	return container_of(location, struct binary_location, location);
 }
 
-static inline bool spot_exists_at(const struct spot *spot, u64 time)
+static inline bool spot_exists_at(const struct binary_location *spot, u64 time)
 {
 	return spot->location.dso->kind != DSO_JIT ||
 	       (time >= spot->jit->since && time <= spot->jit->until);
 }
 
 /* Outside the segments of an ELF file an offset is no address, and must not be taken for one. */
-static inline bool spot_in_segment(const struct spot *spot)
+static inline bool spot_in_segment(const struct binary_location *spot)
 {
 	const struct elf_file *file = binary_of(spot->location.dso)->elf;
 
@@ -122,7 +122,7 @@ struct binary *binary_create(struct symbol_context *context, enum dso_kind kind,
 void binary_destroy(struct binary *binary);
 
 /* Never NULL. @time matters in JIT code. Takes the lock; the rest need it held. */
-struct spot *binary_spot(struct binary *binary, u64 offset, u64 time);
+struct binary_location *binary_spot(struct binary *binary, u64 offset, u64 time);
 
 /* Keeps @err for machine_conclude(), and says whether there was one. */
 bool binary_failed(struct binary *binary, struct error *err);
@@ -137,7 +137,7 @@ bool binary_failed(struct binary *binary, struct error *err);
 	})
 
 /* These return NULL or false if there is none. */
-const struct symbol *binary_symbol(struct binary *binary, const struct spot *spot);
+const struct symbol *binary_symbol(struct binary *binary, const struct binary_location *spot);
 const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_symbol *raw,
 				       bool inlined);
 struct debug_info *binary_debug_info(struct binary *binary);

@@ -161,7 +161,8 @@ static const struct unwind_rule *compile_rule(struct binary *binary, Dwarf_Frame
 	return intern_rule(binary, rule);
 }
 
-static const struct unwind_rule *make_rule(struct binary *binary, const struct spot *spot)
+static const struct unwind_rule *make_rule(struct binary *binary,
+					   const struct binary_location *spot)
 {
 	__cleanup_free Dwarf_Frame *frame = NULL;
 	u64 address = spot->location.address;
@@ -178,7 +179,7 @@ static const struct unwind_rule *make_rule(struct binary *binary, const struct s
 	return &no_rule;
 }
 
-const struct unwind_rule *cfi_find_rule(struct spot *spot)
+const struct unwind_rule *cfi_find_rule(struct binary_location *spot)
 {
 	struct binary *binary = binary_of(spot->location.dso);
 

@@ -40,10 +40,10 @@ struct unwind_rule {
 	struct saved_reg saved[];
 };
 
-const struct unwind_rule *cfi_find_rule(struct spot *spot);
+const struct unwind_rule *cfi_find_rule(struct binary_location *spot);
 
 /* Never NULL. */
-static inline const struct unwind_rule *cfi_rule(struct spot *spot)
+static inline const struct unwind_rule *cfi_rule(struct binary_location *spot)
 {
 	const struct unwind_rule *rule = atomic_load_explicit(&spot->rule, memory_order_acquire);
 

@@ -1,7 +1,7 @@
 /* Downloads from the servers in DEBUGINFOD_URLS, through elfutils' client and its cache. */
 #pragma once
 
-#include "lib/symbol/build_id.h"
+#include "lib/perf/build_id.h"
 
 enum debuginfod_file {
 	DEBUGINFOD_EXECUTABLE,

@@ -6,7 +6,7 @@
 
 #include "arch/abi.h"
 #include "lib/base/vector.h"
-#include "lib/symbol/build_id.h"
+#include "lib/perf/build_id.h"
 
 struct elf_section {
 	Elf_Scn *scn; /* NULL if there is no such section */

@@ -66,7 +66,7 @@ struct jitdump {
 	u64 line_shift;
 };
 
-struct lookup {
+struct jit_lookup {
 	const struct jit_code *jit;
 	u64 time;
 	const struct jit_function *before;
@@ -222,7 +222,7 @@ static bool came_later(const struct jit_function *a, const struct jit_function *
 
 static bool consider_function(const struct range *range, void *context)
 {
-	struct lookup *lookup = context;
+	struct jit_lookup *lookup = context;
 	const struct jit_function *function = &lookup->jit->functions.items[range->value];
 
 	if (function->time <= lookup->time) {
@@ -237,7 +237,7 @@ static bool consider_function(const struct range *range, void *context)
 /* Compilers report code after it has started to run, so the first function also covers the past. */
 struct jit_match jit_code_find(const struct jit_code *jit, u64 address, u64 time)
 {
-	struct lookup lookup = { .jit = jit, .time = time };
+	struct jit_lookup lookup = { .jit = jit, .time = time };
 
 	ranges_visit(&jit->ranges, address, consider_function, &lookup);
 	return (struct jit_match){

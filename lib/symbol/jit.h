@@ -1,7 +1,7 @@
 /* What a JIT compiler has told profilers: a perf map, a jitdump, or both. All zeros is nothing. */
 #pragma once
 
-#include "lib/data/sample.h"
+#include "lib/perf/sample.h"
 #include "lib/symbol/symbol_table.h"
 
 #define JIT_MAX_FILE_SIZE (UINT64_C(16) << 30)

@@ -7,17 +7,17 @@ enum {
 };
 
 /* "ADDRESS TYPE NAME\t[MODULE]" */
-struct line {
+struct kallsyms_line {
 	u64 address;
 	char type;
 	struct raw_name name;
 	struct raw_name module;
 };
 
-static struct line read_line(struct cursor *text)
+static struct kallsyms_line read_line(struct cursor *text)
 {
 	struct cursor cursor = cursor_line(text);
-	struct line line = { .address = cursor_hex(&cursor) };
+	struct kallsyms_line line = { .address = cursor_hex(&cursor) };
 	const char *type = cursor_bytes(&cursor, 2);
 	const u8 *tab = memchr(cursor.at, '\t', cursor_left(&cursor));
 
@@ -41,7 +41,7 @@ static const u8 *first_line_above(struct cursor text, u64 address)
 	while (cursor_left(&text)) {
 		const u8 *middle = line_start(text.at, text.at + cursor_left(&text) / 2);
 		struct cursor rest = { .at = middle, .end = text.end };
-		struct line line = read_line(&rest);
+		struct kallsyms_line line = read_line(&rest);
 
 		if (line.module.text || line.address > address)
 			text.end = middle;
@@ -68,7 +68,7 @@ static bool name_is(struct raw_name name, const char *string)
 u64 kallsyms_address_of(const struct kallsyms *kallsyms, const char *name)
 {
 	for (struct cursor text = kallsyms->core; cursor_left(&text);) {
-		struct line line = read_line(&text);
+		struct kallsyms_line line = read_line(&text);
 
 		if (name_is(line.name, name))
 			return line.address;
@@ -76,7 +76,7 @@ u64 kallsyms_address_of(const struct kallsyms *kallsyms, const char *name)
 	return 0;
 }
 
-static bool is_code(const struct line *line)
+static bool is_code(const struct kallsyms_line *line)
 {
 	return tolower(line->type) == 't' || tolower(line->type) == 'w';
 }
@@ -86,7 +86,7 @@ bool kallsyms_find(const struct kallsyms *kallsyms, u64 address, struct raw_symb
 {
 	struct cursor text = kallsyms->core;
 	const u8 *next = first_line_above(text, address);
-	struct line line;
+	struct kallsyms_line line;
 
 	if (next == text.at)
 		return false;
@@ -106,7 +106,7 @@ struct error *kallsyms_add_module(const struct kallsyms *kallsyms, const char *m
 				  struct symbol_table *table, struct arena *arena)
 {
 	for (struct cursor text = kallsyms->modules; cursor_left(&text);) {
-		struct line line = read_line(&text);
+		struct kallsyms_line line = read_line(&text);
 		struct symbol_entry entry = { .is_label = true };
 
 		if (!name_is(line.module, module) || !is_code(&line) || !line.address)

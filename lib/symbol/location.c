@@ -1,5 +1,5 @@
 #include "lib/symbol/debug_info.h"
-#include "lib/symbol/kernel.h"
+#include "lib/symbol/kernel_symbols.h"
 
 #define MAX_SOURCE_SIZE (UINT64_C(256) << 20)
 
@@ -31,7 +31,7 @@ const struct symbol *location_find_symbol(const struct location *location)
 	return location->symbol;
 }
 
-static struct source_line find_line(struct binary *binary, const struct spot *spot)
+static struct source_line find_line(struct binary *binary, const struct binary_location *spot)
 {
 	u64 address = spot->location.address;
 	const char *file;
@@ -122,7 +122,7 @@ struct code location_code(const struct location *location)
 {
 	const struct elf_file *file = binary_of(location->dso)->elf;
 	const GElf_Phdr *segment = file ? elf_file_segment_at_offset(file, location->offset) : NULL;
-	const struct spot *spot = spot_of(location);
+	const struct binary_location *spot = spot_of(location);
 
 	if (segment)
 		return (struct code){

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#include "lib/data/sample.h"
+#include "lib/perf/sample.h"
 
 enum dso_kind {
 	DSO_UNKNOWN, /* stands for every address that is in no map */

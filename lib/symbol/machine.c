@@ -3,7 +3,7 @@
 
 #include "lib/base/log.h"
 #include "lib/symbol/debuginfod.h"
-#include "lib/symbol/kernel.h"
+#include "lib/symbol/kernel_symbols.h"
 #include "lib/symbol/machine_private.h"
 
 enum {

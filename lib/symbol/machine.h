@@ -13,7 +13,7 @@
 #include "lib/base/cleanup.h"
 #include "lib/base/cursor.h"
 #include "lib/base/error.h"
-#include "lib/data/format.h"
+#include "lib/perf/format.h"
 
 struct arch;
 struct binary;

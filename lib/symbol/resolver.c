@@ -18,7 +18,7 @@ enum address_space {
 struct cached_spot {
 	u64 ip;
 	const struct map_tree *maps;
-	struct spot *spot;
+	struct binary_location *spot;
 	const struct unwind_rule *rule; /* a copy of the spot's, or NULL */
 };
 
@@ -53,12 +53,12 @@ void resolver_destroy(struct resolver *resolver)
 }
 
 /* What a process inherited at its fork is in its parent's files. */
-static struct spot *find_jit_spot(struct binary *jit, u64 ip, u64 time)
+static struct binary_location *find_jit_spot(struct binary *jit, u64 ip, u64 time)
 {
-	struct spot *own = binary_spot(jit, ip, time);
+	struct binary_location *own = binary_spot(jit, ip, time);
 
 	for (int i = 0; jit && i < MAX_JIT_ANCESTORS; i++, jit = jit->parent) {
-		struct spot *spot = i ? binary_spot(jit, ip, time) : own;
+		struct binary_location *spot = i ? binary_spot(jit, ip, time) : own;
 
 		if (spot->location.dso->kind == DSO_JIT && spot->jit->function)
 			return spot;
@@ -66,8 +66,8 @@ static struct spot *find_jit_spot(struct binary *jit, u64 ip, u64 time)
 	return own;
 }
 
-static struct spot *find_spot(const struct resolver *resolver, enum address_space space,
-			      const struct map_tree *maps, u64 ip)
+static struct binary_location *find_spot(const struct resolver *resolver, enum address_space space,
+					 const struct map_tree *maps, u64 ip)
 {
 	const struct binaries *binaries = &resolver->machine->binaries;
 	const struct map *map = map_tree_find(maps, ip);
@@ -95,7 +95,7 @@ void resolver_prefetch(const struct resolver *resolver, u64 ip)
 }
 
 /* JIT code differs between processes that share their maps, and over time. */
-static bool is_stale(const struct resolver *resolver, const struct spot *spot)
+static bool is_stale(const struct resolver *resolver, const struct binary_location *spot)
 {
 	const struct dso *dso = spot->location.dso;
 
@@ -120,7 +120,8 @@ static inline struct cached_spot *look_up(struct resolver *resolver, enum addres
 	return cached;
 }
 
-static inline struct spot *spot_at(struct resolver *resolver, enum address_space space, u64 ip)
+static inline struct binary_location *spot_at(struct resolver *resolver, enum address_space space,
+					      u64 ip)
 {
 	return look_up(resolver, space, ip)->spot;
 }
@@ -166,7 +167,8 @@ const struct location *resolver_locate_address(struct resolver *resolver,
 }
 
 /* False if the stack is full. */
-static inline bool add_frame(struct resolver *resolver, const struct spot *spot, u64 ip, u32 past)
+static inline bool add_frame(struct resolver *resolver, const struct binary_location *spot, u64 ip,
+			     u32 past)
 {
 	if (resolver->nr_frames == STACK_MAX_FRAMES)
 		return false;
@@ -182,7 +184,7 @@ static inline bool add_frame(struct resolver *resolver, const struct spot *spot,
  */
 static bool add_caller(struct resolver *resolver, u64 ip)
 {
-	const struct spot *call = spot_at(resolver, SPACE_USER, ip - 1);
+	const struct binary_location *call = spot_at(resolver, SPACE_USER, ip - 1);
 
 	if (location_symbol(&call->location))
 		return add_frame(resolver, call, ip, 1);
@@ -255,14 +257,14 @@ static enum stack_end add_call_chain(struct resolver *resolver, const struct eve
 	return lacks_frame_pointer(resolver, first_user) ? STACK_NO_FRAME_POINTER : STACK_WHOLE;
 }
 
-static bool is_function_entry(const struct spot *spot)
+static bool is_function_entry(const struct binary_location *spot)
 {
 	const struct symbol *symbol = location_symbol(&spot->location);
 
 	return symbol && symbol->start == spot->location.address;
 }
 
-static enum unwind_result step_out(struct unwinder *unwinder, const struct spot *spot,
+static enum unwind_result step_out(struct unwinder *unwinder, const struct binary_location *spot,
 				   const struct unwind_rule *rule, bool interrupted)
 {
 	enum unwind_result result;
@@ -289,7 +291,7 @@ static enum stack_end add_unwound(struct resolver *resolver, struct unwinder *un
 		struct cached_spot *cached = look_up(resolver, SPACE_USER, address);
 		const struct unwind_rule *rule =
 			cached->rule ?: (cached->rule = cfi_rule(cached->spot));
-		const struct spot *spot = cached->spot;
+		const struct binary_location *spot = cached->spot;
 		enum unwind_result result;
 
 		if (rule->kind == UNWIND_CALL)

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <stdarg.h>
-#include <sys/auxv.h>
 
+#include "lib/base/proc.h"
 #include "lib/symbol/debuginfod.h"
 
 #define DELETED " (deleted)"
@@ -169,18 +169,6 @@ struct error *search_binary(const struct binary *binary, struct elf_file **ret)
 			search.failure ?: error_new(ERROR_OTHER, "cannot find '%s%s'", symfs, path),
 			"its code stays unnamed unless --symfs or the build-id cache has the recorded file");
 	return search_end(&search, ret);
-}
-
-struct byte_span vdso_of_host(void)
-{
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes it as a number
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-
-	if (!header)
-		return (struct byte_span){};
-	/* The section headers come last. */
-	return (struct byte_span){ (const u8 *)header,
-				   header->e_shoff + header->e_shnum * header->e_shentsize };
 }
 
 struct error *search_vdso(const struct binary *binary, struct elf_file **ret)

@@ -20,6 +20,3 @@ __must_check struct error *search_shared_debug_file(const struct binary *binary,
 
 /* Reads the process's jitdump, or else its perf map, into binary->jit. */
 void search_jit_code(struct binary *binary);
-
-/* The vDSO of this process; empty if it has none. */
-struct byte_span vdso_of_host(void);

@@ -1,8 +1,8 @@
 /* The functions of an ELF file, by address. All zeros is an empty table. */
 #pragma once
 
+#include "lib/symbol/display_name.h"
 #include "lib/symbol/elf_file.h"
-#include "lib/symbol/names.h"
 #include "lib/symbol/ranges.h"
 
 /* What a lookup finds, in any kind of binary. */

@@ -1,5 +1,5 @@
 /*
- * A stand-in for lib/event/kernel.c that acts as the machine named by
+ * A stand-in for lib/event/kernel_calls.c that acts as the machine named by
  * $XPERF_DOUBLE. It validates each attr as that machine's kernel would, serves
  * a hardware event from a real cpu-clock, and rewrites the samples into the
  * layout that was asked for, with register values that a test can predict.
@@ -10,7 +10,7 @@
 
 #include "lib/base/util.h"
 
-/* The kernel's attr, spelled out here so that a slip in lib/event/attr.h cannot hide. */
+/* The kernel's attr, spelled out here so that a slip in lib/perf/attr.h cannot hide. */
 struct wire_attr {
 	union {
 		struct perf_event_attr perf;

@@ -1,4 +1,4 @@
-#include "lib/event/kernel.h"
+#include "lib/event/kernel_calls.h"
 
 #include <errno.h>
 #include <string.h>

@@ -9,7 +9,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "lib/event/kernel.h"
+#include "lib/event/kernel_calls.h"
 #include "tests/double/double.h"
 
 #define ICELAKE (HAS_PMU | HAS_ADAPTIVE_PEBS | HAS_AVX | HAS_AVX512)

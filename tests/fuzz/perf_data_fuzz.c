@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "lib/base/file.h"
-#include "lib/render/script_backlog.h"
+#include "lib/render/text/script_backlog.h"
 #include "tests/fuzz/fuzz.h"
 
 struct run {

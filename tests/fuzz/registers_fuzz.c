@@ -1,5 +1,6 @@
 /* Register lists and lane types. A list that parses must survive being printed and parsed again. */
 #include "arch/arch.h"
+#include "arch/reg_list.h"
 #include "lib/render/reg_tokens.h"
 #include "tests/fuzz/fuzz.h"
 

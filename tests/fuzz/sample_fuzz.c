@@ -1,5 +1,6 @@
 /* An attr and then one sample, in memory of exactly its size, so that any overrun shows. */
 #include "lib/data/group_read.h"
+#include "lib/data/sample_codec.h"
 #include "lib/render/reg_tokens.h"
 #include "lib/render/script_detail.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,7 +1,7 @@
 /* Machine code for tests, from the assembler. It is data, so the CPU need not know it. */
 #pragma once
 
-#include "lib/data/sample.h"
+#include "lib/perf/sample.h"
 
 /* Intel syntax; write braces as %{ and %}. */
 #define ASSEMBLE(text)                                                          \

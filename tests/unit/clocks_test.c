@@ -1,6 +1,6 @@
 /* Several clocks watch one thread: which of their samples count. */
+#include "lib/capture/recorder/surplus.h"
 #include "lib/capture/short_life.h"
-#include "lib/capture/surplus.h"
 #include "lib/capture/thread_events.h"
 #include "tests/unit/unit.h"
 
@@ -74,13 +74,13 @@ TEST(a_young_clock_replaces_only_its_threads_inherited_samples_in_user_mode)
 		sample_at(15, PERF_RECORD_MISC_KERNEL, INHERITED_ID, TID),
 		sample_at(20, PERF_RECORD_MISC_USER, INHERITED_ID, TID),
 	};
-	struct held notices[] = { { .record = &start.header, .is_new = true },
-				  { .record = &end.header, .is_new = true } };
+	struct held_record notices[] = { { .record = &start.header, .is_new = true },
+					 { .record = &end.header, .is_new = true } };
 	__cleanup(youth_map_deinit) struct youth_map youths = {};
 
 	assert_ok(surplus_mark_replaced(&youths, &(struct held_list){ { notices, 2, 2 } }));
 	array_for_each(sample, samples) {
-		struct held held = { .record = &sample->header, .is_new = true };
+		struct held_record held = { .record = &sample->header, .is_new = true };
 
 		assert_ok(surplus_mark_replaced(&youths, &(struct held_list){ { &held, 1, 1 } }));
 		assert_int_equal(held.is_surplus, sample == samples);
@@ -101,7 +101,7 @@ TEST(kernel_samples_on_the_way_to_a_snapshot_are_xperfs)
 		sample_at(4000, PERF_RECORD_MISC_KERNEL, INHERITED_ID, TID + 1),
 		sample_at(60000, PERF_RECORD_MISC_KERNEL, INHERITED_ID, TID),
 	};
-	struct held held[ARRAY_SIZE(samples)] = { [1].state = &snapshot };
+	struct held_record held[ARRAY_SIZE(samples)] = { [1].state = &snapshot };
 
 	for (size_t i = 0; i < ARRAY_SIZE(samples); i++)
 		held[i].record = &samples[i].header;

@@ -4,7 +4,7 @@
 
 #include "arch/x86/p4_events.h"
 #include "arch/x86/pmu_models.h"
-#include "lib/event/generic.h"
+#include "lib/perf/generic_events.h"
 #include "tests/unit/unit.h"
 
 static struct pmu_list pmus;

@@ -1,4 +1,4 @@
-#include "arch/x86/insn.h"
+#include "arch/x86/decode.h"
 #include "tests/unit/assemble.h"
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "lib/capture/join.h"
+#include "lib/capture/recorder/join.h"
 #include "lib/capture/snapshot_pool.h"
 #include "tests/unit/unit.h"
 

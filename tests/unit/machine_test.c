@@ -7,10 +7,10 @@
 #include <sys/utsname.h>
 
 #include "arch/arch.h"
-#include "arch/x86/regs.h"
+#include "arch/x86/registers.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
-#include "lib/symbol/build_id.h"
+#include "lib/perf/build_id.h"
 #include "lib/symbol/resolver.h"
 #include "tests/unit/unit.h"
 

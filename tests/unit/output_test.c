@@ -3,7 +3,7 @@
 
 #include "lib/base/number.h"
 #include "lib/base/text.h"
-#include "lib/render/json.h"
+#include "lib/render/json/json.h"
 #include "tests/unit/unit.h"
 
 TEST(numbers_agree_with_printf)

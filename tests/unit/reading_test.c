@@ -1,7 +1,7 @@
 /* The parts of the read side that need no file. */
-#include "lib/analysis/filter.h"
 #include "lib/base/pipeline.h"
 #include "lib/data/order.h"
+#include "lib/session/filter.h"
 #include "tests/unit/unit.h"
 
 struct timed_sample {
@@ -110,13 +110,13 @@ TEST(the_pipeline_keeps_order_and_ends_at_the_first_error)
 	}
 }
 
-static void assert_times(const char *text, const struct range *expected, size_t count)
+static void assert_times(const char *text, const struct filter_range *expected, size_t count)
 {
 	__cleanup(filter_deinit) struct filter filter = {};
 	struct range_list times = {};
 
 	assert_ok(filter_parse_time(&filter, text));
-	assert_ok(filter_resolve_times(&filter, (struct range){ 1000, 2000 }, &times));
+	assert_ok(filter_resolve_times(&filter, (struct filter_range){ 1000, 2000 }, &times));
 	assert_int_equal(times.nr, count);
 	assert_memory_equal(times.items, expected, count * sizeof(*expected));
 	vector_deinit(&times);
@@ -128,13 +128,15 @@ TEST(time_spans_are_exact)
 					   "10%/11", "10%-", "1,2,3", "1e3",  "99999999999999,",
 					   "1.2.3" };
 
-	assert_times("424791.988855123,", (struct range[]){ { 424791988855123, UINT64_MAX } }, 1);
-	assert_times(" .5 , 2 ", (struct range[]){ { 500000000, 2000000000 } }, 1);
+	assert_times("424791.988855123,",
+		     (struct filter_range[]){ { 424791988855123, UINT64_MAX } }, 1);
+	assert_times(" .5 , 2 ", (struct filter_range[]){ { 500000000, 2000000000 } }, 1);
 	assert_times(",.000000001 1, 2,3",
-		     (struct range[]){
+		     (struct filter_range[]){
 			     { 0, 1 }, { 1000000000, UINT64_MAX }, { 2000000000, 3000000000 } },
 		     3);
-	assert_times("10%/2, 50% - 100%", (struct range[]){ { 1100, 1199 }, { 1500, 2000 } }, 2);
+	assert_times("10%/2, 50% - 100%", (struct filter_range[]){ { 1100, 1199 }, { 1500, 2000 } },
+		     2);
 	array_for_each(text, bad) {
 		__cleanup(filter_deinit) struct filter filter = {};
 

@@ -1,6 +1,7 @@
 #include "arch/arch.h"
+#include "arch/reg_list.h"
 #include "arch/x86/reg_attr.h"
-#include "arch/x86/regs.h"
+#include "arch/x86/registers.h"
 #include "tests/unit/unit.h"
 
 static struct reg_set parsed(const char *text)

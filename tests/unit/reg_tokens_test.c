@@ -1,3 +1,4 @@
+#include "arch/reg_list.h"
 #include "lib/render/reg_tokens.h"
 #include "tests/unit/assemble.h"
 #include "tests/unit/unit.h"

@@ -1,6 +1,6 @@
 /* The codec against records written by hand from the kernel's layout, and against itself. */
-#include "lib/data/sample.h"
 
+#include "lib/data/sample_codec.h"
 #include "tests/unit/unit.h"
 
 #define SAMPLE_HEADER(words) \

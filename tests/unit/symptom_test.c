@@ -1,7 +1,7 @@
 /* Constructed samples, which reach what this CPU cannot run: AVX-512, masks, precise events. */
 #include <math.h>
 
-#include "lib/analysis/symptom.h"
+#include "lib/analysis/findings/symptom.h"
 #include "lib/symbol/resolver.h"
 #include "tests/unit/assemble.h"
 #include "tests/unit/unit.h"
@@ -39,9 +39,9 @@ static void check(struct byte_span before, struct byte_span after, const char *e
 {
 	__cleanup(machine_destroy_p) struct machine *machine = NULL;
 	__cleanup(resolver_destroy_p) struct resolver *resolver = NULL;
-	__cleanup(vicinity_cache_deinit) struct vicinity_cache cache = {};
+	__cleanup(insn_window_cache_deinit) struct insn_window_cache cache = {};
 	__cleanup_buffer struct buffer found = {};
-	const struct vicinity *vicinity;
+	const struct insn_window *window;
 	const struct thread_view *view;
 	struct symptoms symptoms;
 	u8 code[32];
@@ -56,9 +56,9 @@ static void check(struct byte_span before, struct byte_span after, const char *e
 	assert_ok(machine_create(&(struct symbol_options){}, &machine));
 	assert_ok(machine_view(machine, 1, 1, &view));
 	assert_ok(resolver_create(machine, &resolver));
-	assert_ok(vicinity_find(&cache, &arch_x86, resolver_locate(resolver, view, &cpu.sample),
-				&cpu.sample, &vicinity));
-	symptoms_find(&arch_x86, cpu.cpu, vicinity, &cpu.sample, &symptoms);
+	assert_ok(insn_window_find(&cache, &arch_x86, resolver_locate(resolver, view, &cpu.sample),
+				   &cpu.sample, &window));
+	symptoms_find(&arch_x86, cpu.cpu, window, &cpu.sample, &symptoms);
 	finding_kinds_format(symptoms.found & low_bits(NR_FINDING_KINDS), &found);
 	cpu.sample.code = (struct byte_span){};
 	assert_string_equal(buffer_string(&found), expected);

@@ -12,7 +12,7 @@
 #include <ucontext.h>
 
 #include "arch/x86/raw_syscall.h"
-#include "lib/capture/agent/protocol.h"
+#include "lib/capture/agent_protocol.h"
 #include "lib/capture/snapshot_pool.h"
 
 /* Stands in for the C library's function of that name. */

@@ -10,7 +10,7 @@
 #include <wordexp.h>
 
 #include "lib/capture/agent/agent.h"
-#include "lib/capture/program_path.h"
+#include "lib/capture/workload/path_search.h"
 
 /* A call that runs a program, with all its arguments but the environment. */
 struct launch {

@@ -1,0 +1,72 @@
+#include "arch/abi.h"
+
+#include <elf.h>
+
+#include "arch/x86/registers.h"
+#include "lib/base/cursor.h"
+
+static bool skip_opcode(struct cursor *code, const char *opcode)
+{
+	size_t size = strlen(opcode);
+
+	return cursor_left(code) >= size && !memcmp(code->at, opcode, size) &&
+	       cursor_bytes(code, size);
+}
+
+/* Linkers differ in what they put before the entry's jump. */
+static u64 x86_64_plt_slot(const struct plt_entry *entry)
+{
+	struct cursor code = cursor_over(entry->code, entry->size);
+	s32 displacement;
+
+	skip_opcode(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+	if (skip_opcode(&code, "\x41\xbb"))	/* mov $index, %r11d */
+		cursor_u32(&code);
+	skip_opcode(&code, "\xf2");	     /* bnd */
+	if (!skip_opcode(&code, "\xff\x25")) /* jmp *slot(%rip) */
+		return 0;
+	displacement = cursor_u32(&code);
+	return code.overrun ? 0 : entry->address + (code.at - entry->code) + displacement;
+}
+
+static u64 i386_plt_slot(const struct plt_entry *entry)
+{
+	struct cursor code = cursor_over(entry->code, entry->size);
+
+	skip_opcode(&code, "\xf3\x0f\x1e\xfb"); /* endbr32 */
+	if (skip_opcode(&code, "\xb9"))		/* mov $offset, %ecx */
+		cursor_u32(&code);
+	if (skip_opcode(&code, "\xff\x25")) /* jmp *slot */
+		return cursor_u32(&code);
+	if (skip_opcode(&code, "\xff\xa3")) /* jmp *slot(%ebx) */
+		return (u32)(entry->got + cursor_u32(&code));
+	return 0;
+}
+
+const struct abi abi_x86_64 = {
+	.arch = &arch_x86,
+	.elf_machine = EM_X86_64,
+	.word_size = 8,
+	.sample_regs = { X86_AX, X86_DX, X86_CX, X86_BX, X86_SI, X86_DI, X86_BP, X86_SP, X86_R8,
+			 X86_R8 + 1, X86_R8 + 2, X86_R8 + 3, X86_R8 + 4, X86_R8 + 5, X86_R8 + 6,
+			 X86_R8 + 7, X86_IP },
+	.nr_regs = 17,
+	.sp = 7,
+	.fp = 6,
+	.ip = 16,
+	.syscall = "\x0f\x05",
+	.plt_slot = x86_64_plt_slot,
+};
+
+const struct abi abi_i386 = {
+	.arch = &arch_x86,
+	.elf_machine = EM_386,
+	.word_size = 4,
+	.sample_regs = { X86_AX, X86_CX, X86_DX, X86_BX, X86_SP, X86_BP, X86_SI, X86_DI, X86_IP },
+	.nr_regs = 9,
+	.sp = 4,
+	.fp = 5,
+	.ip = 8,
+	.syscall = "\xcd\x80",
+	.plt_slot = i386_plt_slot,
+};

@@ -1,0 +1,164 @@
+/* Gathers what annotation.c lays out. */
+#include <math.h>
+
+#include "lib/analysis/annotate/annotation.h"
+#include "lib/analysis/code/shown_regs.h"
+
+void annotator_deinit(struct annotator *annotator)
+{
+	insn_window_cache_deinit(&annotator->windows);
+	sighting_map_deinit(&annotator->sightings);
+	hash_map_for_each(entry, &annotator->histograms)
+		free(entry->value);
+	histogram_map_deinit(&annotator->histograms);
+}
+
+static struct sighting *sighting_for(struct annotator *annotator, const struct session_sample *at,
+				     int offset)
+{
+	u64 key = (u64)at->location->id << 32 | at->event->index << 8 | (u8)offset;
+	struct sighting *sighting = sighting_map_get(&annotator->sightings, key);
+
+	if (sighting && !sighting->location)
+		*sighting = (struct sighting){ .location = at->location,
+					       .event = at->event->index,
+					       .offset = offset };
+	return sighting;
+}
+
+static struct exponent_histogram *histogram_for(struct annotator *annotator,
+						struct function_key key)
+{
+	struct exponent_histogram **slot = histogram_map_get(&annotator->histograms, key);
+
+	if (slot && !*slot)
+		*slot = calloc(1, sizeof(**slot));
+	return slot ? *slot : NULL;
+}
+
+static void count_exponents(struct exponent_histogram *histogram, const struct lanes *lanes)
+{
+	histogram->types[lanes->type] += count_bits(lanes->active);
+	for_each_bit(i, lanes->active) {
+		u64 bits = lane_bits(lanes->data, lanes->type, i);
+		enum lane_class class = lane_classify(bits, lanes->type);
+
+		histogram->classes[class]++;
+		if (class == LANE_NORMAL || class == LANE_DENORMAL)
+			histogram->counts[ilogb(lane_value(bits, lanes->type)) - MIN_EXPONENT]++;
+	}
+}
+
+/* What a copy moves could be of any type, so of a masked one only the mask counts. */
+static void add_mask(struct lane_stats *stats, const struct nearby_insn *nearby,
+		     const struct sample *sample)
+{
+	u64 mask;
+
+	if (nearby_mask(nearby, sample, &mask)) {
+		stats->classes[LANE_NORMAL] += count_bits(mask);
+		stats->inactive += nearby->insn.mask.nr_lanes - count_bits(mask);
+	}
+}
+
+/* From afar, often only a loop's constants are left, and they would outweigh its data. */
+static bool sees_enough(const struct nearby_insn *nearby)
+{
+	for (unsigned int i = 0; nearby->distance && i < nearby->insn.nr_operands; i++) {
+		const struct insn_operand *operand = &nearby->insn.operands[i];
+
+		if ((nearby->ran ? operand->written : operand->read) && !(nearby->visible & BIT(i)))
+			return false;
+	}
+	return true;
+}
+
+static struct error *add_lanes(struct annotator *annotator, const struct session_sample *at,
+			       const struct nearby_insn *nearby,
+			       struct exponent_histogram **histogram)
+{
+	struct sighting *sighting = sighting_for(annotator, at, nearby->offset);
+	const struct insn *insn = &nearby->insn;
+	struct lanes lanes;
+
+	if (!sighting)
+		return &error_no_memory;
+	if (!sighting->insn.length)
+		sighting->insn = *insn;
+	if (sighting->insn.type != insn->type)
+		return NULL;
+	if (!sees_enough(nearby))
+		return NULL;
+	if (!insn_knows_its_lanes(insn)) {
+		add_mask(&sighting->lanes, nearby, &at->sample);
+		return NULL;
+	}
+	for_each_bit(i, nearby->visible) {
+		if (!nearby_lanes(nearby, i, &at->sample, &lanes) || lanes.type != insn->type)
+			continue;
+		lane_stats_add(&sighting->lanes, &lanes);
+		if (!insn_is_float_arithmetic(insn))
+			continue;
+		if (!*histogram)
+			*histogram = histogram_for(annotator,
+						   function_key_at(at->location, at->event->index));
+		if (!*histogram)
+			return &error_no_memory;
+		count_exponents(*histogram, &lanes);
+	}
+	return NULL;
+}
+
+struct error *annotator_add(struct annotator *annotator, const struct recording *recording,
+			    const struct session_sample *sample)
+{
+	struct sighting *sighting = sighting_for(annotator, sample, 0);
+	struct exponent_histogram *histogram = NULL;
+	const struct insn_window *window;
+
+	if (!sighting)
+		return &error_no_memory;
+	if (!annotator->arch)
+		annotator->arch = arch_by_name(recording->arch_name);
+	sighting->samples++;
+	sighting->amount += event_attr_amount(&sample->event->attr, 1, sample->sample.period);
+	if (!sighting->insn.length && sample->sample.code.size)
+		sighting->insn = insn_at(annotator->arch, sample->location, &sample->sample);
+	if (!sample_live_regs(&sample->sample))
+		return NULL;
+	TRY(insn_window_find(&annotator->windows, annotator->arch, sample->location,
+			     &sample->sample, &window));
+	insn_window_for_each(nearby, window) TRY(add_lanes(annotator, sample, nearby, &histogram));
+	return NULL;
+}
+
+static void add_counts(u64 *into, const u64 *from, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++)
+		into[i] += from[i];
+}
+
+struct error *annotator_merge(struct annotator *into, struct annotator *from)
+{
+	into->arch = into->arch ?: from->arch;
+	hash_map_for_each(entry, &from->sightings) {
+		struct sighting *sighting = sighting_map_get(&into->sightings, entry->key);
+
+		if (!sighting)
+			return &error_no_memory;
+		if (sighting->location)
+			sighting_merge(sighting, &entry->value);
+		else
+			*sighting = entry->value;
+	}
+	hash_map_for_each(entry, &from->histograms) {
+		struct exponent_histogram *sum = histogram_for(into, entry->key);
+
+		if (!sum)
+			return &error_no_memory;
+		add_counts(sum->types, entry->value->types, NR_LANE_TYPES);
+		add_counts(sum->classes, entry->value->classes, NR_LANE_CLASSES);
+		add_counts(sum->counts, entry->value->counts, NR_EXPONENTS);
+	}
+	return NULL;
+}

@@ -1,0 +1,312 @@
+#include "lib/analysis/code/disasm.h"
+
+enum {
+	MAX_FUNCTION_SIZE = 4 << 20,
+	MAX_LOOP_SIZE = 4096,
+	WINDOW = 16, /* what a sample carries on each side of its IP */
+};
+
+/* Whether @sample's code agrees with @bytes where the two overlap, @at being the IP. */
+static bool same_code(struct byte_span bytes, size_t at, const struct sample *sample)
+{
+	size_t before = min(at, sample->code_before);
+	size_t after = min(bytes.size - at, sample->code.size - sample->code_before);
+
+	return !memcmp(bytes.data + at - before, sample->code.data + sample->code_before - before,
+		       before + after);
+}
+
+static bool has_code(const struct sample *sample)
+{
+	return sample && sample->code.size > sample->code_before;
+}
+
+struct code_view code_view_of(const struct arch *arch, const struct location *location,
+			      const struct sample *sample)
+{
+	struct code_view view = { .insns = arch->insns, .location = location };
+	struct code file;
+	u64 at;
+
+	if (!arch->insns)
+		return view;
+	file = location_code(location);
+	at = location->address - file.address;
+	view.is_32bit = file.is_32bit;
+	if (at < file.bytes.size && (!has_code(sample) || same_code(file.bytes, at, sample))) {
+		view.bytes = file.bytes;
+		view.at = at;
+	} else if (has_code(sample)) {
+		view.bytes = sample->code;
+		view.at = sample->code_before;
+		view.from_sample = true;
+		view.is_32bit |=
+			(sample->intr_regs.abi | sample->user_regs.abi) & PERF_SAMPLE_REGS_ABI_32;
+	}
+	return view;
+}
+
+static struct byte_span bytes_from(const struct code_view *code, ptrdiff_t offset)
+{
+	size_t start = code->at + offset;
+
+	if (start >= code->bytes.size)
+		return (struct byte_span){};
+	return (struct byte_span){ code->bytes.data + start, code->bytes.size - start };
+}
+
+bool code_decode(const struct code_view *code, ptrdiff_t offset, struct insn *ret)
+{
+	struct byte_span bytes = bytes_from(code, offset);
+
+	*ret = (struct insn){};
+	return bytes.size && code->insns->decode(bytes, code->is_32bit, ret);
+}
+
+static bool decode_flow(const struct code_view *code, ptrdiff_t offset, struct insn *ret)
+{
+	struct byte_span bytes = bytes_from(code, offset);
+
+	return bytes.size && code->insns->decode_flow(bytes, code->is_32bit, ret);
+}
+
+/* What is known of a byte of code. */
+enum {
+	MARK_START = 1,	    /* of an instruction */
+	MARK_JOIN = 2,	    /* it can be reached other than from the instruction before */
+	MARK_TIGHT_LOOP = 4 /* it is in a loop that has no indirect jump */
+};
+
+/* Marks the @size bytes from @first, which is an offset from the location. */
+static void mark_flow(const struct code_view *code, ptrdiff_t first, size_t size, u8 *marks)
+{
+	size_t past_indirect = 0;
+	struct insn insn;
+
+	for (size_t at = 0; at < size && decode_flow(code, first + at, &insn); at += insn.length) {
+		size_t target = at + insn.target, next = at + insn.length;
+
+		marks[at] |= MARK_START;
+		if (insn.flow > FLOW_BRANCH && next < size)
+			marks[next] |= MARK_JOIN;
+		if (insn.flow == FLOW_INDIRECT)
+			past_indirect = next;
+		if ((insn.flow != FLOW_BRANCH && insn.flow != FLOW_JUMP) || target >= size)
+			continue;
+		marks[target] |= MARK_JOIN;
+		if (target >= past_indirect && at - target <= MAX_LOOP_SIZE) {
+			for (size_t i = target; i <= at; i++)
+				marks[i] |= MARK_TIGHT_LOOP;
+		}
+	}
+	/* A jump table may lead anywhere, though hardly into the middle of another loop. */
+	for (size_t at = 0; past_indirect && at < size; at++) {
+		if (!(marks[at] & MARK_TIGHT_LOOP))
+			marks[at] |= MARK_JOIN;
+	}
+}
+
+/* Returns what *@slot holds in the end: @value, or what another thread put there first. */
+static void *publish(void *_Atomic const *slot, void *value)
+{
+	void *first = NULL;
+
+	if (atomic_compare_exchange_strong((void *_Atomic *)slot, &first, value))
+		return value;
+	free(value);
+	return first;
+}
+
+struct function_marks {
+	size_t size;
+	u8 marks[];
+};
+
+/* The marks of the function that holds the location, which is at *@ret_at in them; or NULL. */
+static const struct function_marks *mark_function(const struct code_view *code, size_t *ret_at)
+{
+	const struct location *entry;
+	struct function_marks *function;
+	u64 start, end;
+
+	if (code->from_sample || !location_function_range(code->location, &start, &end))
+		return NULL;
+	*ret_at = code->location->address - start;
+	if (*ret_at > code->at || end - start > MAX_FUNCTION_SIZE)
+		return NULL;
+	entry = location_at(code->location, start);
+	function = atomic_load(&entry->flow);
+	if (!function) {
+		function = calloc(1, sizeof(*function) + end - start);
+		if (!function)
+			return NULL;
+		function->size = end - start;
+		mark_flow(code, -(ptrdiff_t)*ret_at, function->size, function->marks);
+		function = publish(&entry->flow, function);
+	}
+	/* Data among the code can throw the scan off. */
+	return *ret_at < function->size && function->marks[*ret_at] & MARK_START ? function : NULL;
+}
+
+/* A bit for each instruction from @start on, in the @before bytes up to the location; or 0. */
+static u32 path_to_location(const struct code_view *code, size_t before, size_t start)
+{
+	struct insn insn;
+	u32 path = 0;
+
+	for (; start < before && decode_flow(code, start - before, &insn); start += insn.length)
+		path |= BIT(start);
+	return start == before ? path : 0;
+}
+
+/*
+ * With no known start, decode from each of the farthest bytes. Wrong starts
+ * soon fall into step with the true instructions, or miss the location; what
+ * the rest share is taken for true. A wrong one that swallows a prefix leaves a
+ * valid but shorter tail, so where they end differently, the longest vector
+ * instruction wins, unless it only has a useless prefix more.
+ */
+static u32 guess_path(const struct code_view *code, size_t before)
+{
+	u32 shared = UINT32_MAX, by_last[WINDOW] = {};
+	struct insn insn;
+
+	for (size_t start = 0; 2 * start < before; start++) {
+		u32 path = path_to_location(code, before, start);
+		unsigned int last = 31 - __builtin_clz(path | 1);
+
+		if (path) {
+			shared &= path;
+			by_last[last] = by_last[last] ? by_last[last] & path : path;
+		}
+	}
+	for (size_t last = 0; !shared && last < before; last++) {
+		if (by_last[last] && code_decode(code, last - before, &insn) &&
+		    insn_is_vector(&insn) && !insn.idle_prefix)
+			return by_last[last];
+	}
+	return shared == UINT32_MAX ? 0 : shared;
+}
+
+static bool mark_window(const struct code_view *code, u8 marks[2 * WINDOW], size_t *ret_at)
+{
+	size_t before = min(code->at, WINDOW), after = min(code->bytes.size - code->at, WINDOW);
+	size_t start = next_bit(guess_path(code, before), 0);
+
+	if (start >= before)
+		return false;
+	mark_flow(code, start - before, before - start + after, marks + start);
+	*ret_at = before;
+	return true;
+}
+
+size_t code_find_predecessors(const struct code_view *code, int *ret_offsets, size_t max)
+{
+	u8 window[2 * WINDOW] = {};
+	size_t origin, count = 0;
+	const struct function_marks *function;
+	const u8 *marks = NULL;
+
+	if (!code->bytes.size)
+		return 0;
+	function = mark_function(code, &origin);
+	if (function)
+		marks = function->marks;
+	else if (mark_window(code, window, &origin))
+		marks = window;
+	for (size_t at = marks ? origin : 0; at && !(marks[at] & MARK_JOIN) && count < max;) {
+		if (marks[--at] & MARK_START)
+			ret_offsets[count++] = at - origin;
+	}
+	return count;
+}
+
+bool code_is_join(const struct code_view *code, size_t offset)
+{
+	size_t origin;
+	const struct function_marks *function = mark_function(code, &origin);
+
+	return !function || origin + offset >= function->size ||
+	       function->marks[origin + offset] & MARK_JOIN;
+}
+
+struct code_stamp code_stamp_of(const struct code_view *code)
+{
+	struct code_stamp stamp = { code->from_sample, min(code->at, WINDOW), 0, {} };
+
+	stamp.size = stamp.before + min(code->bytes.size - code->at, WINDOW);
+	if (stamp.size)
+		memcpy(stamp.bytes, code->bytes.data + code->at - stamp.before, stamp.size);
+	return stamp;
+}
+
+bool code_stamp_fits(const struct code_stamp *stamp, const struct sample *sample)
+{
+	if (!has_code(sample))
+		return !stamp->from_sample;
+	return stamp->size &&
+	       same_code((struct byte_span){ stamp->bytes, stamp->size }, stamp->before, sample);
+}
+
+struct insn insn_at(const struct arch *arch, const struct location *location,
+		    const struct sample *sample)
+{
+	struct code_view code = code_view_of(arch, location, sample);
+	struct insn insn;
+
+	code_decode(&code, 0, &insn);
+	return insn;
+}
+
+static struct work work_of(const struct insn *insn)
+{
+	return (struct work){ insn_width(insn), insn->type, insn_computes(insn) };
+}
+
+static struct work decode_work(const struct code_view *code, bool may_follow_work)
+{
+	struct insn at, before;
+	int offsets[2];
+	size_t nr;
+
+	if (code_decode(code, 0, &at) && at.kind != INSN_PLAIN && at.kind != INSN_MOVE)
+		return work_of(&at);
+	nr = may_follow_work ? code_find_predecessors(code, offsets, ARRAY_SIZE(offsets)) : 0;
+	for (size_t i = 0;
+	     i < nr && code_decode(code, offsets[i], &before) && insn_is_vector(&before); i++) {
+		if (insn_computes(&before))
+			return work_of(&before);
+	}
+	return at.kind == INSN_MOVE ? work_of(&at) : (struct work){};
+}
+
+struct known_work {
+	struct code_stamp stamp;
+	struct work work;
+};
+
+struct work work_at(const struct arch *arch, const struct location *location,
+		    const struct sample *sample)
+{
+	struct known_work *known = atomic_load_explicit(&location->decoded, memory_order_acquire);
+	struct code_view code;
+	bool may_follow_work;
+	struct work work;
+
+	if (known && code_stamp_fits(&known->stamp, sample))
+		return known->work;
+	code = code_view_of(arch, location, sample);
+	if (!code.bytes.size)
+		return (struct work){};
+	/* Most code has no vectors. It is spared decoding, and the scan of its function. */
+	may_follow_work = code.insns->may_end_with_work(
+		(struct byte_span){ code.bytes.data, code.at }, code.is_32bit);
+	if (!may_follow_work && !code.insns->may_start_with_vector(bytes_from(&code, 0)))
+		return (struct work){};
+	work = decode_work(&code, may_follow_work);
+	if (!known && (known = malloc(sizeof(*known)))) {
+		*known = (struct known_work){ code_stamp_of(&code), work };
+		publish(&location->decoded, known);
+	}
+	return work;
+}

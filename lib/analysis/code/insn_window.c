@@ -1,0 +1,317 @@
+#include "lib/analysis/code/insn_window.h"
+
+enum {
+	REACH = 5 /* instructions, on each side */
+};
+
+/* The registers that change between the sample and some instruction. */
+struct clobbers {
+	u32 vectors;
+	u32 preds;
+};
+
+static void clobber(struct clobbers *clobbers, const struct insn *insn)
+{
+	clobbers->vectors |= insn->flow == FLOW_BARRIER ? UINT32_MAX : insn->vectors_written;
+	clobbers->preds |= insn->flow == FLOW_BARRIER ? UINT32_MAX : insn->preds_written;
+}
+
+static bool survives(const struct insn_operand *operand, const struct clobbers *clobbers)
+{
+	return !((operand->place == PLACE_PRED ? clobbers->preds : clobbers->vectors) &
+		 BIT(operand->reg));
+}
+
+/* Sets what is visible of @nearby, and adds it to what lies @between the sample and the rest. */
+static void pass_over(struct nearby_insn *nearby, struct clobbers *between)
+{
+	const struct insn *insn = &nearby->insn;
+	struct clobbers beyond = *between;
+	const struct clobbers *for_inputs = nearby->ran ? &beyond : between;
+
+	clobber(&beyond, insn);
+	for (unsigned int i = 0; i < insn->nr_operands; i++) {
+		const struct insn_operand *operand = &insn->operands[i];
+		bool is_result = nearby->ran && operand->written, visible;
+
+		if (!is_result && !operand->read)
+			continue;
+		/* The recorder works out an address from the general registers as they are now. */
+		if (operand->place == PLACE_MEMORY)
+			visible = !nearby->distance && !(nearby->ran && insn->writes_gpr);
+		else
+			visible = survives(operand, is_result ? between : for_inputs);
+		nearby->visible |= visible << i;
+	}
+	nearby->mask_visible = insn->mask.place && survives(&insn->mask, for_inputs);
+	*between = beyond;
+}
+
+struct walk {
+	size_t nr;
+	struct nearby_insn items[REACH];
+	struct clobbers between;
+};
+
+static const struct insn *walk_to(struct walk *walk, const struct code_view *code, int offset,
+				  bool ran)
+{
+	struct nearby_insn *nearby = &walk->items[walk->nr];
+
+	*nearby = (struct nearby_insn){ .offset = offset, .distance = walk->nr, .ran = ran };
+	if (!code_decode(code, offset, &nearby->insn))
+		return NULL;
+	pass_over(nearby, &walk->between);
+	walk->nr++;
+	return &nearby->insn;
+}
+
+/* Finds the input of @user that @loader, which runs just before it, takes from memory. */
+static void see_through_load(struct nearby_insn *user, const struct nearby_insn *loader)
+{
+	struct insn *insn = &user->insn;
+
+	if (!loader->insn.loads || !insn_is_float_arithmetic(insn) || insn->writes_gpr ||
+	    insn->nr_operands == INSN_MAX_OPERANDS)
+		return;
+	for (unsigned int i = 0; i < insn->nr_operands; i++) {
+		struct insn_operand input = insn->operands[i];
+
+		if (input.place != PLACE_VECTOR || input.reg != loader->insn.operands[0].reg ||
+		    !input.read || (user->visible & BIT(i) && !(user->ran && input.written)))
+			continue;
+		input.place = PLACE_LOADED;
+		input.written = false;
+		user->visible |= BIT(insn->nr_operands);
+		insn->operands[insn->nr_operands++] = input;
+		user->load_offset = loader->offset;
+		return;
+	}
+}
+
+static void walk_around(const struct code_view *code, bool exact, struct walk *back,
+			struct walk *ahead)
+{
+	const struct insn *insn = walk_to(exact ? back : ahead, code, 0, exact);
+	int offsets[REACH], next = 0;
+	size_t nr;
+
+	if (!insn)
+		return;
+	while (insn && insn->flow == FLOW_NEXT && ahead->nr < REACH) {
+		next += insn->length;
+		insn = walk_to(ahead, code, next, false);
+	}
+	nr = code_find_predecessors(code, offsets, REACH - back->nr);
+	for (size_t i = 0; i < nr && walk_to(back, code, offsets[i], true); i++)
+		;
+	if (back->nr > 1)
+		see_through_load(&back->items[0], &back->items[1]);
+	if (ahead->nr > 1)
+		see_through_load(&ahead->items[1], &ahead->items[0]);
+}
+
+static void keep(struct insn_window *window, const struct walk *walk, size_t index)
+{
+	const struct nearby_insn *nearby = &walk->items[index];
+
+	if (index >= walk->nr)
+		return;
+	window->x87 |= !index && nearby->insn.kind == INSN_X87;
+	if (insn_is_vector(&nearby->insn))
+		window->items[window->nr++] = *nearby;
+}
+
+static size_t count_vector_insns(const struct walk *walk)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < walk->nr; i++)
+		count += insn_is_vector(&walk->items[i].insn);
+	return count;
+}
+
+static struct insn_window *insn_window_create(const struct code_view *code, bool exact)
+{
+	struct walk back = {}, ahead = {};
+	struct insn_window *window;
+
+	walk_around(code, exact, &back, &ahead);
+	window = calloc(1,
+			sizeof(*window) + (count_vector_insns(&back) + count_vector_insns(&ahead)) *
+						  sizeof(*window->items));
+	if (!window)
+		return NULL;
+	window->stamp = code_stamp_of(code);
+	window->nr_insns = back.nr + ahead.nr;
+	for (size_t i = 0; i < REACH; i++) {
+		keep(window, &back, i);
+		keep(window, &ahead, i);
+	}
+	return window;
+}
+
+struct error *insn_window_find(struct insn_window_cache *cache, const struct arch *arch,
+			       const struct location *location, const struct sample *sample,
+			       const struct insn_window **ret)
+{
+	bool exact = sample_follows_its_ip(sample);
+	struct insn_window **slot =
+		insn_window_map_get(&cache->by_location, (u64)location->id << 1 | exact);
+
+	if (!slot)
+		return &error_no_memory;
+	if (!*slot || !code_stamp_fits(&(*slot)->stamp, sample)) {
+		struct code_view code = code_view_of(arch, location, sample);
+
+		free(*slot);
+		*slot = insn_window_create(&code, exact);
+	}
+	*ret = *slot;
+	return *slot ? NULL : &error_no_memory;
+}
+
+void insn_window_cache_deinit(struct insn_window_cache *cache)
+{
+	hash_map_for_each(entry, &cache->by_location)
+		free(entry->value);
+	insn_window_map_deinit(&cache->by_location);
+}
+
+static struct byte_span operand_bytes(const struct insn_operand *operand, int insn_offset,
+				      const struct sample *sample)
+{
+	const struct sample_regs *regs = sample_live_regs(sample);
+	const unaligned_u64 *data = NULL;
+	unsigned int qwords = 1;
+
+	if (operand->place >= PLACE_MEMORY) {
+		for (u32 i = 0; i < sample->nr_operands; i++) {
+			if (sample->operands[i].insn_offset == insn_offset)
+				return sample->operands[i].bytes;
+		}
+	} else if (regs && operand->place == PLACE_VECTOR) {
+		data = sample_regs_vector(regs, operand->reg, &qwords);
+	} else if (regs && operand->reg < regs->simd.nr_preds && regs->simd.pred_qwords) {
+		data = regs->simd.preds + operand->reg * regs->simd.pred_qwords;
+	}
+	return (struct byte_span){ (const u8 *)data, data ? qwords * sizeof(u64) : 0 };
+}
+
+static int operand_offset(const struct nearby_insn *nearby, const struct insn_operand *operand)
+{
+	return operand->place == PLACE_LOADED ? nearby->load_offset : nearby->offset;
+}
+
+bool nearby_lacks_memory(const struct nearby_insn *nearby, unsigned int index,
+			 const struct sample *sample)
+{
+	const struct insn_operand *operand = &nearby->insn.operands[index];
+	int offset = operand_offset(nearby, operand);
+
+	/* No recorder looks for a load that starts before the code which it took. */
+	if (operand->place == PLACE_LOADED && offset + (int)sample->code_before < 0)
+		return false;
+	return operand->place >= PLACE_MEMORY && operand->read &&
+	       !operand_bytes(operand, offset, sample).size;
+}
+
+bool nearby_mask_lanes(const struct nearby_insn *nearby, const struct sample *sample,
+		       struct lanes *ret)
+{
+	const struct insn_operand *mask = &nearby->insn.mask;
+	unsigned int nr = mask->place == PLACE_PRED ? 1 : mask->nr_lanes;
+	struct byte_span bytes;
+
+	if (!nearby->mask_visible)
+		return false;
+	bytes = operand_bytes(mask, nearby->offset, sample);
+	*ret = (struct lanes){ bytes.data, mask->type, nr, low_bits(nr) };
+	return bytes.data && bytes.size >= nr * lane_size(mask->type);
+}
+
+bool nearby_mask(const struct nearby_insn *nearby, const struct sample *sample, u64 *ret)
+{
+	struct lanes mask;
+
+	if (!nearby_mask_lanes(nearby, sample, &mask))
+		return false;
+	*ret = mask.type ?
+		       0 :
+		       lane_bits(mask.data, mask.type, 0) & low_bits(nearby->insn.mask.nr_lanes);
+	for (unsigned int i = 0; mask.type && i < mask.nr; i++)
+		*ret |= lane_bits(mask.data, mask.type, i) & lane_sign_bit(mask.type) ? BIT(i) : 0;
+	return true;
+}
+
+static u64 spread_mask(u64 mask, unsigned int lanes_per_bit)
+{
+	u64 lanes = 0;
+
+	if (lanes_per_bit == 1)
+		return mask;
+	for_each_bit(bit, mask)
+		lanes |= low_bits(lanes_per_bit) << bit * lanes_per_bit;
+	return lanes;
+}
+
+bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const struct sample *sample,
+		  struct lanes *ret)
+{
+	const struct insn *insn = &nearby->insn;
+	const struct insn_operand *operand = &insn->operands[index];
+	bool is_result = nearby->ran && operand->written;
+	unsigned int size = operand->nr_lanes * lane_size(operand->type);
+	struct byte_span bytes;
+	u64 mask;
+
+	if (!(nearby->visible & BIT(index)))
+		return false;
+	bytes = operand_bytes(operand, operand_offset(nearby, operand), sample);
+	ret->data = bytes.data;
+	ret->type = is_result && !index ? insn->result_type : operand->type;
+	ret->nr = min(size, bytes.size) >> __builtin_ctz(lane_size(ret->type));
+	ret->active = low_bits(ret->nr) & ~(u64)(is_result ? 0 : operand->ignored_lanes);
+	if (insn->mask.place && (operand->lanes_per_bit || insn_is_float_arithmetic(insn))) {
+		if (!nearby_mask(nearby, sample, &mask))
+			return false;
+		/* A broadcast lane counts if any lane does. */
+		ret->active &= operand->lanes_per_bit ? spread_mask(mask, operand->lanes_per_bit) :
+							-(u64)(mask != 0);
+	}
+	return ret->nr;
+}
+
+const char *operand_name(const struct arch *arch, const struct insn_operand *operand,
+			 char space[REGISTER_NAME_MAX])
+{
+	unsigned int qwords = operand->nr_lanes * lane_size(operand->type) / sizeof(u64);
+	struct register_value reg = { REGISTER_VECTOR, operand->reg, 0,
+				      arch_vector_name(arch, max(qwords, 2)), NULL };
+
+	if (operand->place == PLACE_PRED)
+		reg.stem = arch->pred_name;
+	if (operand->place == PLACE_MEMORY)
+		reg = (struct register_value){ .stem = "mem" };
+	*register_name(space, &reg) = '\0';
+	return space;
+}
+
+static inline unsigned int classes_as(const struct lanes *lanes, enum lane_type type)
+{
+	unsigned int classes = 0;
+
+	for (unsigned int i = 0; i < lanes->nr; i++)
+		classes |= (lanes->active >> i & 1)
+			   << lane_classify(lane_bits(lanes->data, type, i), type);
+	return classes;
+}
+
+unsigned int lanes_classes(const struct lanes *lanes)
+{
+	/* This runs several times for each sample, and is far faster for a constant type. */
+	if (lanes->type == LANE_F32)
+		return classes_as(lanes, LANE_F32);
+	return lanes->type == LANE_F64 ? classes_as(lanes, LANE_F64) :
+					 classes_as(lanes, lanes->type);
+}

@@ -1,0 +1,78 @@
+/*
+ * The straight-line code around a sample, and which of its operands the sample
+ * still or already holds. A timer fires after whichever instruction was slow,
+ * often a load or a store, so the arithmetic may be a few instructions away.
+ */
+#pragma once
+
+#include "lib/analysis/code/disasm.h"
+#include "lib/analysis/code/shown_regs.h"
+#include "lib/base/hash_map.h"
+
+struct nearby_insn {
+	struct insn insn;
+	s16 offset;  /* from the IP */
+	u8 distance; /* 0 for the instruction that ran last, and for the next */
+	bool ran;
+	s16 load_offset; /* of the load, if an overwritten input was added as PLACE_LOADED */
+	bool mask_visible;
+	u8 visible; /* a bit for each operand that the sample has as this instruction saw it */
+};
+
+struct insn_window {
+	struct code_stamp stamp;
+	bool x87;    /* the instruction at the IP or the one before is x87's */
+	u8 nr_insns; /* of any kind; 0 if the code is unknown */
+	u8 nr;
+	struct nearby_insn items[]; /* those that use vectors; the nearest first */
+};
+
+#define insn_window_for_each(nearby, window)                     \
+	for (const struct nearby_insn *nearby = (window)->items; \
+	     nearby < (window)->items + (window)->nr; nearby++)
+
+DEFINE_INTEGER_MAP(insn_window_map, struct insn_window *);
+
+/* For one thread. All zeros is empty. */
+struct insn_window_cache {
+	struct insn_window_map by_location;
+};
+
+void insn_window_cache_deinit(struct insn_window_cache *cache);
+
+/* Valid until the next call. @sample was taken at @location. */
+__must_check struct error *insn_window_find(struct insn_window_cache *cache,
+					    const struct arch *arch,
+					    const struct location *location,
+					    const struct sample *sample,
+					    const struct insn_window **ret);
+
+/* An operand's values. */
+struct lanes {
+	const void *data;
+	enum lane_type type;
+	u8 nr;
+	u64 active;
+};
+
+/* False if @sample does not hold operand @index, or the mask that governs it. */
+bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const struct sample *sample,
+		  struct lanes *ret);
+
+/* Whether operand @index is an input in memory, and @sample has none of its bytes. */
+bool nearby_lacks_memory(const struct nearby_insn *nearby, unsigned int index,
+			 const struct sample *sample);
+
+/* Like nearby_lanes(), for the mask itself; a predicate is one lane of bits. */
+bool nearby_mask_lanes(const struct nearby_insn *nearby, const struct sample *sample,
+		       struct lanes *ret);
+
+/* A bit for each lane of a masked instruction that is active. False unless all are known. */
+bool nearby_mask(const struct nearby_insn *nearby, const struct sample *sample, u64 *ret);
+
+/* "YMM3" for a register as wide as the instruction uses it, "OPMASK1" or "mem". */
+const char *operand_name(const struct arch *arch, const struct insn_operand *operand,
+			 char space[REGISTER_NAME_MAX]);
+
+/* A bit for each enum lane_class among the active lanes. */
+unsigned int lanes_classes(const struct lanes *lanes);

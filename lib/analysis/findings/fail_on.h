@@ -1,0 +1,16 @@
+/* Which findings should fail a run. All zeros fails none. */
+#pragma once
+
+#include "lib/analysis/findings/finding.h"
+
+struct fail_on {
+	u32 kinds;
+	double min_percent[NR_FINDING_KINDS];
+};
+
+/* Adds a comma-separated list of KIND[:PERCENT], where KIND may be "any". */
+__must_check struct error *fail_on_parse(struct fail_on *rules, const char *text);
+
+/* Whether the findings of @kind in some event add up to its limit; their share if so. */
+bool fail_on_applies(const struct fail_on *rules, const struct findings *findings,
+		     enum finding_kind kind, double *ret_percent);

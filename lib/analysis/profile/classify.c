@@ -1,0 +1,162 @@
+#include "lib/analysis/profile/classify.h"
+
+#include "lib/analysis/profile/places.h"
+
+/*
+ * What a worker knows of a location. Most samples repeat the last one there,
+ * and counting those here keeps them from touching memory that cores share.
+ */
+struct acquaintance {
+	struct sample_class last;
+	struct weight held;
+	bool decoded; /* last.width and last.lanes hold for samples without code */
+	bool expanded;
+	const struct location *location;
+};
+
+void classified_batch_deinit(void *state)
+{
+	struct classified_batch *batch = state;
+
+	vector_deinit(&batch->samples);
+	vector_deinit(&batch->frames);
+}
+
+void classifier_deinit(void *state)
+{
+	struct classifier *classifier = state;
+
+	vector_deinit(&classifier->numbers);
+	vector_deinit(&classifier->locations);
+	diagnosis_deinit(&classifier->diagnosis);
+	annotator_deinit(&classifier->annotator);
+}
+
+/* Looks up what would else be left to one core at the end; but not the kernel's, which may wait. */
+static struct error *introduce(struct classifier *classifier, unsigned int details,
+			       const struct location *location)
+{
+	while (classifier->numbers.nr <= location->id)
+		TRY(vector_append(&classifier->numbers, 0));
+	TRY(vector_append(&classifier->locations, (struct acquaintance){ .location = location }));
+	classifier->numbers.items[location->id] = classifier->locations.nr;
+	if (dso_in_kernel(location->dso))
+		return NULL;
+	location_symbol(location);
+	if (details & DETAIL_LINE)
+		location_line(location);
+	return NULL;
+}
+
+/* *@ret is valid until the next call. */
+static inline struct error *meet(struct classifier *classifier, unsigned int details,
+				 const struct location *location, struct acquaintance **ret)
+{
+	if (classifier->numbers.nr <= location->id || !classifier->numbers.items[location->id])
+		TRY(introduce(classifier, details, location));
+	*ret = &classifier->locations.items[classifier->numbers.items[location->id] - 1];
+	return NULL;
+}
+
+static struct error *release(struct acquaintance *known, struct classified_batch *batch)
+{
+	struct classified held = {
+		.of = known->last,
+		.weight = known->held,
+		.where = { known->location, known->location->id },
+	};
+
+	known->held = (struct weight){};
+	return held.weight.samples ? vector_append(&batch->samples, held) : NULL;
+}
+
+struct error *classifier_flush(struct classifier *classifier, struct classified_batch *batch)
+{
+	vector_for_each(known, &classifier->locations)
+		TRY(release(known, batch));
+	return NULL;
+}
+
+static struct error *add_stack(struct classifier *classifier, const struct classify_job *job,
+			       const struct session_sample *from, struct classified_batch *batch)
+{
+	struct stack stack =
+		resolver_stack(from->resolver, from->thread, &from->event->attr, &from->sample);
+	unsigned int details = job->details;
+
+	stack = stack_innermost(stack, job->max_stack);
+	TRY(vector_reserve(&batch->frames, batch->frames.nr + stack.nr));
+	for (size_t i = 0; i < stack.nr; i++) {
+		const struct location *location = stack.frames[i].location;
+		struct acquaintance *known;
+
+		TRY(meet(classifier, details, location, &known));
+		if (!known->expanded && details & DETAIL_INLINES && !dso_in_kernel(location->dso))
+			place_frames(details, location);
+		known->expanded = true;
+		batch->frames.items[batch->frames.nr++] =
+			(struct location_ref){ location, location->id };
+	}
+	vector_last(&batch->samples)->nr_frames = stack.nr;
+	vector_last(&batch->samples)->cut = stack.end != STACK_WHOLE;
+	return NULL;
+}
+
+static void describe_work(const struct classify_job *job, const struct session_sample *from,
+			  struct acquaintance *known, struct sample_class *class)
+{
+	struct work work = { .width = known->last.width, .type = known->last.lanes };
+
+	if (!known->decoded || from->sample.code.size)
+		work = work_at(job->arch, from->location, &from->sample);
+	known->decoded = !from->sample.code.size;
+	class->width = work.width;
+	class->lanes = work.type;
+}
+
+struct error *classify(struct classifier *classifier, const struct classify_job *job,
+		       const struct session_sample *from, struct classified_batch *batch)
+{
+	const struct sample *sample = &from->sample;
+	unsigned int details = job->details;
+	bool has_stack = details & DETAIL_STACK && event_has_stacks(from->event);
+	struct weight weight = { 1, sample->period };
+	struct sample_class class = {
+		.comm = from->thread->comm,
+		.process_comm = details & DETAIL_PROCESS ? from->thread->process_comm : NULL,
+		.pid = details & DETAIL_PROCESS ? sample->pid : -1,
+		.tid = details & DETAIL_THREAD ? sample->tid : -1,
+		.cpu = details & DETAIL_CPU ? sample->cpu : -1,
+		.input = job->input,
+		.event = job->events.items[from->event->index],
+		.stack = NO_STACK,
+	};
+	struct acquaintance *known;
+	u32 symptoms = 0;
+
+	if (class.event == EVENT_LEFT_OUT)
+		return NULL;
+	TRY(meet(classifier, details, from->location, &known));
+	if (details & DETAIL_INSN)
+		describe_work(job, from, known, &class);
+	if (details & DETAIL_FINDINGS)
+		TRY(diagnosis_add(&classifier->diagnosis, job->recording, from,
+				  details & DETAIL_SYMPTOMS ? &symptoms : NULL));
+	class.symptoms = symptoms;
+	if (details & DETAIL_LOOPS)
+		TRY(annotator_add(&classifier->annotator, job->recording, from));
+
+	if (!has_stack && !(details & DETAIL_TIMELINE) && classes_equal(known->last, class)) {
+		weight_add(&known->held, weight);
+		return NULL;
+	}
+	TRY(release(known, batch));
+	known->last = class;
+	TRY(vector_append(&batch->samples,
+			  (struct classified){ class,
+					       weight,
+					       { from->location, from->location->id },
+					       from->thread,
+					       .time = sample->time }));
+	return has_stack ? add_stack(classifier, job, from, batch) : NULL;
+}

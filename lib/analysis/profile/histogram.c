@@ -1,0 +1,160 @@
+#include "lib/analysis/profile/histogram.h"
+
+DEFINE_INTEGER_MAP(row_numbers, u32);
+
+/*
+ * A row is known by two numbers: one for the keys that depend on the entry, and
+ * one for those that depend on the place. Each is worked out once, not for every
+ * frame of every stack.
+ */
+struct builder {
+	struct histogram *histogram;
+	const struct histogram_options *options;
+	struct intern_table identities;
+	struct buffer identity;
+	u32 *place_identities;	 /* from 1 */
+	struct row_numbers rows; /* from 1 */
+};
+
+static void builder_deinit(struct builder *builder)
+{
+	intern_table_deinit(&builder->identities);
+	buffer_deinit(&builder->identity);
+	free(builder->place_identities);
+	row_numbers_deinit(&builder->rows);
+}
+
+static struct error *identify(struct builder *builder, const struct cell_source *source,
+			      bool of_place, u32 *ret)
+{
+	struct buffer *identity = &builder->identity;
+
+	identity->size = 0;
+	if (!of_place)
+		buffer_add_u32(identity, source->entry->of.event);
+	sort_order_for_each(key, &builder->options->order) {
+		if ((*key)->of_place == of_place) {
+			((*key)->identify ?: (*key)->format)(identity, source);
+			buffer_add_char(identity, '\0');
+		}
+	}
+	TRY(buffer_error(identity));
+	TRY(intern(&builder->identities, identity->data, identity->size, ret));
+	++*ret;
+	return NULL;
+}
+
+static struct error *find_row(struct builder *builder, const struct cell_source *source,
+			      u64 entry_identity, struct row **ret)
+{
+	struct histogram *histogram = builder->histogram;
+	u32 *place_identity = &builder->place_identities[source->place], *number;
+
+	if (!*place_identity)
+		TRY(identify(builder, source, true, place_identity));
+	number = row_numbers_get(&builder->rows, entry_identity << 32 | *place_identity);
+	if (!number)
+		return &error_no_memory;
+	if (!*number) {
+		TRY(vector_append(histogram, (struct row){ .event = source->entry->of.event,
+							   .number = histogram->nr }));
+		*number = histogram->nr;
+	}
+	*ret = &histogram->items[*number - 1];
+	return NULL;
+}
+
+/* An entry counts once in a row, however often its stack passes through. */
+static struct error *visit_row(struct builder *builder, struct row *row,
+			       const struct cell_source *source, u32 depth)
+{
+	struct row_visit visit = { source->entry - source->profile->entries.items, depth };
+
+	if (row->counted == source->entry)
+		return NULL;
+	row->counted = source->entry;
+	row->source = *source;
+	weight_add(&row->total, source->entry->weight);
+	return builder->options->visits ? vector_append(&row->visits, visit) : NULL;
+}
+
+static struct error *add_entry(struct builder *builder, const struct profile *profile,
+			       const struct profile_entry *entry)
+{
+	const struct histogram_options *options = builder->options;
+	struct cell_source source = { profile, entry, entry->of.place };
+	const u32 *places;
+	struct row *row;
+	u32 identity, nr;
+
+	TRY(identify(builder, &source, false, &identity));
+	TRY(find_row(builder, &source, identity, &row));
+	weight_add(&row->self, entry->weight);
+	row->widths.samples[entry->of.width] += entry->weight.samples;
+	TRY(visit_row(builder, row, &source, WHOLE_STACK));
+	if (!options->children)
+		return NULL;
+
+	places = profile_stack(profile, entry, &nr);
+	for (u32 i = 0; i < nr; i++) {
+		u32 depth = options->outermost ? nr - 1 - i : i;
+
+		source.place = places[depth];
+		if (source.place == CUT_PLACE)
+			continue;
+		TRY(find_row(builder, &source, identity, &row));
+		TRY(visit_row(builder, row, &source, depth));
+	}
+	return NULL;
+}
+
+static int compare_weights(const struct weight *a, const struct weight *b)
+{
+	return compare(b->period, a->period) ?: compare(b->samples, a->samples);
+}
+
+static int compare_by_self(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return compare(a->event, b->event)		     ?:
+		       compare_weights(&a->self, &b->self)   ?:
+		       compare_weights(&a->total, &b->total) ?:
+							       compare(a->number, b->number);
+}
+
+/* Of two rows with one total, the one with less of its own is more likely the caller. */
+static int compare_by_total(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return compare(a->event, b->event)		     ?:
+		       compare_weights(&a->total, &b->total) ?:
+		       compare_weights(&b->self, &a->self)   ?:
+							       compare(a->number, b->number);
+}
+
+struct error *histogram_init(struct histogram *histogram, const struct profile *profile,
+			     const struct histogram_options *options)
+{
+	__cleanup(builder_deinit) struct builder builder = {
+		.histogram = histogram,
+		.options = options,
+		.place_identities = calloc(profile->places.nr, sizeof(u32)),
+	};
+
+	*histogram = (struct histogram){};
+	if (!builder.place_identities)
+		return &error_no_memory;
+	vector_for_each(entry, &profile->entries)
+		TRY(add_entry(&builder, profile, entry));
+	vector_sort(histogram, options->sort_by_self ? compare_by_self : compare_by_total);
+	return NULL;
+}
+
+void histogram_deinit(struct histogram *histogram)
+{
+	vector_for_each(row, histogram)
+		vector_deinit(&row->visits);
+	vector_deinit(histogram);
+}

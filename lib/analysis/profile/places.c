@@ -1,0 +1,152 @@
+#include "lib/analysis/profile/places.h"
+
+#include <inttypes.h>
+
+#include "lib/base/buffer.h"
+
+/* Several addresses share a symbol, and asking by its pointer is cheaper than by its name. */
+DEFINE_INTEGER_MAP(functions_by_symbol, u32);
+
+struct namer {
+	struct profile *profile;
+	struct functions_by_symbol known;
+	struct buffer text;
+	VECTOR(struct stack_places)
+	expansions; /* for each new place, the places that it stands for */
+};
+
+static void namer_deinit(struct namer *namer)
+{
+	functions_by_symbol_deinit(&namer->known);
+	buffer_deinit(&namer->text);
+	vector_deinit(&namer->expansions);
+}
+
+struct error *places_init(struct profile *profile)
+{
+	static const struct dso nowhere = { .name = "[unknown]", .path = "[unknown]" };
+	static const struct source_line no_line;
+	struct function cut = { .name = STACK_CUT_NAME, .dso = &nowhere };
+	u32 id;
+
+	TRY(intern_string(&profile->names, cut.name, &cut.label));
+	TRY(intern_string(&profile->function_keys, cut.name, &id));
+	TRY(vector_append(&profile->functions, cut));
+	return vector_append(&profile->places, (struct place){ .line = &no_line, .function = id });
+}
+
+static struct error *name_function(struct namer *namer, struct function *function, u64 address)
+{
+	struct intern_table *names = &namer->profile->names;
+	const char *dso = function->dso->name;
+	char hex[sizeof("0x") + 16];
+	u32 id;
+
+	if (function->symbol) {
+		function->name = function->symbol->name;
+		return intern_string(names, function->name, &function->label);
+	}
+	snprintf(hex, sizeof(hex), "0x%016" PRIx64, address);
+	TRY(intern_string(names, hex, &id));
+	function->name = interned_string(names, id);
+
+	namer->text.size = 0;
+	buffer_printf(&namer->text, *dso == '[' ? "%s" : "[%s]", dso);
+	return intern_string(names, buffer_string(&namer->text), &function->label);
+}
+
+/* Pointers differ between inputs, so a function is known by its binary, address and name. */
+static struct error *intern_function(struct namer *namer, const struct location *location,
+				     const struct symbol *symbol, u32 *ret)
+{
+	struct profile *profile = namer->profile;
+	struct function function = {
+		.dso = location->dso,
+		.symbol = symbol,
+		.in_kernel = dso_in_kernel(location->dso) ||
+			     (location->dso->kind == DSO_UNKNOWN && (s64)location->address < 0),
+	};
+	struct buffer *key = &namer->text;
+
+	key->size = 0;
+	/* Each boot moves the kernel. */
+	buffer_add_u64(key, !symbol ? location->address : function.in_kernel ? 0 : symbol->start);
+	buffer_add(key, location->dso->path, location->dso->path_size + 1);
+	buffer_add_string(key, symbol ? symbol->name : "");
+	TRY(buffer_error(key));
+	TRY(intern(&profile->function_keys, key->data, key->size, ret));
+	if (*ret < profile->functions.nr)
+		return NULL;
+	TRY(name_function(namer, &function, location->address));
+	return vector_append(&profile->functions, function);
+}
+
+static struct error *find_function(struct namer *namer, const struct location *location,
+				   const struct symbol *symbol, u32 *ret)
+{
+	u32 *known;
+
+	if (!symbol)
+		return intern_function(namer, location, NULL, ret);
+	known = functions_by_symbol_get(&namer->known, (uintptr_t)symbol);
+	if (!known)
+		return &error_no_memory;
+	if (!*known)
+		TRY(intern_function(namer, location, symbol, known));
+	*ret = *known;
+	return NULL;
+}
+
+/* Adds a place for each function at @id's location, unless it has only one. */
+static struct error *expand_place(struct namer *namer, u32 id)
+{
+	struct profile *profile = namer->profile;
+	const struct location *location = profile->places.items[id].location;
+	const struct source_frames *frames = place_frames(profile->details, location);
+	struct stack_places expansion = { frames->nr > 1 ? profile->places.nr : id, frames->nr };
+
+	for (size_t i = 0; frames->nr > 1 && i < frames->nr; i++) {
+		struct place place = { .location = location, .line = &frames->items[i].line };
+
+		TRY(find_function(namer, location, frames->items[i].symbol, &place.function));
+		TRY(vector_append(&profile->places, place));
+	}
+	return vector_append(&namer->expansions, expansion);
+}
+
+static struct error *add_stack(struct namer *namer, u32 first_place, const struct interned *stack)
+{
+	struct profile *profile = namer->profile;
+	const u32 *places = stack->bytes;
+	size_t first = profile->frames.nr;
+
+	for (size_t i = 0; i < stack->size / sizeof(*places); i++) {
+		struct stack_places run = { places[i], 1 };
+
+		if (namer->expansions.nr && places[i] != CUT_PLACE)
+			run = namer->expansions.items[places[i] - first_place];
+		for (u32 n = 0; n < run.nr; n++)
+			TRY(vector_append(&profile->frames, run.first + n));
+	}
+	return vector_append(&profile->stacks,
+			     (struct stack_places){ first, profile->frames.nr - first });
+}
+
+struct error *places_resolve(struct profile *profile, u32 first_place,
+			     const struct intern_table *stacks)
+{
+	__cleanup(namer_deinit) struct namer namer = { .profile = profile };
+	u32 end = profile->places.nr;
+
+	for (u32 id = first_place; id < end; id++) {
+		struct place *place = &profile->places.items[id];
+
+		TRY(find_function(&namer, place->location, location_symbol(place->location),
+				  &place->function));
+		if (stacks->nr && profile->details & DETAIL_INLINES)
+			TRY(expand_place(&namer, id));
+	}
+	vector_for_each(stack, stacks)
+		TRY(add_stack(&namer, first_place, stack));
+	return NULL;
+}

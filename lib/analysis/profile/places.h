@@ -1,0 +1,22 @@
+/* How a profile names what it has counted. For profile.c. */
+#pragma once
+
+#include "lib/analysis/profile/profile.h"
+
+/* The functions at @location; with their lines only if @details needs them, as those cost more. */
+static inline const struct source_frames *place_frames(unsigned int details,
+						       const struct location *location)
+{
+	return details & DETAIL_LINE ? location_frames(location) : location_functions(location);
+}
+
+/* Adds CUT_PLACE to an empty profile. */
+__must_check struct error *places_init(struct profile *profile);
+
+/*
+ * Finds the functions of the places from @first_place on, which so far have only
+ * a location. Then adds @stacks, each an array of those places, to the profile,
+ * with the functions that are inlined in them if it wants those.
+ */
+__must_check struct error *places_resolve(struct profile *profile, u32 first_place,
+					  const struct intern_table *stacks);

@@ -1,0 +1,62 @@
+#include "lib/analysis/profile/profile.h"
+
+void profile_deinit(struct profile *profile)
+{
+	vector_for_each(input, &profile->inputs)
+		session_destroy(input->session);
+	vector_for_each(findings, &profile->input_findings)
+		findings_deinit(findings);
+	vector_deinit(&profile->inputs);
+	vector_deinit(&profile->input_findings);
+	findings_deinit(&profile->findings);
+	vector_deinit(&profile->events);
+	vector_deinit(&profile->entries);
+	vector_deinit(&profile->functions);
+	vector_deinit(&profile->places);
+	vector_deinit(&profile->stacks);
+	vector_deinit(&profile->frames);
+	hot_loops_deinit(&profile->loops);
+	timeline_deinit(&profile->timeline);
+	intern_table_deinit(&profile->names);
+	intern_table_deinit(&profile->function_keys);
+}
+
+struct error *profile_finish(struct profile *profile)
+{
+	return findings_merge(profile->input_findings.items, profile->input_findings.nr,
+			      &profile->findings);
+}
+
+struct error *profile_conclude(struct profile *profile)
+{
+	vector_for_each(input, &profile->inputs)
+		TRY(session_conclude(input->session));
+	return NULL;
+}
+
+u32 profile_main_event(const struct profile *profile)
+{
+	vector_for_each(event, &profile->events) {
+		if (event->all.samples)
+			return event - profile->events.items;
+	}
+	return 0;
+}
+
+u64 profile_lost_samples(const struct profile *profile)
+{
+	u64 lost = 0;
+
+	vector_for_each(input, &profile->inputs)
+		lost += input->recording->totals.lost;
+	return lost;
+}
+
+struct note_gaps profile_gaps(const struct profile *profile)
+{
+	struct note_gaps gaps = {};
+
+	vector_for_each(input, &profile->inputs)
+		gaps_add(&gaps, &input->recording->totals.gaps);
+	return gaps;
+}

@@ -1,0 +1,201 @@
+/*
+ * Samples, counted by where and in which thread they were taken. Every view of
+ * report and diff is made from this. It grows with the distinct addresses and
+ * stacks, and numbers things in the order of the recordings, whatever the
+ * number of workers.
+ */
+#pragma once
+
+#include "lib/analysis/annotate/hot_loops.h"
+#include "lib/analysis/findings/finding.h"
+#include "lib/analysis/profile/timeline.h"
+#include "lib/analysis/profile/weight.h"
+#include "lib/base/intern.h"
+#include "lib/data/gaps.h"
+#include "lib/session/session.h"
+
+/* What to tell samples apart by, besides the event, the thread's name and the address. */
+enum profile_detail {
+	DETAIL_PROCESS = 1 << 0,
+	DETAIL_THREAD = 1 << 1,
+	DETAIL_CPU = 1 << 2,
+	DETAIL_STACK = 1 << 3,
+	DETAIL_INLINES = 1 << 4, /* in stacks */
+	DETAIL_INSN = 1 << 5,
+	DETAIL_LINE = 1 << 6,
+	DETAIL_SYMPTOMS = 1 << 7, /* needs DETAIL_FINDINGS */
+
+	/* What else to collect. */
+	DETAIL_FINDINGS = 1 << 8,
+	DETAIL_TIMELINE = 1 << 9,
+	DETAIL_LOOPS = 1 << 10,
+};
+
+struct profile_input {
+	struct session *session;
+	const struct recording *recording;
+};
+
+/* The events of one name in all inputs. */
+struct profile_event {
+	const char *name;
+	const struct event_attr *attr;
+	bool has_stacks;
+	struct weight all; /* what shares are taken of */
+	u64 vector_samples;
+	struct weight matched; /* what passed the filters */
+	u64 cut_stacks;	       /* matched samples whose stack is not whole */
+	u64 unit; /* the amount of a sample in user mode, in the input where that is least; or 0 */
+};
+
+static inline u64 profile_event_amount(const struct profile_event *event, struct weight weight)
+{
+	return event_attr_amount(event->attr, weight.samples, weight.period);
+}
+
+/* For views that are drawn from counts: how many samples of the usual period @weight is worth. */
+static inline u64 profile_event_count(const struct profile_event *event, struct weight weight)
+{
+	if (!event->unit || !weight.samples)
+		return weight.samples;
+	return (profile_event_amount(event, weight) + event->unit / 2) / event->unit ?: 1;
+}
+
+/* The same in all inputs. Each address without a symbol is a function of its own. */
+struct function {
+	const char *name; /* "0x..." without a symbol */
+	u32 label;	  /* in profile->names: the name, or "[DSO]" without a symbol */
+	bool in_kernel;
+	const struct dso *dso;
+	const struct symbol *symbol; /* or NULL */
+};
+
+/* An instruction, as part of its function or of one that is inlined there. */
+struct place {
+	const struct location *location; /* NULL in CUT_PLACE */
+	const struct source_line *line;	 /* use place_line(), with DETAIL_LINE */
+	u32 function;
+	u32 findings; /* a bit for each kind that was found in the function */
+};
+
+enum {
+	/* Ends a stack that is not whole. */
+	CUT_PLACE = 0
+};
+
+#define NO_STACK UINT32_MAX
+/* In place of the depth of a frame. */
+#define WHOLE_STACK UINT32_MAX
+
+struct stack_places {
+	size_t first; /* in profile->frames */
+	u32 nr;
+};
+
+/* Without padding, as it is hashed. A detail that was not asked for, or not recorded, is -1. */
+struct sample_class {
+	const char *comm;
+	const char *process_comm;
+	s32 pid;
+	s32 tid;
+	s32 cpu;
+	u32 input;
+	u32 event;
+	u32 place;    /* of the IP, in the function that was not inlined */
+	u32 stack;    /* see profile_stack() */
+	u8 width;     /* enum insn_width, with DETAIL_INSN */
+	u8 lanes;     /* enum lane_type, likewise */
+	u16 symptoms; /* with DETAIL_SYMPTOMS: a bit for each kind of finding that they show */
+};
+
+#define classes_equal(a, b) (!memcmp(&(a), &(b), sizeof(struct sample_class)))
+
+struct profile_entry {
+	struct sample_class of;
+	struct weight weight;
+};
+
+/* All zeros, with the first three members set, is an empty profile. */
+struct profile {
+	unsigned int details;
+	const char *only_event; /* leave the others out; or NULL */
+	u64 max_stack;		/* 0: no limit */
+
+	VECTOR(struct profile_input) inputs;
+	VECTOR(struct profile_event) events;
+	VECTOR(struct profile_entry) entries;
+	VECTOR(struct function) functions;
+	VECTOR(struct place) places;
+	VECTOR(struct stack_places) stacks;
+	VECTOR(u32) frames;
+	struct intern_table names;
+	struct intern_table function_keys;
+
+	struct findings findings; /* after profile_finish() */
+	VECTOR(struct findings) input_findings;
+	struct timeline timeline;
+	struct hot_loops loops; /* of the main event */
+};
+
+void profile_deinit(struct profile *profile);
+
+/* Reads all of @session, which the profile owns from now on, also after a failure. */
+__must_check struct error *profile_add(struct profile *profile, struct session *session);
+
+/* Call after the last input. */
+__must_check struct error *profile_finish(struct profile *profile);
+
+/* session_conclude() for each input. */
+__must_check struct error *profile_conclude(struct profile *profile);
+
+/* The first event with samples, or else the first. A profile has at least one. */
+u32 profile_main_event(const struct profile *profile);
+
+/* Events without samples are left out, but one is always shown. */
+static inline bool profile_shows_event(const struct profile *profile, u32 event)
+{
+	return profile->events.items[event].all.samples || event == profile_main_event(profile);
+}
+
+/* Of all inputs. */
+u64 profile_lost_samples(const struct profile *profile);
+struct note_gaps profile_gaps(const struct profile *profile);
+
+/* The places of @entry's stack, the innermost first; only its own if it has none. */
+static inline const u32 *profile_stack(const struct profile *profile,
+				       const struct profile_entry *entry, u32 *ret_nr)
+{
+	if (entry->of.stack == NO_STACK) {
+		*ret_nr = 1;
+		return &entry->of.place;
+	}
+	*ret_nr = profile->stacks.items[entry->of.stack].nr;
+	return profile->frames.items + profile->stacks.items[entry->of.stack].first;
+}
+
+static inline const struct function *profile_function(const struct profile *profile, u32 place)
+{
+	return &profile->functions.items[profile->places.items[place].function];
+}
+
+static inline const struct recording *profile_recording(const struct profile *profile,
+							const struct profile_entry *entry)
+{
+	return profile->inputs.items[entry->of.input].recording;
+}
+
+static inline const struct source_line *place_line(const struct place *place)
+{
+	return place->line ?: location_line(place->location);
+}
+
+static inline const char *profile_label(const struct profile *profile,
+					const struct function *function)
+{
+	return interned_string(&profile->names, function->label);
+}
+
+static inline bool function_is_inlined(const struct function *function)
+{
+	return function->symbol && function->symbol->inlined;
+}

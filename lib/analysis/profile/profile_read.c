@@ -1,0 +1,187 @@
+/* Reads a session into a profile. Workers classify the samples, which are then counted in order. */
+#include "lib/analysis/profile/classify.h"
+#include "lib/analysis/profile/places.h"
+
+#define class_hash(class) hash_bytes(&(class), sizeof(class))
+DEFINE_HASH_MAP(entry_numbers, struct sample_class, u32, class_hash, classes_equal);
+
+/* The reading of one input. */
+struct profile_pass {
+	struct classify_job job;
+	struct profile *profile;
+	u64 first_time;
+	VECTOR(u32) places;	      /* by location id; 0 if it has none yet */
+	struct entry_numbers entries; /* from 1 */
+	struct intern_table stacks;
+	VECTOR(u32) stack;
+	struct diagnosis diagnosis;
+	struct annotator annotator;
+};
+
+static void pass_deinit(struct profile_pass *pass)
+{
+	vector_deinit(&pass->job.events);
+	vector_deinit(&pass->places);
+	entry_numbers_deinit(&pass->entries);
+	intern_table_deinit(&pass->stacks);
+	vector_deinit(&pass->stack);
+	diagnosis_deinit(&pass->diagnosis);
+	annotator_deinit(&pass->annotator);
+}
+
+static struct error *classify_sample(void *context, void *classifier, void *batch,
+				     const struct session_sample *sample)
+{
+	const struct profile_pass *pass = context;
+
+	return classify(classifier, &pass->job, sample, batch);
+}
+
+static struct error *number_place(struct profile_pass *pass, struct location_ref ref, u32 *ret)
+{
+	struct profile *profile = pass->profile;
+
+	while (pass->places.nr <= ref.id)
+		TRY(vector_append(&pass->places, 0));
+	if (!pass->places.items[ref.id]) {
+		pass->places.items[ref.id] = profile->places.nr;
+		TRY(vector_append(&profile->places, (struct place){ .location = ref.location }));
+	}
+	*ret = pass->places.items[ref.id];
+	return NULL;
+}
+
+static struct error *number_stack(struct profile_pass *pass, struct classified *sample,
+				  const struct location_ref *frames)
+{
+	u32 nr = sample->nr_frames;
+
+	TRY(vector_reserve(&pass->stack, nr + 1));
+	for (u32 i = 0; i < nr; i++)
+		TRY(number_place(pass, frames[i], &pass->stack.items[i]));
+	if (sample->cut)
+		pass->stack.items[nr++] = CUT_PLACE;
+	TRY(intern(&pass->stacks, pass->stack.items, nr * sizeof(u32), &sample->of.stack));
+	sample->of.stack += pass->profile->stacks.nr;
+	return NULL;
+}
+
+static struct error *count(struct profile_pass *pass, const struct classified *sample)
+{
+	struct profile *profile = pass->profile;
+	struct profile_event *event = &profile->events.items[sample->of.event];
+	u32 *number = entry_numbers_get(&pass->entries, sample->of);
+
+	if (!number)
+		return &error_no_memory;
+	if (!*number) {
+		TRY(vector_append(&profile->entries, (struct profile_entry){ .of = sample->of }));
+		*number = profile->entries.nr;
+	}
+	weight_add(&profile->entries.items[*number - 1].weight, sample->weight);
+	weight_add(&event->matched, sample->weight);
+	event->cut_stacks += sample->cut;
+
+	if (!(profile->details & DETAIL_TIMELINE))
+		return NULL;
+	pass->first_time = pass->first_time ?: sample->time;
+	return timeline_add(
+		&profile->timeline,
+		(struct timeline_key){ sample->of.input, sample->of.event, sample->thread->tid },
+		sample->of.comm, sample->time - min(sample->time, pass->first_time),
+		sample->of.width, sample->weight);
+}
+
+static struct error *count_batch(void *context, void *state)
+{
+	struct classified_batch *batch = state;
+	struct profile_pass *pass = context;
+	size_t frames_at = 0;
+
+	vector_for_each(sample, &batch->samples) {
+		TRY(number_place(pass, sample->where, &sample->of.place));
+		if (sample->nr_frames)
+			TRY(number_stack(pass, sample, &batch->frames.items[frames_at]));
+		frames_at += sample->nr_frames;
+		TRY(count(pass, sample));
+	}
+	batch->samples.nr = batch->frames.nr = 0;
+	return NULL;
+}
+
+static struct error *merge_classifier(void *context, void *state)
+{
+	__cleanup(classified_batch_deinit) struct classified_batch rest = {};
+	struct classifier *classifier = state;
+	struct profile_pass *pass = context;
+
+	TRY(classifier_flush(classifier, &rest));
+	TRY(count_batch(pass, &rest));
+	TRY(annotator_merge(&pass->annotator, &classifier->annotator));
+	return diagnosis_merge(&pass->diagnosis, &classifier->diagnosis);
+}
+
+static struct error *add_findings(struct profile_pass *pass, struct session *session,
+				  u32 first_place)
+{
+	struct profile *profile = pass->profile;
+	struct findings *findings;
+
+	TRY(vector_append(&profile->input_findings, (struct findings){}));
+	findings = vector_last(&profile->input_findings);
+	TRY(diagnosis_conclude(&pass->diagnosis, session, findings));
+	for (size_t i = first_place; findings->nr && i < profile->places.nr; i++)
+		profile->places.items[i].findings =
+			findings_at(findings, profile->places.items[i].location);
+	return NULL;
+}
+
+static struct error *add_loops(struct profile_pass *pass)
+{
+	const struct classify_job *job = &pass->job;
+
+	vector_for_each(event, &job->recording->events) {
+		if (job->events.items[event->index] == profile_main_event(pass->profile))
+			return hot_loops_add(&pass->profile->loops, &pass->annotator, event,
+					     job->input);
+	}
+	return NULL;
+}
+
+struct error *profile_add(struct profile *profile, struct session *session)
+{
+	static const struct session_ops ops = {
+		.worker_size = sizeof(struct classifier),
+		.batch_size = sizeof(struct classified_batch),
+		.sample = classify_sample,
+		.consume = count_batch,
+		.merge = merge_classifier,
+		.worker_deinit = classifier_deinit,
+		.batch_deinit = classified_batch_deinit,
+	};
+	const struct recording *recording = session_recording(session);
+	__cleanup(pass_deinit) struct profile_pass pass = {
+		.job = { profile->details, profile->inputs.nr, recording,
+			 .arch = session_arch(session), .max_stack = profile->max_stack },
+		.profile = profile,
+	};
+	struct error *err =
+		vector_append(&profile->inputs, (struct profile_input){ session, recording });
+	u32 first_place;
+
+	if (err) {
+		session_destroy(session);
+		return err;
+	}
+	if (!profile->places.nr)
+		TRY(places_init(profile));
+	first_place = profile->places.nr;
+
+	TRY(profile_join_events(profile, recording, &pass.job.events));
+	TRY(session_run(session, &ops, &pass));
+	profile_total_events(profile, recording, &pass.job.events);
+	TRY(places_resolve(profile, first_place, &pass.stacks));
+	if (profile->details & DETAIL_FINDINGS)
+		TRY(add_findings(&pass, session, first_place));
+	return profile->details & DETAIL_LOOPS ? add_loops(&pass) : NULL;
+}

@@ -1,0 +1,235 @@
+#include "lib/analysis/profile/sort_key.h"
+
+#include <ctype.h>
+
+#include "arch/insn.h"
+#include "lib/base/number.h"
+#include "lib/base/text.h"
+
+static const struct place *place_of(const struct cell_source *source)
+{
+	return &source->profile->places.items[source->place];
+}
+
+static const struct function *function_in(const struct cell_source *source)
+{
+	return profile_function(source->profile, source->place);
+}
+
+static const struct recording *recording_of(const struct cell_source *source)
+{
+	return profile_recording(source->profile, source->entry);
+}
+
+static void format_comm(struct buffer *out, const struct cell_source *source)
+{
+	buffer_add_string(out, source->entry->of.comm);
+}
+
+static void format_host(struct buffer *out, const struct cell_source *source)
+{
+	buffer_add_printable(out, recording_of(source)->hostname ?: "-");
+}
+
+static void format_task(struct buffer *out, s32 id, const char *comm)
+{
+	buffer_add_signed(out, id, 7);
+	buffer_add_char(out, ':');
+	buffer_add_string(out, comm);
+}
+
+static s64 pid_number(const struct cell_source *source)
+{
+	return source->entry->of.pid;
+}
+
+static void format_pid(struct buffer *out, const struct cell_source *source)
+{
+	format_task(out, source->entry->of.pid, source->entry->of.process_comm);
+}
+
+/* A process stays one row when it changes its name, but other hosts use its number too. */
+static void identify_pid(struct buffer *out, const struct cell_source *source)
+{
+	buffer_add_u32(out, source->entry->of.pid);
+	format_host(out, source);
+}
+
+static s64 tid_number(const struct cell_source *source)
+{
+	return source->entry->of.tid;
+}
+
+static void format_tid(struct buffer *out, const struct cell_source *source)
+{
+	format_task(out, source->entry->of.tid, source->entry->of.comm);
+}
+
+static void identify_tid(struct buffer *out, const struct cell_source *source)
+{
+	buffer_add_u32(out, source->entry->of.tid);
+	format_host(out, source);
+}
+
+static s64 cpu_number(const struct cell_source *source)
+{
+	return source->entry->of.cpu;
+}
+
+static void format_cpu(struct buffer *out, const struct cell_source *source)
+{
+	if (cpu_number(source) < 0)
+		buffer_add_char(out, '-');
+	else
+		buffer_printf(out, "%03d", source->entry->of.cpu);
+}
+
+static void format_dso(struct buffer *out, const struct cell_source *source)
+{
+	buffer_add_string(out, function_in(source)->dso->name);
+}
+
+static void format_sym(struct buffer *out, const struct cell_source *source)
+{
+	const struct function *function = function_in(source);
+
+	buffer_add_string(out, function->in_kernel ? "[k] " : "[.] ");
+	buffer_add_string(out, function->name);
+	if (function_is_inlined(function))
+		buffer_add_string(out, " (inlined)");
+}
+
+static void identify_sym(struct buffer *out, const struct cell_source *source)
+{
+	buffer_add_u32(out, place_of(source)->function);
+}
+
+/* Without a line, perf's stand-ins: "main+12", or "libc.so.6[1a2b]". */
+static void format_srcline(struct buffer *out, const struct cell_source *source)
+{
+	const struct place *place = place_of(source);
+	const struct source_line *line = place_line(place);
+	const struct function *function = function_in(source);
+
+	if (line->path) {
+		buffer_add_string(out, line->name);
+		buffer_add_char(out, ':');
+		buffer_add_unsigned(out, line->line, 0);
+	} else if (!place->location || function_is_inlined(function)) {
+		buffer_add_string(out, function->name);
+	} else if (function->symbol) {
+		buffer_add_string(out, function->name);
+		buffer_add_char(out, '+');
+		buffer_add_unsigned(
+			out, place->location->address - location_symbol(place->location)->start, 0);
+	} else {
+		buffer_add_string(out, function->dso->name);
+		buffer_add_char(out, '[');
+		buffer_add_hex(out, place->location->address, 0);
+		buffer_add_char(out, ']');
+	}
+}
+
+static void format_srcfile(struct buffer *out, const struct cell_source *source)
+{
+	const struct source_line *line = place_line(place_of(source));
+
+	buffer_add_string(out, line->path ? line->name : "??");
+}
+
+static void format_width(struct buffer *out, const struct cell_source *source)
+{
+	buffer_add_string(out, insn_width_name(source->entry->of.width));
+}
+
+static void format_lanes(struct buffer *out, const struct cell_source *source)
+{
+	enum lane_type type = source->entry->of.lanes;
+
+	buffer_add_string(out, type ? lane_type_name(type) : "-");
+}
+
+static s64 rank_number(const struct cell_source *source)
+{
+	return recording_of(source)->rank;
+}
+
+static void format_rank(struct buffer *out, const struct cell_source *source)
+{
+	if (rank_number(source) < 0)
+		buffer_add_char(out, '-');
+	else
+		buffer_add_signed(out, rank_number(source), 0);
+}
+
+const struct sort_key sort_keys[NR_SORT_KEYS] = {
+	[SORT_COMM] = { "comm", "command", "Command", .format = format_comm },
+	[SORT_PID] = { "pid", "tgid", "    Pid:Command", DETAIL_PROCESS, .format = format_pid,
+		       .identify = identify_pid, .number = pid_number },
+	[SORT_TID] = { "tid", "thread", "    Tid:Command", DETAIL_THREAD, .format = format_tid,
+		       .identify = identify_tid, .number = tid_number },
+	[SORT_CPU] = { "cpu", NULL, "CPU", DETAIL_CPU, .format = format_cpu, .number = cpu_number },
+	[SORT_DSO] = { "dso", NULL, "Shared Object", .of_place = true, .format = format_dso },
+	[SORT_SYM] = { "sym", "symbol", "Symbol", .of_place = true, .format = format_sym,
+		       .identify = identify_sym },
+	[SORT_SRCLINE] = { "srcline", NULL, "Source:Line", DETAIL_LINE, .of_place = true,
+			   .format = format_srcline },
+	[SORT_SRCFILE] = { "srcfile", NULL, "Source File", DETAIL_LINE, .of_place = true,
+			   .format = format_srcfile },
+	[SORT_WIDTH] = { "width", NULL, "Width", DETAIL_INSN, .format = format_width },
+	[SORT_LANES] = { "lanes", "lanetype", "Lanes", DETAIL_INSN, .format = format_lanes },
+	[SORT_RANK] = { "rank", NULL, "Rank", .format = format_rank, .number = rank_number },
+	[SORT_HOST] = { "host", "hostname", "Host", .format = format_host },
+};
+
+bool sort_order_has(const struct sort_order *order, enum sort_key_id id)
+{
+	sort_order_for_each(key, order) {
+		if (*key == &sort_keys[id])
+			return true;
+	}
+	return false;
+}
+
+/* "lane-type" and "lane_type" are both "lanetype". */
+static bool names_key(const char *typed, const char *name)
+{
+	for (; name && *typed; typed++) {
+		if (!strchr("-_", *typed) && tolower((u8)*typed) != *name++)
+			return false;
+	}
+	return name && !*name;
+}
+
+static struct error *add_key(struct sort_order *order, const char *name)
+{
+	__cleanup_buffer struct buffer names = {};
+
+	array_for_each(key, sort_keys) {
+		if (names_key(name, key->name) || names_key(name, key->alias)) {
+			if (!sort_order_has(order, key - sort_keys))
+				order->keys[order->nr++] = key;
+			return NULL;
+		}
+		buffer_printf(&names, "%s%s", names.size ? ", " : "", key->name);
+	}
+	/* perf lets this be named, and rows are in its order anyway. */
+	if (!strcasecmp(name, "overhead"))
+		return NULL;
+	return error_new(ERROR_USAGE, "unknown sort key '%s'; the keys are %s", name,
+			 buffer_string(&names));
+}
+
+struct error *sort_order_parse(struct sort_order *order, const char *text)
+{
+	__cleanup_free char *copy = strdup(text);
+	char *list = copy, *name;
+
+	if (!copy)
+		return &error_no_memory;
+	while ((name = text_next_item(&list)))
+		TRY(add_key(order, name));
+	if (!order->nr)
+		return error_new(ERROR_USAGE, "'%s' names no sort key; try comm,dso,sym", text);
+	return NULL;
+}

@@ -1,0 +1,59 @@
+/* What a report's rows can be told apart by. A new column is one more entry in sort_key.c. */
+#pragma once
+
+#include "lib/analysis/profile/profile.h"
+
+/* Some samples, and one frame of their stack. */
+struct cell_source {
+	const struct profile *profile;
+	const struct profile_entry *entry;
+	u32 place;
+};
+
+struct sort_key {
+	const char *name; /* after -s, and in JSON */
+	const char *alias;
+	const char *heading;
+	unsigned int details; /* enum profile_detail */
+	bool of_place;	      /* depends on the place alone; else on the entry alone */
+
+	/* Appends the cell, in printable text. */
+	void (*format)(struct buffer *out, const struct cell_source *source);
+	/* Appends bytes that are equal for equal rows. NULL if the cell will do. */
+	void (*identify)(struct buffer *out, const struct cell_source *source);
+	/* For JSON, where the key is a number; negative if it was not recorded. */
+	s64 (*number)(const struct cell_source *source);
+};
+
+enum sort_key_id {
+	SORT_COMM,
+	SORT_PID,
+	SORT_TID,
+	SORT_CPU,
+	SORT_DSO,
+	SORT_SYM,
+	SORT_SRCLINE,
+	SORT_SRCFILE,
+	SORT_WIDTH,
+	SORT_LANES,
+	SORT_RANK,
+	SORT_HOST,
+	NR_SORT_KEYS
+};
+
+extern const struct sort_key sort_keys[NR_SORT_KEYS];
+
+/* The columns of a report, from the left. All zeros has none. */
+struct sort_order {
+	const struct sort_key *keys[NR_SORT_KEYS];
+	size_t nr;
+};
+
+#define sort_order_for_each(key, order)                                                            \
+	for (const struct sort_key *const *key = (order)->keys; key < (order)->keys + (order)->nr; \
+	     key++)
+
+/* Appends the keys of a comma-separated list, but none twice. */
+__must_check struct error *sort_order_parse(struct sort_order *order, const char *text);
+
+bool sort_order_has(const struct sort_order *order, enum sort_key_id id);

@@ -1,0 +1,145 @@
+#include "lib/capture/ptrace/tracee.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+#include "lib/base/clock.h"
+
+struct error *tracee_sampler_init(struct tracee_sampler *sampler, struct capture *capture)
+{
+	*sampler = (struct tracee_sampler){
+		.capture = capture,
+		.decoder.decode = ZydisDecoderDecodeFull,
+		.snapshot = calloc(1, snapshot_capacity(&capture->shape)),
+		.xsave = malloc(ALIGN(capture->layout.size, 8)),
+	};
+	ZydisDecoderInit(&sampler->decoder.zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	return sampler->snapshot && sampler->xsave ? NULL : &error_no_memory;
+}
+
+void tracee_sampler_deinit(struct tracee_sampler *sampler)
+{
+	free(sampler->snapshot);
+	free(sampler->xsave);
+}
+
+/* A pending signal makes the kernel give a fault up, and the retry is an event again: for ever. */
+static bool counts_page_faults(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_PAGE_FAULTS;
+}
+
+static struct error *open_events(struct tracee *tracee, struct capture *capture)
+{
+	struct thread_events *events = &tracee->events;
+	struct error *err = thread_events_open(events, capture, tracee->tid, 0, MIN_RING_SAMPLES);
+
+	/* Out of locked memory, a clock can do without a ring: each snapshot is then a sample. */
+	if (!err || !events->set.nr || !capture_has_one_clock(capture))
+		return err;
+	error_destroy(err);
+	thread_events_close(events, capture);
+	*events = (struct thread_events){ .cpu = -1 };
+	return event_set_open_per_thread(&events->set, capture, tracee->tid, OPEN_USER_HALF, 0);
+}
+
+struct error *tracee_open_events(struct tracee *tracee, struct capture *capture,
+				 const struct sigcont_guard *guard)
+{
+	TRY(open_events(tracee, capture));
+	vector_for_each(event, &tracee->events.set) {
+		if (counts_page_faults(&capture->plan->events.items[event->index].attr.perf))
+			continue;
+		TRY(sigcont_guard_cover(guard, &event->fd));
+		TRY(signal_on_activity(event->fd, SIGSTOP, F_OWNER_TID, tracee->tid));
+	}
+	event_set_enable(&tracee->events.set);
+	return NULL;
+}
+
+static void copy_gprs(const struct user_regs_struct *regs, u64 *gprs)
+{
+	const u64 values[X86_R16] = {
+		regs->rax, regs->rbx, regs->rcx, regs->rdx,    regs->rsi, regs->rdi,
+		regs->rbp, regs->rsp, regs->rip, regs->eflags, regs->cs,  regs->ss,
+		regs->ds,  regs->es,  regs->fs,	 regs->gs,     regs->r8,  regs->r9,
+		regs->r10, regs->r11, regs->r12, regs->r13,    regs->r14, regs->r15,
+	};
+
+	memcpy(gprs, values, sizeof(values));
+}
+
+static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampler *sampler,
+				      enum snapshot_kind kind)
+{
+	const struct capture *capture = sampler->capture;
+	struct iovec xsave = { sampler->xsave, ALIGN(capture->layout.size, 8) };
+	int regset = xsave.iov_len > XSAVE_LEGACY_SIZE ? NT_X86_XSTATE : NT_PRFPREG;
+	struct snapshot *snapshot = sampler->snapshot;
+	struct user_regs_struct regs;
+
+	snapshot->kind = kind;
+	snapshot->pid = tracee->pid;
+	snapshot->tid = tracee->tid;
+	snapshot->previous_time = tracee->last_stop;
+	snapshot->time = tracee->last_stop = clock_now();
+	if (ptrace(PTRACE_GETREGS, tracee->tid, 0, &regs) ||
+	    ptrace(PTRACE_GETREGSET, tracee->tid, regset, &xsave) ||
+	    !xsave_extract(&capture->layout, xsave.iov_base, xsave.iov_len,
+			   capture->shape.vector_qwords, &snapshot->state))
+		return NULL;
+	copy_gprs(&regs, snapshot->gprs);
+	snapshot_read_code(snapshot);
+	snapshot_read_data(snapshot, &capture->shape, &sampler->decoder);
+	snapshot->header = (struct record_header){ RELAY_SNAPSHOT, 0, snapshot_size(snapshot) };
+	return snapshot;
+}
+
+static struct snapshot *sample_by_snapshot(struct tracee *tracee, struct tracee_sampler *sampler,
+					   u64 period)
+{
+	struct snapshot *snapshot = take_snapshot(tracee, sampler, SNAPSHOT_OF_TIMER);
+
+	if (snapshot)
+		snapshot->period = period;
+	return snapshot;
+}
+
+const struct snapshot *tracee_snapshot(struct tracee *tracee, struct tracee_sampler *sampler)
+{
+	if (!tracee->events.ring.control)
+		return sample_by_snapshot(tracee, sampler, capture_clock_period(sampler->capture));
+	/* While the thread is stopped, its clock can be set without losing any time. */
+	if (tracee->events.phase.period)
+		thread_events_drain(&tracee->events, sampler->capture);
+	return take_snapshot(tracee, sampler, SNAPSHOT_OF_SAMPLE);
+}
+
+const struct snapshot *tracee_timer_snapshot(struct tracee *tracee, struct tracee_sampler *sampler)
+{
+	u64 period = capture_clock_period(sampler->capture);
+	__cleanup_buffer struct buffer text = {};
+	u64 cpu_time = strtoull(proc_read(&text, tracee->tid, "schedstat"), NULL, 10);
+	struct snapshot *snapshot;
+
+	/* What an attached thread ran before is not this recording's. */
+	if (cpu_time && tracee->sampled_cpu_time)
+		period = cpu_time - tracee->sampled_cpu_time >= period / 2 ?
+				 cpu_time - tracee->sampled_cpu_time :
+				 0;
+	/* That includes its time in the kernel. */
+	period = min(period, tracee->user_rounds);
+	snapshot = period ? sample_by_snapshot(tracee, sampler, period) : NULL;
+	if (!snapshot)
+		return NULL;
+	tracee->sampled_cpu_time = cpu_time;
+	tracee->user_rounds = 0;
+	if (snapshot_is_at_return_from_call(snapshot))
+		return NULL;
+	snprintf(snapshot->name, sizeof(snapshot->name), "%s",
+		 proc_thread_name(&text, tracee->tid));
+	return snapshot;
+}

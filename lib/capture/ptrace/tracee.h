@@ -1,0 +1,53 @@
+/* One traced thread: its events, and the snapshot at each of its stops. */
+#pragma once
+
+#include "lib/capture/ptrace/sigcont_guard.h"
+#include "lib/capture/ptrace/syscall_restart.h"
+#include "lib/capture/thread_events.h"
+
+enum tracee_role {
+	TRACEE_SAMPLED,
+	TRACEE_BORROWED, /* traced only until it has run another program */
+	TRACEE_RETURNED, /* to be detached at its next stop */
+};
+
+struct tracee {
+	pid_t tid;
+	pid_t pid;
+	enum tracee_role role;
+	bool in_group_stop;
+	bool interrupted;   /* by the tracer, and not yet stopped */
+	bool muted;	    /* its events send no signal for now */
+	bool follows_calls; /* it stops as it enters and leaves each */
+	bool in_syscall;    /* known only then */
+	struct restarted_wait wait;
+	u64 last_stop;
+	struct thread_events events;
+
+	/* Where there are no perf events. */
+	bool has_stopped; /* only from then on is in_syscall known */
+	u64 sampled_cpu_time;
+	u64 user_rounds; /* since then, the length of the rounds that found it in user mode */
+};
+
+/* What all of a tracer's snapshots are made with. */
+struct tracee_sampler {
+	struct capture *capture;
+	struct operand_decoder decoder;
+	struct snapshot *snapshot;
+	void *xsave;
+};
+
+__must_check struct error *tracee_sampler_init(struct tracee_sampler *sampler,
+					       struct capture *capture);
+void tracee_sampler_deinit(struct tracee_sampler *sampler);
+
+/* From here on, each sample in user mode stops the thread with SIGSTOP. */
+__must_check struct error *tracee_open_events(struct tracee *tracee, struct capture *capture,
+					      const struct sigcont_guard *guard);
+
+/* At a stop that an event caused. Relay the result after resuming the thread. NULL if it died. */
+const struct snapshot *tracee_snapshot(struct tracee *tracee, struct tracee_sampler *sampler);
+
+/* At a stop of the tracer's own making. NULL unless the thread has run for about a period. */
+const struct snapshot *tracee_timer_snapshot(struct tracee *tracee, struct tracee_sampler *sampler);

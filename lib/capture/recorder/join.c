@@ -1,0 +1,122 @@
+#include "lib/capture/recorder/join.h"
+
+/* CF, PF, AF, ZF, SF, DF and OF. The others change on the way to a handler or a tracer. */
+#define PROGRAMS_FLAGS 0xcd5
+#define COMPARED_GPRS (X86_GPR_MASK & ~(BIT(X86_FLAGS) | BIT(X86_CS) | BIT(X86_SS)))
+
+bool snapshot_matches(const struct snapshot *snapshot, const struct sample *sample)
+{
+	const struct sample_regs *regs = &sample->intr_regs;
+
+	if (sample->tid != snapshot->tid || sample->ip != snapshot->gprs[X86_IP] ||
+	    regs->mask != X86_GPR_MASK)
+		return false;
+	/* A loop may come back to the same general registers with other vectors. */
+	if (sample->time <= snapshot->previous_time || sample->time > snapshot->time)
+		return false;
+	for_each_bit(reg, COMPARED_GPRS) {
+		if (*sample_regs_value(regs, reg) != snapshot->gprs[reg])
+			return false;
+	}
+	return !((*sample_regs_value(regs, X86_FLAGS) ^ snapshot->gprs[X86_FLAGS]) &
+		 PROGRAMS_FLAGS);
+}
+
+static void join_block(const struct vector_state *state, const struct simd_attr *simd,
+		       bool has_vectors, bool has_opmasks, struct sample_regs *regs)
+{
+	if (!simd->enabled)
+		return;
+	regs->abi |= REGS_ABI_SIMD;
+	regs->simd = (struct simd_regs){
+		.nr_vectors = has_vectors ? state->nr_vectors : 0,
+		.vector_qwords = state->vector_qwords,
+		.nr_preds = has_opmasks ? state->nr_opmasks : 0,
+		.pred_qwords = simd->pred_qwords,
+		.vectors = state->vectors,
+		.preds = state->opmasks,
+	};
+}
+
+void snapshot_join(const struct snapshot *snapshot, const struct event_attr *attr,
+		   struct sample *sample, struct join_storage *storage)
+{
+	const struct vector_state *state = &snapshot->state;
+	const unsigned int nr_gprs = count_bits(X86_GPR_MASK);
+	struct sample_regs *regs = &sample->intr_regs;
+
+	memmove(storage->gprs, regs->values, nr_gprs * sizeof(u64));
+	memcpy(storage->gprs + nr_gprs, state->egprs, state->nr_egprs * sizeof(u64));
+	regs->values = storage->gprs;
+	regs->mask |= state->nr_egprs ? X86_EGPR_MASK : 0;
+	/* In user mode the interrupted registers are the user's. */
+	sample->user_regs = *regs;
+	join_block(state, &attr->simd, attr->simd.vec_intr, attr->simd.pred_intr,
+		   &sample->intr_regs);
+	join_block(state, &attr->simd, attr->simd.vec_user, attr->simd.pred_user,
+		   &sample->user_regs);
+
+	sample->has_fp_state = true;
+	sample->fp_control = state->mxcsr;
+	sample->in_use = state->in_use;
+	sample->code = (struct byte_span){ snapshot->code, snapshot->code_size };
+	sample->code_before = snapshot->code_before;
+	sample->nr_operands = snapshot->nr_operands;
+	for (u32 i = 0; i < sample->nr_operands; i++) {
+		const struct snapshot_operand *operand = &snapshot->operands[i];
+
+		sample->operands[i] = (struct sample_operand){ operand->insn_offset,
+							       { operand->bytes, operand->size } };
+	}
+}
+
+static u64 walk_frame_pointers(const struct snapshot *snapshot, struct byte_span stack, u64 *chain)
+{
+	u64 sp = snapshot->gprs[X86_SP], frame = snapshot->gprs[X86_BP], count = 0;
+
+	chain[count++] = PERF_CONTEXT_USER;
+	chain[count++] = snapshot->gprs[X86_IP];
+	while (count <= PERF_MAX_STACK_DEPTH && stack.size >= 2 * sizeof(u64) &&
+	       frame - sp <= stack.size - 2 * sizeof(u64)) {
+		const unaligned_u64 *saved = (const void *)(stack.data + (frame - sp));
+
+		chain[count++] = saved[1];
+		if (saved[0] <= frame)
+			break;
+		frame = saved[0];
+	}
+	return count;
+}
+
+void snapshot_to_sample(const struct snapshot *snapshot, const struct event_attr *attr,
+			struct sample *ret, struct join_storage *storage)
+{
+	bool is_64_bit = snapshot->gprs[X86_CS] == X86_USER_CS_64;
+	u64 *gpr = storage->gprs;
+
+	*ret = (struct sample){
+		.misc = PERF_RECORD_MISC_USER,
+		.ip = snapshot->gprs[X86_IP],
+		.pid = snapshot->pid,
+		.tid = snapshot->tid,
+		.time = snapshot->time,
+		.cpu = -1,
+		.period = snapshot->period,
+		.callchain = storage->callchain,
+		.user_stack = { (const u8 *)snapshot +
+					snapshot_stack_offset(snapshot->state.vector_qwords),
+				snapshot->stack_size },
+		.intr_regs = { .abi = is_64_bit ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
+			       .mask = X86_GPR_MASK,
+			       .values = storage->gprs },
+		.trap_flags = snapshot->trap_flags,
+	};
+	if (snapshot->kind == SNAPSHOT_OF_TRAP)
+		ret->misc |= PERF_RECORD_MISC_EXACT_IP;
+	for_each_bit(reg, X86_GPR_MASK)
+		*gpr++ = snapshot->gprs[reg];
+	if (!attr->perf.exclude_callchain_user)
+		ret->nr_callchain =
+			walk_frame_pointers(snapshot, ret->user_stack, storage->callchain);
+	snapshot_join(snapshot, attr, ret, storage);
+}

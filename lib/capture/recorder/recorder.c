@@ -1,0 +1,437 @@
+#include "lib/capture/recorder/recorder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/capture/monitor/agent_host.h"
+#include "lib/capture/monitor/monitor.h"
+#include "lib/capture/recorder/agent_signals.h"
+#include "lib/capture/recorder/cpu_rings.h"
+#include "lib/capture/recorder/cpu_time.h"
+#include "lib/capture/recorder/header_write.h"
+#include "lib/capture/synthesize.h"
+#include "lib/data/record_write.h"
+
+enum {
+	ROUND_MS = 50,
+	/* How long a sample waits for its snapshot, or for older records on other rings. */
+	HOLD_FOR_SNAPSHOTS = 150 * NSEC_PER_MSEC,
+	HOLD_FOR_ORDER = 10 * NSEC_PER_MSEC,
+	POOL_SIZE = 16 << 20,
+	POOL_SIZE_PER_CPU = 1 << 20,
+	/* Among a thousand busy threads, a fair share would not keep up with their samples. */
+	HELPERS_NICE = -10,
+};
+
+enum {
+	POLL_SIGNALS,
+	POLL_MONITOR,
+	POLL_FIRST_RING
+};
+
+struct recorder {
+	struct recorder_options options;
+	struct capture capture;
+	struct event_list file_events; /* shallow copies */
+	struct event_set events;
+	struct job_control job;
+	struct monitor monitor;
+	struct buffer workload_env;
+	struct writer *writer;
+	struct record_merge *merge;
+	struct capture_totals totals;
+	struct note_gaps noted_gaps;
+	u64 lost_outside_rings;
+	VECTOR(struct pollfd) polls;
+};
+
+static struct event trap_event(const struct capture *capture)
+{
+	struct event_attr first = capture->plan->events.items[0].attr;
+	struct event event = { .name = "fp-trap", .leader = capture->plan->events.nr };
+	const u64 registers = PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER;
+
+	event.attr.simd = first.simd;
+	event.attr.perf = (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			       PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
+			       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+			       (first.perf.sample_type & registers),
+		.sample_regs_intr = first.perf.sample_regs_intr,
+		.sample_regs_user = first.perf.sample_regs_user | X86_GPR_MASK,
+		.sample_stack_user = capture_agent_shape(capture).stack_size,
+		.exclude_kernel = true,
+		.exclude_callchain_user = true,
+	};
+	return event;
+}
+
+static struct error *list_file_events(struct recorder *recorder)
+{
+	vector_for_each(event, &recorder->options.plan->events)
+		TRY(vector_append(&recorder->file_events, *event));
+	if (recorder->options.traps)
+		TRY(vector_append(&recorder->file_events, trap_event(&recorder->capture)));
+	vector_for_each(event, &recorder->file_events) {
+		struct perf_event_attr *attr = &event->attr.perf;
+
+		attr->sample_id_all = attr->use_clockid = true;
+		attr->clockid = CLOCK_MONOTONIC;
+		attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task =
+			event == recorder->file_events.items;
+	}
+	return NULL;
+}
+
+static struct error *write_header(struct recorder *recorder)
+{
+	const struct recorder_options *options = &recorder->options;
+	const struct header_facts facts = { options->plan, &recorder->file_events, options->argv,
+					    options->compression_level, job_rank() };
+	__cleanup_buffer struct buffer header = {};
+
+	TRY(list_file_events(recorder));
+	TRY(header_write(&facts, &header));
+	TRY(writer_create(options->output->fd, options->output->name, options->compression_level,
+			  &recorder->writer));
+	writer_add_plain(recorder->writer, &header);
+	TRY(writer_flush(recorder->writer));
+	return record_merge_create(&recorder->capture, &recorder->file_events, recorder->writer,
+				   &recorder->totals, &recorder->merge);
+}
+
+/* The workload has been forked, so none of this reaches it. */
+static void raise_limits(void)
+{
+	static const int resources[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK };
+	struct rlimit limit;
+
+	array_for_each(resource, resources) {
+		if (!getrlimit(*resource, &limit))
+			setrlimit(*resource, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	}
+	setpriority(PRIO_PROCESS, 0, HELPERS_NICE);
+}
+
+static struct error *create_pool(struct capture *capture)
+{
+	size_t size = max((size_t)get_nprocs() * POOL_SIZE_PER_CPU, (size_t)POOL_SIZE);
+	struct snapshot_shape shape = capture_agent_shape(capture);
+
+	return pool_create(&capture->pool, &shape, shape.stack_size ? 2 * size : size,
+			   &capture->pool_fd);
+}
+
+static struct error *create_agent(struct capture *capture, pid_t workload)
+{
+	TRY(agent_signals_choose(capture, workload));
+	TRY(agent_library_create(&capture->library_fd));
+	return create_pool(capture);
+}
+
+static struct error *prepare_agent(struct capture *capture, pid_t workload)
+{
+	struct error *err;
+
+	if (!capture_in_user_space(capture) || capture->plan->shuns_agent ||
+	    capture->target->kind != TARGET_COMMAND)
+		return NULL;
+	err = create_agent(capture, workload);
+	if (!err || capture->plan->path == CAPTURE_AGENT)
+		return err;
+	log_error(LOG_LEVEL_VERBOSE, error_wrap(err, "no agent"));
+	return NULL;
+}
+
+static struct error *describe_what_runs(struct recorder *recorder)
+{
+	const struct capture_target *target = recorder->options.target;
+	__cleanup_buffer struct buffer records = {};
+	struct pid_list all = {};
+
+	vector_for_each(event, &recorder->options.plan->events) {
+		if (!event->attr.perf.exclude_kernel &&
+		    capture_has_perf_events(&recorder->capture) && !records.size)
+			synthesize_kernel(&records);
+	}
+	record_merge_add_all(recorder->merge, &records);
+	if (target->kind == TARGET_COMMAND)
+		return NULL;
+	if (target->kind == TARGET_CPUS)
+		TRY(proc_list_processes(&all));
+	vector_for_each(id, target->kind == TARGET_CPUS ? &all : &target->ids) {
+		synthesize_process(&records, target->threads_only ?
+						     (pid_t)proc_status_number(*id, "Tgid") :
+						     *id);
+		record_merge_add_all(recorder->merge, &records);
+	}
+	vector_deinit(&all);
+	return NULL;
+}
+
+static struct error *list_polls(struct recorder *recorder)
+{
+	TRY(vector_append(&recorder->polls, (struct pollfd){ recorder->job.signals, POLLIN, 0 }));
+	TRY(vector_append(&recorder->polls,
+			  (struct pollfd){ recorder->monitor.socket, POLLIN, 0 }));
+	vector_for_each(ring, &recorder->capture.rings)
+		TRY(vector_append(&recorder->polls, (struct pollfd){ ring->fd, POLLIN, 0 }));
+	return NULL;
+}
+
+struct error *recorder_create(const struct recorder_options *options, struct recorder **ret)
+{
+	__cleanup(recorder_destroy_p) struct recorder *recorder = malloc(sizeof(*recorder));
+	struct workload *workload = options->workload;
+	struct capture *capture;
+
+	if (!recorder)
+		return &error_no_memory;
+	*recorder = (struct recorder){ .options = *options,
+				       .job.signals = -1,
+				       .capture.pool_fd = -1,
+				       .capture.library_fd = -1 };
+	capture = &recorder->capture;
+
+	if (workload->argv)
+		TRY(workload_fork(workload));
+	if (options->target->kind == TARGET_COMMAND)
+		TRY(vector_append(&options->target->ids, workload->pid));
+	raise_limits();
+	TRY(capture_init(capture, options->plan, options->target, options->traps));
+	TRY(job_init(&recorder->job, workload, &capture->counters->job));
+	TRY(prepare_agent(capture, workload->pid));
+	if (capture_has_perf_events(capture))
+		TRY(cpu_rings_open(capture, &recorder->events));
+	TRY(write_header(recorder));
+
+	event_set_enable(&recorder->events);
+	TRY(monitor_start(&recorder->monitor, capture, workload, &recorder->workload_env));
+	TRY(describe_what_runs(recorder));
+	TRY(list_polls(recorder));
+	*ret = take(recorder);
+	return NULL;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	workload_cancel(recorder->options.workload);
+	monitor_stop(&recorder->monitor);
+	event_set_close(&recorder->events, &recorder->capture);
+	record_merge_destroy(recorder->merge);
+	writer_destroy(recorder->writer);
+	job_deinit(&recorder->job);
+	capture_deinit(&recorder->capture);
+	buffer_deinit(&recorder->workload_env);
+	vector_deinit(&recorder->file_events);
+	vector_deinit(&recorder->polls);
+	free(recorder);
+}
+
+struct error *recorder_start(struct recorder *recorder)
+{
+	struct workload *workload = recorder->options.workload;
+
+	return workload->pid ? workload_start(workload, recorder->workload_env.data,
+					      recorder->workload_env.size) :
+			       NULL;
+}
+
+static void add_lost(struct recorder *recorder, u64 count)
+{
+	__cleanup_buffer struct buffer record = {};
+
+	if (!count)
+		return;
+	synthesize_lost(&record, count, clock_now());
+	record_merge_add_all(recorder->merge, &record);
+}
+
+static void gather(struct recorder *recorder)
+{
+	struct capture *capture = &recorder->capture;
+	struct capture_totals *totals = &recorder->totals;
+	u64 lost, dropped[NR_SNAPSHOT_KINDS] = {};
+
+	pool_drain(&capture->pool, record_merge_add_snapshot, recorder->merge, dropped);
+	/* The relay comes last: it tells whose ids the other rings' samples carry. */
+	vector_for_each(ring, &capture->rings) {
+		if (ring_drain(&ring->ring, record_merge_add_record, recorder->merge))
+			capture->counters->ring_was_full = true;
+	}
+	ring_drain(&capture->relay, record_merge_add_record, recorder->merge);
+
+	lost = __atomic_exchange_n(&capture->counters->relay_lost_samples, 0, __ATOMIC_RELAXED);
+	if (capture->agent_signals == SIGNALS_OF_TIMERS)
+		lost += dropped[SNAPSHOT_OF_TIMER];
+	recorder->lost_outside_rings += lost;
+	add_lost(recorder, lost);
+	totals->lost_states +=
+		dropped[SNAPSHOT_OF_SAMPLE] +
+		__atomic_exchange_n(&capture->counters->relay_lost_states, 0, __ATOMIC_RELAXED);
+	totals->gaps.dropped_traps += capture->traps ? dropped[SNAPSHOT_OF_TRAP] : 0;
+	totals->gaps.unsampled_threads = capture->counters->unsampled_threads;
+}
+
+/* As they grow, so that a recording that is cut off has them too. */
+static void note_gaps(struct recorder *recorder)
+{
+	struct note_gaps gaps = recorder->totals.gaps;
+	__cleanup_buffer struct buffer note = {};
+
+	gaps.sampled_time = gaps.cpu_time ? gaps.sampled_time : 0;
+	if (!memcmp(&gaps, &recorder->noted_gaps, sizeof(gaps)))
+		return;
+	recorder->noted_gaps = gaps;
+	record_add_note(&note, NOTE_GAPS, &gaps, sizeof(gaps), NULL);
+	writer_add_plain(recorder->writer, &note);
+}
+
+static bool targets_are_alive(const struct recorder *recorder)
+{
+	const struct capture_target *target = recorder->options.target;
+
+	if (recorder->options.workload->argv && !recorder->options.workload->pid)
+		return false;
+	if (target->kind != TARGET_RUNNING)
+		return true;
+	vector_for_each(id, &target->ids) {
+		if (proc_is_alive(*id, !target->threads_only))
+			return true;
+	}
+	return false;
+}
+
+static struct error *record_until_end(struct recorder *recorder)
+{
+	u64 hold = capture_in_user_space(&recorder->capture) ? HOLD_FOR_SNAPSHOTS : HOLD_FOR_ORDER;
+	struct pollfd *polls = recorder->polls.items;
+
+	for (;;) {
+		u64 now;
+
+		poll(polls, recorder->polls.nr, ROUND_MS);
+		if (polls[POLL_SIGNALS].revents)
+			job_handle_signals(&recorder->job);
+		if (recorder->job.asked_to_stop || !targets_are_alive(recorder))
+			return NULL;
+		if (polls[POLL_MONITOR].revents)
+			return error_new(
+				ERROR_OTHER,
+				"the monitor process has died, so the recording ends here");
+		/* A ring whose first owner has exited says so for ever, and is read each round
+		 * anyway. */
+		for (size_t i = POLL_FIRST_RING; i < recorder->polls.nr; i++) {
+			if (polls[i].revents & ~POLLIN)
+				polls[i].fd = -1;
+		}
+		now = clock_now();
+		gather(recorder);
+		TRY(record_merge_write(recorder->merge, now - hold));
+		kernel_clock_adapt(&recorder->totals.kernel_clock, &recorder->capture,
+				   &recorder->events);
+		note_gaps(recorder);
+		TRY(writer_flush(recorder->writer));
+	}
+}
+
+static void stop_capture(struct recorder *recorder)
+{
+	struct capture *capture = &recorder->capture;
+	u64 told, untold;
+
+	event_set_disable(&recorder->events);
+	monitor_stop(&recorder->monitor);
+	pool_close(&capture->pool);
+	gather(recorder);
+	event_set_close(&recorder->events, capture);
+
+	told = recorder->totals.lost - recorder->lost_outside_rings;
+	untold = capture->counters->kernel_lost - min(told, capture->counters->kernel_lost);
+	/* In a guest, a clock's count also grows while every ring has room. */
+	if (capture->counters->ring_was_full)
+		add_lost(recorder, untold);
+	else if (untold)
+		log_verbose("the kernel counts %" PRIu64
+			    " samples as missed, though no ring was full",
+			    untold);
+}
+
+static struct error *finish_file(struct recorder *recorder)
+{
+	struct capture_totals *totals = &recorder->totals;
+	__cleanup_buffer struct buffer note = {};
+	u32 paths = recorder->capture.counters->paths;
+	struct note_end end;
+
+	TRY(record_merge_write(recorder->merge, UINT64_MAX));
+	TRY(writer_finish(recorder->writer));
+
+	/* The agent also takes snapshots that no sample needs, and the workload can alter the
+	 * count. */
+	totals->lost_states =
+		min(totals->lost_states,
+		    totals->user_samples - min(totals->joined_samples, totals->user_samples));
+	totals->had_agent = paths & (BIT(CAPTURE_AGENT) | BIT(CAPTURE_TIMER));
+	/* Lost samples are told of as such, and would explain any shortfall. */
+	if (!totals->lost)
+		totals->gaps.cpu_time = cpu_time_to_cover(
+			&recorder->capture, recorder->options.workload, totals->gaps.sampled_time);
+	note_gaps(recorder);
+	totals->paths = paths && capture_has_perf_events(&recorder->capture) ?
+				paths :
+				BIT(recorder->options.plan->path);
+	end = (struct note_end){ totals->paths, capture_totals_timer_rate(totals),
+				 totals->lost_states };
+	record_add_note(&note, NOTE_END, &end, sizeof(end), NULL);
+	writer_add_plain(recorder->writer, &note);
+	TRY(writer_flush(recorder->writer));
+	return output_file_close(recorder->options.output);
+}
+
+struct error *recorder_run(struct recorder *recorder)
+{
+	struct error *err =
+		output_file_commit(recorder->options.output) ?: record_until_end(recorder);
+	struct error *late;
+
+	stop_capture(recorder);
+	late = finish_file(recorder);
+	if (err)
+		error_destroy(late);
+	return err ?: late;
+}
+
+void recorder_wait(struct recorder *recorder)
+{
+	struct workload *workload = recorder->options.workload;
+
+	/* A trailing command only sets how long to record. */
+	if (workload->pid && recorder->options.target->kind == TARGET_RUNNING &&
+	    !recorder->job.asked_to_stop && !targets_are_alive(recorder)) {
+		kill(workload->pid, SIGTERM);
+		job_wait(&recorder->job);
+		workload->status = 0;
+	}
+	job_wait(&recorder->job);
+}
+
+const struct capture_totals *recorder_totals(const struct recorder *recorder)
+{
+	return &recorder->totals;
+}
+
+u64 recorder_file_size(const struct recorder *recorder)
+{
+	return writer_file_size(recorder->writer);
+}

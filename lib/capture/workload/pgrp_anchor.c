@@ -1,0 +1,97 @@
+#include "lib/capture/workload/pgrp_anchor.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "lib/base/proc.h"
+#include "lib/capture/workload/privilege.h"
+
+void job_signals_fill(sigset_t *set)
+{
+	/* These do not end xperf, or are its own. */
+	static const int others[] = { SIGCHLD, SIGCONT,	 SIGTTIN, SIGTTOU,
+				      SIGURG,  SIGWINCH, SIGPIPE, SIGXFSZ };
+
+	sigfillset(set);
+	array_for_each(signal, others)
+		sigdelset(set, *signal);
+}
+
+static void close_all_but(const int files[2])
+{
+	const int kept[] = { min(files[0], files[1]), max(files[0], files[1]) };
+	int next = 0;
+
+	array_for_each(fd, kept) {
+		if (*fd > next)
+			close_range(next, *fd - 1, 0);
+		next = max(next, *fd + 1);
+	}
+	close_range(next, ~0u, 0);
+}
+
+static __attribute__((noreturn)) void run_anchor(struct job_shared *shared, pid_t parent,
+						 const int files[2])
+{
+	sigset_t watched;
+
+	prctl(PR_SET_NAME, "xperf-witness");
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	drop_file_capabilities();
+	close_all_but(files);
+	/* It stops whenever the recorder does so unawares, for the monitor to see. */
+	sigfillset(&watched);
+	sigdelset(&watched, SIGTTIN);
+	sigdelset(&watched, SIGTTOU);
+	sigprocmask(SIG_SETMASK, &watched, NULL);
+	while (getppid() == parent) {
+		int signal = sigwaitinfo(&watched, NULL);
+
+		if (signal > 0)
+			__atomic_fetch_add(&shared->signals[signal], 1, __ATOMIC_RELAXED);
+	}
+	_exit(0);
+}
+
+bool job_hangs_on_caller(void)
+{
+	return getsid(getppid()) == getsid(0) && getpgid(getppid()) != getpgrp();
+}
+
+pid_t pgrp_anchor_start(struct job_shared *shared, const int files[2])
+{
+	pid_t parent = getpid(), pid;
+	int ready[2];
+	char none;
+
+	if (pipe(ready))
+		return -1;
+	pid = fork();
+	if (!pid)
+		run_anchor(shared, parent, files);
+	/* It is ready once it has closed the other end. */
+	close(ready[1]);
+	if (read(ready[0], &none, 1))
+		pid = -1;
+	close(ready[0]);
+	return pid;
+}
+
+void pgrp_anchor_rescue(pid_t anchor, const struct job_shared *shared)
+{
+	pid_t group = anchor > 0 ? getpgid(anchor) : -1;
+
+	if (group > 0 && (shared->is_suspended || proc_state(anchor) == 'T'))
+		killpg(group, SIGCONT);
+}
+
+void pgrp_anchor_stop(pid_t anchor)
+{
+	/* The tracer's wait may have reaped it, and then the pid is not ours. */
+	if (anchor > 0 && !waitpid(anchor, NULL, WNOHANG)) {
+		/* Only an exit, not a move, makes the kernel hang up the group that it orphans. */
+		setpgid(anchor, anchor);
+		kill(anchor, SIGKILL);
+		waitpid(anchor, NULL, 0);
+	}
+}

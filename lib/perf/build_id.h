@@ -1,0 +1,44 @@
+/* Build ids, and the cache of binaries by build id that xperf shares with perf. */
+#pragma once
+
+#include <libelf.h>
+#include <limits.h>
+
+#include "lib/base/regular_file.h"
+#include "lib/perf/format.h"
+
+struct build_id {
+	u8 size;		/* 0: none */
+	u8 bytes[BUILD_ID_MAX]; /* padded with zeros */
+};
+
+struct build_id_text {
+	char hex[2 * BUILD_ID_MAX + 1];
+};
+
+/* Like perf, keeps the start of an id that is too long. */
+struct build_id build_id_of_bytes(const void *bytes, size_t size);
+
+/* These return an id of size 0 where there is none, or no ELF file. */
+struct build_id build_id_of_elf(Elf *elf);
+struct build_id build_id_of_file(int fd);
+struct build_id build_id_of_image(const void *image, size_t size);
+struct build_id build_id_of_kernel(void);
+struct build_id build_id_of_module(const char *name);
+
+/* Ignores the sizes, which older recordings lack. */
+static inline bool build_ids_equal(const struct build_id *a, const struct build_id *b)
+{
+	return !memcmp(a->bytes, b->bytes, sizeof(a->bytes));
+}
+
+struct build_id_text build_id_text(const struct build_id *id);
+
+/* PERF_BUILDID_DIR, or ~/.debug; "" if there is no home. */
+void build_id_cache_dir(char ret[PATH_MAX]);
+
+/*
+ * Copies the binary open at @fd, which was mapped as @path, into the cache,
+ * unless the cache has it. For binaries that a reader will not find by their path.
+ */
+__must_check struct error *build_id_cache_add(const struct build_id *id, const char *path, int fd);

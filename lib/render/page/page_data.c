@@ -1,0 +1,259 @@
+#include "lib/render/page/page_data.h"
+
+#include <math.h>
+
+#include "lib/analysis/profile/histogram.h"
+#include "lib/base/number.h"
+#include "lib/render/report_view.h"
+#include "lib/render/text/annotation_text.h"
+#include "lib/render/text/findings_text.h"
+
+/* These keep the page small, whatever the recording holds. */
+enum {
+	MAX_FINDINGS = 60,
+	MAX_FUNCTIONS = 20,
+	MAX_THREADS = 48,
+	MAX_LISTED_INSNS = 160,
+};
+
+struct json_object *page_append_mix(struct json_object *array, const struct width_mix *mix)
+{
+	size_t nr = NR_WIDTHS;
+
+	while (nr && !mix->samples[nr - 1])
+		nr--;
+	for (size_t width = 0; width < nr; width++)
+		json_append(array, json_object_new_uint64(mix->samples[width]));
+	return array;
+}
+
+/* "rank 1", or the file's name; nothing if there is one input. */
+static void set_input(struct json_object *object, const struct profile *profile, u32 input)
+{
+	const struct recording *recording = profile->inputs.items[input].recording;
+	char rank[32];
+
+	snprintf(rank, sizeof(rank), "rank %d", recording->rank);
+	if (profile->inputs.nr > 1)
+		json_set_text(object, "input", recording->rank < 0 ? recording->name : rank);
+}
+
+static void set_facts(struct json_object *page, const struct profile *profile)
+{
+	const struct recording *first = profile->inputs.items[0].recording;
+	u32 main = profile_main_event(profile);
+	const struct profile_event *event = &profile->events.items[main];
+	struct json_object *widths = json_set_array(page, "widths");
+	struct width_mix mix = {};
+	u64 duration = 0;
+
+	vector_for_each(input, &profile->inputs) {
+		const struct recording_totals *totals = &input->recording->totals;
+
+		duration = max(duration, totals->last_time - totals->first_time);
+	}
+	vector_for_each(entry, &profile->entries) {
+		if (entry->of.event == main)
+			mix.samples[entry->of.width] += profile_event_count(event, entry->weight);
+	}
+	for (enum insn_width width = 0; width < NR_WIDTHS; width++)
+		json_append(widths, json_text(insn_width_name(width)));
+	json_set_kinds(page, "kinds", low_bits(NR_FINDING_KINDS));
+	page_append_mix(json_set_array(page, "mix"), &mix);
+
+	json_set(page, "command", json_clipped_text(first->command_line ?: first->name));
+	json_set(page, "host", json_clipped_text(first->hostname));
+	json_set(page, "cpu", json_clipped_text(first->cpu_description));
+	json_set(page, "event", json_clipped_text(event->name));
+	json_set_u64(page, "inputs", profile->inputs.nr);
+	json_set_u64(page, "duration", duration);
+	if (event_attr_is_clock(event->attr))
+		json_set_u64(page, "cpu_time", event->all.period);
+	json_set_u64(page, "samples", event->all.samples);
+	json_set_u64(page, "whole", profile_event_count(event, event->all));
+	json_set_u64(page, "matched_samples", event->matched.samples);
+	json_set_u64(page, "vector_samples", event->vector_samples);
+	json_set_u64(page, "truncated_stacks", event->cut_stacks);
+	json_set_u64(page, "lost", profile_lost_samples(profile));
+	json_set_gaps(page, profile_gaps(profile));
+}
+
+static void set_findings(struct json_object *page, const struct findings *all)
+{
+	struct findings shown = *all;
+
+	shown.nr = min(shown.nr, MAX_FINDINGS);
+	findings_set_json(page, &shown);
+	json_set_u64(page, "more_findings", all->nr - shown.nr);
+}
+
+static struct error *set_functions(struct json_object *page, const struct profile *profile)
+{
+	const struct histogram_options by_function = { .order = { { &sort_keys[SORT_SYM] }, 1 } };
+	__cleanup(histogram_deinit) struct histogram histogram = {};
+	struct json_object *rows = json_set_array(page, "functions");
+	size_t nr = 0;
+
+	TRY(histogram_init(&histogram, profile, &by_function));
+	vector_for_each(row, &histogram) {
+		const struct function *function = profile_function(profile, row->source.place);
+		u64 count = profile_event_count(&profile->events.items[row->event], row->self);
+		struct width_mix mix = row->widths;
+		struct json_object *object;
+
+		if (row->event != profile_main_event(profile) || nr++ >= MAX_FUNCTIONS)
+			continue;
+		array_for_each(samples, mix.samples)
+			*samples = llround((double)*samples * (double)count /
+					   (double)row->self.samples);
+		object = json_append(rows, json_object_new_object());
+		json_set(object, "sym", json_clipped_text(function->name));
+		json_set(object, "dso", json_clipped_text(function->dso->name));
+		json_set_kinds(object, "findings",
+			       profile->places.items[row->source.place].findings);
+		page_append_mix(json_set_array(object, "mix"), &mix);
+	}
+	return NULL;
+}
+
+/* Adds a track for the sum of @nr threads, with the samples of each width in each bin. */
+static struct json_object *add_track(struct json_object *tracks, const struct profile *profile,
+				     const struct timeline_thread *threads, size_t nr)
+{
+	const struct profile_event *event = &profile->events.items[threads->of.event];
+	struct json_object *track = json_append(tracks, json_object_new_object());
+	struct json_object *bins = json_set_array(track, "bins");
+	struct width_mix mixes[TIMELINE_MAX_BINS] = {};
+
+	for (size_t i = 0; i < nr; i++) {
+		vector_for_each(bin, &threads[i].bins) {
+			for (int width = 0; width < NR_WIDTHS; width++)
+				mixes[bin->index].samples[width] +=
+					profile_event_count(event, bin->weights[width]);
+		}
+	}
+	for (u32 i = 0; i < profile->timeline.nr_bins; i++)
+		page_append_mix(json_append(bins, json_object_new_array_ext(1)), &mixes[i]);
+	json_set_u64(track, "threads", nr);
+	return track;
+}
+
+static int compare_by_id(const void *left, const void *right)
+{
+	const struct timeline_thread *a = left, *b = right;
+
+	return compare(a->of.input, b->of.input) ?: compare(a->of.tid, b->of.tid);
+}
+
+static int compare_by_samples(const void *left, const void *right)
+{
+	const struct timeline_thread *a = left, *b = right;
+
+	return compare(b->samples, a->samples) ?: compare_by_id(a, b);
+}
+
+static struct error *set_timeline(struct json_object *page, const struct profile *profile)
+{
+	const struct timeline *timeline = &profile->timeline;
+	size_t nr = 0, nr_named;
+	__cleanup_free struct timeline_thread *threads =
+		calloc(timeline->threads.nr + 1, sizeof(*threads));
+	struct json_object *tracks = json_set_array(page, "tracks");
+
+	if (!threads)
+		return &error_no_memory;
+	vector_for_each(thread, &timeline->threads) {
+		if (thread->of.event == profile_main_event(profile))
+			threads[nr++] = *thread;
+	}
+	nr_named = min(nr, MAX_THREADS);
+	qsort(threads, nr, sizeof(*threads), compare_by_samples);
+	qsort(threads, nr_named, sizeof(*threads), compare_by_id);
+
+	json_set_u64(page, "bin_time", timeline_bin_time(timeline));
+	for (size_t i = 0; i < nr_named; i++) {
+		struct json_object *track = add_track(tracks, profile, &threads[i], 1);
+
+		json_set(track, "comm", json_clipped_text(threads[i].comm));
+		json_set_s64(track, "tid", threads[i].of.tid);
+		set_input(track, profile, threads[i].of.input);
+	}
+	if (nr > nr_named)
+		add_track(tracks, profile, threads + nr_named, nr - nr_named);
+	return NULL;
+}
+
+static struct json_object *exponents_to_json(const struct exponent_histogram *histogram)
+{
+	struct json_object *object = json_object_new_object();
+	struct json_object *counts = json_set_array(object, "counts");
+	struct json_object *types = json_set_array(object, "types");
+
+	for (int i = 0; i < NR_EXPONENTS; i++) {
+		struct json_object *pair;
+
+		if (!histogram->counts[i])
+			continue;
+		pair = json_append(counts, json_object_new_array_ext(2));
+		json_append(pair, json_object_new_int(MIN_EXPONENT + i));
+		json_append(pair, json_object_new_uint64(histogram->counts[i]));
+	}
+	for (int type = 0; type < NR_LANE_TYPES; type++) {
+		if (histogram->types[type])
+			json_append(types, json_text(lane_type_name(type)));
+	}
+	for (enum lane_class class = 0; class < NR_LANE_CLASSES; class ++)
+		json_set_u64(object, lane_class_name(class), histogram->classes[class]);
+	return object;
+}
+
+/* Where the run of MAX_LISTED_INSNS hot instructions starts that has the most samples. */
+static size_t find_hottest_run(const struct annotated_function *function)
+{
+	const struct annotated_insn *insns = function->insns.items;
+	size_t start = 0, best_start = 0, nr_hot = 0;
+	u64 samples = 0, best = 0;
+
+	for (size_t end = 0; end < function->insns.nr; end++) {
+		nr_hot += insns[end].is_hot;
+		samples += insns[end].samples;
+		for (; nr_hot > MAX_LISTED_INSNS; start++) {
+			nr_hot -= insns[start].is_hot;
+			samples -= insns[start].samples;
+		}
+		if (samples > best) {
+			best = samples;
+			best_start = start;
+		}
+	}
+	return best_start;
+}
+
+static void set_loops(struct json_object *page, const struct profile *profile)
+{
+	const struct profile_event *event = &profile->events.items[profile_main_event(profile)];
+	struct json_object *loops = json_set_array(page, "loops");
+
+	vector_for_each(loop, &profile->loops) {
+		const struct annotated_function *function = &loop->function;
+		struct json_object *object = json_append(
+			loops, annotation_excerpt_json(function, find_hottest_run(function),
+						       MAX_LISTED_INSNS));
+
+		json_set_real(
+			object, "percent",
+			percent_of(function->amount, profile_event_amount(event, event->all)));
+		set_input(object, profile, loop->input);
+		if (function->exponents)
+			json_set(object, "exponents", exponents_to_json(function->exponents));
+	}
+}
+
+struct error *page_data_fill(struct json_object *page, const struct profile *profile)
+{
+	set_facts(page, profile);
+	set_findings(page, &profile->findings);
+	set_loops(page, profile);
+	TRY(set_functions(page, profile));
+	return set_timeline(page, profile);
+}

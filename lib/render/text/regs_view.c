@@ -1,0 +1,302 @@
+#include "lib/render/text/regs_view.h"
+
+#include <inttypes.h>
+
+#include "arch/reg_list.h"
+#include "lib/analysis/findings/fp_mode.h"
+#include "lib/base/number.h"
+#include "lib/base/text.h"
+#include "lib/render/text/lanes.h"
+#include "lib/symbol/function.h"
+
+enum {
+	FEW_GENERAL = 8, /* if no more were recorded, the user chose them */
+};
+
+static void add_colored(struct buffer *out, const struct style *style, const char *color,
+			const char *text)
+{
+	color_begin(out, style, color);
+	buffer_add_string(out, text);
+	color_end(out, style, color);
+}
+
+static void render_who(struct buffer *out, const struct regs_view *view,
+		       const struct session_sample *at)
+{
+	const struct sample *sample = &at->sample;
+
+	color_begin(out, &view->style, COLOR_YELLOW);
+	buffer_printf(out, "%s %d  ", at->thread->comm, sample->tid);
+	buffer_add_fixed(out, sample->time / NSEC_PER_USEC, 6, 0);
+	color_end(out, &view->style, COLOR_YELLOW);
+	if (view->show_event || sample->trap_flags) {
+		buffer_add_string(out, "  ");
+		buffer_add_printable(out, at->event->name);
+	}
+	if (sample->trap_flags) {
+		buffer_add_string(out, ": ");
+		exceptions_format(view->options->arch, sample->trap_flags, out);
+	}
+	buffer_printf(out, "  %s\n", at->location->dso->name);
+}
+
+static void render_where(struct buffer *out, const struct regs_view *view,
+			 const struct location *location)
+{
+	const struct source_frames *frames = location_frames(location);
+	const struct source_frame *frame =
+		view->no_inline ? &frames->items[frames->nr - 1] : author_frame(frames);
+	u64 start = function_of(location);
+	char label[FUNCTION_LABEL_MAX];
+
+	add_colored(out, &view->style, COLOR_BOLD, function_label(location, label));
+	if (start)
+		buffer_printf(out, "+0x%" PRIx64, location->address - start);
+	if (frame->line.path)
+		buffer_printf(out, "  %s:%u", frame->line.name, frame->line.line);
+	if (frame->symbol && frame->symbol->inlined)
+		buffer_printf(out, " in %s", frame->symbol->name);
+	buffer_add_char(out, '\n');
+}
+
+static void render_insn(struct buffer *out, const struct regs_view *view, const char *label,
+			const struct insn *insn, u64 address)
+{
+	add_colored(out, &view->style, COLOR_DIM, label);
+	color_begin(out, &view->style, COLOR_CYAN);
+	view->options->arch->insns->format(insn, address, out);
+	color_end(out, &view->style, COLOR_CYAN);
+	buffer_add_char(out, '\n');
+}
+
+/* Returns the general registers that they name. */
+static u32 render_insns(struct buffer *out, const struct regs_view *view,
+			const struct session_sample *at, const struct typed_regs *typed)
+{
+	const struct nearby_insn *last = typed->last, *next = typed->next;
+	u64 address = at->location->address;
+	bool exact = sample_follows_its_ip(&at->sample);
+	struct insn insn = insn_at(view->options->arch, at->location, &at->sample);
+
+	if (!sample_live_regs(&at->sample)) {
+		add_colored(out, &view->style, COLOR_DIM,
+			    "   (in the kernel; the registers are the program's at its entry)\n");
+		return 0;
+	}
+	if (!insn.length)
+		add_colored(out, &view->style, COLOR_DIM, "   (the code is not at hand)\n");
+	if (last && !exact)
+		render_insn(out, view, "   last  ", &last->insn, address + last->offset);
+	if (insn.length)
+		render_insn(out, view, exact ? "   last  " : "   next  ", &insn, address);
+	if (next && exact)
+		render_insn(out, view, "   next  ", &next->insn, address + next->offset);
+	return insn.gprs | (last ? last->insn.gprs : 0) | (next ? next->insn.gprs : 0);
+}
+
+static const char *mark_of(const struct typed_vector *vector)
+{
+	if (vector->read)
+		return vector->written ? "rw" : "r";
+	if (vector->is_mask)
+		return "m";
+	if (vector->is_result)
+		return "=";
+	return vector->written ? "w" : NULL;
+}
+
+static bool is_unused_zero(const struct typed_vector *vector)
+{
+	static const u8 zeros[VECTOR_MAX_BYTES];
+
+	return !mark_of(vector) &&
+	       !memcmp(vector->reg->data, zeros, vector->reg->qwords * sizeof(u64));
+}
+
+/* The inputs of @nearby that are in memory, or that are now only there. */
+static size_t add_memory_rows(struct lane_row *rows, const struct regs_view *view,
+			      const struct nearby_insn *nearby, const struct sample *sample)
+{
+	const struct typing_options *options = view->options;
+	size_t nr = 0;
+
+	for_each_bit(i, nearby ? nearby->visible : 0) {
+		const struct insn_operand *operand = &nearby->insn.operands[i];
+		struct lane_row row = { nearby->ran ? "<" : "r",
+					.certain = insn_knows_its_lanes(&nearby->insn) };
+		struct lanes *lanes = &row.lanes;
+
+		if (operand->place < PLACE_MEMORY || !nearby_lanes(nearby, i, sample, lanes))
+			continue;
+		operand_name(options->arch, operand, row.name);
+		row.masked_off = ~lanes->active;
+		if (options->force_type && options->type != lanes->type) {
+			lanes->nr = lanes->nr * lane_size(lanes->type) / lane_size(options->type);
+			lanes->type = options->type;
+			lanes->active = low_bits(lanes->nr);
+			row.masked_off = 0;
+		}
+		if (lanes->nr)
+			rows[nr++] = row;
+	}
+	return nr;
+}
+
+static void render_vectors(struct buffer *out, const struct regs_view *view,
+			   const struct sample *sample, const struct typed_regs *typed)
+{
+	struct lane_row rows[ARRAY_SIZE(typed->vectors) + 2 * INSN_MAX_OPERANDS];
+	struct reg_set zeros = {};
+	size_t nr = 0;
+
+	if (!view->show_all) {
+		nr += add_memory_rows(&rows[nr], view, typed->last, sample);
+		nr += add_memory_rows(&rows[nr], view, typed->next, sample);
+	}
+	for (size_t i = 0; i < typed->nr_vectors; i++) {
+		const struct typed_vector *vector = &typed->vectors[i];
+
+		if (!view->show_all && is_unused_zero(vector)) {
+			zeros.vectors[__builtin_ctz(vector->reg->qwords / 2)] |=
+				BIT(vector->reg->number);
+			continue;
+		}
+		rows[nr] = (struct lane_row){
+			.mark = mark_of(vector),
+			.lanes = vector->lanes,
+			.masked_off = low_bits(vector->nr_used) & ~vector->lanes.active,
+			.certain = vector->certain,
+		};
+		*register_name(rows[nr++].name, vector->reg) = '\0';
+	}
+	lane_rows_render(out, &view->style, 0, rows, nr);
+	if (reg_set_is_empty(&zeros))
+		return;
+	color_begin(out, &view->style, COLOR_DIM);
+	buffer_add_string(out, "   ");
+	reg_set_format(view->options->arch, &zeros, REG_LIST_OPTION, out);
+	buffer_add_string(out, " all zero");
+	color_end(out, &view->style, COLOR_DIM);
+	buffer_add_char(out, '\n');
+}
+
+static void add_scalar(struct buffer *text, const struct regs_view *view,
+		       const struct register_value *reg)
+{
+	unsigned int mode = reg->kind == REGISTER_FP_CONTROL ?
+				    view->options->arch->insns->fp_mode(*reg->data) :
+				    0;
+	char name[REGISTER_NAME_MAX];
+
+	*register_name(name, reg) = '\0';
+	buffer_printf(text, "%s 0x%" PRIx64 "%s", name, *reg->data, mode ? " (" : "");
+	fp_mode_format(mode, text);
+	buffer_add_string(text, mode ? ")" : "");
+}
+
+/* The registers that are not vectors; of the general ones, those in @gprs. */
+static void render_scalars(struct buffer *out, const struct regs_view *view,
+			   const struct typed_regs *typed, u64 gprs)
+{
+	const struct register_list *list = &typed->registers;
+	__cleanup_buffer struct buffer text = {};
+	size_t column = 0;
+
+	if (view->show_all || list->nr <= FEW_GENERAL ||
+	    list->items[FEW_GENERAL].kind != REGISTER_GENERAL)
+		gprs = UINT64_MAX;
+	for (const struct register_value *reg = list->items; reg < list->items + list->nr; reg++) {
+		if (reg->kind == REGISTER_VECTOR ||
+		    (reg->kind == REGISTER_GENERAL && !(gprs & BIT(reg->number))))
+			continue;
+		text.size = 0;
+		add_scalar(&text, view, reg);
+		if (column && view->style.columns && column + 3 + text.size > view->style.columns) {
+			buffer_add_char(out, '\n');
+			column = 0;
+		}
+		buffer_printf(out, "   %s", buffer_string(&text));
+		column += 3 + text.size;
+	}
+	if (column)
+		buffer_add_char(out, '\n');
+}
+
+void regs_view_render(struct buffer *out, const struct regs_view *view,
+		      const struct session_sample *sample, const struct typed_regs *typed)
+{
+	u32 gprs;
+
+	render_who(out, view, sample);
+	render_where(out, view, sample->location);
+	gprs = render_insns(out, view, sample, typed);
+	render_vectors(out, view, &sample->sample, typed);
+	render_scalars(out, view, typed, gprs);
+}
+
+enum {
+	RANGE_COLUMNS = 12,
+	SHARE_COLUMNS = 6,
+};
+
+static int class_columns(enum lane_class class)
+{
+	return max(SHARE_COLUMNS, (int)strlen(lane_class_name(class)) + 1);
+}
+
+static void render_stats(struct buffer *out, const struct style *style, const char *name,
+			 u64 samples, const struct lane_stats *stats)
+{
+	u64 total = lane_stats_total(stats);
+
+	buffer_printf(out, "%-6s %-4s %8" PRIu64, name, lane_type_name(stats->type), samples);
+	if (stats->has_range) {
+		buffer_add_brief_lane(out, stats->min, stats->type, RANGE_COLUMNS);
+		buffer_add_brief_lane(out, stats->max, stats->type, RANGE_COLUMNS);
+	} else {
+		buffer_printf(out, "%*s%*s", RANGE_COLUMNS, "-", RANGE_COLUMNS, "-");
+	}
+	for (enum lane_class class = LANE_ZERO; class < NR_LANE_CLASSES; class ++) {
+		const char *color = stats->classes[class] ? lane_class_color(class) : NULL;
+
+		color_begin(out, style, color);
+		if (class == LANE_ZERO || lane_is_float(stats->type))
+			buffer_add_share(out, stats->classes[class], total, class_columns(class));
+		else
+			buffer_add_padded(out, "-", class_columns(class));
+		color_end(out, style, color);
+	}
+	buffer_add_share(out, stats->inactive, total, sizeof("inactive"));
+	buffer_add_char(out, '\n');
+}
+
+void register_summary_render(struct buffer *out, const struct style *style,
+			     const struct register_summary *summary)
+{
+	buffer_printf(out, "# The lanes of %" PRIu64 " sample%s\n", summary->samples,
+		      summary->samples == 1 ? "" : "s");
+	color_begin(out, style, COLOR_BOLD);
+	buffer_printf(out, "%-6s %-4s %8s%*s%*s", "# reg", "type", "samples", RANGE_COLUMNS, "min",
+		      RANGE_COLUMNS, "max");
+	for (enum lane_class class = LANE_ZERO; class < NR_LANE_CLASSES; class ++)
+		buffer_add_padded(out, lane_class_name(class), class_columns(class));
+	buffer_add_string(out, " inactive");
+	color_end(out, style, COLOR_BOLD);
+	buffer_add_char(out, '\n');
+	for (size_t n = 0; n < ARRAY_SIZE(summary->registers); n++) {
+		array_for_each(stats, summary->registers[n]) {
+			char name[REGISTER_NAME_MAX];
+
+			snprintf(name, sizeof(name), "%s%zu", stats->stem ?: "", n);
+			/* The untyped rest comes last. */
+			for (unsigned int i = 1; i <= NR_LANE_TYPES; i++) {
+				unsigned int type = i % NR_LANE_TYPES;
+
+				if (stats->samples[type])
+					render_stats(out, style, name, stats->samples[type],
+						     &stats->lanes[type]);
+			}
+		}
+	}
+}

@@ -1,0 +1,168 @@
+#include "lib/session/batch.h"
+
+#include "lib/data/header_parse.h"
+#include "lib/data/item.h"
+#include "lib/data/sample_codec.h"
+
+/* Enough to make handing over cheap, yet little enough to stay in a core's cache. */
+enum {
+	BATCH_MAX_ENTRIES = 1024,
+	BATCH_MAX_BYTES = 256 * 1024,
+};
+
+void batch_clear(struct batch *batch)
+{
+	vector_for_each(chunk, &batch->chunks)
+		chunk_put(*chunk);
+	batch->chunks.nr = batch->entries.nr = 0;
+}
+
+void batch_deinit(struct batch *batch)
+{
+	batch_clear(batch);
+	vector_deinit(&batch->chunks);
+	vector_deinit(&batch->entries);
+}
+
+static struct error *add_entry(struct batcher *batcher, struct batch *batch,
+			       const struct record *record, s32 pid, s32 tid)
+{
+	struct batch_entry entry = { .header = record->header,
+				     .event = record->event,
+				     .sampled_event = record->event,
+				     .chunk = record->chunk };
+
+	if (record->chunk->holder != batcher->nr_batches) {
+		TRY(vector_append(&batch->chunks, record->chunk));
+		chunk_get(record->chunk)->holder = batcher->nr_batches;
+	}
+	TRY(machine_view(batcher->machine, pid, tid, &entry.thread));
+	return vector_append(&batch->entries, entry);
+}
+
+static struct error *add_members(struct batcher *batcher, struct batch *batch,
+				 const struct record *record)
+{
+	const struct event_index *index = reader_events(batcher->reader);
+	struct group_read read;
+	struct sample sample;
+
+	TRY(sample_parse(&record->event->attr, record->header, false, &sample));
+	read = group_read_start(record->event, &sample);
+	for (;;) {
+		const u32 *member;
+		u64 id, period;
+
+		TRY(group_read_next(&read, &batcher->counters, &id, &period));
+		if (!period)
+			return NULL;
+		member = id_map_find(&index->ids, id);
+		if (!member && read.format & PERF_FORMAT_GROUP) {
+			oddity_add_record(&reader_tally(batcher->reader)->orphans, record);
+			continue;
+		}
+		TRY(add_entry(batcher, batch, record, sample.pid, sample.tid));
+		vector_last(&batch->entries)->event =
+			member ? &index->events[*member] : record->event;
+		vector_last(&batch->entries)->member_period = period;
+	}
+}
+
+static struct error *take_sample(struct batcher *batcher, struct batch *batch,
+				 const struct record *record)
+{
+	const struct recorded_event *event = record->event;
+	u64 ids = event->tid_at ? record_word(record->header, event->tid_at) : UINT64_MAX;
+
+	if (batcher->wants_symbols &&
+	    (record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+		machine_expect_kernel_samples(batcher->machine);
+	if (event_reads_counters(event))
+		return add_members(batcher, batch, record);
+	return add_entry(batcher, batch, record, (s32)ids, (s32)(ids >> 32));
+}
+
+/* A record that describes a thread belongs to that one, whichever was running. */
+static void find_subject(const struct record_header *record, s32 *pid, s32 *tid)
+{
+	u64 first = record_word(record, sizeof(u64));
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_COMM:
+		*pid = (s32)first;
+		*tid = (s32)(first >> 32);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		*pid = (s32)first;
+		*tid = (s32)record_word(record, 2 * sizeof(u64));
+		break;
+	}
+}
+
+static struct error *take_kernel_record(struct batcher *batcher, struct batch *batch,
+					const struct record *record)
+{
+	struct sample where;
+
+	TRY(machine_apply(batcher->machine, record->header, record->time));
+	if (!batcher->wants_records || !record->event)
+		return NULL;
+	TRY(sample_parse_id(&record->event->attr, record->header, &where));
+	find_subject(record->header, &where.pid, &where.tid);
+	return add_entry(batcher, batch, record, where.pid, where.tid);
+}
+
+static struct error *take_note(struct batcher *batcher, const struct record_header *record)
+{
+	struct cursor items = note_items(record), payload;
+	u32 tag;
+
+	while (item_next(&items, &tag, &payload))
+		TRY(machine_add_note(batcher->machine, tag, payload));
+	return NULL;
+}
+
+static struct error *take_record(struct batcher *batcher, struct batch *batch,
+				 const struct record *record)
+{
+	if (record->header->type == PERF_RECORD_SAMPLE)
+		return take_sample(batcher, batch, record);
+	if (record->header->type < RECORD_USER_START)
+		return take_kernel_record(batcher, batch, record);
+	if (record->header->type == RECORD_BUILD_ID)
+		return machine_add_build_id(batcher->machine, record->header);
+	return take_note(batcher, record->header);
+}
+
+struct error *batcher_fill(struct batcher *batcher, struct batch *batch, bool *ret_last)
+{
+	bool is_pipe = reader_is_pipe(batcher->reader);
+	size_t size = 0;
+
+	batcher->nr_batches++;
+	while (batch->entries.nr < BATCH_MAX_ENTRIES && size < BATCH_MAX_BYTES) {
+		struct record record;
+		struct error *err;
+
+		/* Show what a live recording has delivered before waiting for more. */
+		if (is_pipe && batch->entries.nr && !reader_has_next(batcher->reader))
+			break;
+		TRY(reader_next(batcher->reader, &record));
+		if (!record.header) {
+			*ret_last = true;
+			break;
+		}
+		size += record.header->size;
+		err = take_record(batcher, batch, &record);
+		if (err && err->kind != ERROR_FORMAT)
+			return err;
+		if (err) {
+			oddity_add_record(&reader_tally(batcher->reader)->malformed, &record);
+			error_destroy(err);
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,298 @@
+#include "lib/session/filter.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <math.h>
+
+#include "lib/base/text.h"
+#include "lib/symbol/function.h"
+
+#define WHOLE_SHARE NSEC_PER_SEC
+
+static void name_list_deinit(struct name_list *list)
+{
+	vector_for_each(name, list)
+		free(*name);
+	vector_deinit(list);
+}
+
+void filter_deinit(struct filter *filter)
+{
+	name_list_deinit(&filter->comms);
+	name_list_deinit(&filter->dsos);
+	name_list_deinit(&filter->symbols);
+	vector_deinit(&filter->pids);
+	vector_deinit(&filter->tids);
+	vector_deinit(&filter->cpus);
+	vector_deinit(&filter->times);
+	vector_deinit(&filter->time_shares);
+}
+
+/* Names are compared in the form in which they are shown. */
+static struct error *add_name(struct name_list *list, const char *text, size_t size)
+{
+	__cleanup_free char *typed = strndup(text, size);
+	__cleanup_buffer struct buffer name = {};
+
+	if (!typed)
+		return &error_no_memory;
+	buffer_add_printable(&name, text_trim(typed));
+	if (!*buffer_string(&name))
+		return buffer_error(&name);
+	TRY(vector_append(list, name.data));
+	name = (struct buffer){};
+	return NULL;
+}
+
+/* Ends at a comma, unless that is between brackets, as in "dot<float, 8>". */
+static size_t name_length(const char *text)
+{
+	size_t length = 0;
+	int depth = 0;
+
+	for (; text[length] && (text[length] != ',' || depth > 0); length++)
+		depth += !!strchr("<(", text[length]) - !!strchr(">)", text[length]);
+	return depth ? strcspn(text, ",") : length;
+}
+
+struct error *name_list_parse(struct name_list *list, const char *text)
+{
+	size_t nr_before = list->nr;
+
+	for (const char *at = text; *at; at += *at == ',') {
+		size_t length = name_length(at);
+
+		TRY(add_name(list, at, length));
+		at += length;
+	}
+	if (list->nr == nr_before)
+		return error_new(ERROR_USAGE, "'%s' names nothing", text);
+	/* A thread's or a file's name may have a bare comma. */
+	return strchr(text, ',') ? add_name(list, text, strlen(text)) : NULL;
+}
+
+struct error *range_list_parse(struct range_list *list, const char *text)
+{
+	__cleanup_free char *copy = strdup(text);
+	size_t nr_before = list->nr;
+	char *rest = copy, *item;
+
+	if (!copy)
+		return &error_no_memory;
+	while ((item = text_next_item(&rest))) {
+		char *last = item, *first = strsep(&last, "-");
+		struct filter_range range;
+
+		if (!text_to_u64(first, &range.first) || !text_to_u64(last ?: first, &range.last) ||
+		    range.first > range.last)
+			break;
+		TRY(vector_append(list, range));
+	}
+	if (item || list->nr == nr_before)
+		return error_new(ERROR_USAGE, "'%s' is not a list of numbers, like 1,4-7", text);
+	return NULL;
+}
+
+/* Takes a decimal number off *@text, exactly, in billionths. */
+static bool take_billionths(const char **text, u64 *ret)
+{
+	const char *at = *text + strspn(*text, " \t");
+	u64 value = 0, unit = NSEC_PER_SEC;
+
+	if (!isdigit((u8)at[*at == '.']))
+		return false;
+	for (; isdigit((u8)*at); at++) {
+		value = 10 * value + (*at - '0') * unit;
+		if (value > UINT64_MAX / 11)
+			return false;
+	}
+	if (*at == '.') {
+		while (isdigit((u8) * ++at))
+			value += (*at - '0') * (unit /= 10);
+	}
+	*text = at;
+	*ret = value;
+	return true;
+}
+
+static bool take_char(const char **text, char c)
+{
+	const char *at = *text + strspn(*text, " \t");
+
+	if (*at == c)
+		*text = at + (c != '\0');
+	return *at == c;
+}
+
+static bool take_percent(const char **text, u64 *ret)
+{
+	if (!take_billionths(text, ret) || !take_char(text, '%'))
+		return false;
+	*ret /= 100;
+	return *ret <= WHOLE_SHARE;
+}
+
+/* "10%" is the first tenth, "10%/2" the second. */
+static bool take_share(const char **text, struct filter_range *ret)
+{
+	u64 slice = NSEC_PER_SEC, width;
+
+	if (!take_percent(text, &width))
+		return false;
+	if (take_char(text, '-')) {
+		ret->first = width;
+		return take_percent(text, &ret->last);
+	}
+	if (take_char(text, '/') && !take_billionths(text, &slice))
+		return false;
+	if (!slice || slice % NSEC_PER_SEC)
+		return false;
+	ret->last = width * (slice / NSEC_PER_SEC);
+	ret->first = ret->last - width;
+	return ret->last <= WHOLE_SHARE;
+}
+
+/* Either end may be left out. A space ends a span, but may follow its comma if all is then said. */
+static bool take_span(const char **text, struct filter_range *ret)
+{
+	const char *after_comma;
+	bool has_start;
+
+	*ret = (struct filter_range){ 0, UINT64_MAX };
+	has_start = take_billionths(text, &ret->first);
+	if (!take_char(text, ','))
+		return has_start;
+	after_comma = *text;
+	if (take_billionths(text, &ret->last) && isspace((u8)*after_comma) && **text == ',') {
+		ret->last = UINT64_MAX;
+		*text = after_comma;
+	}
+	return true;
+}
+
+struct error *filter_parse_time(struct filter *filter, const char *text)
+{
+	bool in_percent = strchr(text, '%');
+	const char *at = text;
+
+	do {
+		struct filter_range range;
+
+		if (!(in_percent ? take_share(&at, &range) : take_span(&at, &range)) ||
+		    (*at && !isspace((u8)*at) && !(in_percent && *at == ',')))
+			return error_new(
+				ERROR_USAGE,
+				"'%s' is no time span; give START,STOP in seconds as script shows them, or 10%%-20%%, or 10%%/2",
+				text);
+		if (range.first > range.last)
+			return error_new(ERROR_USAGE, "the time span '%s' ends before it starts",
+					 text);
+		TRY(vector_append(in_percent ? &filter->time_shares : &filter->times, range));
+		if (in_percent)
+			take_char(&at, ',');
+	} while (!take_char(&at, '\0'));
+	return NULL;
+}
+
+bool filter_is_empty(const struct filter *filter)
+{
+	return !filter->comms.nr && !filter->dsos.nr && !filter->symbols.nr && !filter->pids.nr &&
+	       !filter->tids.nr && !filter->cpus.nr && !filter->times.nr && !filter->time_shares.nr;
+}
+
+struct error *filter_check(const struct filter *filter, const struct recording *recording)
+{
+	if (filter->cpus.nr && !recording_samples(recording, PERF_SAMPLE_CPU))
+		return error_new(ERROR_OTHER, "cannot filter by CPU: the samples of '%s' have none",
+				 recording->name);
+	if ((filter->times.nr || filter->time_shares.nr) &&
+	    !recording_samples(recording, PERF_SAMPLE_TIME))
+		return error_new(ERROR_OTHER,
+				 "cannot filter by time: the samples of '%s' have none",
+				 recording->name);
+	return NULL;
+}
+
+static u64 time_at_share(struct filter_range span, u64 share)
+{
+	return span.first +
+	       (u64)roundl((long double)(span.last - span.first) * share / WHOLE_SHARE);
+}
+
+struct error *filter_resolve_times(const struct filter *filter, struct filter_range span,
+				   struct range_list *times)
+{
+	vector_for_each(range, &filter->times)
+		TRY(vector_append(times, *range));
+	vector_for_each(share, &filter->time_shares) {
+		struct filter_range range = { time_at_share(span, share->first),
+					      time_at_share(span, share->last) };
+
+		/* Slices that meet share no sample. */
+		range.last -= share->last < WHOLE_SHARE && range.last > range.first;
+		TRY(vector_append(times, range));
+	}
+	return NULL;
+}
+
+static bool ranges_pass(const struct range_list *list, u64 value)
+{
+	vector_for_each(range, list) {
+		if (value >= range->first && value <= range->last)
+			return true;
+	}
+	return !list->nr;
+}
+
+static bool names_pass(const struct name_list *list, const char *name)
+{
+	vector_for_each(wanted, list) {
+		if (!strcmp(*wanted, name))
+			return true;
+	}
+	return !list->nr;
+}
+
+bool filter_passes_span(const struct filter *filter, const struct range_list *times,
+			const struct sample *sample)
+{
+	return ranges_pass(&filter->cpus, sample->cpu) && ranges_pass(times, sample->time);
+}
+
+bool filter_passes_thread(const struct filter *filter, const struct thread_view *thread)
+{
+	return ranges_pass(&filter->pids, thread->pid) && ranges_pass(&filter->tids, thread->tid) &&
+	       names_pass(&filter->comms, thread->comm);
+}
+
+/* The source knows nothing of the copies that a compiler makes, such as "dot.constprop.0". */
+static bool is_or_was_made_from(const char *name, const char *original)
+{
+	size_t size = strlen(original);
+
+	return !strncmp(name, original, size) &&
+	       (!name[size] ||
+		!fnmatch(".@(constprop|isra|part|lto_priv|llvm).*", name + size, FNM_EXTMATCH));
+}
+
+static bool is_in_function(const struct location *location, const char *name)
+{
+	const struct symbol *symbol = location_symbol(location);
+	char label[FUNCTION_LABEL_MAX];
+
+	if (symbol)
+		return is_or_was_made_from(symbol->name, name);
+	return !strcmp(name, *name == '0' ? function_label(location, label) : "[unknown]");
+}
+
+bool filter_passes_location(const struct filter *filter, const struct location *location)
+{
+	if (!names_pass(&filter->dsos, location->dso->name) &&
+	    !names_pass(&filter->dsos, location->dso->path))
+		return false;
+	vector_for_each(wanted, &filter->symbols) {
+		if (is_in_function(location, *wanted))
+			return true;
+	}
+	return !filter->symbols.nr;
+}

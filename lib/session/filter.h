@@ -1,0 +1,57 @@
+/* Which samples the user wants to see. All zeros passes everything. */
+#pragma once
+
+#include "lib/data/recording.h"
+#include "lib/symbol/location.h"
+#include "lib/symbol/machine.h"
+
+struct name_list {
+	VECTOR(char *);
+};
+
+/* Both ends belong to a range. */
+struct filter_range {
+	u64 first;
+	u64 last;
+};
+
+struct range_list {
+	VECTOR(struct filter_range);
+};
+
+/* A sample must match some entry of each list that has any. */
+struct filter {
+	struct name_list comms;
+	struct name_list dsos;
+	struct name_list symbols;
+	struct range_list pids;
+	struct range_list tids;
+	struct range_list cpus;
+	struct range_list times;       /* in nanoseconds */
+	struct range_list time_shares; /* in billionths of the recording's duration */
+};
+
+void filter_deinit(struct filter *filter);
+
+/* These add what a comma-separated @text names. */
+__must_check struct error *name_list_parse(struct name_list *list, const char *text);
+__must_check struct error *range_list_parse(struct range_list *list, const char *text);
+
+/* Adds perf's "START,STOP" in seconds, or its "10%/2" and "0%-10%". */
+__must_check struct error *filter_parse_time(struct filter *filter, const char *text);
+
+bool filter_is_empty(const struct filter *filter);
+
+/* Fails if @filter asks about something that the samples do not have. */
+__must_check struct error *filter_check(const struct filter *filter,
+					const struct recording *recording);
+
+/* Appends the filter's times, and its shares of @span, to @times. */
+__must_check struct error *filter_resolve_times(const struct filter *filter,
+						struct filter_range span, struct range_list *times);
+
+/* A sample passes if all three say so. Its time and CPU make up the span. */
+bool filter_passes_span(const struct filter *filter, const struct range_list *times,
+			const struct sample *sample);
+bool filter_passes_thread(const struct filter *filter, const struct thread_view *thread);
+bool filter_passes_location(const struct filter *filter, const struct location *location);
