@@ -1,4 +1,6 @@
 /*
+ * arch: what xperf needs of an architecture.
+ *
  * One constant descriptor per architecture, picked by the recording and not by
  * the host. To add one: define it in a folder of its own and name it in arch.c.
  */

@@ -1,6 +1,7 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
+#include "lib/render/json/annotation_json.h"
 #include "lib/render/text/annotation_text.h"
 
 enum {
@@ -90,7 +91,7 @@ static struct error *print_text(const struct annotate *annotate, const struct st
 	__cleanup_buffer struct buffer text = {};
 
 	vector_for_each(function, annotations) {
-		const struct annotation_view view = {
+		const struct listing_options view = {
 			.only_hot = !annotate->full && !annotate->symbol &&
 				    function->insns.nr > SHORT_FUNCTION,
 			.no_source = annotate->no_source,

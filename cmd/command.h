@@ -1,4 +1,8 @@
-/* The subcommands, and how they speak to the user. */
+/*
+ * cmd: options in; messages and exit status out. Only this folder prints.
+ *
+ * The subcommands, and how they speak to the user.
+ */
 #pragma once
 
 #include "lib/base/error.h"

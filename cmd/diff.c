@@ -4,6 +4,7 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
+#include "lib/render/json/diff_json.h"
 
 struct diff {
 	struct reading reading;

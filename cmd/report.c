@@ -11,9 +11,13 @@
 #include "lib/analysis/findings/fail_on.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
-#include "lib/render/report_view.h"
-#include "lib/render/text/findings_text.h"
+#include "lib/render/finding_prose.h"
+#include "lib/render/json/report_json.h"
+#include "lib/render/page/report_html.h"
+#include "lib/render/pprof/report_pprof.h"
 #include "lib/render/text/header_text.h"
+#include "lib/render/text/report_folded.h"
+#include "lib/render/text/report_table.h"
 
 #define DEFAULT_SORT "comm,dso,sym"
 #define DEFAULT_GRAPH_PERCENT 0.5
@@ -27,6 +31,7 @@ struct report {
 	struct report_options options;
 	struct profile profile;
 	struct sink sink;
+	struct style style;
 	struct fail_on fail_on;
 	char **argv;
 	const char *html;
@@ -319,7 +324,7 @@ static struct error *print_report(struct report *report)
 	if (report->folded)
 		TRY(report_print_folded(sink, &report->profile));
 	if (prints_table(report))
-		TRY(report_print_table(sink, &report->profile, &report->options));
+		TRY(report_print_table(sink, &report->style, &report->profile, &report->options));
 	return output_write(&sink->text);
 }
 
@@ -371,6 +376,6 @@ int cmd_report(int argc, char **argv)
 	};
 	char **operands = parse_report_options(&report, argc, argv);
 
-	report.sink.style = output_begin();
+	report.style = output_begin();
 	return exit_status(output_end(run_report(&report, operands))) ?: judge(&report);
 }

@@ -1,6 +1,7 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
+#include "lib/render/json/script_json.h"
 #include "lib/render/text/header_text.h"
 #include "lib/render/text/script_backlog.h"
 

@@ -70,6 +70,7 @@ fuzz: $(XPERF) fuzzers
 
 lint: $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 	clang-format --dry-run -Werror $(C_FILES)
+	tests/lint/structure.py
 	shellcheck -x $(SCRIPTS)
 
 tidy/%:

@@ -1,4 +1,6 @@
-/* Enough of Arm to name the general registers in perf's recordings, as perf spells them. */
+/*
+ * arch/arm: enough of Arm to name the general registers in perf's recordings, as perf spells them.
+ */
 #include "arch/arch.h"
 
 static const char *const arm_names[] = {

@@ -15,7 +15,7 @@
 
 #define KERNEL_PREFIX "P4_EVENT_"
 
-struct field {
+struct p4_field {
 	const char *name;
 	u8 shift;
 	u8 width;
@@ -37,7 +37,7 @@ enum field_id {
 	NR_FIELDS
 };
 
-static const struct field fields[NR_FIELDS] = {
+static const struct p4_field fields[NR_FIELDS] = {
 	[INDEX] = { "index", 57, 6, "the kernel's number for the event, not the hardware's" },
 	[MASK] = { "mask", 41, 16, "which cases of the event count" },
 	[TAG] = { "tag", 37, 4, "the tag for EXECUTION_EVENT to count" },
@@ -52,7 +52,7 @@ static const struct field fields[NR_FIELDS] = {
 };
 
 /* The kernel clears these in a raw config, and sets them itself. */
-static const struct field dropped_fields[] = {
+static const struct p4_field dropped_fields[] = {
 	{ "enable", 12, 1, NULL },     { "ESCR select", 13, 3, NULL }, { "FORCE_OVF", 25, 1, NULL },
 	{ "OVF_PMI_T0", 26, 1, NULL }, { "OVF_PMI_T1", 27, 1, NULL },  { "reserved", 28, 2, NULL },
 	{ "cascade", 30, 1, NULL },    { "OVF", 31, 1, NULL },	       { "T1_USR", 32, 1, NULL },
@@ -86,7 +86,7 @@ static const struct model_event generic_events[] = {
 	{},
 };
 
-static unsigned int get_bits(u64 config, const struct field *field)
+static unsigned int get_bits(u64 config, const struct p4_field *field)
 {
 	return config >> field->shift & low_bits(field->width);
 }

@@ -1,4 +1,8 @@
-/* x86 register numbers, as bits of sample_regs_intr and sample_regs_user. */
+/*
+ * arch/x86: x86 for those who read a recording: registers, instructions and binaries.
+ *
+ * x86 register numbers, as bits of sample_regs_intr and sample_regs_user.
+ */
 #pragma once
 
 #include "lib/base/util.h"

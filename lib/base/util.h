@@ -1,4 +1,8 @@
-/* Integer types, attributes and small macros that every file uses. */
+/*
+ * lib/base: what any program needs. Nothing here knows of profiling.
+ *
+ * Integer types, attributes and small macros that every file uses.
+ */
 #pragma once
 
 #include <stdbool.h>

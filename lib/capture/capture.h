@@ -1,4 +1,6 @@
 /*
+ * lib/capture: what the processes of a recording share.
+ *
  * What the recorder and the monitor both know about a recording in progress.
  *
  *   workload ---- kernel's samples, maps, names ----> a ring per CPU ---+

@@ -1,4 +1,8 @@
-/* The records of a recording in any layout, in time order and in bounded memory. */
+/*
+ * lib/data: perf.data, written and read.
+ *
+ * The records of a recording in any layout, in time order and in bounded memory.
+ */
 #pragma once
 
 #include "lib/data/read_stats.h"

@@ -1,4 +1,4 @@
-/* From what the user asked of record to what this machine will be asked for. */
+/* lib/event: from what the user asked of record to what this machine will be asked for. */
 #pragma once
 
 #include "lib/base/buffer.h"

@@ -1,4 +1,6 @@
 /*
+ * lib/perf: the words that all other folders share: attr, record, sample, register set, build id.
+ *
  * The one sample type, whoever wrote the file and whichever path captured it.
  * Its pointers lead into the record that it was parsed from.
  */

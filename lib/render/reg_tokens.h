@@ -3,7 +3,7 @@
 
 #include "arch/insn.h"
 #include "lib/analysis/code/shown_regs.h"
-#include "lib/render/json/json.h"
+#include "lib/base/digits.h"
 
 /* What --lanes says. All zeros is hex. */
 struct lane_choice {
@@ -22,22 +22,14 @@ struct reg_tokens {
 	const struct reg_set *shown; /* what the user named at record; NULL in a foreign file */
 };
 
-/*
- * Appends block @regs of @sample as perf lays it out: " ABI:2 ", then each token
- * and a space; nothing for an absent block. @insn is the instruction at the IP,
- * or NULL; only automatic lanes need it.
- */
-void reg_tokens_add(struct buffer *out, const struct reg_tokens *tokens,
-		    const struct sample *sample, const struct sample_regs *regs,
-		    const struct insn *insn);
+enum {
+	/* The longest are 32 lanes of f16, and 8 of perf's tokens. */
+	REG_TOKEN_MAX = 32 * DIGITS_MAX
+};
 
-/*
- * The same as an object, or NULL for an absent block. Each name maps to a
- * "0x..." string, or to {"type": "f32", "lanes": [...]}.
- */
-struct json_object *reg_tokens_json(const struct reg_tokens *tokens, const struct sample *sample,
-				    const struct sample_regs *regs, const struct insn *insn);
+/* How to cut @reg. @insn is the instruction at the IP, or NULL; only automatic lanes need it. */
+enum lane_type reg_tokens_type(const struct reg_tokens *tokens, const struct register_value *reg,
+			       const struct insn *insn);
 
-/* A number; but "nan", "inf" and "-inf" are strings, as is every LANE_NONE. */
-struct json_object *json_lane(u64 bits, enum lane_type type);
-struct json_object *json_lanes(const void *vector, enum lane_type type, unsigned int nr_lanes);
+/* Writes all of @reg as "0x...", in the manner of lib/base/digits.h. */
+char *register_hex(char *out, const struct register_value *reg);

@@ -1,8 +1,12 @@
-/* The forms that xperf report gives a profile. See xperf-report(1). */
+/*
+ * lib/render: what a command shows, whichever form it takes. Each form is a folder below.
+ *
+ * This is what the forms of xperf report share. See xperf-report(1).
+ */
 #pragma once
 
-#include "lib/render/json/json.h"
-#include "lib/render/text/call_graph.h"
+#include "lib/analysis/profile/histogram.h"
+#include "lib/render/graph_options.h"
 
 struct report_options {
 	struct histogram_options rows;
@@ -19,34 +23,9 @@ struct report_options {
 /* Where text goes. */
 struct sink {
 	struct buffer text;
-	struct style style;
 	/* Called between lines; may write the text out and empty it. */
 	struct error *(*drain)(struct buffer *text);
 };
-
-__must_check struct error *report_print_table(struct sink *sink, const struct profile *profile,
-					      const struct report_options *options);
-__must_check struct error *report_print_json(struct sink *sink, const struct profile *profile,
-					     const struct report_options *options);
-
-__must_check struct error *report_print_folded(struct sink *sink, const struct profile *profile);
-
-#define REPORT_HTML_DETAILS \
-	(DETAIL_STACK | DETAIL_INSN | DETAIL_FINDINGS | DETAIL_TIMELINE | DETAIL_LOOPS)
-
-#define REPORT_PPROF_DETAILS \
-	(DETAIL_STACK | DETAIL_LINE | DETAIL_INSN | DETAIL_FINDINGS | DETAIL_SYMPTOMS)
-
-/* These append a whole file, and need those details. */
-__must_check struct error *report_make_html(struct buffer *out, const struct profile *profile);
-__must_check struct error *report_make_pprof(struct buffer *out, const struct profile *profile);
-
-/* Sets @key to the names of the @kinds of finding. */
-void json_set_kinds(struct json_object *object, const char *key, u32 kinds);
-
-/* Sets "width" to the usual one, and "widths" to the samples of each. */
-void json_set_widths(struct json_object *object, const struct width_mix *mix);
-void json_set_gaps(struct json_object *object, struct note_gaps gaps);
 
 /* What the overheads of @event are shares of. */
 static inline u64 report_whole(const struct report_options *options,

@@ -1,8 +1,7 @@
-/* A sample as a line of perf script, or as a JSON object. */
+/* What xperf script shows of a sample, as text or as JSON. */
 #pragma once
 
 #include "lib/analysis/code/disasm.h"
-#include "lib/base/hash_map.h"
 #include "lib/data/tracing.h"
 #include "lib/render/reg_tokens.h"
 #include "lib/render/script_fields.h"
@@ -66,57 +65,6 @@ struct source_functions script_functions(const struct script *script,
 const struct insn *script_insn(const struct script *script, const struct session_sample *item,
 			       struct insn *scratch);
 
-struct text_span {
-	u32 at;
-	u32 size;
-};
-
-DEFINE_INTEGER_MAP(span_map, struct text_span);
-
-/* One thread's texts of the locations that it has met. All zeros is empty. */
-struct script_cache {
-	struct span_map spans;
-	struct buffer text;
-	bool has_kernel_symbols;
-};
-
-void script_cache_deinit(struct script_cache *cache);
-
-/* Where the text of a location is to go, once its symbol has been read. */
-struct script_gap {
-	size_t at;
-	struct frame frame;
-	u32 fields;
-	bool in_stack;
-};
-
-/* The text of a batch. All zeros is empty. */
-struct script_page {
-	struct buffer text;
-	VECTOR(struct script_gap) gaps;
-};
-
-void script_page_deinit(struct script_page *page);
-
-/* Appends the text of @page in full. */
-void script_fill_gaps(struct buffer *out, const struct script *script, struct script_cache *cache,
-		      const struct script_page *page);
-
-void script_prefetch(const struct script *script, const struct script_cache *cache,
-		     const struct session_sample *item);
-void script_add_sample(struct script_page *page, const struct script *script,
-		       struct script_cache *cache, const struct session_sample *item);
-void script_add_json(struct buffer *out, const struct script *script,
-		     const struct session_sample *item);
-
 /* The payload of a tracepoint's sample. */
 void script_add_trace(struct buffer *out, const struct script *script,
 		      const struct session_sample *item);
-
-/* The fields up to the time, with which any line starts. */
-void script_add_origin(struct buffer *out, const struct script *script,
-		       const struct session_sample *item, u32 record_type);
-
-/* A line for an MMAP, MMAP2, COMM, FORK, EXIT, SWITCH, SWITCH_CPU_WIDE or LOST record. */
-void script_add_record(struct buffer *out, const struct script *script,
-		       const struct record_header *record, const struct session_sample *where);

@@ -1,5 +1,5 @@
 /*
- * One pass over one recording, on all cores.
+ * lib/session: one pass over one recording, on all cores.
  *
  * Records are taken in time order. Those that describe processes go to the
  * machine; samples are cut into batches, which workers process side by side.

@@ -1,4 +1,6 @@
 /*
+ * lib/symbol: from an address in a thread to its binary, function, line and callers.
+ *
  * The recorded system: its threads, their maps and the binaries behind them.
  *
  * One thread feeds the machine with records in time order, and takes a view for

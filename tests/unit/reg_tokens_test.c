@@ -1,5 +1,6 @@
 #include "arch/reg_list.h"
-#include "lib/render/reg_tokens.h"
+#include "lib/render/json/regs_json.h"
+#include "lib/render/text/regs_text.h"
 #include "tests/unit/assemble.h"
 #include "tests/unit/unit.h"
 

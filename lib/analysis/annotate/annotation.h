@@ -1,4 +1,6 @@
 /*
+ * lib/analysis/annotate: samples and lanes, instruction by instruction.
+ *
  * Each instruction's samples, and what its lanes held. Give each worker an
  * annotator, merge them into one, and conclude. All zeros is an empty one.
  */

@@ -1,4 +1,6 @@
 /*
+ * lib/analysis/code: the instructions at a sample, and what their registers held.
+ *
  * The straight-line code around a sample, and which of its operands the sample
  * still or already holds. A timer fires after whichever instruction was slow,
  * often a load or a store, so the arithmetic may be a few instructions away.

@@ -1,4 +1,8 @@
-/* What a diagnosis found. See xperf-findings(7). */
+/*
+ * lib/analysis/findings: why code is slow or wrong.
+ *
+ * What a diagnosis found. See xperf-findings(7).
+ */
 #pragma once
 
 #include "lib/analysis/code/insn_window.h"

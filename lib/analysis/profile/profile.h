@@ -1,8 +1,7 @@
 /*
- * Samples, counted by where and in which thread they were taken. Every view of
- * report and diff is made from this. It grows with the distinct addresses and
- * stacks, and numbers things in the order of the recordings, whatever the
- * number of workers.
+ * lib/analysis/profile: samples, counted by where and in which thread they were taken. Every view
+ * of report and diff is made from this. It grows with the distinct addresses and stacks, and
+ * numbers things in the order of the recordings, whatever the number of workers.
  */
 #pragma once
 

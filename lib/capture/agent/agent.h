@@ -1,4 +1,6 @@
 /*
+ * lib/capture/agent: what runs inside the program.
+ *
  * The agent: a library that is preloaded into the workload, and copies the
  * vector state out of the signal frame of each sample.
  *

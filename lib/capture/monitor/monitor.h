@@ -1,4 +1,6 @@
 /*
+ * lib/capture/monitor: the process that gives each program its capture path.
+ *
  * The monitor is a process of its own that does whatever the workload has to
  * wait for: it traces, and answers agents. So the workload runs on while the
  * recorder is stopped or slow, and when that dies the monitor lets go in order.

@@ -1,4 +1,6 @@
 /*
+ * lib/capture/ptrace: sampling a thread by stopping it.
+ *
  * The ptrace path. It runs in the monitor, and detaches by that process's exit,
  * which unlike PTRACE_DETACH has no need to stop, and so disturb, a thread.
  */

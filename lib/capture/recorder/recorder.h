@@ -1,4 +1,8 @@
-/* One recording, from the first event opened to the last record written. See capture.h. */
+/*
+ * lib/capture/recorder: the process that gathers the samples and writes the file.
+ *
+ * One recording, from the first event opened to the last record written. See capture.h.
+ */
 #pragma once
 
 #include "lib/capture/recorder/record_merge.h"

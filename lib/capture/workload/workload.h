@@ -1,4 +1,8 @@
-/* The command that record runs. It is forked first, and waits until its events are ready. */
+/*
+ * lib/capture/workload: starting the command, and keeping out of its job control.
+ *
+ * The command that record runs. It is forked first, and waits until its events are ready.
+ */
 #pragma once
 
 #include <sys/resource.h>

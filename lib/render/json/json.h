@@ -1,5 +1,7 @@
 /*
- * json-c, for names that may hold any bytes and numbers that may not be finite.
+ * lib/render/json: output as JSON.
+ *
+ * This is json-c, for names that may hold any bytes and numbers that may not be finite.
  *
  * A NULL value is JSON's null. Containers own what is put into them, and keys
  * must outlive their object.

@@ -1,15 +1,7 @@
-/* The report as one JSON object. */
+#include "lib/render/json/report_json.h"
+
 #include "lib/base/number.h"
-#include "lib/render/report_view.h"
-#include "lib/render/text/findings_text.h"
-
-void json_set_kinds(struct json_object *object, const char *key, u32 kinds)
-{
-	struct json_object *names = json_set_array(object, key);
-
-	for_each_bit(kind, kinds)
-		json_append(names, json_text(finding_kind_name(kind)));
-}
+#include "lib/render/json/findings_json.h"
 
 void json_set_widths(struct json_object *object, const struct width_mix *mix)
 {

@@ -1,8 +1,10 @@
-/* One object on a line for each sample. Addresses are strings, as few parsers keep 64 bits. */
+#include "lib/render/json/script_json.h"
+
 #include <inttypes.h>
 
 #include "lib/base/digits.h"
 #include "lib/base/number.h"
+#include "lib/render/json/regs_json.h"
 #include "lib/render/script_detail.h"
 
 static void set_address(struct json_object *object, const char *key, u64 address)

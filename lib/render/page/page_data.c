@@ -1,11 +1,15 @@
 #include "lib/render/page/page_data.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "lib/analysis/profile/histogram.h"
 #include "lib/base/number.h"
-#include "lib/render/report_view.h"
-#include "lib/render/text/annotation_text.h"
+#include "lib/render/annotation_view.h"
+#include "lib/render/finding_prose.h"
+#include "lib/render/json/annotation_json.h"
+#include "lib/render/json/findings_json.h"
+#include "lib/render/json/report_json.h"
 #include "lib/render/text/findings_text.h"
 
 /* These keep the page small, whatever the recording holds. */
@@ -207,6 +211,38 @@ static struct json_object *exponents_to_json(const struct exponent_histogram *hi
 	return object;
 }
 
+/* Up to @max hot instructions from index @first on, with their source. */
+static struct json_object *excerpt_json(const struct annotated_function *function, size_t first,
+					size_t max)
+{
+	__cleanup(source_files_deinit) struct source_files sources = {};
+	struct json_object *object = annotated_function_json(function);
+	struct json_object *insns = json_set_array(object, "instructions");
+	u64 next = 0;
+
+	for (size_t i = first; i < function->insns.nr && max; i++) {
+		const struct annotated_insn *insn = &function->insns.items[i];
+		struct json_object *item;
+		char target[32];
+
+		if (!insn->is_hot)
+			continue;
+		item = json_append(insns, annotated_insn_json(function, insn));
+		json_set_u64(item, "width", insn_width(&insn->insn));
+		json_set_bool(item, "after_gap", insn->address != next);
+		if (insn->line->path)
+			json_set(item, "source",
+				 json_clipped_text(source_files_text(&sources, function->location,
+								     insn->line)));
+		snprintf(target, sizeof(target), "0x%" PRIx64, insn->address + insn->insn.target);
+		if (insn->insn.flow == FLOW_BRANCH || insn->insn.flow == FLOW_JUMP)
+			json_set_text(item, "target", target);
+		next = insn->address + insn->insn.length;
+		max--;
+	}
+	return object;
+}
+
 /* Where the run of MAX_LISTED_INSNS hot instructions starts that has the most samples. */
 static size_t find_hottest_run(const struct annotated_function *function)
 {
@@ -236,9 +272,9 @@ static void set_loops(struct json_object *page, const struct profile *profile)
 
 	vector_for_each(loop, &profile->loops) {
 		const struct annotated_function *function = &loop->function;
-		struct json_object *object = json_append(
-			loops, annotation_excerpt_json(function, find_hottest_run(function),
-						       MAX_LISTED_INSNS));
+		struct json_object *object =
+			json_append(loops, excerpt_json(function, find_hottest_run(function),
+							MAX_LISTED_INSNS));
 
 		json_set_real(
 			object, "percent",

@@ -1,6 +1,6 @@
-/* The files under page/, and a profile's data, as one page that needs nothing else. */
+#include "lib/render/page/report_html.h"
+
 #include "lib/render/page/page_data.h"
-#include "lib/render/report_view.h"
 
 #define EMBED(name, file)                                                          \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"lib/render/page/" file \

@@ -1,10 +1,11 @@
-/* A gzipped perftools.profiles.Profile, as github.com/google/pprof defines it. */
+#include "lib/render/pprof/report_pprof.h"
+
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "lib/analysis/profile/sort_key.h"
 #include "lib/base/text.h"
 #include "lib/render/pprof/protobuf.h"
-#include "lib/render/report_view.h"
 
 enum {
 	PROFILE_SAMPLE_TYPE = 1,

@@ -2,41 +2,15 @@
 
 #include <inttypes.h>
 
-#include "lib/base/log.h"
 #include "lib/base/number.h"
 #include "lib/base/text.h"
-#include "lib/render/reg_tokens.h"
+#include "lib/render/annotation_view.h"
 #include "lib/render/text/lanes.h"
 
 enum {
 	PERCENT_COLUMNS = 7,
 	ASSEMBLY_COLUMNS = 36,
 };
-
-static void add_callee(struct buffer *out, const struct annotated_function *function,
-		       const struct annotated_insn *insn)
-{
-	const struct location *location = function->location;
-	const struct symbol *callee;
-
-	if (!insn->insn.target || !code_view_of(function->arch, location, NULL).bytes.size ||
-	    location->dso->kind == DSO_JIT)
-		return;
-	callee = location_symbol(location_at(location, insn->address + insn->insn.target));
-	if (callee && callee != location_symbol(location))
-		buffer_printf(out, " <%s>", callee->name);
-}
-
-void annotated_insn_format(struct buffer *out, const struct annotated_function *function,
-			   const struct annotated_insn *insn)
-{
-	if (!insn->insn.length) {
-		buffer_add_string(out, "(no code)");
-		return;
-	}
-	function->arch->insns->format(&insn->insn, insn->address, out);
-	add_callee(out, function, insn);
-}
 
 static void add_share(struct buffer *out, const struct style *style, const char *color,
 		      const char *name, u64 count, u64 total)
@@ -74,66 +48,26 @@ void lane_stats_describe(struct buffer *out, const struct style *style,
 	add_share(out, style, NULL, "inactive", stats->inactive, total);
 }
 
-/* A source file, cut into lines. One that cannot be read has none. */
-struct source_file {
-	const char *path;
-	struct buffer text;
-	VECTOR(char *) lines;
-};
-
 struct listing {
 	const struct style *style;
 	const struct annotated_function *function;
 	int address_columns;
-	VECTOR(struct source_file) sources;
+	struct source_files sources;
 	struct buffer scratch;
 };
 
 static void listing_deinit(struct listing *listing)
 {
-	vector_for_each(source, &listing->sources) {
-		buffer_deinit(&source->text);
-		vector_deinit(&source->lines);
-	}
-	vector_deinit(&listing->sources);
+	source_files_deinit(&listing->sources);
 	buffer_deinit(&listing->scratch);
-}
-
-static struct error *read_source(struct listing *listing, const struct source_line *line)
-{
-	struct source_file *source;
-	char *rest;
-
-	TRY(vector_append(&listing->sources, (struct source_file){ .path = line->path }));
-	source = vector_last(&listing->sources);
-	TRY(location_read_source(listing->function->location, line, &source->text));
-	buffer_add_char(&source->text, '\0');
-	TRY(buffer_error(&source->text));
-	for (char *tab = source->text.data; (tab = strchr(tab, '\t'));)
-		*tab = ' ';
-	for (rest = source->text.data; rest;)
-		TRY(vector_append(&source->lines, text_trim(strsep(&rest, "\n"))));
-	return NULL;
-}
-
-static const char *source_text(struct listing *listing, const struct source_line *line)
-{
-	for (int attempt = 0; attempt < 2; attempt++) {
-		vector_for_each(source, &listing->sources) {
-			if (!strcmp(source->path, line->path))
-				return line->line - 1 < source->lines.nr ?
-					       source->lines.items[line->line - 1] :
-					       "";
-		}
-		log_error(LOG_LEVEL_VERBOSE, read_source(listing, line));
-	}
-	return "";
 }
 
 static void render_source(struct buffer *out, struct listing *listing,
 			  const struct source_line *line, bool with_text)
 {
-	const char *text = with_text ? source_text(listing, line) : "";
+	const char *text = with_text ? source_files_text(&listing->sources,
+							 listing->function->location, line) :
+				       "";
 
 	buffer_add_repeated(out, ' ', PERCENT_COLUMNS + 2);
 	color_begin(out, listing->style, COLOR_BLUE);
@@ -212,7 +146,7 @@ static bool same_line(const struct source_line *a, const struct source_line *b)
 }
 
 void annotation_render(struct buffer *out, const struct style *style,
-		       const struct annotation_view *view,
+		       const struct listing_options *view,
 		       const struct annotated_function *function)
 {
 	__cleanup(listing_deinit) struct listing listing = {
@@ -237,93 +171,4 @@ void annotation_render(struct buffer *out, const struct style *style,
 	}
 	if (last != vector_last(&function->insns))
 		buffer_printf(out, "%*s...\n", PERCENT_COLUMNS + 2, "");
-}
-
-static struct json_object *lanes_json(const struct lane_stats *stats)
-{
-	struct json_object *object = json_object_new_object();
-
-	json_set_text(object, "type", lane_type_name(stats->type));
-	json_set_u64(object, "total", lane_stats_total(stats));
-	for (enum lane_class class = LANE_ZERO; stats->type && class < NR_LANE_CLASSES; class ++)
-		json_set_u64(object, lane_class_name(class), stats->classes[class]);
-	json_set_u64(object, "inactive", stats->inactive);
-	if (stats->has_range) {
-		json_set(object, "min", json_lane(stats->min, stats->type));
-		json_set(object, "max", json_lane(stats->max, stats->type));
-	}
-	return object;
-}
-
-static struct json_object *insn_json(const struct annotated_function *function,
-				     const struct annotated_insn *insn)
-{
-	struct json_object *object = json_object_new_object();
-	__cleanup_buffer struct buffer text = {};
-
-	buffer_printf(&text, "0x%" PRIx64, insn->address);
-	json_set_text(object, "address", buffer_string(&text));
-	text.size = 0;
-	annotated_insn_format(&text, function, insn);
-	json_set_text(object, "instruction", buffer_string(&text));
-	text.size = 0;
-	if (insn->line->path)
-		buffer_printf(&text, "%s:%u", insn->line->name, insn->line->line);
-	json_set_text(object, "srcline", buffer_string(&text));
-	json_set_u64(object, "samples", insn->samples);
-	if (lane_stats_total(&insn->lanes))
-		json_set(object, "lanes", lanes_json(&insn->lanes));
-	return object;
-}
-
-static struct json_object *function_json(const struct annotated_function *function)
-{
-	struct json_object *object = json_object_new_object();
-	char label[FUNCTION_LABEL_MAX];
-
-	json_set_text(object, "sym", function_label(function->location, label));
-	json_set_text(object, "dso", function->location->dso->name);
-	json_set_u64(object, "samples", function->samples);
-	json_set_real(object, "percent", function->percent);
-	return object;
-}
-
-struct json_object *annotation_json(const struct annotated_function *function)
-{
-	struct json_object *object = function_json(function);
-	struct json_object *insns = json_set_array(object, "instructions");
-
-	vector_for_each(insn, &function->insns)
-		json_append(insns, insn_json(function, insn));
-	return object;
-}
-
-struct json_object *annotation_excerpt_json(const struct annotated_function *function, size_t first,
-					    size_t max)
-{
-	__cleanup(listing_deinit) struct listing listing = { .function = function };
-	struct json_object *object = function_json(function);
-	struct json_object *insns = json_set_array(object, "instructions");
-	u64 next = 0;
-
-	for (size_t i = first; i < function->insns.nr && max; i++) {
-		const struct annotated_insn *insn = &function->insns.items[i];
-		struct json_object *item;
-		char target[32];
-
-		if (!insn->is_hot)
-			continue;
-		item = json_append(insns, insn_json(function, insn));
-		json_set_u64(item, "width", insn_width(&insn->insn));
-		json_set_bool(item, "after_gap", insn->address != next);
-		if (insn->line->path)
-			json_set(item, "source",
-				 json_clipped_text(source_text(&listing, insn->line)));
-		snprintf(target, sizeof(target), "0x%" PRIx64, insn->address + insn->insn.target);
-		if (insn->insn.flow == FLOW_BRANCH || insn->insn.flow == FLOW_JUMP)
-			json_set_text(item, "target", target);
-		next = insn->address + insn->insn.length;
-		max--;
-	}
-	return object;
 }

@@ -4,29 +4,9 @@
 
 #include "lib/base/number.h"
 #include "lib/base/text.h"
-#include "lib/render/report_view.h"
 #include "lib/render/text/findings_text.h"
 
 static const char *const side_names[NR_SIDES] = { "A", "B" };
-
-static const struct recording *recording_of(const struct comparison *comparison, int side)
-{
-	return comparison->profiles[side]->inputs.items[0].recording;
-}
-
-static double share(const struct comparison *comparison, const struct compared_function *function,
-		    int side)
-{
-	return percent_of(function->sides[side].weight.period,
-			  comparison->events[side]->all.period);
-}
-
-static bool is_shown(const struct comparison *comparison, const struct compared_function *function,
-		     double min_percent)
-{
-	return function->sides[0].findings || function->sides[1].findings ||
-	       max(share(comparison, function, 0), share(comparison, function, 1)) >= min_percent;
-}
 
 static bool measures_time(const struct comparison *comparison)
 {
@@ -169,7 +149,8 @@ static void print_functions(struct buffer *out, const struct style *style,
 	for (enum diff_column column = 0; column < NR_COLUMNS; column++) {
 		widths[column] = strlen(headings[column]);
 		vector_for_each(function, comparison) {
-			if (column == COLUMN_SYM || !is_shown(comparison, function, min_percent))
+			if (column == COLUMN_SYM ||
+			    !compared_is_shown(comparison, function, min_percent))
 				continue;
 			format_cell(&cell, comparison, function, column);
 			widths[column] = max(widths[column], text_columns(buffer_string(&cell)));
@@ -184,7 +165,7 @@ static void print_functions(struct buffer *out, const struct style *style,
 	buffer_add_string(out, "\n#\n");
 
 	vector_for_each(function, comparison) {
-		if (!is_shown(comparison, function, min_percent))
+		if (!compared_is_shown(comparison, function, min_percent))
 			continue;
 		buffer_add_char(out, ' ');
 		for (enum diff_column column = 0; column < NR_COLUMNS; column++) {
@@ -202,10 +183,10 @@ static void print_functions(struct buffer *out, const struct style *style,
 static void print_totals(struct buffer *out, const struct comparison *comparison, int side)
 {
 	const struct profile_event *event = comparison->events[side];
-	struct gap_texts gaps = gaps_describe(&recording_of(comparison, side)->totals.gaps);
+	struct gap_texts gaps = gaps_describe(&compared_recording(comparison, side)->totals.gaps);
 
 	buffer_printf(out, "# %s: ", side_names[side]);
-	buffer_add_printable(out, recording_of(comparison, side)->name);
+	buffer_add_printable(out, compared_recording(comparison, side)->name);
 	buffer_add_string(out, ", ");
 	format_amount(out, comparison, event->all.period);
 	buffer_add_string(out, " of '");
@@ -247,59 +228,4 @@ void diff_print_table(struct buffer *out, const struct style *style,
 	print_functions(out, style, comparison, min_percent);
 	print_findings(out, style, comparison, 1);
 	print_findings(out, style, comparison, 0);
-}
-
-static struct json_object *totals_to_json(const struct comparison *comparison, int side)
-{
-	const struct profile_event *event = comparison->events[side];
-	struct json_object *object = json_object_new_object();
-
-	json_set_text(object, "file", recording_of(comparison, side)->name);
-	json_set_text(object, "event", event->name);
-	json_set_u64(object, "samples", event->all.samples);
-	json_set_u64(object, "vector_samples", event->vector_samples);
-	json_set_u64(object, "lost", profile_lost_samples(comparison->profiles[side]));
-	json_set_gaps(object, profile_gaps(comparison->profiles[side]));
-	json_set_u64(object, "period", event->all.period);
-	findings_set_json(object, &comparison->profiles[side]->findings);
-	return object;
-}
-
-static struct json_object *side_to_json(const struct function_side *side,
-					const struct profile_event *event)
-{
-	struct json_object *object = json_object_new_object();
-
-	json_set_text(object, "dso", side->dso);
-	json_set_u64(object, "samples", side->weight.samples);
-	json_set_real(object, "percent", percent_of(side->weight.samples, event->all.samples));
-	json_set_u64(object, "period", side->weight.period);
-	json_set_real(object, "overhead", percent_of(side->weight.period, event->all.period));
-	json_set_widths(object, &side->widths);
-	json_set_kinds(object, "findings", side->findings);
-	return object;
-}
-
-void diff_print_json(struct buffer *out, const struct comparison *comparison, double min_percent)
-{
-	__cleanup_json struct json_object *diff = json_object_new_object();
-	struct json_object *rows;
-
-	json_set(diff, "a", totals_to_json(comparison, 0));
-	json_set(diff, "b", totals_to_json(comparison, 1));
-	rows = json_set_array(diff, "rows");
-	vector_for_each(function, comparison) {
-		const struct function_side *a = &function->sides[0], *b = &function->sides[1];
-		struct json_object *row;
-
-		if (!is_shown(comparison, function, min_percent))
-			continue;
-		row = json_append(rows, json_object_new_object());
-		json_set_text(row, "sym", function->name);
-		json_set_text(row, "dso", b->dso ?: a->dso);
-		json_set_s64(row, "change", b->weight.period - a->weight.period);
-		json_set(row, "a", side_to_json(a, comparison->events[0]));
-		json_set(row, "b", side_to_json(b, comparison->events[1]));
-	}
-	buffer_add_json(out, diff, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
 }

@@ -1,10 +1,8 @@
 #include "lib/render/text/findings_text.h"
 
-#include <inttypes.h>
-
 #include "lib/base/number.h"
 #include "lib/base/text.h"
-#include "lib/render/reg_tokens.h"
+#include "lib/render/finding_prose.h"
 #include "lib/render/text/lanes.h"
 
 enum {
@@ -13,50 +11,12 @@ enum {
 	MAX_PROSE_COLUMNS = 100,
 };
 
-static const struct {
-	const char *name;
-	const char *mark;
-} roles[] = {
-	[ROLE_INPUT] = { "input", "r" },
-	[ROLE_RESULT] = { "result", "=" },
-	[ROLE_MASK] = { "mask", "m" },
-	[ROLE_DIRTY] = { "dirty", "!" },
+static const char *const role_marks[] = {
+	[ROLE_INPUT] = "r",
+	[ROLE_RESULT] = "=",
+	[ROLE_MASK] = "m",
+	[ROLE_DIRTY] = "!",
 };
-
-static void describe_symptom(struct buffer *out, const struct finding *finding)
-{
-	static const char *const symptoms[] = {
-		[FINDING_DENORMAL] = "Arithmetic reads or writes denormals",
-		[FINDING_NAN] = "Arithmetic reads or writes NaNs",
-		[FINDING_INF] = "Arithmetic reads or writes infinities",
-		[FINDING_SCALAR] = "Floating-point arithmetic works on one lane",
-		[FINDING_NARROW] = "Packed work uses narrower registers than this CPU has",
-		[FINDING_DIRTY_UPPER] = "SSE code runs with the upper halves in use",
-		[FINDING_MASK_WASTE] =
-			"Masked instructions have a quarter of their lanes or less active",
-		[FINDING_FP_MODE] = "The floating-point mode is not the default",
-	};
-
-	if (finding->kind == FINDING_FP_TRAP)
-		buffer_printf(out,
-			      "This instruction raised an exception in %" PRIu64
-			      " recorded trap%s, first at ",
-			      finding->samples, finding->samples == 1 ? "" : "s");
-	else
-		buffer_printf(out, "%s in %" PRIu64 " of %" PRIu64 " samples, first at ",
-			      symptoms[finding->kind], finding->samples, finding->out_of);
-}
-
-void finding_describe(struct buffer *out, const struct finding *finding)
-{
-	describe_symptom(out, finding);
-	buffer_add_fixed(out, finding->began / NSEC_PER_MSEC, 3, 0);
-	buffer_add_string(out, " s.");
-	if (*finding->detail)
-		buffer_printf(out, " %s", finding->detail);
-	if (finding->only_in)
-		buffer_printf(out, " Only in %s.", finding->only_in);
-}
 
 void finding_render_evidence(struct buffer *out, const struct style *style,
 			     const struct finding *finding)
@@ -76,7 +36,7 @@ void finding_render_evidence(struct buffer *out, const struct style *style,
 		const struct evidence_operand *operand = &evidence->operands[i];
 
 		rows[i] = (struct lane_row){
-			.mark = roles[operand->role].mark,
+			.mark = role_marks[operand->role],
 			.lanes = { operand->bytes, operand->type, operand->nr_lanes,
 				   operand->active },
 			.masked_off = ~operand->active,
@@ -85,12 +45,6 @@ void finding_render_evidence(struct buffer *out, const struct style *style,
 		memcpy(rows[i].name, operand->name, sizeof(rows[i].name));
 	}
 	lane_rows_render(out, &bounded, INDENT, rows, evidence->nr_operands);
-}
-
-void finding_limit_describe(struct buffer *out, const struct finding_limit *limit)
-{
-	finding_kinds_format(limit->kinds, out);
-	buffer_printf(out, ": %s.", limit->reason);
 }
 
 /* Moves @text to @out as indented lines that break at spaces. */
@@ -192,76 +146,4 @@ void findings_render(struct buffer *out, const struct style *style, const struct
 		buffer_add_string(out, findings->nr ? "\n# Not judged in full\n" :
 						      "# Not judged in full\n");
 	finding_limits_render(out, style, findings);
-}
-
-static struct json_object *operand_json(const struct evidence_operand *operand)
-{
-	struct json_object *object = json_object_new_object(), *active;
-
-	json_set_text(object, "name", operand->name);
-	json_set_text(object, "role", roles[operand->role].name);
-	json_set_text(object, "type", lane_type_name(operand->type));
-	json_set(object, "lanes", json_lanes(operand->bytes, operand->type, operand->nr_lanes));
-	active = json_set_array(object, "active");
-	for (unsigned int i = 0; i < operand->nr_lanes; i++)
-		json_append(active, json_object_new_boolean(operand->active >> i & 1));
-	return object;
-}
-
-static struct json_object *evidence_json(const struct finding *finding)
-{
-	struct json_object *object = json_object_new_object(), *operands;
-	const struct evidence *evidence = &finding->evidence;
-	char address[32];
-
-	snprintf(address, sizeof(address), "0x%" PRIx64, finding->address);
-	json_set_text(object, "instruction", finding->instruction);
-	json_set_text(object, "address", address);
-	json_set_u64(object, "time_ns", evidence->time);
-	operands = json_set_array(object, "operands");
-	for (unsigned int i = 0; i < evidence->nr_operands; i++)
-		json_append(operands, operand_json(&evidence->operands[i]));
-	return object;
-}
-
-struct json_object *finding_json(const struct finding *finding)
-{
-	struct json_object *object = json_object_new_object();
-	__cleanup_buffer struct buffer text = {};
-
-	json_set_text(object, "kind", finding_kind_name(finding->kind));
-	json_set_text(object, "sym", finding->sym);
-	json_set_text(object, "dso", finding->dso);
-	json_set_text(object, "srcline", finding->srcline);
-	json_set_u64(object, "samples", finding->samples);
-	json_set_real(object, "percent", finding->percent);
-	json_set_u64(object, "out_of", finding->out_of);
-	json_set_s64(object, "tid", finding->evidence.tid);
-	json_set_text(object, "event", finding->event);
-	json_set_real(object, "began", (double)finding->began / NSEC_PER_SEC);
-	finding_describe(&text, finding);
-	json_set_text(object, "description", buffer_string(&text));
-	json_set(object, "evidence", evidence_json(finding));
-	json_set_text(object, "remedy", finding_remedy(finding->kind));
-	json_set_text(object, "command", finding->command);
-	if (finding->only_in)
-		json_set_text(object, "only_in", finding->only_in);
-	return object;
-}
-
-void findings_set_json(struct json_object *object, const struct findings *findings)
-{
-	struct json_object *found = json_set_array(object, "findings");
-	struct json_object *limits = json_set_array(object, "unjudged");
-
-	vector_for_each(finding, findings)
-		json_append(found, finding_json(finding));
-	vector_for_each(limit, &findings->limits) {
-		struct json_object *entry = json_append(limits, json_object_new_object());
-		struct json_object *kinds = json_set_array(entry, "kinds");
-
-		for_each_bit(kind, limit->kinds)
-			json_append(kinds, json_text(finding_kind_name(kind)));
-		json_set_text(entry, "reason", limit->reason);
-	}
 }

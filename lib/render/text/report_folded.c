@@ -1,7 +1,7 @@
-/* One line for each distinct stack, "comm;outermost;...;innermost SAMPLES", for flame graphs. */
+#include "lib/render/text/report_folded.h"
+
 #include "lib/base/number.h"
 #include "lib/base/text.h"
-#include "lib/render/report_view.h"
 
 struct folded_line {
 	struct interned frames; /* numbers of words */

@@ -1,9 +1,10 @@
-/* perf's table of overheads, one for each event. */
+#include "lib/render/text/report_table.h"
+
 #include <inttypes.h>
 
 #include "lib/base/number.h"
 #include "lib/base/text.h"
-#include "lib/render/report_view.h"
+#include "lib/render/text/call_graph.h"
 #include "lib/render/text/findings_text.h"
 
 enum figure {
@@ -25,6 +26,7 @@ struct column {
 
 struct table {
 	struct sink *sink;
+	const struct style *style;
 	const struct report_options *options;
 	const struct profile_event *event;
 	const struct row *rows;
@@ -121,7 +123,7 @@ static void print_cell(struct table *table, size_t n, const char *text, const ch
 	struct buffer *out = &table->sink->text;
 	bool last = n == table->nr_columns - 1;
 
-	color_begin(out, &table->sink->style, color);
+	color_begin(out, table->style, color);
 	if (separator)
 		print_separated(out, text, separator);
 	else
@@ -129,7 +131,7 @@ static void print_cell(struct table *table, size_t n, const char *text, const ch
 				  !column->key ? column->width :
 				  last	       ? 0 :
 						 -column->width);
-	color_end(out, &table->sink->style, color);
+	color_end(out, table->style, color);
 	buffer_add_string(out, last ? "\n" : separator ?: "  ");
 }
 
@@ -220,15 +222,18 @@ static void print_losses(struct buffer *out, const struct profile *profile)
 	buffer_add_string(out, "#\n");
 }
 
-struct error *report_print_table(struct sink *sink, const struct profile *profile,
+struct error *report_print_table(struct sink *sink, const struct style *style,
+				 const struct profile *profile,
 				 const struct report_options *options)
 {
-	__cleanup(table_deinit) struct table table = { .sink = sink, .options = options };
+	__cleanup(table_deinit) struct table table = { .sink = sink,
+						       .style = style,
+						       .options = options };
 	__cleanup(histogram_deinit) struct histogram histogram = {};
 	__cleanup(call_graph_printer_deinit) struct call_graph_printer graphs = {
 		.profile = profile,
 		.options = &options->graph,
-		.style = &sink->style,
+		.style = style,
 	};
 	size_t at = 0;
 
@@ -236,7 +241,7 @@ struct error *report_print_table(struct sink *sink, const struct profile *profil
 	if (options->rows.visits)
 		TRY(call_graph_printer_init(&graphs));
 	/* In a pager they are many screens away. */
-	if (!options->quiet && sink->style.columns && profile->findings.nr)
+	if (!options->quiet && style->columns && profile->findings.nr)
 		buffer_printf(&sink->text, "# Findings at the end: %zu\n", profile->findings.nr);
 	if (!options->quiet)
 		print_losses(&sink->text, profile);
@@ -251,6 +256,6 @@ struct error *report_print_table(struct sink *sink, const struct profile *profil
 			TRY(print_event(&table, &graphs));
 	}
 	if (!options->quiet)
-		findings_render(&sink->text, &sink->style, &profile->findings);
+		findings_render(&sink->text, style, &profile->findings);
 	return NULL;
 }

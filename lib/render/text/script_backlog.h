@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/render/script_view.h"
+#include "lib/render/text/script_text.h"
 
 typedef struct error *text_writer_fn(struct buffer *text);
 

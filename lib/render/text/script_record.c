@@ -4,7 +4,7 @@
 
 #include "lib/base/cursor.h"
 #include "lib/base/text.h"
-#include "lib/render/script_view.h"
+#include "lib/render/text/script_text.h"
 
 static void add_file_identity(struct buffer *out, u16 misc, struct cursor *in)
 {

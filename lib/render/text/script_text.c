@@ -1,9 +1,12 @@
 /* Every space here is where perf puts it: scripts cut these lines by column. */
+#include "lib/render/text/script_text.h"
+
 #include <inttypes.h>
 
 #include "lib/base/number.h"
 #include "lib/base/text.h"
 #include "lib/render/script_detail.h"
+#include "lib/render/text/regs_text.h"
 
 enum {
 	COMM_WIDTH = 16,

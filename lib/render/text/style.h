@@ -1,4 +1,8 @@
-/* What the text's destination can show. All zeros suits a file or a pipe. */
+/*
+ * lib/render/text: output as lines, for a terminal or for awk.
+ *
+ * A style is what their destination can show. All zeros suits a file or a pipe.
+ */
 #pragma once
 
 #include "lib/base/buffer.h"

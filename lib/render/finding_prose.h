@@ -1,0 +1,10 @@
+/* Findings in sentences, for every form. */
+#pragma once
+
+#include "lib/analysis/findings/finding.h"
+
+/* What was seen, how often and since when, in sentences. */
+void finding_describe(struct buffer *out, const struct finding *finding);
+
+/* "denormal, nan and inf: REASON" */
+void finding_limit_describe(struct buffer *out, const struct finding_limit *limit);

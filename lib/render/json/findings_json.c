@@ -1,0 +1,92 @@
+#include "lib/render/json/findings_json.h"
+
+#include <inttypes.h>
+
+#include "lib/base/clock.h"
+#include "lib/render/finding_prose.h"
+#include "lib/render/json/regs_json.h"
+
+static const char *const role_names[] = {
+	[ROLE_INPUT] = "input",
+	[ROLE_RESULT] = "result",
+	[ROLE_MASK] = "mask",
+	[ROLE_DIRTY] = "dirty",
+};
+
+void json_set_kinds(struct json_object *object, const char *key, u32 kinds)
+{
+	struct json_object *names = json_set_array(object, key);
+
+	for_each_bit(kind, kinds)
+		json_append(names, json_text(finding_kind_name(kind)));
+}
+
+static struct json_object *operand_json(const struct evidence_operand *operand)
+{
+	struct json_object *object = json_object_new_object(), *active;
+
+	json_set_text(object, "name", operand->name);
+	json_set_text(object, "role", role_names[operand->role]);
+	json_set_text(object, "type", lane_type_name(operand->type));
+	json_set(object, "lanes", json_lanes(operand->bytes, operand->type, operand->nr_lanes));
+	active = json_set_array(object, "active");
+	for (unsigned int i = 0; i < operand->nr_lanes; i++)
+		json_append(active, json_object_new_boolean(operand->active >> i & 1));
+	return object;
+}
+
+static struct json_object *evidence_json(const struct finding *finding)
+{
+	struct json_object *object = json_object_new_object(), *operands;
+	const struct evidence *evidence = &finding->evidence;
+	char address[32];
+
+	snprintf(address, sizeof(address), "0x%" PRIx64, finding->address);
+	json_set_text(object, "instruction", finding->instruction);
+	json_set_text(object, "address", address);
+	json_set_u64(object, "time_ns", evidence->time);
+	operands = json_set_array(object, "operands");
+	for (unsigned int i = 0; i < evidence->nr_operands; i++)
+		json_append(operands, operand_json(&evidence->operands[i]));
+	return object;
+}
+
+struct json_object *finding_json(const struct finding *finding)
+{
+	struct json_object *object = json_object_new_object();
+	__cleanup_buffer struct buffer text = {};
+
+	json_set_text(object, "kind", finding_kind_name(finding->kind));
+	json_set_text(object, "sym", finding->sym);
+	json_set_text(object, "dso", finding->dso);
+	json_set_text(object, "srcline", finding->srcline);
+	json_set_u64(object, "samples", finding->samples);
+	json_set_real(object, "percent", finding->percent);
+	json_set_u64(object, "out_of", finding->out_of);
+	json_set_s64(object, "tid", finding->evidence.tid);
+	json_set_text(object, "event", finding->event);
+	json_set_real(object, "began", (double)finding->began / NSEC_PER_SEC);
+	finding_describe(&text, finding);
+	json_set_text(object, "description", buffer_string(&text));
+	json_set(object, "evidence", evidence_json(finding));
+	json_set_text(object, "remedy", finding_remedy(finding->kind));
+	json_set_text(object, "command", finding->command);
+	if (finding->only_in)
+		json_set_text(object, "only_in", finding->only_in);
+	return object;
+}
+
+void findings_set_json(struct json_object *object, const struct findings *findings)
+{
+	struct json_object *found = json_set_array(object, "findings");
+	struct json_object *limits = json_set_array(object, "unjudged");
+
+	vector_for_each(finding, findings)
+		json_append(found, finding_json(finding));
+	vector_for_each(limit, &findings->limits) {
+		struct json_object *entry = json_append(limits, json_object_new_object());
+
+		json_set_kinds(entry, "kinds", limit->kinds);
+		json_set_text(entry, "reason", limit->reason);
+	}
+}

@@ -1,0 +1,12 @@
+/* The iregs and uregs fields of script, as text. */
+#pragma once
+
+#include "lib/render/reg_tokens.h"
+
+/*
+ * Appends block @regs of @sample as perf lays it out: " ABI:2 ", then each token
+ * and a space; nothing for an absent block.
+ */
+void reg_tokens_add(struct buffer *out, const struct reg_tokens *tokens,
+		    const struct sample *sample, const struct sample_regs *regs,
+		    const struct insn *insn);
