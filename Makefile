@@ -6,6 +6,8 @@
 # make fuzz       each libFuzzer target, for FUZZ_SECONDS
 # make bench      speed, beside perf
 # make install    the binary, manual pages and shell completion, under DESTDIR and PREFIX
+#
+# V=1 shows the commands in full.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -18,6 +20,15 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 endif
 O ?= build/default
 XPERF := $(if $(filter build/default,$(O)),xperf,$(O)/xperf)
+
+# $(call show,ACTION) before a command prints a short line in its place.
+ifeq ($(V),1)
+show :=
+else ifneq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
+show := @
+else
+show = @printf '  %-7s %s\n' $(1) $(or $(2),$@);
+endif
 
 # What xperf links with, as pkg-config module or header, and the Debian package that has it.
 MODULES := libdw:libdw-dev libelf:libelf-dev libzstd:libzstd-dev json-c:libjson-c-dev \
@@ -37,7 +48,7 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(MODULE_NAMES) 2>/dev/null) -lZydis -liber
 LIB_SOURCES := $(filter-out lib/capture/agent/%,$(sort $(shell find arch lib -name "*.c")))
 CMD_SOURCES := perf-simd.c $(wildcard cmd/*.c)
 objects = $(patsubst %.c,$(O)/%.o,$(1))
-link = $(CC) $(XPERF_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+link = $(call show,LINK)$(CC) $(XPERF_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 MAN_PAGES := $(patsubst Documentation/%.md,build/man/%,$(wildcard Documentation/*.[157].md))
 
@@ -49,12 +60,11 @@ $(XPERF): $(call objects,$(CMD_SOURCES)) $(O)/libxperf.a
 	$(link)
 
 $(O)/libxperf.a: $(call objects,$(LIB_SOURCES))
-	$(RM) $@
-	$(AR) qcs $@ $^
+	$(call show,AR)$(RM) $@ && $(AR) qcs $@ $^
 
 $(O)/%.o: %.c | $(O)/libraries-found
 	@mkdir -p $(@D)
-	$(CC) $(XPERF_CPPFLAGS) $(XPERF_CFLAGS) -MMD -MP -c -o $@ $<
+	$(call show,CC)$(CC) $(XPERF_CPPFLAGS) $(XPERF_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(O)/lib/render/page/report_html.o: $(wildcard $(addprefix lib/render/page/*.,html css js))
 
@@ -69,10 +79,10 @@ AGENT_CPPFLAGS = -DZYDIS_SONAME='"$(ZYDIS_SONAME)"'
 
 $(O)/agent/%.o: %.c | $(O)/libraries-found
 	@mkdir -p $(@D)
-	$(CC) $(XPERF_CPPFLAGS) $(AGENT_CPPFLAGS) $(AGENT_CFLAGS) -MMD -MP -c -o $@ $<
+	$(call show,CC)$(CC) $(XPERF_CPPFLAGS) $(AGENT_CPPFLAGS) $(AGENT_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(O)/agent.so: $(patsubst %.c,$(O)/agent/%.o,$(AGENT_SOURCES))
-	$(CC) -shared -pthread -s -Wl,-z,now,-z,defs,-Bsymbolic -o $@ $^ -ldl
+	$(call show,LINK)$(CC) -shared -pthread -s -Wl,-z,now,-z,defs,-Bsymbolic -o $@ $^ -ldl
 
 $(O)/lib/capture/monitor/agent_host.o: $(O)/agent.so
 
@@ -97,9 +107,9 @@ build/man/%: Documentation/%.md
 	@command -v lowdown >/dev/null || \
 		{ echo "the manual pages need lowdown; on Debian: apt-get install lowdown" >&2; exit 1; }
 	@mkdir -p $(@D)
-	lowdown -s -Tman --out-no-smarty --parse-no-super -M title=$(basename $*) \
-		-M section=$(subst .,,$(suffix $*)) -M source="xperf $(VERSION)" \
-		-M volume="xperf manual" -o $@ $<
+	$(call show,MAN)lowdown -s -Tman --out-no-smarty --parse-no-super \
+		-M title=$(basename $*) -M section=$(subst .,,$(suffix $*)) \
+		-M source="xperf $(VERSION)" -M volume="xperf manual" -o $@ $<
 
 install: $(XPERF) man
 	install -D -m 755 $(XPERF) "$(DESTDIR)$(PREFIX)/bin/xperf"
@@ -113,7 +123,7 @@ install: $(XPERF) man
 
 build/example: Documentation/example.c
 	@mkdir -p $(@D)
-	$(CC) -O3 -g -march=native -o $@ $<
+	$(call show,CC)$(CC) -O3 -g -march=native -o $@ $<
 
 example: $(XPERF) build/example
 	./$(XPERF) record build/example

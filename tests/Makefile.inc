@@ -22,7 +22,7 @@ $(O)/xperf-double: $(call objects,$(CMD_SOURCES) $(wildcard tests/double/*.c)) $
 	$(link)
 
 # Workloads are what users would profile, so they never get the sanitizers.
-build_workload = $(CC) -D_GNU_SOURCE -O2 -g -pthread $(WARNINGS) -o $@ $< -lm
+build_workload = $(call show,CC)$(CC) -D_GNU_SOURCE -O2 -g -pthread $(WARNINGS) -o $@ $< -lm
 WORKLOAD_HEADERS := $(wildcard tests/workloads/*.h)
 
 build/workloads/%: tests/workloads/%.c $(WORKLOAD_HEADERS)
@@ -36,7 +36,7 @@ build/workloads/%-static: tests/workloads/%.c $(WORKLOAD_HEADERS)
 test-programs: $(XPERF) $(O)/xperf-double $(UNITS) $(WORKLOADS)
 
 test: test-programs
-	XPERF="$(abspath $(XPERF))" BUILD="$(abspath $(O))" tests/run $(UNITS) tests/scenarios/*.bats
+	@XPERF="$(abspath $(XPERF))" BUILD="$(abspath $(O))" tests/run $(UNITS) tests/scenarios/*.bats
 
 # Debian's kernels under QEMU. `make test-kernels KERNELS=6.1 ONLY='lanes user:p2:s1'` runs one test.
 KERNELS ?= 5.10 6.1 6.12
@@ -45,10 +45,11 @@ SUITE_6.1 := bookworm
 SUITE_6.12 := trixie
 
 build/kernels/%:
-	tests/kernels/fetch.sh $(or $(SUITE_$*),$(error no Debian suite is known for Linux $*)) $@
+	$(call show,FETCH)tests/kernels/fetch.sh \
+		$(or $(SUITE_$*),$(error no Debian suite is known for Linux $*)) $@
 
 test-kernels: $(XPERF) $(WORKLOADS) $(KERNELS:%=build/kernels/%)
-	XPERF="$(abspath $(XPERF))" KERNELS="$(KERNELS)" tests/run tests/kernels/boot.sh
+	@XPERF="$(abspath $(XPERF))" KERNELS="$(KERNELS)" tests/run tests/kernels/boot.sh
 
 # tests/fuzz/NAME_fuzz.c is a libFuzzer target. `make fuzz FUZZ=jit FUZZ_SECONDS=60` runs one.
 FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
@@ -61,23 +62,24 @@ $(FUZZERS): %: %.o build/fuzz/libxperf.a
 build/fuzz/tests/fuzz/events_fuzz: LDFLAGS += -Wl,--wrap=catalog_unknown_event
 
 fuzzers:
-	$(MAKE) SANITIZE=1 O=build/fuzz CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(FUZZERS)
+	@$(MAKE) --no-print-directory SANITIZE=1 O=build/fuzz CC=clang \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(FUZZERS)
 
 fuzz: $(XPERF) fuzzers
 	@for fuzzer in $(FUZZERS); do \
-		XPERF="$(abspath $(XPERF))" tests/fuzz/run $$fuzzer $(FUZZ_SECONDS) || exit; \
+		@XPERF="$(abspath $(XPERF))" tests/fuzz/run $$fuzzer $(FUZZ_SECONDS) || exit; \
 	done
 
 lint: $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
-	clang-format --dry-run -Werror $(C_FILES)
-	tests/lint/structure.py
-	shellcheck -x $(SCRIPTS)
+	$(call show,LINT,format)clang-format --dry-run -Werror $(C_FILES)
+	$(call show,LINT,structure)tests/lint/structure.py
+	$(call show,LINT,scripts)shellcheck -x $(SCRIPTS)
 
 tidy/%:
-	clang-tidy --quiet $* -- $(XPERF_CPPFLAGS) $(AGENT_CPPFLAGS) -std=gnu11
+	$(call show,TIDY,$*)clang-tidy --quiet $* -- $(XPERF_CPPFLAGS) $(AGENT_CPPFLAGS) -std=gnu11
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 bench: $(XPERF) $(WORKLOADS)
 	@for script in tests/bench/*.sh; do XPERF="$(abspath $(XPERF))" $$script || exit; done
