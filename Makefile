@@ -123,7 +123,7 @@ install: $(XPERF) man
 
 build/example: Documentation/example.c
 	@mkdir -p $(@D)
-	$(call show,CC)$(CC) -O3 -g -march=native -o $@ $<
+	$(call show,CC)$(CC) -O2 -g -march=native -o $@ $<
 
 example: $(XPERF) build/example
 	./$(XPERF) record build/example

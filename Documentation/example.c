@@ -1,26 +1,36 @@
-/* A bank of echoes that fade for ever. In silence they sink into denormals, and stay there. */
+/* The program of xperf-tutorial(7): a convolution reverb, one dot product for each sample. */
 #include <stdio.h>
 
 enum {
-	ECHOES = 64,
-	SAMPLE_RATE = 48000,
-	SECONDS = 600
+	TAPS = 8192,
+	SAMPLES = 4 * 48000
 };
 
-static float echoes[ECHOES];
+static float response[TAPS], input[SAMPLES + TAPS];
 
-static __attribute__((noinline)) void fade(float input)
+__attribute__((noinline)) float dot(const float *a, const float *b, long n)
 {
-	for (int i = 0; i < ECHOES; i++)
-		echoes[i] = echoes[i] * 0.99f + input;
+	float sum = 0;
+
+	for (long i = 0; i < n; i++)
+		sum += a[i] * b[i];
+	return sum;
 }
 
 int main(void)
 {
-	for (int i = 0; i < ECHOES; i++)
-		echoes[i] = i + 1;
-	for (long sample = 0; sample < (long)SAMPLE_RATE * SECONDS; sample++)
-		fade(sample < SAMPLE_RATE ? 0.5f : 0);
-	printf("the last echo is %g\n", echoes[0]);
+	float peak = 0;
+
+	for (int tap = 0; tap < TAPS; tap++)
+		response[tap] = (float)(tap / 512 + 1) / 16;
+	for (int t = 0; t < SAMPLES + TAPS; t++)
+		input[t] = (float)(t % 6 * (t % 4) + 1) / 16;
+	for (int t = 0; t < SAMPLES; t++) {
+		float output = dot(response, input + t, TAPS);
+
+		if (output > peak)
+			peak = output;
+	}
+	printf("peak %.1f\n", peak);
 	return 0;
 }
