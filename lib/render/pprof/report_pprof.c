@@ -1,7 +1,6 @@
 #include "lib/render/pprof/report_pprof.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "lib/analysis/profile/sort_key.h"
 #include "lib/base/text.h"
@@ -276,26 +275,25 @@ static void add_facts(struct encoder *encoder)
 static struct error *add_gzipped(struct buffer *out, const struct buffer *plain)
 {
 	enum {
-		GZIP_WINDOW_BITS = 16 + MAX_WBITS
+		GZIP_LEVEL = 6
 	};
-	z_stream stream = { .next_in = (const u8 *)plain->data, .avail_in = plain->size };
-	int status = Z_MEM_ERROR;
+	struct libdeflate_compressor *compressor;
+	size_t limit;
 
 	TRY(buffer_error(plain));
 	if (plain->size > INT32_MAX)
 		return error_new(
 			ERROR_OTHER,
 			"the profile is past pprof's limit of 2 GB; narrow it with --time or another filter");
-	if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
-			 MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+	compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
+	if (!compressor)
 		return &error_no_memory;
-	stream.avail_out = deflateBound(&stream, plain->size);
-	stream.next_out = (u8 *)buffer_reserve(out, stream.avail_out);
-	if (stream.next_out)
-		status = deflate(&stream, Z_FINISH);
-	out->size += stream.total_out;
-	deflateEnd(&stream);
-	return status == Z_STREAM_END ? NULL : &error_no_memory;
+	limit = libdeflate_gzip_compress_bound(compressor, plain->size);
+	if (buffer_reserve(out, limit))
+		out->size += libdeflate_gzip_compress(compressor, plain->data, plain->size,
+						      out->data + out->size, limit);
+	libdeflate_free_compressor(compressor);
+	return buffer_error(out);
 }
 
 struct error *report_make_pprof(struct buffer *out, const struct profile *profile)
