@@ -3,7 +3,7 @@
 #include "cmd/reading.h"
 #include "lib/render/json/script_json.h"
 #include "lib/render/text/header_text.h"
-#include "lib/render/text/script_backlog.h"
+#include "lib/render/text/script_text.h"
 
 struct script_command {
 	struct reading reading;
@@ -16,19 +16,17 @@ struct script_command {
 	bool lost_events;
 	struct session *session;
 	struct script script;
-	struct script_backlog backlog;
 };
 
-static struct error *add_sample(void *context, void *cache, void *batch,
+static struct error *add_sample(void *context, void *cache, void *text,
 				const struct session_sample *item)
 {
 	const struct script_command *command = context;
-	struct script_page *page = batch;
 
 	if (command->options.json)
-		script_add_json(&page->text, &command->script, item);
+		script_add_json(text, &command->script, item);
 	else
-		script_add_sample(page, &command->script, cache, item);
+		script_add_sample(text, &command->script, cache, item);
 	return NULL;
 }
 
@@ -57,23 +55,20 @@ static bool shows_record(const struct script_command *command, u32 type)
 	}
 }
 
-static struct error *add_record(void *context, void *cache __maybe_unused, void *batch,
+static struct error *add_record(void *context, void *cache __maybe_unused, void *text,
 				const struct record_header *record,
 				const struct session_sample *where)
 {
 	const struct script_command *command = context;
-	struct script_page *page = batch;
 
 	if (shows_record(command, record->type))
-		script_add_record(&page->text, &command->script, record, where);
+		script_add_record(text, &command->script, record, where);
 	return NULL;
 }
 
-static struct error *write_page(void *context, void *page)
+static struct error *write_text(void *context __maybe_unused, void *text)
 {
-	struct script_command *command = context;
-
-	return script_backlog_add(&command->backlog, &command->script, page, output_write);
+	return output_write(text);
 }
 
 static void deinit_cache(void *cache)
@@ -81,9 +76,9 @@ static void deinit_cache(void *cache)
 	script_cache_deinit(cache);
 }
 
-static void deinit_page(void *page)
+static void deinit_text(void *text)
 {
-	script_page_deinit(page);
+	buffer_deinit(text);
 }
 
 /* Like perf's, the text has inlined functions in unwound stacks, but not in the kernel's chains. */
@@ -113,16 +108,15 @@ static struct error *run_script(struct script_command *command)
 			     command->switch_events || command->lost_events;
 	struct session_ops ops = {
 		.worker_size = sizeof(struct script_cache),
-		.batch_size = sizeof(struct script_page),
+		.batch_size = sizeof(struct buffer),
 		.streams = true,
 		.sample = add_sample,
 		.prefetch = prefetch,
 		.record = shows_records ? add_record : NULL,
-		.consume = write_page,
+		.consume = write_text,
 		.worker_deinit = deinit_cache,
-		.batch_deinit = deinit_page,
+		.batch_deinit = deinit_text,
 	};
-	struct error *err, *flush_err;
 	struct session *session;
 
 	if (command->options.json && (shows_records || command->header || command->header_only))
@@ -138,12 +132,7 @@ static struct error *run_script(struct script_command *command)
 	if (command->header_only)
 		return NULL;
 	ops.no_symbols = !script_shows_symbols(&command->script);
-	err = session_run(session, &ops, command);
-	/* What came before a failure is still worth showing. */
-	flush_err = script_backlog_flush(&command->backlog, &command->script, output_write);
-	if (err)
-		error_destroy(flush_err);
-	TRY(err ?: flush_err);
+	TRY(session_run(session, &ops, command));
 	return session_conclude(session);
 }
 

@@ -1,7 +1,7 @@
 #include "lib/symbol/kernel_symbols.h"
 
 #include "lib/base/file.h"
-#include "lib/symbol/kallsyms.h"
+#include "lib/symbol/kallsyms_cache.h"
 #include "lib/symbol/text_cursor.h"
 
 #define MAX_KALLSYMS_SIZE (UINT64_C(1) << 30)
@@ -15,7 +15,6 @@ struct kernel {
 	struct binary *binary;
 	struct reference reference; /* under the binary's lock */
 	bool has_thread;
-	atomic_bool is_loading; /* on that thread */
 	pthread_t thread;
 
 	pthread_mutex_t lock;
@@ -23,6 +22,7 @@ struct kernel {
 	struct error *failure; /* told at the first lookup */
 	bool is_running;       /* the recorded kernel is the one that runs here */
 	struct mapped_file copy;
+	struct buffer cached;
 	struct buffer live; /* /proc/kallsyms, once read */
 	struct kallsyms symbols;
 	u64 shift; /* from their addresses to the recording's */
@@ -48,6 +48,7 @@ void kernel_destroy(struct kernel *kernel)
 		pthread_join(kernel->thread, NULL);
 	error_destroy(kernel->failure);
 	regular_file_unmap(&kernel->copy);
+	buffer_deinit(&kernel->cached);
 	buffer_deinit(&kernel->live);
 	pthread_mutex_destroy(&kernel->lock);
 	free(kernel);
@@ -81,12 +82,28 @@ static struct error *use_text(struct kernel *kernel, const void *text, size_t si
 }
 
 /* perf record keeps a copy by build id, which is much quicker to read than /proc/kallsyms. */
-static struct error *use_cached_copy(struct kernel *kernel, const struct build_id *id,
-				     const struct reference *reference)
+static struct error *use_copy_from_perf(struct kernel *kernel, const struct build_id *id,
+					const struct reference *reference)
 {
 	TRY(regular_file_map(&kernel->copy, MAX_KALLSYMS_SIZE, "%s/[kernel.kallsyms]/%s/kallsyms",
 			     kernel->binary->context->options.buildid_dir, build_id_text(id).hex));
 	return use_text(kernel, kernel->copy.bytes.data, kernel->copy.bytes.size, reference);
+}
+
+static struct error *use_running_kernel(struct kernel *kernel, const struct reference *reference)
+{
+	struct error *err;
+
+	if (kallsyms_cache_load(&kernel->cached))
+		return use_text(kernel, kernel->cached.data, kernel->cached.size, reference);
+	TRY(read_live(kernel));
+	err = use_text(kernel, kernel->live.data, kernel->live.size, reference);
+	if (err)
+		return error_advise(
+			err,
+			"read as root, or run 'sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1'");
+	kallsyms_cache_store(&kernel->symbols);
+	return NULL;
 }
 
 static struct error *load_symbols(struct kernel *kernel, const struct build_id *id,
@@ -106,7 +123,7 @@ static struct error *load_symbols(struct kernel *kernel, const struct build_id *
 	}
 	/* The copy may be from another boot, so it is of no use without a reference. */
 	if (id->size && reference->address) {
-		err = use_cached_copy(kernel, id, reference);
+		err = use_copy_from_perf(kernel, id, reference);
 		if (!err)
 			return NULL;
 		error_destroy(err);
@@ -115,12 +132,7 @@ static struct error *load_symbols(struct kernel *kernel, const struct build_id *
 		return error_new(
 			ERROR_OTHER,
 			"the recording is of another kernel; give a copy of its /proc/kallsyms to --kallsyms");
-	TRY(read_live(kernel));
-	err = use_text(kernel, kernel->live.data, kernel->live.size, reference);
-	return err ? error_advise(
-			     err,
-			     "read as root, or run 'sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1'") :
-		     NULL;
+	return use_running_kernel(kernel, reference);
 }
 
 void kernel_load(struct kernel *kernel)
@@ -143,24 +155,14 @@ void kernel_load(struct kernel *kernel)
 static void *load_thread(void *kernel)
 {
 	kernel_load(kernel);
-	((struct kernel *)kernel)->is_loading = false;
 	return NULL;
 }
 
 /* If there is no thread to be had, the first lookup does the work. */
 void kernel_load_in_background(struct kernel *kernel)
 {
-	if (kernel->has_thread)
-		return;
-	kernel->is_loading = true;
-	kernel->has_thread = !pthread_create(&kernel->thread, NULL, load_thread, kernel);
 	if (!kernel->has_thread)
-		kernel->is_loading = false;
-}
-
-bool kernel_is_loading(const struct kernel *kernel)
-{
-	return kernel->is_loading;
+		kernel->has_thread = !pthread_create(&kernel->thread, NULL, load_thread, kernel);
 }
 
 bool kernel_find_symbol(struct kernel *kernel, u64 address, struct raw_symbol *ret)

@@ -13,7 +13,6 @@ void kernel_set_reference(struct kernel *kernel, const char *name, u64 address);
 /* Only the first call does anything. Do not hold the lock of the kernel's binary. */
 void kernel_load(struct kernel *kernel);
 void kernel_load_in_background(struct kernel *kernel);
-bool kernel_is_loading(const struct kernel *kernel);
 
 /* After kernel_load(), with the lock of the kernel's binary held. */
 bool kernel_find_symbol(struct kernel *kernel, u64 address, struct raw_symbol *ret);

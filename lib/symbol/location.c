@@ -9,12 +9,6 @@ static struct location *writable(const struct location *location)
 	return &spot_of(location)->location;
 }
 
-bool location_symbol_is_pending(const struct location *location)
-{
-	return location->dso->kind == DSO_KERNEL &&
-	       kernel_is_loading(binary_of(location->dso)->context->kernel);
-}
-
 const struct symbol *location_find_symbol(const struct location *location)
 {
 	struct binary *binary = binary_of(location->dso);

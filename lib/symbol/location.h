@@ -93,9 +93,6 @@ static inline const struct symbol *location_symbol(const struct location *locati
 	return location_find_symbol(location);
 }
 
-/* Whether location_symbol() would have to wait for kallsyms. */
-bool location_symbol_is_pending(const struct location *location);
-
 /* The line of the innermost function. Never NULL, and cheaper than location_frames(). */
 const struct source_line *location_line(const struct location *location);
 

@@ -63,7 +63,7 @@ describe() {
 
 flat() {
 	# perf record leaves a copy of kallsyms in its cache, unless it is given -N.
-	local live="--buildid-dir /nonexistent"
+	local live="--buildid-dir /nonexistent" uncached="env XDG_CACHE_HOME=/nonexistent"
 
 	record flat.data 10 perf record -I -F 20000
 	describe flat.data
@@ -71,11 +71,15 @@ flat() {
 		"$(xperf script -i flat.data -F $FIELDS)" "$(xperf script -i flat.data -F $FIELDS "$live")" \
 		"$(xperf report --stdio -i flat.data)" "$(xperf report --stdio -i flat.data "$live")" \
 		"$(xperf report --stdio -s srcline -i flat.data)" \
-		"perf $live script -i flat.data -F $FIELDS" "perf $live report --stdio -i flat.data"
+		"perf $live script -i flat.data -F $FIELDS" "perf $live report --stdio -i flat.data" \
+		"$uncached $(xperf script -i flat.data -F $FIELDS "$live")" \
+		"$uncached $(xperf report --stdio -i flat.data "$live")"
 	row "script -F ..." 3 "perf script" 1 5
-	row "  the same, from /proc/kallsyms" 4 "perf script" 8 5
+	row "  the same, without perf's kallsyms" 4 "perf script" 8 5
+	row "  and without xperf's cache of it" 10 "perf script" 8 5
 	row "report --stdio" 5 "perf report" 2 4
-	row "  the same, from /proc/kallsyms" 6 "perf report" 9 4
+	row "  the same, without perf's kallsyms" 6 "perf report" 9 4
+	row "  and without xperf's cache of it" 11 "perf report" 9 4
 	row "report --stdio -s srcline" 7 "perf report" 2 0.5
 }
 

@@ -3,16 +3,15 @@
 #include <sys/mman.h>
 
 #include "lib/base/file.h"
-#include "lib/render/text/script_backlog.h"
+#include "lib/render/text/script_text.h"
 #include "tests/fuzz/fuzz.h"
 
 struct run {
 	struct script script;
-	struct script_backlog backlog;
 	_Atomic size_t nr_lines;
 };
 
-static struct error *add_sample(void *context, void *cache, void *page,
+static struct error *add_sample(void *context, void *cache, void *text,
 				const struct session_sample *item)
 {
 	struct run *run = context;
@@ -20,32 +19,26 @@ static struct error *add_sample(void *context, void *cache, void *page,
 	/* A small file can hold millions, and the later ones teach nothing. */
 	if (run->nr_lines++ > 1000)
 		return &session_stop;
-	script_add_sample(page, &run->script, cache, item);
-	script_add_json(&((struct script_page *)page)->text, &run->script, item);
+	script_add_sample(text, &run->script, cache, item);
+	script_add_json(text, &run->script, item);
 	return NULL;
 }
 
-static struct error *add_record(void *context, void *cache __maybe_unused, void *page,
+static struct error *add_record(void *context, void *cache __maybe_unused, void *text,
 				const struct record_header *record,
 				const struct session_sample *where)
 {
-	script_add_record(&((struct script_page *)page)->text, &((struct run *)context)->script,
-			  record, where);
+	script_add_record(text, &((struct run *)context)->script, record, where);
 	return NULL;
 }
 
-static struct error *check_text(struct buffer *text)
+static struct error *check_text(void *context __maybe_unused, void *batch)
 {
+	struct buffer *text = batch;
+
 	require_printable(text);
 	text->size = 0;
 	return NULL;
-}
-
-static struct error *check_page(void *context, void *page)
-{
-	struct run *run = context;
-
-	return script_backlog_add(&run->backlog, &run->script, page, check_text);
 }
 
 static void deinit_cache(void *cache)
@@ -53,9 +46,9 @@ static void deinit_cache(void *cache)
 	script_cache_deinit(cache);
 }
 
-static void deinit_page(void *page)
+static void deinit_text(void *text)
 {
-	script_page_deinit(page);
+	buffer_deinit(text);
 }
 
 /* Every machine has this directory, and no binary is in it. */
@@ -77,12 +70,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	static const struct session_ops ops = {
 		.worker_size = sizeof(struct script_cache),
-		.batch_size = sizeof(struct script_page),
+		.batch_size = sizeof(struct buffer),
 		.sample = add_sample,
 		.record = add_record,
-		.consume = check_page,
+		.consume = check_text,
 		.worker_deinit = deinit_cache,
-		.batch_deinit = deinit_page,
+		.batch_deinit = deinit_text,
 	};
 	const struct session_options options = { .symbols = symbols,
 						 .nr_threads = size % 4 ? 1 : 2 };
@@ -99,7 +92,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	    succeeds(script_init(&run.script, &shown, session)) &&
 	    succeeds(session_run(session, &ops, &run)))
 		succeeds(session_conclude(session));
-	succeeds(script_backlog_flush(&run.backlog, &run.script, check_text));
 	script_deinit(&run.script);
 	return 0;
 }

@@ -7,7 +7,7 @@ FRAMES_SOURCE=$TOP/tests/workloads/frames.c
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	export HOME=$BATS_TEST_TMPDIR
-	unset PERF_BUILDID_DIR DEBUGINFOD_URLS
+	unset XDG_CACHE_HOME PERF_BUILDID_DIR DEBUGINFOD_URLS
 }
 
 # build COMPILER FLAGS...: frames.c as ./frames

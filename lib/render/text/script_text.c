@@ -23,12 +23,6 @@ void script_cache_deinit(struct script_cache *cache)
 	buffer_deinit(&cache->text);
 }
 
-void script_page_deinit(struct script_page *page)
-{
-	buffer_deinit(&page->text);
-	vector_deinit(&page->gaps);
-}
-
 static void pad_from(struct buffer *out, size_t start, size_t width)
 {
 	buffer_add_repeated(out, ' ', width - min(width, out->size - start));
@@ -188,9 +182,9 @@ void script_prefetch(const struct script *script, const struct script_cache *cac
 }
 
 /* Nearly all text is about the same few locations, so it is made once and then copied. */
-static void copy_location(struct buffer *out, const struct script *script,
-			  struct script_cache *cache, u32 fields, const struct frame *frame,
-			  bool in_stack)
+static void add_location(struct buffer *out, const struct script *script,
+			 struct script_cache *cache, u32 fields, const struct frame *frame,
+			 bool in_stack)
 {
 	struct text_span *span;
 
@@ -214,42 +208,14 @@ static void copy_location(struct buffer *out, const struct script *script,
 		buffer_add(out, cache->text.data + span->at, span->size);
 }
 
-static void add_location(struct script_page *page, const struct script *script,
-			 struct script_cache *cache, u32 fields, const struct frame *frame,
-			 bool in_stack)
-{
-	if (!cache->has_kernel_symbols && frame->location->dso->kind == DSO_KERNEL) {
-		struct script_gap gap = { page->text.size, *frame, fields, in_stack };
-
-		cache->has_kernel_symbols = !location_symbol_is_pending(frame->location);
-		if (!cache->has_kernel_symbols && !vector_append(&page->gaps, gap))
-			return;
-	}
-	copy_location(&page->text, script, cache, fields, frame, in_stack);
-}
-
-void script_fill_gaps(struct buffer *out, const struct script *script, struct script_cache *cache,
-		      const struct script_page *page)
-{
-	size_t done = 0;
-
-	vector_for_each(gap, &page->gaps) {
-		buffer_add(out, page->text.data + done, gap->at - done);
-		copy_location(out, script, cache, gap->fields, &gap->frame, gap->in_stack);
-		done = gap->at;
-	}
-	buffer_add(out, page->text.data + done, page->text.size - done);
-}
-
-static void add_stack(struct script_page *page, const struct script *script,
-		      struct script_cache *cache, u32 fields, const struct session_sample *item)
+static void add_stack(struct buffer *out, const struct script *script, struct script_cache *cache,
+		      u32 fields, const struct session_sample *item)
 {
 	struct stack stack = script_stack(script, item);
-	struct buffer *out = &page->text;
 
 	buffer_add_char(out, '\n');
 	for (size_t i = 0; i < stack.nr; i++)
-		add_location(page, script, cache, fields, &stack.frames[i], true);
+		add_location(out, script, cache, fields, &stack.frames[i], true);
 	/* Most chains of most programs lack a frame pointer; a line for that would part from perf.
 	 */
 	if (stack.end != STACK_WHOLE && stack.end != STACK_NO_FRAME_POINTER &&
@@ -259,19 +225,19 @@ static void add_stack(struct script_page *page, const struct script *script,
 }
 
 /* Only a page fault's address is taken for a place in the program. */
-static void add_address(struct script_page *page, const struct script *script,
-			struct script_cache *cache, u32 fields, const struct session_sample *item)
+static void add_address(struct buffer *out, const struct script *script, struct script_cache *cache,
+			u32 fields, const struct session_sample *item)
 {
 	const struct perf_event_attr *attr = &item->event->attr.perf;
 
-	buffer_add_hex(&page->text, item->sample.addr, ADDRESS_WIDTH);
+	buffer_add_hex(out, item->sample.addr, ADDRESS_WIDTH);
 	if (attr->type == PERF_TYPE_SOFTWARE && fields & FIELDS_OF_LOCATION &&
 	    (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
 	     attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
 	     attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ)) {
 		struct frame frame = script_frame_at(item, item->sample.addr);
 
-		add_location(page, script, cache, fields & ~FIELD_SRCLINE, &frame, false);
+		add_location(out, script, cache, fields & ~FIELD_SRCLINE, &frame, false);
 	}
 }
 
@@ -366,12 +332,11 @@ static void add_after_ip(struct buffer *out, const struct script *script, u32 fi
 										  " exact:0");
 }
 
-void script_add_sample(struct script_page *page, const struct script *script,
-		       struct script_cache *cache, const struct session_sample *item)
+void script_add_sample(struct buffer *out, const struct script *script, struct script_cache *cache,
+		       const struct session_sample *item)
 {
 	const struct buffer *event_name = &script->event_names[item->event->index];
 	u32 fields = script->fields[item->event->index];
-	struct buffer *out = &page->text;
 
 	if (!fields)
 		return;
@@ -385,10 +350,10 @@ void script_add_sample(struct script_page *page, const struct script *script,
 	if (fields & FIELD_TRACE)
 		script_add_trace(out, script, item);
 	if (fields & FIELD_ADDR)
-		add_address(page, script, cache, fields, item);
+		add_address(out, script, cache, fields, item);
 	add_access(out, fields, item);
 	if (script_shows_stack(script, item->event)) {
-		add_stack(page, script, cache, fields, item);
+		add_stack(out, script, cache, fields, item);
 	} else if (fields & FIELD_IP) {
 		buffer_add_char(out, ' ');
 		buffer_add_hex(out, item->sample.ip, ADDRESS_WIDTH);
@@ -396,7 +361,7 @@ void script_add_sample(struct script_page *page, const struct script *script,
 	/* perf leaves these out without the IP, which nobody can have meant. */
 	if (fields & FIELDS_OF_LOCATION && !script_shows_stack(script, item->event) &&
 	    (fields & FIELD_IP || !(fields & (FIELD_ADDR | FIELD_BRSTACK | FIELD_BRSTACKSYM))))
-		add_location(page, script, cache, fields,
+		add_location(out, script, cache, fields,
 			     &(struct frame){ .location = item->location }, false);
 	if (fields >= FIELD_IREGS)
 		add_after_ip(out, script, fields, item);

@@ -15,35 +15,14 @@ DEFINE_INTEGER_MAP(span_map, struct text_span);
 struct script_cache {
 	struct span_map spans;
 	struct buffer text;
-	bool has_kernel_symbols;
 };
 
 void script_cache_deinit(struct script_cache *cache);
 
-/* Where the text of a location is to go, once its symbol has been read. */
-struct script_gap {
-	size_t at;
-	struct frame frame;
-	u32 fields;
-	bool in_stack;
-};
-
-/* The text of a batch. All zeros is empty. */
-struct script_page {
-	struct buffer text;
-	VECTOR(struct script_gap) gaps;
-};
-
-void script_page_deinit(struct script_page *page);
-
-/* Appends the text of @page in full. */
-void script_fill_gaps(struct buffer *out, const struct script *script, struct script_cache *cache,
-		      const struct script_page *page);
-
 void script_prefetch(const struct script *script, const struct script_cache *cache,
 		     const struct session_sample *item);
-void script_add_sample(struct script_page *page, const struct script *script,
-		       struct script_cache *cache, const struct session_sample *item);
+void script_add_sample(struct buffer *out, const struct script *script, struct script_cache *cache,
+		       const struct session_sample *item);
 
 /* The fields up to the time, with which any line starts. */
 void script_add_origin(struct buffer *out, const struct script *script,
