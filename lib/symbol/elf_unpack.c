@@ -1,4 +1,7 @@
-/* The compressed parts of an ELF file. */
+/*
+ * The compressed parts of an ELF file. libelf's elf_compress() would do for the
+ * sections, but on Debian 12 it lacks zstd, and its zlib slows a reader by a sixth.
+ */
 #include <endian.h>
 #include <inttypes.h>
 #include <libdeflate.h>
