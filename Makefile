@@ -38,14 +38,20 @@ HEADERS := Zydis/Zydis.h:libzydis-dev libiberty/demangle.h:libiberty-dev \
 	   perfmon/pfmlib_perf_event.h:libpfm4-dev
 MODULE_NAMES := $(foreach module,$(MODULES),$(firstword $(subst :, ,$(module))))
 
+# The folder under arch/ of the machine that xperf will record on. See arch/host.h.
+HOST_ARCH := $(patsubst %_64,%,$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
+HOST_SOURCES := $(wildcard arch/$(HOST_ARCH)/host/*.c)
+
 MODULE_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(MODULE_NAMES) 2>/dev/null)
 XPERF_CPPFLAGS := -I. -D_GNU_SOURCE -DXPERF_VERSION='"$(VERSION)"' -DBUILD_DIR='"$(O)"' \
+		  -DHOST_TYPES='"arch/$(HOST_ARCH)/host/types.h"' \
 		  $(patsubst -I%,-isystem %,$(MODULE_CFLAGS)) $(CPPFLAGS)
 WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wshadow $(if $(WERROR),-Werror)
 XPERF_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 LIBS := $(shell $(PKG_CONFIG) --libs $(MODULE_NAMES) 2>/dev/null) -lZydis -liberty -lpfm -lm
 
-LIB_SOURCES := $(filter-out lib/capture/agent/%,$(sort $(shell find arch lib -name "*.c")))
+LIB_SOURCES := $(filter-out lib/capture/agent/%,$(sort $(shell find lib -name "*.c"))) \
+	       $(wildcard arch/*.c arch/*/*.c arch/$(HOST_ARCH)/pmu/*.c) $(HOST_SOURCES)
 CMD_SOURCES := perf-simd.c $(wildcard cmd/*.c)
 objects = $(patsubst %.c,$(O)/%.o,$(1))
 link = $(call show,LINK)$(CC) $(XPERF_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
@@ -71,7 +77,7 @@ $(O)/lib/render/page/report_html.o: $(wildcard $(addprefix lib/render/page/*.,ht
 # The agent runs inside other programs: no sanitizers, no user's flags, no calls that it does not
 # spell out, and all symbols bound before the first signal.
 AGENT_SOURCES := $(wildcard lib/capture/agent/*.c) lib/capture/snapshot.c lib/capture/operand_cache.c \
-		 lib/capture/workload/path_search.c arch/x86/xsave.c arch/x86/operand.c arch/x86/signal_return.c
+		 lib/capture/workload/path_search.c $(HOST_SOURCES)
 AGENT_CFLAGS := -std=gnu11 -O2 -fPIC -fvisibility=hidden -ffreestanding -fno-omit-frame-pointer \
 		-U_FORTIFY_SOURCE $(WARNINGS)
 ZYDIS_SONAME = $(shell objdump -p "$$($(CC) -print-file-name=libZydis.so)" | awk '/SONAME/ { print $$2 }')
@@ -82,7 +88,7 @@ $(O)/agent/%.o: %.c | $(O)/libraries-found
 	$(call show,CC)$(CC) $(XPERF_CPPFLAGS) $(AGENT_CPPFLAGS) $(AGENT_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(O)/agent.so: $(patsubst %.c,$(O)/agent/%.o,$(AGENT_SOURCES))
-	$(call show,LINK)$(CC) -shared -pthread -s -Wl,-z,now,-z,defs,-Bsymbolic -o $@ $^ -ldl
+	$(call show,LINK)$(CC) -shared -pthread -s -Wl,-z,now,-z,defs,-Bsymbolic,--gc-sections -o $@ $^ -ldl
 
 $(O)/lib/capture/monitor/agent_host.o: $(O)/agent.so
 

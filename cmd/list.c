@@ -172,17 +172,25 @@ static struct error *imitate(struct list_command *listing, const char *name)
 		pfm_imitate(listing->model->pfm_name);
 		return pmu_list_imitate(&listing->pmus, listing->model);
 	}
-	pmu_model_names(&names);
+	pmu_model_names(", ", &names);
 	return error_new(ERROR_USAGE, "unknown PMU model '%s'; xperf can explain %s", name,
 			 buffer_string(&names));
+}
+
+static const char *pmu_help(struct buffer *text)
+{
+	buffer_add_string(text, "act as if the CPU had this PMU: ");
+	pmu_model_names(" or ", text);
+	return buffer_string(text);
 }
 
 int cmd_list(int argc, char **argv)
 {
 	__cleanup(listing_deinit) struct list_command listing = {};
+	__cleanup_buffer struct buffer help = {};
 	const char *pmu = NULL, *explained = NULL;
 	const struct option_spec options[] = {
-		OPT_STRING(0, "pmu", "NAME", &pmu, "act as if the CPU had this PMU: tremont or p4"),
+		OPT_STRING(0, "pmu", "NAME", &pmu, pmu_help(&help)),
 		OPT_OPTIONAL(0, "explain", "EVENT", option_set_string, &explained,
 			     "show the attr that EVENT becomes, field by field"),
 		OPT_CALLBACK(0, "no-pager", NULL, option_no_pager, NULL, "do not use a pager"),

@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "arch/arch.h"
+#include "arch/insn.h"
 #include "arch/reg_list.h"
 #include "cmd/command.h"
 #include "cmd/options.h"
@@ -129,25 +130,33 @@ static struct error *set_ring_size(const struct option_spec *option, const char 
 	return NULL;
 }
 
+/* Its bit in a sample's trap_flags, or 0. Underflow and inexact results are too common to trap. */
+static u32 exception_by_name(const char *name)
+{
+	const char *const *names = arch_host.insns->exception_names;
+
+	if (!strcasecmp(name, "underflow") || !strcasecmp(name, "inexact"))
+		return 0;
+	for (unsigned int bit = 0; names[bit]; bit++) {
+		if (!strcasecmp(name, names[bit]))
+			return BIT(bit);
+	}
+	return 0;
+}
+
 static struct error *add_traps(const struct option_spec *option, const char *arg)
 {
-	/* In the order of MXCSR's flags. */
-	static const char *const exceptions[] = { "invalid", "denormal", "divzero", "overflow" };
-	__cleanup_free char *copy = strdup(arg ?: exceptions[0]);
+	__cleanup_free char *copy = strdup(arg ?: "invalid");
 	u32 *traps = option->value;
 	char *rest = copy;
 
 	for (const char *name; (name = text_next_item(&rest));) {
-		size_t flag = 0;
-
-		while (flag < ARRAY_SIZE(exceptions) && strcasecmp(name, exceptions[flag]))
-			flag++;
-		if (flag == ARRAY_SIZE(exceptions))
+		if (!exception_by_name(name))
 			return error_new(
 				ERROR_USAGE,
 				"unknown exception '%s'; use invalid, divzero, overflow or denormal",
 				name);
-		*traps |= BIT(flag);
+		*traps |= exception_by_name(name);
 	}
 	return *traps ? NULL :
 			error_new(ERROR_USAGE, "--trap names no exception; try --trap=invalid");

@@ -36,6 +36,7 @@ enum x86_reg {
 
 /* Vector registers 16-31, of any width, come with AVX-512. */
 #define X86_LOW_VECTORS 0xffffu
+#define X86_HIGH_VECTORS 0xffff0000u
 #define X86_ALL_VECTORS 0xffffffffu
 #define X86_ALL_OPMASKS 0xffu
 

@@ -68,7 +68,7 @@ struct agent_settings {
 	u32 nr_slots;
 	u32 slot_size;
 	struct snapshot_shape shape;
-	struct xsave_layout layout;
+	struct host_layout layout;
 	u32 traps;
 	u64 timer_period; /* 0: perf events do the signalling */
 };

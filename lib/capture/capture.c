@@ -52,7 +52,7 @@ struct error *capture_init(struct capture *capture, const struct plan *plan,
 	vector_for_each(event, &plan->events)
 		capture->shape.vector_qwords =
 			max(capture->shape.vector_qwords, event->attr.simd.vec_qwords);
-	xsave_layout_of_host(&capture->layout);
+	host_layout_init(&capture->layout);
 	capture->shape.stack_size = snapshot_stack_size(capture);
 
 	counters = mmap(NULL, sizeof(*capture->counters), PROT_READ | PROT_WRITE,

@@ -100,11 +100,11 @@ enum agent_signals {
 struct capture {
 	const struct plan *plan;
 	const struct capture_target *target;
-	u32 traps; /* the exceptions to unmask, as MXCSR's flags */
+	u32 traps; /* the floating-point exceptions to unmask */
 	enum agent_signals agent_signals;
 	bool can_inherit_threads; /* an event can reach threads but not children: Linux 5.13 */
 	struct snapshot_shape shape;
-	struct xsave_layout layout;
+	struct host_layout layout;
 	VECTOR(struct cpu_ring) rings;
 	struct ring relay;
 	struct snapshot_pool pool; /* mapped where the agent may be used */

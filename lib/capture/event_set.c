@@ -31,9 +31,9 @@ struct event_attr event_attr_for_kernel(const struct capture *capture, size_t in
 		/* A snapshot is matched by all the general registers. */
 		attr.simd = (struct simd_attr){};
 		perf->sample_type |= PERF_SAMPLE_REGS_INTR;
-		perf->sample_regs_intr = X86_GPR_MASK;
+		perf->sample_regs_intr = HOST_GPR_MASK;
 		perf->sample_regs_user =
-			perf->sample_type & PERF_SAMPLE_REGS_USER ? X86_GPR_MASK : 0;
+			perf->sample_type & PERF_SAMPLE_REGS_USER ? HOST_GPR_MASK : 0;
 	}
 	return attr;
 }

@@ -31,7 +31,7 @@ static bool has_code_of(const struct entry *entry, const struct snapshot *snapsh
 struct found_operands operand_cache_find(const struct operand_decoder *decoder,
 					 const struct snapshot *snapshot)
 {
-	struct entry *entry = &entries[snapshot->gprs[X86_IP] / 2 % NR_ENTRIES];
+	struct entry *entry = &entries[snapshot->gprs[HOST_IP] / 2 % NR_ENTRIES];
 	u32 version = __atomic_load_n(&entry->version, __ATOMIC_ACQUIRE) & ~1u;
 	bool is_hit = has_code_of(entry, snapshot);
 	struct found_operands found = entry->found;
@@ -41,8 +41,8 @@ struct found_operands operand_cache_find(const struct operand_decoder *decoder,
 		return found;
 
 	found.count =
-		find_memory_operands(decoder, snapshot->code, snapshot->code_size,
-				     snapshot->code_before, found.items, ARRAY_SIZE(found.items));
+		host_find_operands(decoder, snapshot->code, snapshot->code_size,
+				   snapshot->code_before, found.items, ARRAY_SIZE(found.items));
 	if (__atomic_compare_exchange_n(&entry->version, &version, version + 1, false,
 					__ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
 		entry->extent = extent_of(snapshot);

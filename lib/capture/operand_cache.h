@@ -8,6 +8,6 @@ struct found_operands {
 	struct memory_operand items[SAMPLE_MAX_OPERANDS];
 };
 
-/* What find_memory_operands() says of the code in @snapshot. Lock-free and async-signal-safe. */
+/* What host_find_operands() says of the code in @snapshot. Lock-free and async-signal-safe. */
 struct found_operands operand_cache_find(const struct operand_decoder *decoder,
 					 const struct snapshot *snapshot);

@@ -3,7 +3,7 @@
 
 #include <sys/uio.h>
 
-#include "arch/x86/raw_syscall.h"
+#include "arch/host.h"
 
 /* Returns how many bytes there were before the first page that cannot be read. */
 static inline size_t remote_read_spans(pid_t tid, const struct iovec *from, const struct iovec *to,

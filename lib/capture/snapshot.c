@@ -5,18 +5,25 @@
 
 void snapshot_read_code(struct snapshot *snapshot)
 {
-	u64 ip = snapshot->gprs[X86_IP], before = SNAPSHOT_CODE_REACH;
+	u64 ip = snapshot->gprs[HOST_IP], before = SNAPSHOT_CODE_REACH;
 	size_t size = remote_read(snapshot->tid, ip - before, snapshot->code,
 				  before + SNAPSHOT_CODE_REACH);
 
 	/* The page before may not be mapped. */
-	if (!size && ip % X86_PAGE_SIZE < before) {
-		before = ip % X86_PAGE_SIZE;
+	if (!size && ip % HOST_PAGE_SIZE < before) {
+		before = ip % HOST_PAGE_SIZE;
 		size = remote_read(snapshot->tid, ip - before, snapshot->code,
 				   before + SNAPSHOT_CODE_REACH);
 	}
 	snapshot->code_size = size > before ? size : 0;
 	snapshot->code_before = size > before ? before : 0;
+}
+
+static void *address_of(const struct memory_operand *operand, const u64 *gprs)
+{
+	return (void *)((operand->base < 0 ? 0 : gprs[operand->base]) +
+			(operand->index < 0 ? 0 : gprs[operand->index] * operand->scale) +
+			operand->displacement);
 }
 
 /* One system call reads them all, up to the first that is not there. */
@@ -36,8 +43,7 @@ static void read_operands(struct snapshot *snapshot, const struct operand_decode
 			kept[i].insn_offset = operand->insn_offset;
 			kept[i].size = operand->size;
 			to[i] = (struct iovec){ kept[i].bytes, operand->size };
-			from[i] = (struct iovec){ (void *)memory_operand_address(operand,
-										 snapshot->gprs),
+			from[i] = (struct iovec){ address_of(operand, snapshot->gprs),
 						  operand->size };
 		}
 		done = remote_read_spans(snapshot->tid, from, to, count);
@@ -56,9 +62,9 @@ void snapshot_read_data(struct snapshot *snapshot, const struct snapshot_shape *
 	snapshot->nr_operands = 0;
 	snapshot->lacks_decoder = !decoder;
 	snapshot->stack_size = 0;
-	if (decoder && snapshot->code_size && snapshot->gprs[X86_CS] == X86_USER_CS_64)
+	if (decoder && snapshot->code_size && host_is_64_bit(snapshot->gprs))
 		read_operands(snapshot, decoder);
 	if (snapshot->kind != SNAPSHOT_OF_SAMPLE && shape->stack_size)
-		snapshot->stack_size = remote_read(snapshot->tid, snapshot->gprs[X86_SP], stack,
+		snapshot->stack_size = remote_read(snapshot->tid, snapshot->gprs[HOST_SP], stack,
 						   shape->stack_size);
 }

@@ -4,11 +4,7 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
-#include "arch/x86/operand.h"
-#include "arch/x86/xsave.h"
-#include "lib/perf/sample.h"
+#include "arch/host.h"
 
 enum snapshot_kind {
 	SNAPSHOT_OF_SAMPLE, /* may join a sample of the kernel's */
@@ -18,14 +14,14 @@ enum snapshot_kind {
 };
 
 enum {
-	SNAPSHOT_CODE_REACH = 16, /* bytes on each side of the IP; an instruction has up to 15 */
+	SNAPSHOT_CODE_REACH = HOST_CODE_REACH, /* bytes on each side of the IP */
 	THREAD_NAME_SIZE = 16,
 };
 
 struct snapshot_operand {
 	s8 insn_offset;
-	u8 size;
-	u8 bytes[X86_MAX_VECTOR_QWORDS * sizeof(u64)];
+	u16 size;
+	u8 bytes[HOST_MAX_VECTOR_QWORDS * sizeof(u64)];
 };
 
 /* What a snapshot takes besides the registers. */
@@ -40,13 +36,12 @@ struct snapshot {
 	s32 pid;
 	s32 tid;
 	u64 time;
-	u64 previous_time; /* when the thread was last signalled: older samples are not this one's
-			    */
+	u64 previous_time; /* of the thread's last signal: older samples are not this one's */
 	u64 period;
 	u32 trap_flags;
 	u32 stack_size;
 	char name[THREAD_NAME_SIZE]; /* with SNAPSHOT_OF_TIMER */
-	u64 gprs[X86_R16];	     /* by enum x86_reg */
+	u64 gprs[HOST_NR_GPRS];
 	u8 code_size;
 	u8 code_before;
 	u8 nr_operands;
@@ -58,10 +53,8 @@ struct snapshot {
 
 static inline size_t snapshot_stack_offset(unsigned int vector_qwords)
 {
-	unsigned int nr_vectors =
-		vector_qwords == X86_MAX_VECTOR_QWORDS ? X86_MAX_VECTORS : X86_MAX_VECTORS / 2;
-
-	return offsetof(struct snapshot, state.vectors) + sizeof(u64) * nr_vectors * vector_qwords;
+	return offsetof(struct snapshot, state.vectors) +
+	       sizeof(u64) * host_nr_vectors(vector_qwords) * vector_qwords;
 }
 
 /* The room for a snapshot of @shape. */
@@ -70,12 +63,6 @@ static inline size_t snapshot_capacity(const struct snapshot_shape *shape)
 	return ALIGN(max(sizeof(struct snapshot),
 			 snapshot_stack_offset(shape->vector_qwords) + shape->stack_size),
 		     64);
-}
-
-/* SYSCALL leaves the address of the next instruction in RCX. */
-static inline bool snapshot_is_at_return_from_call(const struct snapshot *snapshot)
-{
-	return snapshot->gprs[X86_CX] == snapshot->gprs[X86_IP];
 }
 
 static inline size_t snapshot_size(const struct snapshot *snapshot)

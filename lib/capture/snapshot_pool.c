@@ -35,19 +35,6 @@ void pool_deinit(struct snapshot_pool *pool)
 		munmap(take(pool->header), pool_size(pool));
 }
 
-static bool state_is_sound(const struct vector_state *state)
-{
-	unsigned int qwords = state->vector_qwords;
-
-	if (qwords != 0 && qwords != 2 && qwords != 4 && qwords != 8)
-		return false;
-	return state->nr_vectors == (qwords == 8 ? X86_MAX_VECTORS :
-				     qwords	 ? X86_MAX_VECTORS / 2 :
-						   0) &&
-	       (!state->nr_opmasks || state->nr_opmasks == X86_NR_OPMASKS) &&
-	       (!state->nr_egprs || state->nr_egprs == X86_NR_EGPRS);
-}
-
 static bool snapshot_is_sound(const struct snapshot *snapshot, size_t capacity)
 {
 	if (snapshot->kind >= NR_SNAPSHOT_KINDS || snapshot->code_size > sizeof(snapshot->code) ||
@@ -58,7 +45,7 @@ static bool snapshot_is_sound(const struct snapshot *snapshot, size_t capacity)
 		if (snapshot->operands[i].size > sizeof(snapshot->operands[i].bytes))
 			return false;
 	}
-	return state_is_sound(&snapshot->state) && snapshot_size(snapshot) <= capacity;
+	return host_state_is_sound(&snapshot->state) && snapshot_size(snapshot) <= capacity;
 }
 
 /* Checks come after the copy, since the slot can change at any moment. */

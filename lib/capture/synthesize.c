@@ -111,11 +111,10 @@ static u64 kernel_text_address(void)
 
 void synthesize_kernel(struct buffer *out)
 {
-	/* On x86-64 the image ends where the modules' area starts, at the latest. */
-	const u64 modules_start = UINT64_C(0xffffffffc0000000), text = kernel_text_address();
+	const u64 text = kernel_text_address();
 	__cleanup_fclose FILE *modules = fopen("/proc/modules", "re");
 	char name[64], bracketed[sizeof(name) + 2];
-	u64 size, address, end = modules_start;
+	u64 size, address, end = host_system.kernel_end;
 	__cleanup_buffer struct buffer module_maps = {};
 
 	while (modules && fscanf(modules, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64 "%*[^\n]", name,

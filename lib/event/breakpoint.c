@@ -1,6 +1,7 @@
 #include <ctype.h>
 #include <linux/hw_breakpoint.h>
 
+#include "arch/host.h"
 #include "lib/base/text.h"
 #include "lib/event/resolve.h"
 
@@ -38,7 +39,8 @@ struct error *breakpoint_encode(const char *text, struct perf_event_attr *ret)
 	address_text = strsep(&length_text, "/");
 	ret->type = PERF_TYPE_BREAKPOINT;
 	ret->bp_type = access ? parse_access(access) : HW_BREAKPOINT_RW;
-	length = ret->bp_type == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
+	length = ret->bp_type == HW_BREAKPOINT_X ? host_pmu.code_breakpoint_size :
+						   HW_BREAKPOINT_LEN_4;
 	if (!text_to_u64(address_text, &address) || !ret->bp_type ||
 	    (length_text && !text_to_u64(length_text, &length)))
 		return error_new(

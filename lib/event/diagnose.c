@@ -102,12 +102,10 @@ static struct error *advise_on_event(struct error *err, struct probe *probe,
 	if (err->errnum == EACCES || err->errnum == EPERM)
 		return advise_paranoid(err,
 				       event->tracepoint ? PARANOID_TRACEPOINTS : PARANOID_CPUS);
-	if (attr->type == PERF_TYPE_BREAKPOINT && err->errnum == ENOSPC)
-		return error_advise(err, "the CPU has four breakpoint registers; use fewer");
 	if (attr->type == PERF_TYPE_BREAKPOINT)
-		return error_advise(
-			err,
-			"x86 watches 1, 2, 4 or 8 aligned bytes for w or rw, but not for r alone, and x takes no length");
+		return error_advise(err, "%s",
+				    err->errnum == ENOSPC ? host_pmu.too_many_breakpoints :
+							    host_pmu.bad_breakpoint);
 	if (!event_is_hardware(event))
 		return error_advise(err, "this kernel cannot sample it; see 'xperf list'");
 	if (!has_hardware_pmu(probe, event))
@@ -142,46 +140,12 @@ struct error *diagnose_event(struct probe *probe, const struct event_list *event
 			       event);
 }
 
-/* @event does not open with @regs at any precision. */
-static const char *diagnose_interface(struct probe *probe, const struct event *event,
-				      const struct reg_choice *regs)
+const char *diagnose_only_gprs(struct probe *probe, const struct event *event)
 {
-	const struct reg_choice xmm = { .intr = reg_families[FAMILY_XMM].regs };
-	struct event simd = *event;
-
-	if (reg_interface_covers(REGS_LEGACY, regs) && probe_max_precise(probe, event, &xmm) >= 0)
-		return "before Linux 7.4 the kernel dumps XMM only for --intr-regs, not for --user-regs";
-	simd.attr.perf.precise_ip = 0;
-	attr_set_regs(&simd.attr, &xmm, REGS_SIMD);
-	if (probe_attr(probe, &simd))
-		return "this CPU lacks them";
-	if (probe->errnum != E2BIG)
-		return "this kernel or PMU refuses the SIMD interface, which needs Linux 7.4 and an Intel core PMU";
-	if (reg_interface_covers(REGS_LEGACY, regs))
-		return "before Linux 7.4 XMM needs Intel's adaptive PEBS (Ice Lake, Tremont and later), which this event lacks";
-	return "this kernel lacks the SIMD interface of Linux 7.4";
-}
-
-const char *diagnose_regs(struct probe *probe, const struct event *event,
-			  const struct reg_choice *regs)
-{
-	int precise_ip;
-
-	if (!reg_interface_covers(REGS_SIMD, regs))
-		return "the kernel never dumps MXCSR";
 	if (!event_is_hardware(event))
 		return "the kernel dumps only general registers for software events, tracepoints and breakpoints";
 	if (probe_event(probe, event, &no_regs) < 0)
 		return has_hardware_pmu(probe, event) ? "this PMU cannot sample" :
 							"this machine has no hardware PMU";
-	if (event_is_branch_trace(event))
-		return "branches at a period of 1 come from the branch trace store, which has no such registers";
-	precise_ip = probe_max_precise(probe, event, regs);
-	if (precise_ip < 0)
-		return diagnose_interface(probe, event, regs);
-	if (probe_event(probe, event, regs) >= 0)
-		return "the PMU cannot schedule the event's group with them";
-	if (event_needs_precision(event))
-		return "this PMU has them only at a lower precision, which :P finds (precise samples need arch-PEBS for more than XMM)";
-	return "before Linux 7.4 the kernel dumps XMM only for a precise event, such as cycles:P";
+	return NULL;
 }

@@ -19,6 +19,5 @@ __error_constructor struct error *diagnose_kernel_hidden(const struct event_list
 __error_constructor struct error *
 diagnose_event(struct probe *probe, const struct event_list *events, const struct event *event);
 
-/* Why the kernel does not dump @regs for @event, as a clause. */
-const char *diagnose_regs(struct probe *probe, const struct event *event,
-			  const struct reg_choice *regs);
+/* For host_diagnose_regs(): why no host would dump more for @event, as a clause; or NULL. */
+const char *diagnose_only_gprs(struct probe *probe, const struct event *event);

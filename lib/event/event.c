@@ -1,12 +1,7 @@
 #include "lib/event/event.h"
 
 #include <stdio.h>
-
-#include "lib/perf/generic_events.h"
-
-enum {
-	INTEL_BRANCHES = 0x00c4
-};
+#include <string.h>
 
 void event_list_deinit(struct event_list *list)
 {
@@ -40,13 +35,4 @@ struct error *event_name_add_modifiers(struct event *event, const char *letters)
 	event->name = name;
 	event->has_modifiers = true;
 	return NULL;
-}
-
-bool event_is_branch_trace(const struct event *event)
-{
-	const struct perf_event_attr *attr = &event->attr.perf;
-
-	return !attr->freq && attr->sample_period == 1 &&
-	       (generic_event_is(attr, "branches") || generic_event_is(attr, "branch-loads") ||
-		(event_is_hardware(event) && (u16)attr->config == INTEL_BRANCHES));
 }

@@ -45,12 +45,6 @@ size_t event_list_group_size(const struct event_list *list, size_t leader);
 /* Adds @letters to the modifiers that end the name. */
 __must_check struct error *event_name_add_modifiers(struct event *event, const char *letters);
 
-/*
- * Intel's driver serves branches at a period of 1 from the branch trace store.
- * That has no vector state, yet some kernels would dump whatever is in memory.
- */
-bool event_is_branch_trace(const struct event *event);
-
 /* Whether a PMU counts it, and not the kernel's own code. */
 static inline bool event_is_hardware(const struct event *event)
 {

@@ -5,7 +5,6 @@
 
 #include "arch/arch.h"
 #include "arch/reg_list.h"
-#include "arch/x86/xsave.h"
 #include "lib/event/diagnose.h"
 #include "lib/event/explain.h"
 #include "lib/event/plan.h"
@@ -26,36 +25,32 @@ struct kernel_path {
 
 struct reg_set user_path_regs(void)
 {
-	struct xsave_layout layout;
+	struct host_layout layout;
 
-	xsave_layout_of_host(&layout);
-	return xsave_layout_regs(&layout);
+	host_layout_init(&layout);
+	return host_layout_regs(&layout);
 }
 
-const char *user_path_why_not(const struct reg_set *regs, struct buffer *text)
+const char *user_path_why_not(const struct reg_set *regs)
 {
 	struct reg_set missing = *regs, present = user_path_regs();
 
 	reg_set_remove(&missing, &present);
-	array_for_each(family, reg_families) {
-		if (!reg_set_overlaps(&missing, &family->regs))
-			continue;
-		if (family == &reg_families[FAMILY_SSP])
-			return "only the kernel path has the shadow stack pointer, from Linux 7.4 on Intel";
-		buffer_printf(text, "this CPU lacks %s", family->cpu_feature);
-		return buffer_string(text);
+	for (size_t id = 0; id < host_pmu.nr_families; id++) {
+		if (reg_set_overlaps(&missing, &host_pmu.families[id].regs))
+			return host_pmu.families[id].why_lacking;
 	}
-	return "x86-64 does not dump DS, ES, FS and GS";
+	return host_pmu.why_no_family;
 }
 
 struct reg_set kernel_path_regs(struct probe *probe, const struct event *event)
 {
-	struct reg_set regs = reg_families[FAMILY_GENERAL].regs;
+	struct reg_set regs = host_pmu.families[FAMILY_GENERAL].regs;
 
-	for (enum reg_family_id id = FAMILY_XMM; id < NR_REG_FAMILIES; id++) {
+	for (size_t id = FAMILY_GENERAL + 1; id < host_pmu.nr_families; id++) {
 		if (probe_event(probe, event,
-				&(struct reg_choice){ .intr = reg_families[id].regs }) >= 0)
-			reg_set_add(&regs, &reg_families[id].regs);
+				&(struct reg_choice){ .intr = host_pmu.families[id].regs }) >= 0)
+			reg_set_add(&regs, &host_pmu.families[id].regs);
 	}
 	return regs;
 }
@@ -89,7 +84,7 @@ struct error *any_path_regs(struct reg_set *ret)
 	return NULL;
 }
 
-/* Registers 16-31 go without saying at the narrower widths. */
+/* What a bare class name leaves out goes without saying. */
 static const char *list_regs(struct reg_set regs, enum reg_list_style style, struct buffer *out)
 {
 	for (unsigned int i = 0; i < NR_VECTOR_CLASSES; i++)
@@ -108,11 +103,11 @@ struct error *plan_format_available_regs(struct buffer *out)
 	return buffer_error(out);
 }
 
-static const char *family_label(enum reg_family_id id, struct buffer *text)
+static const char *family_label(size_t id, struct buffer *text)
 {
 	text->size = 0;
 	return id == FAMILY_GENERAL ? "general" :
-				      list_regs(reg_families[id].regs, REG_LIST_OPTION, text);
+				      list_regs(host_pmu.families[id].regs, REG_LIST_OPTION, text);
 }
 
 static void describe_kernel_path(struct kernel_path *path, struct buffer *out)
@@ -122,8 +117,8 @@ static void describe_kernel_path(struct kernel_path *path, struct buffer *out)
 
 	imprecise.max_precise = false;
 	buffer_printf(out, "kernel: the only path for -a, -C, kernel code and precise events\n");
-	for (enum reg_family_id id = 0; id < NR_REG_FAMILIES; id++) {
-		const struct reg_choice regs = { .intr = reg_families[id].regs };
+	for (size_t id = 0; id < host_pmu.nr_families; id++) {
+		const struct reg_choice regs = { .intr = host_pmu.families[id].regs };
 		const char *label = family_label(id, &text);
 		int precise_ip;
 
@@ -133,7 +128,7 @@ static void describe_kernel_path(struct kernel_path *path, struct buffer *out)
 			explain_line(out, 1, label, "yes, with every event");
 		else if ((precise_ip = probe_max_precise(&path->probe, &imprecise, &regs)) < 0)
 			explain_line(out, 1, label, "no: %s",
-				     diagnose_regs(&path->probe, &imprecise, &regs));
+				     host_diagnose_regs(&path->probe, &imprecise, &regs));
 		else if (!precise_ip)
 			explain_line(out, 1, label,
 				     "yes, with hardware events that are not precise");
@@ -149,16 +144,15 @@ static void describe_user_path(const char *refusal, struct buffer *out)
 {
 	const struct reg_set present = user_path_regs();
 
-	for (enum reg_family_id id = 0; id < NR_REG_FAMILIES; id++) {
-		__cleanup_buffer struct buffer text = {}, reason = {};
-		const struct reg_set *regs = &reg_families[id].regs;
+	for (size_t id = 0; id < host_pmu.nr_families; id++) {
+		__cleanup_buffer struct buffer text = {};
+		const struct reg_set *regs = &host_pmu.families[id].regs;
 		const char *label = family_label(id, &text);
 
 		if (!refusal && reg_set_contains(&present, regs))
 			explain_line(out, 1, label, "yes");
 		else
-			explain_line(out, 1, label, "no: %s",
-				     refusal ?: user_path_why_not(regs, &reason));
+			explain_line(out, 1, label, "no: %s", refusal ?: user_path_why_not(regs));
 	}
 }
 

@@ -4,11 +4,11 @@
 #include "lib/base/buffer.h"
 #include "lib/event/probe.h"
 
-/* The agent, ptrace and timers all read the same XSAVE image. */
+/* The agent, ptrace and timers all deliver the same. */
 struct reg_set user_path_regs(void);
 
-/* Why they lack some of @regs, as a clause in @text. */
-const char *user_path_why_not(const struct reg_set *regs, struct buffer *text);
+/* Why they lack some of @regs, as a clause. */
+const char *user_path_why_not(const struct reg_set *regs);
 
 /* What the kernel dumps for @event, in the intr block. */
 struct reg_set kernel_path_regs(struct probe *probe, const struct event *event);

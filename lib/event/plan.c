@@ -1,27 +1,14 @@
 /*
- * The choice of a path. The kernel's is the cheapest, but has no MXCSR, in-use
- * bits or operands, which findings need. So it is taken for registers that were
+ * The choice of a path. The kernel's is the cheapest, but has no FP control,
+ * in-use bits or operands, which findings need. So it is taken for registers that were
  * named, and where the event or the target needs it; a user-space path otherwise.
  */
 #include "arch/arch.h"
 #include "arch/reg_list.h"
-#include "arch/x86/registers.h"
 #include "lib/base/log.h"
 #include "lib/event/diagnose.h"
 #include "lib/event/paths.h"
 #include "lib/event/planner.h"
-
-enum {
-	NR_BREAKPOINTS = 4
-};
-
-/* What the kernel is asked for where xperf chooses, best first. */
-static const struct reg_set kernel_fills[] = {
-	{ .gprs = X86_GPR_MASK, .vectors[2] = X86_ALL_VECTORS, .preds = X86_ALL_OPMASKS },
-	{ .gprs = X86_GPR_MASK, .vectors[1] = X86_LOW_VECTORS },
-	{ .gprs = X86_GPR_MASK, .vectors[0] = X86_LOW_VECTORS },
-	{ .gprs = X86_GPR_MASK },
-};
 
 /* All that the user-space paths have, with each vector register once, at its widest. */
 static struct reg_set user_fill(void)
@@ -47,7 +34,7 @@ static struct error *parse_block(const char *text, struct reg_set *named, bool *
 	*fill = text && !*text;
 	if (text && *text)
 		TRY(reg_set_parse(&arch_host, text, named));
-	basic->gprs = *fill ? X86_GPR_MASK : named->gprs & X86_GPR_MASK;
+	basic->gprs = *fill ? HOST_GPR_MASK : named->gprs & HOST_GPR_MASK;
 	return NULL;
 }
 
@@ -88,7 +75,8 @@ static struct event *try_kernel_path(struct planner *planner, unsigned int min_q
 	struct plan *plan = planner->plan;
 	struct event *failed = NULL;
 
-	array_for_each(fill, kernel_fills) {
+	for (size_t i = 0; i < host_pmu.nr_choices; i++) {
+		const struct reg_set *fill = &host_pmu.choices[i];
 		struct reg_choice regs = filled_with(planner, *fill);
 
 		if (failed && (reg_set_vector_qwords(fill) < min_qwords ||
@@ -126,7 +114,7 @@ static void fit_breakpoints(struct plan *plan)
 	vector_for_each(event, &plan->events) {
 		struct perf_event_attr *attr = &event->attr.perf;
 
-		if (needed <= NR_BREAKPOINTS || attr->type != PERF_TYPE_BREAKPOINT ||
+		if (needed <= host_pmu.nr_breakpoints || attr->type != PERF_TYPE_BREAKPOINT ||
 		    attr->exclude_kernel || !event_suits_user_path(event))
 			continue;
 		log_warning(
@@ -147,9 +135,9 @@ static struct error *set_user_path_regs(struct planner *planner, enum capture_pa
 	fit_breakpoints(planner->plan);
 	vector_for_each(event, &planner->plan->events) {
 		if (event_suits_user_path(event) && !planner->request->no_regs) {
-			attr_set_regs(&event->attr, &regs, REGS_SIMD);
+			host_set_attr_regs(&event->attr, &regs, REGS_SIMD);
 		} else {
-			attr_set_regs(&event->attr, &planner->basic, REGS_LEGACY);
+			host_set_attr_regs(&event->attr, &planner->basic, REGS_LEGACY);
 			left_out = left_out ?: event;
 		}
 	}
@@ -224,17 +212,18 @@ static void warn_of_shortfall(struct planner *planner)
 	regs = filled_with(planner, widest);
 	if (event)
 		log_warning("no vector registers for '%s': %s", event->name,
-			    diagnose_regs(&planner->probe, event, &regs));
+			    host_diagnose_regs(&planner->probe, event, &regs));
 	else if (qwords < reg_set_vector_qwords(&widest))
 		log_warning("recording %s only, not %s: %s", arch_vector_name(&arch_host, qwords),
 			    arch_vector_name(&arch_host, reg_set_vector_qwords(&widest)),
-			    diagnose_regs(&planner->probe, plan->events.items, &regs));
+			    host_diagnose_regs(&planner->probe, plan->events.items, &regs));
 }
 
 /* Where only the kernel could: any vectors that it has, or else a plain profile. */
 static struct error *deliver_any(struct planner *planner, struct obstacle *obstacle)
 {
-	const struct reg_choice narrowest = filled_with(planner, reg_families[FAMILY_XMM].regs);
+	const struct reg_choice narrowest =
+		filled_with(planner, host_pmu.families[FAMILY_NARROWEST_VECTORS].regs);
 	const struct event *failed;
 
 	TRY(planner_default_to(planner, KERNEL_PATH_EVENT));
@@ -247,7 +236,7 @@ static struct error *deliver_any(struct planner *planner, struct obstacle *obsta
 	}
 	log_warning("recording without vector registers: %s%s%s", buffer_string(&obstacle->cause),
 		    obstacle->cause.size ? ", but " : "",
-		    diagnose_regs(&planner->probe, failed, &narrowest));
+		    host_diagnose_regs(&planner->probe, failed, &narrowest));
 	return take_basic(planner, CAPTURE_PLAIN);
 }
 

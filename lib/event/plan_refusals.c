@@ -69,7 +69,7 @@ void planner_find_obstacle(const struct planner *planner, struct obstacle *ret)
 
 static struct error *check_list(const char *text, const struct reg_set *available)
 {
-	__cleanup_buffer struct buffer reason = {}, others = {};
+	__cleanup_buffer struct buffer others = {};
 	__cleanup_free char *copy = strdup(text);
 	char *list = copy, *item;
 	struct reg_set regs;
@@ -82,7 +82,7 @@ static struct error *check_list(const char *text, const struct reg_set *availabl
 			continue;
 		reg_set_format(&arch_host, available, REG_LIST_OPTION, &others);
 		return error_new(ERROR_OTHER, "cannot capture '%s': %s; choose from %s", item,
-				 user_path_why_not(&regs, &reason), buffer_string(&others));
+				 user_path_why_not(&regs), buffer_string(&others));
 	}
 	return NULL;
 }
@@ -110,7 +110,7 @@ struct error *planner_refuse_regs(struct planner *planner, const struct event *e
 		buffer_printf(&typed, "'%s'", request->intr_regs);
 	if (!reg_set_is_empty(&planner->named.user))
 		buffer_printf(&typed, "%s'%s'", typed.size ? " and " : "", request->user_regs);
-	reason = diagnose_regs(&planner->probe, event, &planner->named);
+	reason = host_diagnose_regs(&planner->probe, event, &planner->named);
 	regs = kernel_path_regs(&planner->probe, event);
 	reg_set_format(&arch_host, &regs, REG_LIST_OPTION, &others);
 

@@ -1,13 +1,11 @@
 #include "lib/event/pmu_model.h"
 
-#include "arch/x86/pmu_models.h"
+#include "arch/host.h"
 #include "lib/perf/generic_events.h"
-
-static const struct pmu_model *const models[] = { &tremont_model, &p4_model };
 
 const struct pmu_model *pmu_model_find(const char *name)
 {
-	array_for_each(model, models) {
+	for (const struct pmu_model *const *model = host_pmu.models; *model; model++) {
 		array_for_each(spelling, (*model)->names) {
 			if (*spelling && !strcasecmp(name, *spelling))
 				return *model;
@@ -18,17 +16,18 @@ const struct pmu_model *pmu_model_find(const char *name)
 
 const struct pmu_model *pmu_model_recognise(const struct pmu *pmu, const char *caps_name)
 {
-	array_for_each(model, models) {
+	for (const struct pmu_model *const *model = host_pmu.models; *model; model++) {
 		if ((*model)->recognise(pmu, caps_name))
 			return *model;
 	}
 	return NULL;
 }
 
-void pmu_model_names(struct buffer *out)
+void pmu_model_names(const char *separator, struct buffer *out)
 {
-	array_for_each(model, models)
-		buffer_printf(out, "%s%s", model == models ? "" : ", ", (*model)->names[0]);
+	for (const struct pmu_model *const *model = host_pmu.models; *model; model++)
+		buffer_printf(out, "%s%s", model == host_pmu.models ? "" : separator,
+			      (*model)->names[0]);
 }
 
 struct error *pmu_model_translate(const struct event *event, struct perf_event_attr *ret)

@@ -1,6 +1,6 @@
 /*
- * A core PMU whose particulars xperf knows: enough to explain its events on any
- * host, and to give the reason where the kernel would only say EINVAL.
+ * A core PMU whose particulars xperf knows: enough to explain its events on another
+ * CPU, and to give the reason where the kernel would only say EINVAL.
  */
 #pragma once
 
@@ -41,8 +41,8 @@ struct pmu_model {
 const struct pmu_model *pmu_model_find(const char *name);
 const struct pmu_model *pmu_model_recognise(const struct pmu *pmu, const char *caps_name);
 
-/* Appends their names: "tremont, p4". */
-void pmu_model_names(struct buffer *out);
+/* Appends their usual names. */
+void pmu_model_names(const char *separator, struct buffer *out);
 
 static inline const struct pmu_model *event_model(const struct event *event)
 {

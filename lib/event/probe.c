@@ -95,14 +95,14 @@ static int open_with_regs(struct probe *probe, struct event *event, const struct
 	int fd = -1;
 
 	probe->errnum = EOPNOTSUPP;
-	if (!is_basic && event_is_branch_trace(event))
+	if (!is_basic && host_event_lacks_vectors(event))
 		return -1;
-	if (!is_basic && reg_interface_covers(REGS_SIMD, regs)) {
-		attr_set_regs(&event->attr, regs, REGS_SIMD);
+	if (!is_basic && host_interface_covers(REGS_SIMD, regs)) {
+		host_set_attr_regs(&event->attr, regs, REGS_SIMD);
 		fd = open_event(probe, event, group_fd);
 	}
-	if (fd < 0 && reg_interface_covers(REGS_LEGACY, regs)) {
-		attr_set_regs(&event->attr, regs, REGS_LEGACY);
+	if (fd < 0 && host_interface_covers(REGS_LEGACY, regs)) {
+		host_set_attr_regs(&event->attr, regs, REGS_LEGACY);
 		fd = open_event(probe, event, group_fd);
 	}
 	return fd;
@@ -149,7 +149,7 @@ static struct event *try_group(struct trial *trial, size_t leader, size_t nr_yie
 
 		/* Closing a tracepoint waits for RCU, and a glob may name hundreds. */
 		if (group[i].tracepoint && trial->tracepoint_opened && reg_choice_is_basic(regs)) {
-			attr_set_regs(&group[i].attr, regs, REGS_LEGACY);
+			host_set_attr_regs(&group[i].attr, regs, REGS_LEGACY);
 			continue;
 		}
 		fds[i] = open_member(trial->probe, group, i + 1, regs, i ? fds[0] : -1,

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "arch/x86/reg_attr.h"
 #include "lib/event/event.h"
+#include "lib/event/reg_choice.h"
 
 struct probe {
 	int cpu; /* one to sample as -a does; -1 to sample a thread */

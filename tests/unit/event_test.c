@@ -2,8 +2,8 @@
 
 #include <linux/hw_breakpoint.h>
 
-#include "arch/x86/p4_events.h"
-#include "arch/x86/pmu_models.h"
+#include "arch/x86/pmu/p4_events.h"
+#include "arch/x86/pmu/pmu_models.h"
 #include "lib/perf/generic_events.h"
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,5 @@
 /* The memory operands of a snapshot. */
+#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include "lib/capture/operand_cache.h"
@@ -30,9 +31,9 @@ static void prepare(const void *rsi, const void *rdi)
 
 static void read_operands(void)
 {
-	struct operand_decoder decoder = { .decode = ZydisDecoderDecodeFull };
+	struct operand_decoder decoder;
 
-	ZydisDecoderInit(&decoder.zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	assert_true(host_decoder_init(&decoder, dlopen("libZydis.so", RTLD_NOW)));
 	snapshot_read_data(&snapshot, &(struct snapshot_shape){}, &decoder);
 }
 
@@ -65,10 +66,10 @@ TEST(code_that_is_rewritten_is_decoded_anew)
 
 TEST(an_operand_that_is_not_all_there_is_left_out_and_costs_no_other)
 {
-	u8 *pages = mmap(NULL, 2 * X86_PAGE_SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	u8 *edge = pages + X86_PAGE_SIZE;
+	u8 *pages = mmap(NULL, 2 * HOST_PAGE_SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	u8 *edge = pages + HOST_PAGE_SIZE;
 
-	assert_int_equal(mprotect(edge, X86_PAGE_SIZE, PROT_NONE), 0);
+	assert_int_equal(mprotect(edge, HOST_PAGE_SIZE, PROT_NONE), 0);
 	prepare(memory, edge - 24);
 	read_operands();
 	assert_int_equal(snapshot.nr_operands, 1);
@@ -78,7 +79,7 @@ TEST(an_operand_that_is_not_all_there_is_left_out_and_costs_no_other)
 	read_operands();
 	assert_int_equal(snapshot.nr_operands, 1);
 	assert_operand(0, 0, memory + 20, 16);
-	munmap(pages, 2 * X86_PAGE_SIZE);
+	munmap(pages, 2 * HOST_PAGE_SIZE);
 }
 
 int main(void)

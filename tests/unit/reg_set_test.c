@@ -1,7 +1,7 @@
 #include "arch/arch.h"
 #include "arch/reg_list.h"
-#include "arch/x86/reg_attr.h"
 #include "arch/x86/registers.h"
+#include "lib/event/reg_choice.h"
 #include "tests/unit/unit.h"
 
 static struct reg_set parsed(const char *text)
@@ -106,7 +106,7 @@ static struct event_attr attr_for(const char *intr, const char *user, enum reg_i
 {
 	struct event_attr attr = {};
 
-	attr_set_regs(&attr, &(struct reg_choice){ parsed(intr), parsed(user) }, interface);
+	host_set_attr_regs(&attr, &(struct reg_choice){ parsed(intr), parsed(user) }, interface);
 	return attr;
 }
 

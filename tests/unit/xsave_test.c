@@ -1,9 +1,9 @@
-#include "arch/x86/xsave.h"
+#include "arch/x86/host/xsave.h"
 #include "tests/unit/unit.h"
 
 #define AVX512_XCR0 0xe7
 
-static const struct xsave_layout vendors[] = {
+static const struct host_layout vendors[] = {
 	{ AVX512_XCR0,
 	  { [1] = 160, [2] = 576, [5] = 1088, [6] = 1152, [7] = 1664 },
 	  2688 }, /* Intel */
@@ -18,7 +18,7 @@ static u64 pattern(unsigned int n, unsigned int qword)
 	return 0xabc0000 | n << 8 | qword;
 }
 
-static void build_image(const struct xsave_layout *layout, u64 in_use)
+static void build_image(const struct host_layout *layout, u64 in_use)
 {
 	memset(image, 0xee, sizeof(image));
 	image[24 / 8] = 0xffff00009fc0;
@@ -62,11 +62,11 @@ TEST(zmm_and_opmask_in_both_layouts_with_every_in_use_set)
 			build_image(layout, in_use);
 			assert_true(xsave_extract(layout, image, layout->size, 8, &got));
 			assert_vectors(32, 8, in_use);
-			assert_int_equal(got.mxcsr, 0x9fc0);
+			assert_int_equal(got.fp_control, 0x9fc0);
 			assert_int_equal(got.in_use, in_use);
-			assert_int_equal(got.nr_opmasks, 8);
+			assert_int_equal(got.nr_preds, 8);
 			for (unsigned int k = 0; k < 8; k++)
-				assert_int_equal(got.opmasks[k], in_use & BIT(5) ? 0x100 + k : 0);
+				assert_int_equal(got.preds[k], in_use & BIT(5) ? 0x100 + k : 0);
 		}
 	}
 }
@@ -83,7 +83,7 @@ TEST(what_the_image_lacks_is_absent_and_not_padded)
 	build_image(&vendors[0], AVX512_XCR0);
 	assert_true(xsave_extract(&vendors[0], image, 832, 8, &got));
 	assert_vectors(16, 4, AVX512_XCR0);
-	assert_int_equal(got.nr_opmasks, 0);
+	assert_int_equal(got.nr_preds, 0);
 	assert_true(xsave_extract(&vendors[0], image, 512, 8, &got));
 	assert_vectors(16, 2, AVX512_XCR0);
 	assert_false(xsave_extract(&vendors[0], image, 511, 8, &got));
@@ -91,14 +91,14 @@ TEST(what_the_image_lacks_is_absent_and_not_padded)
 
 TEST(apx_registers_come_from_their_component)
 {
-	const struct xsave_layout apx = { 7 | BIT(19), { [1] = 160, [2] = 576, [19] = 960 }, 1088 };
+	const struct host_layout apx = { 7 | BIT(19), { [1] = 160, [2] = 576, [19] = 960 }, 1088 };
 
 	image[512 / 8] = BIT(19);
 	image[960 / 8 + 15] = 31;
 	assert_true(xsave_extract(&apx, image, apx.size, 4, &got));
-	assert_int_equal(got.nr_egprs, 16);
-	assert_int_equal(got.egprs[15], 31);
-	assert_int_equal(xsave_layout_regs(&apx).gprs, X86_GPR_MASK | X86_EGPR_MASK);
+	assert_int_equal(got.nr_extra_gprs, 16);
+	assert_int_equal(got.extra_gprs[15], 31);
+	assert_int_equal(host_layout_regs(&apx).gprs, X86_GPR_MASK | X86_EGPR_MASK);
 }
 
 int main(void)

@@ -31,7 +31,7 @@ void agent_leave(enum agent_request_kind reason)
 
 static bool map_pool(void)
 {
-	long fd = raw_syscall(SYS_open, agent.settings.pool_path, O_RDWR | O_CLOEXEC), address;
+	long fd = raw_open(agent.settings.pool_path, O_RDWR), address;
 
 	agent.pool.nr_slots = agent.settings.nr_slots;
 	agent.pool.slot_size = agent.settings.slot_size;

@@ -10,10 +10,10 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <ucontext.h>
 
-#include "arch/x86/raw_syscall.h"
 #include "lib/capture/agent_protocol.h"
 #include "lib/capture/snapshot_pool.h"
 
@@ -48,14 +48,13 @@ struct agent {
 	bool sampling;
 	bool has_left;	 /* for good: it makes no further system call of its own */
 	bool has_forked; /* since the exec: any child may have inherited its events */
-	bool lacks_tsc;	 /* it has forbidden itself RDTSC, which the vDSO uses */
+	bool lacks_tsc;	 /* it has forbidden itself the counter that the vDSO reads */
 	u32 told;	 /* a bit for each kind of request that agent_tell_once() has made */
 	s32 programs_ptracer;
 	u64 own_signals; /* those whose handler and mask the program only believes it sets */
 	char address[AGENT_ADDRESS_SIZE];
 	struct agent_settings settings;
 	struct snapshot_pool pool;
-	struct operand_decoder decoder;
 	struct next_functions next;
 };
 
@@ -74,6 +73,11 @@ static inline bool agent_is_signalled_by_events(void)
 static inline pid_t own_tid(void)
 {
 	return raw_syscall(SYS_gettid);
+}
+
+static inline long raw_open(const char *path, int flags)
+{
+	return raw_syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC);
 }
 
 static inline bool in_vfork_child(void)

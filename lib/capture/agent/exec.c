@@ -243,7 +243,7 @@ WRAPPER int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_ac
 static void depart_for_shell(struct departure *departure)
 {
 	depart(departure, AGENT_WILL_RUN_SHELL,
-	       agent.has_left ? -1 : raw_syscall(SYS_open, _PATH_BSHELL, O_PATH | O_CLOEXEC));
+	       agent.has_left ? -1 : raw_open(_PATH_BSHELL, O_PATH));
 	departure->has_lent_environment =
 		departure->reply.granted && environment_lend(&departure->reply.preload);
 }

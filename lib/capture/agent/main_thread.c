@@ -39,7 +39,7 @@ static u64 read_mask(const char *status, const char *key)
 /* Not inlined, so that only this rare path takes the room on the stack. */
 static __attribute__((noinline)) u64 signals_for_main_thread(void)
 {
-	long fd = raw_syscall(SYS_open, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+	long fd = raw_open("/proc/self/status", O_RDONLY);
 	char status[3072] = "";
 
 	if (fd < 0)

@@ -4,7 +4,6 @@
 #include <sys/prctl.h>
 #include <time.h>
 
-#include "arch/x86/signal_return.h"
 #include "lib/base/clock.h"
 #include "lib/capture/agent/agent.h"
 
@@ -46,30 +45,31 @@ static typeof(clock_gettime) *read_clock;
 /* The kernel clears it in a child, also in one that is forked behind the agent's back. */
 static bool *tids_are_known;
 
+static struct operand_decoder decoder;
+static bool has_decoder;
+
 /*
- * Zydis is bound to itself and the C library, not to a sanitizer or to another Zydis in the
+ * The decoder is bound to itself and the C library, not to a sanitizer or to another copy in the
  * program. A sanitizer's dlopen() refuses to do that.
  */
 static void load_decoder(void *libc)
 {
-	typeof(dlopen) *open_library = dlsym(libc, "dlopen");
-	void *zydis = (open_library ?: dlopen)(ZYDIS_SONAME, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
-	typeof(ZydisDecoderInit) *init = zydis ? dlsym(zydis, "ZydisDecoderInit") : NULL;
+	typeof(dlopen) *open_library = dlsym(libc, "dlopen") ?: dlopen;
+	void *library = open_library(HOST_DECODER_LIBRARY, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
 
-	if (init && ZYAN_SUCCESS(init(&agent.decoder.zydis, ZYDIS_MACHINE_MODE_LONG_64,
-				      ZYDIS_STACK_WIDTH_64)))
-		agent.decoder.decode = dlsym(zydis, "ZydisDecoderDecodeFull");
+	has_decoder = library && host_decoder_init(&decoder, library);
 }
 
 void sampler_init(void)
 {
 	void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-	long page = raw_syscall(SYS_mmap, NULL, X86_PAGE_SIZE, PROT_READ | PROT_WRITE,
+	long page = raw_syscall(SYS_mmap, NULL, HOST_PAGE_SIZE, PROT_READ | PROT_WRITE,
 				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	if (page >= 0 && !raw_syscall(SYS_madvise, page, X86_PAGE_SIZE, MADV_WIPEONFORK))
+	if (page >= 0 && !raw_syscall(SYS_madvise, page, HOST_PAGE_SIZE, MADV_WIPEONFORK))
 		tids_are_known = (bool *)page;
 	read_clock = dlsym(libc, "clock_gettime");
+	host_handler_init();
 	own_code_init();
 	load_decoder(libc);
 	dlerror();
@@ -135,30 +135,13 @@ void sampler_stop_thread(void)
 	thread.has_timer = false;
 }
 
-static void copy_gprs(const ucontext_t *context, u64 *gprs)
-{
-	static const u8 places[X86_R16] = {
-		REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI,	       REG_RDI,
-		REG_RBP, REG_RSP, REG_RIP, REG_EFL, [X86_R8] = REG_R8, REG_R9,
-		REG_R10, REG_R11, REG_R12, REG_R13, REG_R14,	       REG_R15,
-	};
-	const greg_t *saved = context->uc_mcontext.gregs;
-
-	for_each_bit(reg, X86_GPR_MASK)
-		gprs[reg] = saved[places[reg]];
-	/* CS, GS, FS and SS share a word. */
-	gprs[X86_CS] = saved[REG_CSGSFS] & 0xffff;
-	gprs[X86_SS] = (u64)saved[REG_CSGSFS] >> 48;
-}
-
 /* Fills a slot, which the caller marks ready. */
 bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *ret_slot)
 {
 	const struct agent_settings *settings = &agent.settings;
-	const void *image = context->uc_mcontext.fpregs;
 	struct snapshot *snapshot;
 
-	if (!image || !pool_claim(&agent.pool, kind, ret_slot))
+	if (!pool_claim(&agent.pool, kind, ret_slot))
 		return false;
 	snapshot = pool_slot(&agent.pool, *ret_slot);
 	snapshot->kind = kind;
@@ -168,13 +151,14 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 	snapshot->time = thread.last_signal = now();
 	snapshot->period = 1;
 	snapshot->trap_flags = 0;
-	copy_gprs(context, snapshot->gprs);
-	xsave_extract(&settings->layout, image, signal_frame_xsave_size(context),
-		      settings->shape.vector_qwords, &snapshot->state);
+	if (!host_read_frame(context, &settings->layout, settings->shape.vector_qwords,
+			     snapshot->gprs, &snapshot->state)) {
+		pool_set_state(&agent.pool, *ret_slot, SLOT_FREE);
+		return false;
+	}
 	if (!own_code_read(snapshot))
 		snapshot_read_code(snapshot);
-	snapshot_read_data(snapshot, &settings->shape,
-			   agent.decoder.decode ? &agent.decoder : NULL);
+	snapshot_read_data(snapshot, &settings->shape, has_decoder ? &decoder : NULL);
 	return true;
 }
 
@@ -203,8 +187,7 @@ bool sampler_handle(const siginfo_t *info, ucontext_t *context)
 	    sampler_snapshot(is_timer ? SNAPSHOT_OF_TIMER : SNAPSHOT_OF_SAMPLE, context, &slot)) {
 		struct snapshot *snapshot = pool_slot(&agent.pool, slot);
 
-		/* Timers run by the scheduler's tick, which may be slower than the rate asked for.
-		 */
+		/* Timers run by the scheduler's tick, which may be slower than asked for. */
 		if (is_timer) {
 			snapshot->period =
 				agent.settings.timer_period * (1 + (u64)info->si_overrun);

@@ -3,7 +3,6 @@
  * times. The program keeps a handler and a mask of its own for them in here, and
  * gets each such signal that is not xperf's as the kernel would have given it.
  */
-#include "arch/x86/signal_return.h"
 #include "lib/capture/agent/agent.h"
 
 static struct sigaction programs_actions[SIGFPE + 1];
@@ -86,7 +85,7 @@ static void handle_signal(int signal, siginfo_t *info, void *context)
 				 sampler_handle(info, context) || traps_handle_step(info, context);
 
 	if (is_xperfs)
-		signal_return_if_restarting(context);
+		host_resume_if_restarting(context);
 	else
 		deliver_to_program(signal, info, context);
 }

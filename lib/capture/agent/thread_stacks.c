@@ -13,10 +13,7 @@
 enum {
 	/* Some handlers of the program's run here too. */
 	STACK_SIZE = 256 << 10,
-	GUARD_SIZE = X86_PAGE_SIZE,
 	HANDLER_STACK_USE = 4608,
-	LEGACY_FRAME_SIZE = 4 << 10,
-	KERNEL_MINSIGSTKSZ = 2048,
 	/* After so many in a row, new threads are worth a clock of their own. */
 	MANY_YOUNG_DEATHS = 4,
 };
@@ -30,6 +27,7 @@ struct thread_start {
 };
 
 static pthread_key_t exit_key;
+static size_t guard_size;
 static size_t enough_stack;
 static u32 young_deaths;
 static THREAD_LOCAL stack_t own_stack;
@@ -37,18 +35,18 @@ static THREAD_LOCAL stack_t programs_stack; /* what it believes while ours is in
 
 static u8 *map_stack(void)
 {
-	long guard = raw_syscall(SYS_mmap, NULL, GUARD_SIZE + STACK_SIZE, PROT_READ | PROT_WRITE,
+	long guard = raw_syscall(SYS_mmap, NULL, guard_size + STACK_SIZE, PROT_READ | PROT_WRITE,
 				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
 
 	if (guard < 0)
 		return NULL;
-	raw_syscall(SYS_mprotect, guard, GUARD_SIZE, PROT_NONE);
-	return (u8 *)guard + GUARD_SIZE;
+	raw_syscall(SYS_mprotect, guard, guard_size, PROT_NONE);
+	return (u8 *)guard + guard_size;
 }
 
 static void unmap_stack(u8 *stack)
 {
-	raw_syscall(SYS_munmap, stack - GUARD_SIZE, GUARD_SIZE + STACK_SIZE);
+	raw_syscall(SYS_munmap, stack - guard_size, guard_size + STACK_SIZE);
 }
 
 static bool is_enough(const stack_t *stack)
@@ -88,11 +86,14 @@ static void end_thread(void *stack)
 
 void threads_init(void)
 {
-	u8 *stack = pthread_key_create(&exit_key, end_thread) ? NULL : map_stack();
+	u8 *stack;
 
+	guard_size = getauxval(AT_PAGESZ);
+	stack = pthread_key_create(&exit_key, end_thread) ? NULL : map_stack();
 	if (!stack)
 		return;
-	enough_stack = (getauxval(AT_MINSIGSTKSZ) ?: LEGACY_FRAME_SIZE) + HANDLER_STACK_USE;
+	enough_stack =
+		(getauxval(AT_MINSIGSTKSZ) ?: host_system.signal_frame_size) + HANDLER_STACK_USE;
 	use_stack(stack);
 }
 
@@ -168,8 +169,9 @@ WRAPPER int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 WRAPPER int sigaltstack(const stack_t *stack, stack_t *old)
 {
 	stack_t previous, wanted = stack ? *stack : (stack_t){};
-	bool keeps_ours = stack && !is_enough(stack) &&
-			  (stack->ss_flags & SS_DISABLE || stack->ss_size >= KERNEL_MINSIGSTKSZ);
+	bool keeps_ours =
+		stack && !is_enough(stack) &&
+		(stack->ss_flags & SS_DISABLE || stack->ss_size >= host_system.min_signal_stack);
 
 	if (stack && !(stack->ss_flags & SS_DISABLE))
 		handlers_allow_alternate_stack();

@@ -5,16 +5,10 @@
  */
 #include <fenv.h>
 #include <time.h>
-#include <xmmintrin.h>
 
 #include "lib/capture/agent/agent.h"
 
 enum {
-	MXCSR_FLAGS = 0x3f,
-	MXCSR_MASK_SHIFT = 7,
-	SIMD_EXCEPTION = 19, /* the trap number */
-	SINGLE_STEP = 0x100, /* in RFLAGS */
-
 	TRAPS_PER_SITE = 8,
 	/*
 	 * Steps over known sites cost credit. Without any, a thread runs masked until its next
@@ -47,9 +41,15 @@ static struct site {
 
 static u32 programs_exceptions; /* those that it unmasks itself */
 
-static u32 own_masks(void)
+static u32 own_exceptions(void)
 {
-	return (agent.settings.traps & ~programs_exceptions) << MXCSR_MASK_SHIFT;
+	return agent.settings.traps & ~programs_exceptions;
+}
+
+/* @context is NULL for the calling thread. */
+static void unmask(ucontext_t *context, u32 exceptions)
+{
+	host_set_unmasked_exceptions(context, host_unmasked_exceptions(context) | exceptions);
 }
 
 static bool site_wants_trap(u64 ip)
@@ -70,26 +70,27 @@ static bool site_wants_trap(u64 ip)
 
 void traps_start_thread(void)
 {
-	if (own_masks() && agent_is_sampling())
-		_mm_setcsr(_mm_getcsr() & ~own_masks());
+	if (own_exceptions() && agent_is_sampling())
+		unmask(NULL, own_exceptions());
 }
 
 void traps_stop_thread(void)
 {
-	_mm_setcsr(_mm_getcsr() | own_masks());
+	traps_disarm(NULL);
 }
 
 void traps_disarm(ucontext_t *context)
 {
-	context->uc_mcontext.fpregs->mxcsr |= own_masks();
+	host_set_unmasked_exceptions(context,
+				     host_unmasked_exceptions(context) & ~own_exceptions());
 }
 
 /* The kernel kills a thread that faults while it has the signal blocked. */
 static void arm(ucontext_t *context)
 {
-	if (own_masks() && agent_is_sampling() &&
+	if (own_exceptions() && agent_is_sampling() &&
 	    !(*signal_bits(&context->uc_sigmask) & agent.own_signals))
-		context->uc_mcontext.fpregs->mxcsr &= ~own_masks();
+		unmask(context, own_exceptions());
 }
 
 void traps_rearm(ucontext_t *context)
@@ -101,10 +102,10 @@ void traps_rearm(ucontext_t *context)
 
 static void end_step(ucontext_t *context)
 {
-	u32 *mxcsr = &context->uc_mcontext.fpregs->mxcsr, raised = *mxcsr & agent.settings.traps;
+	u32 flags = host_raised_exceptions(context), raised = flags & agent.settings.traps;
 
-	*mxcsr |= thread.flags_before;
-	context->uc_mcontext.gregs[REG_EFL] &= ~SINGLE_STEP;
+	host_set_raised_exceptions(context, flags | thread.flags_before);
+	host_single_step(context, false);
 	*signal_bits(&context->uc_sigmask) = thread.mask_before;
 	thread.stepping = false;
 	if (thread.has_slot) {
@@ -115,13 +116,10 @@ static void end_step(ucontext_t *context)
 
 bool traps_handle_exception(const siginfo_t *info, ucontext_t *context)
 {
-	u32 *mxcsr = &context->uc_mcontext.fpregs->mxcsr;
-	greg_t *gprs = context->uc_mcontext.gregs;
-
-	if (info->si_code <= 0 || gprs[REG_TRAPNO] != SIMD_EXCEPTION)
+	if (info->si_code <= 0 || !host_is_fp_exception(context))
 		return false;
 	/* If it faults with all of xperf's masked, the program has unmasked another. */
-	if ((*mxcsr & own_masks()) == own_masks()) {
+	if (!(host_unmasked_exceptions(context) & own_exceptions())) {
 		if (thread.stepping)
 			end_step(context);
 		return false;
@@ -131,16 +129,15 @@ bool traps_handle_exception(const siginfo_t *info, ucontext_t *context)
 	    *signal_bits(&context->uc_sigmask) & SIGNAL_BIT(SIGTRAP))
 		return true;
 
-	thread.has_slot = site_wants_trap(gprs[REG_RIP]) &&
+	thread.has_slot = site_wants_trap(host_frame_ip(context)) &&
 			  sampler_snapshot(SNAPSHOT_OF_TRAP, context, &thread.slot);
 	if (!thread.has_slot && thread.step_debt == MAX_STEP_DEBT)
 		return true;
 	thread.step_debt += !thread.has_slot;
-	/* The flags are sticky: only from a clean start do they tell what this instruction raises.
-	 */
-	thread.flags_before = *mxcsr & MXCSR_FLAGS;
-	*mxcsr &= ~MXCSR_FLAGS;
-	gprs[REG_EFL] |= SINGLE_STEP;
+	/* The flags are sticky: only from a clean start do they tell what this step raises. */
+	thread.flags_before = host_raised_exceptions(context);
+	host_set_raised_exceptions(context, 0);
+	host_single_step(context, true);
 	/* A handler of the program's that ran now might never return to the step. */
 	thread.mask_before = *signal_bits(&context->uc_sigmask);
 	*signal_bits(&context->uc_sigmask) |= ~FAULT_SIGNALS;
@@ -157,21 +154,20 @@ bool traps_handle_step(const siginfo_t *info, ucontext_t *context)
 	return true;
 }
 
-/* The values of the FE_ constants are MXCSR's flags. */
 WRAPPER int feenableexcept(int exceptions)
 {
 	programs_exceptions |= exceptions & FE_ALL_EXCEPT;
 	return ((typeof(feenableexcept) *)dlsym(RTLD_NEXT, "feenableexcept"))(exceptions);
 }
 
-/* The C library may start a thread here that inherits MXCSR, and calls back with SIGFPE blocked. */
+/* The C library may start a thread that inherits the masks, and calls back with SIGFPE blocked. */
 WRAPPER int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
 {
-	u32 unmasked = ~_mm_getcsr() & own_masks();
+	u32 unmasked = host_unmasked_exceptions(NULL) & own_exceptions();
 	int result;
 
 	traps_stop_thread();
 	result = NEXT(timer_create)(clock, event, timer);
-	_mm_setcsr(_mm_getcsr() & ~unmasked);
+	unmask(NULL, unmasked);
 	return result;
 }

@@ -2,12 +2,10 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/ptrace.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/proc.h"
 #include "lib/capture/ptrace/tracee_transfer.h"
-#include "lib/capture/snapshot.h"
 
 /* Results that only a tracer sees. The kernel restarts the call, unless a handler runs first. */
 enum {
@@ -42,14 +40,13 @@ static bool is_interruption(long result)
 static bool read_call(pid_t pid, pid_t tid, struct traced_call *ret)
 {
 	*ret = (struct traced_call){ .pid = pid, .tid = tid };
-	return !ptrace(PTRACE_GETREGS, tid, 0, &ret->regs) && ret->regs.cs == X86_USER_CS_64 &&
-	       (long)ret->regs.orig_rax >= 0;
+	return host_read_call(tid, &ret->regs) && ret->regs.is_64_bit && ret->regs.number >= 0;
 }
 
 static bool was_cut_short(const struct traced_call *call)
 {
 	/* A close() that is interrupted has closed all the same. */
-	return is_interruption(call_result(call)) ? call->regs.orig_rax != SYS_close :
+	return is_interruption(call->regs.result) ? call->regs.number != SYS_close :
 						    transfer_may_be_short(call);
 }
 
@@ -65,28 +62,28 @@ static bool is_ignored(pid_t tid, int signal)
 
 static void end_call(struct restarted_wait *wait, long result)
 {
-	struct user_regs_struct *regs = &wait->call.regs;
+	struct call_regs *regs = &wait->call.regs;
 
-	regs->rax = result;
+	regs->result = result;
 	/* More stops may come before user mode. They must not take the call up again. */
 	if (!kernel_restarts(result))
-		regs->orig_rax = NO_CALL;
-	ptrace(PTRACE_SETREGS, wait->call.tid, 0, regs);
+		regs->number = NO_CALL;
+	host_write_call(wait->call.tid, regs);
 	wait->state = WAIT_NONE;
 }
 
 static void resume_call(struct restarted_wait *wait)
 {
-	struct user_regs_struct regs = wait->call.regs;
-	long result = call_result(&wait->call);
+	struct call_regs regs = wait->call.regs;
+	long result = wait->call.regs.result;
 
 	wait->state = WAIT_RESUMING;
 	wait->continues_transfer = result > 0;
 	if (result == -EINTR || wait->deadline)
 		wait->calls_to_follow = CALLS_TO_FOLLOW;
 	if (result == -EINTR) {
-		regs.rax = -ERESTARTNOHAND;
-		ptrace(PTRACE_SETREGS, wait->call.tid, 0, &regs);
+		regs.result = -ERESTARTNOHAND;
+		host_write_call(wait->call.tid, &regs);
 	} else if (result > 0 && !transfer_continue(&wait->call)) {
 		end_call(wait, result);
 	}
@@ -94,7 +91,7 @@ static void resume_call(struct restarted_wait *wait)
 
 static void start_timeout(struct restarted_wait *wait)
 {
-	bool counts_from_entry = !wait->timeout.per_chunk || call_result(&wait->call) <= 0;
+	bool counts_from_entry = !wait->timeout.per_chunk || wait->call.regs.result <= 0;
 	/* Counting from now makes it late, but never early. */
 	u64 start = counts_from_entry && wait->entered ? wait->entered : clock_now();
 
@@ -108,7 +105,7 @@ void wait_stopped(struct restarted_wait *wait, pid_t pid, pid_t tid, int signal)
 		return;
 	if (signal && !is_ignored(tid, signal)) {
 		/* This also takes back a restart that the kernel has already set up. */
-		end_call(wait, call_result(&wait->call));
+		end_call(wait, wait->call.regs.result);
 	} else if (wait->state != WAIT_RESUMING) {
 		call_timeout_of(&wait->call, &wait->timeout);
 		start_timeout(wait);
@@ -130,14 +127,14 @@ static void left_resumed_call(struct restarted_wait *wait, long result)
 	bool goes_on;
 
 	if (wait->continues_transfer)
-		wait->call.regs.rax += max(result, 0);
+		wait->call.regs.result += max(result, 0);
 	else
-		wait->call.regs.rax = result;
+		wait->call.regs.result = result;
 	if (result > 0 && wait->timeout.per_chunk)
 		start_timeout(wait);
 	goes_on = result > 0 ? transfer_may_be_short(&wait->call) : is_interruption(result);
 
-	result = call_result(&wait->call);
+	result = wait->call.regs.result;
 	if (!goes_on)
 		end_call(wait, result);
 	else if (wait->deadline && clock_now() >= wait->deadline)
@@ -152,9 +149,9 @@ void wait_left_call(struct restarted_wait *wait, pid_t pid, pid_t tid, long resu
 
 	if (wait->state == WAIT_RESUMED) {
 		if (read_call(pid, tid, &call))
-			left_resumed_call(wait, call_result(&call));
+			left_resumed_call(wait, call.regs.result);
 	} else if (wait->state == WAIT_NONE && result == -EINTR && read_call(pid, tid, &call) &&
-		   call_result(&call) == -EINTR && call_timeout_of(&call, &wait->timeout)) {
+		   call.regs.result == -EINTR && call_timeout_of(&call, &wait->timeout)) {
 		/* No stop follows if another thread takes the signal first. */
 		wait->call = call;
 		start_timeout(wait);

@@ -1,10 +1,8 @@
 #include "lib/capture/ptrace/tracee.h"
 
-#include <elf.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
 
 #include "lib/base/clock.h"
 
@@ -12,18 +10,15 @@ struct error *tracee_sampler_init(struct tracee_sampler *sampler, struct capture
 {
 	*sampler = (struct tracee_sampler){
 		.capture = capture,
-		.decoder.decode = ZydisDecoderDecodeFull,
 		.snapshot = calloc(1, snapshot_capacity(&capture->shape)),
-		.xsave = malloc(ALIGN(capture->layout.size, 8)),
 	};
-	ZydisDecoderInit(&sampler->decoder.zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	return sampler->snapshot && sampler->xsave ? NULL : &error_no_memory;
+	sampler->has_decoder = host_decoder_init(&sampler->decoder, RTLD_DEFAULT);
+	return sampler->snapshot ? NULL : &error_no_memory;
 }
 
 void tracee_sampler_deinit(struct tracee_sampler *sampler)
 {
 	free(sampler->snapshot);
-	free(sampler->xsave);
 }
 
 /* A pending signal makes the kernel give a fault up, and the retry is an event again: for ever. */
@@ -60,40 +55,23 @@ struct error *tracee_open_events(struct tracee *tracee, struct capture *capture,
 	return NULL;
 }
 
-static void copy_gprs(const struct user_regs_struct *regs, u64 *gprs)
-{
-	const u64 values[X86_R16] = {
-		regs->rax, regs->rbx, regs->rcx, regs->rdx,    regs->rsi, regs->rdi,
-		regs->rbp, regs->rsp, regs->rip, regs->eflags, regs->cs,  regs->ss,
-		regs->ds,  regs->es,  regs->fs,	 regs->gs,     regs->r8,  regs->r9,
-		regs->r10, regs->r11, regs->r12, regs->r13,    regs->r14, regs->r15,
-	};
-
-	memcpy(gprs, values, sizeof(values));
-}
-
 static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampler *sampler,
 				      enum snapshot_kind kind)
 {
 	const struct capture *capture = sampler->capture;
-	struct iovec xsave = { sampler->xsave, ALIGN(capture->layout.size, 8) };
-	int regset = xsave.iov_len > XSAVE_LEGACY_SIZE ? NT_X86_XSTATE : NT_PRFPREG;
 	struct snapshot *snapshot = sampler->snapshot;
-	struct user_regs_struct regs;
 
 	snapshot->kind = kind;
 	snapshot->pid = tracee->pid;
 	snapshot->tid = tracee->tid;
 	snapshot->previous_time = tracee->last_stop;
 	snapshot->time = tracee->last_stop = clock_now();
-	if (ptrace(PTRACE_GETREGS, tracee->tid, 0, &regs) ||
-	    ptrace(PTRACE_GETREGSET, tracee->tid, regset, &xsave) ||
-	    !xsave_extract(&capture->layout, xsave.iov_base, xsave.iov_len,
-			   capture->shape.vector_qwords, &snapshot->state))
+	if (!host_read_tracee(tracee->tid, &capture->layout, capture->shape.vector_qwords,
+			      snapshot->gprs, &snapshot->state))
 		return NULL;
-	copy_gprs(&regs, snapshot->gprs);
 	snapshot_read_code(snapshot);
-	snapshot_read_data(snapshot, &capture->shape, &sampler->decoder);
+	snapshot_read_data(snapshot, &capture->shape,
+			   sampler->has_decoder ? &sampler->decoder : NULL);
 	snapshot->header = (struct record_header){ RELAY_SNAPSHOT, 0, snapshot_size(snapshot) };
 	return snapshot;
 }
@@ -137,7 +115,7 @@ const struct snapshot *tracee_timer_snapshot(struct tracee *tracee, struct trace
 		return NULL;
 	tracee->sampled_cpu_time = cpu_time;
 	tracee->user_rounds = 0;
-	if (snapshot_is_at_return_from_call(snapshot))
+	if (host_is_after_call(snapshot->gprs))
 		return NULL;
 	snprintf(snapshot->name, sizeof(snapshot->name), "%s",
 		 proc_thread_name(&text, tracee->tid));

@@ -34,8 +34,8 @@ struct tracee {
 struct tracee_sampler {
 	struct capture *capture;
 	struct operand_decoder decoder;
+	bool has_decoder;
 	struct snapshot *snapshot;
-	void *xsave;
 };
 
 __must_check struct error *tracee_sampler_init(struct tracee_sampler *sampler,

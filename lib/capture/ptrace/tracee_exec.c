@@ -3,9 +3,7 @@
 #include <elf.h>
 #include <limits.h>
 #include <sys/ptrace.h>
-#include <sys/user.h>
 
-#include "arch/x86/operand.h"
 #include "lib/base/buffer.h"
 #include "lib/capture/remote_memory.h"
 
@@ -41,22 +39,22 @@ static void copy_list(struct stack_reader *reader, unsigned int width, struct bu
 	}
 }
 
-static bool read_64_bit_regs(pid_t pid, struct user_regs_struct *regs)
+static bool read_64_bit_regs(pid_t pid, struct call_regs *regs)
 {
-	return !ptrace(PTRACE_GETREGS, pid, 0, regs) && regs->cs == X86_USER_CS_64;
+	return host_read_call(pid, regs) && regs->is_64_bit;
 }
 
 bool tracee_extend_environment(pid_t pid, const char *entries, size_t size)
 {
 	__cleanup_buffer struct buffer lists = {};
 	struct stack_reader reader = { .pid = pid };
-	struct user_regs_struct regs;
+	struct call_regs regs;
 	u64 strings;
 
 	if (!read_64_bit_regs(pid, &regs))
 		return false;
-	reader.address = regs.rsp;
-	strings = regs.rsp - size;
+	reader.address = regs.sp;
+	strings = regs.sp - size;
 
 	buffer_add_u64(&lists, next_word(&reader));
 	copy_list(&reader, 1, &lists);
@@ -69,18 +67,15 @@ bool tracee_extend_environment(pid_t pid, const char *entries, size_t size)
 	buffer_add_repeated(&lists, AT_NULL, sizeof(Elf64_auxv_t));
 
 	/* The copy goes below the original, which stays valid until the stack pointer moves. */
-	regs.rsp = (strings - lists.size) & ~UINT64_C(15);
+	regs.sp = (strings - lists.size) & ~UINT64_C(15);
 	return !reader.failed && !lists.failed && remote_write(pid, strings, entries, size) &&
-	       remote_write(pid, regs.rsp, lists.data, lists.size) &&
-	       !ptrace(PTRACE_SETREGS, pid, 0, &regs);
+	       remote_write(pid, regs.sp, lists.data, lists.size) && host_write_call(pid, &regs);
 }
 
 bool tracee_exec_again(pid_t pid)
 {
-	/* mov $SYS_execve, %al; syscall; ud2. The first exec returns 0 in RAX. */
-	static const u8 code[sizeof(long)] = { 0xb0, SYS_execve, 0x0f, 0x05, 0x0f, 0x0b };
 	char link[32], path[PATH_MAX] = "";
-	struct user_regs_struct regs;
+	struct call_regs regs;
 	ssize_t length;
 	u64 argc = 0;
 	long word;
@@ -88,13 +83,12 @@ bool tracee_exec_again(pid_t pid)
 	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
 	length = readlink(link, path, sizeof(path) - 1);
 	if (length < 0 || !read_64_bit_regs(pid, &regs) ||
-	    remote_read(pid, regs.rsp, &argc, sizeof(argc)) != sizeof(argc))
+	    remote_read(pid, regs.sp, &argc, sizeof(argc)) != sizeof(argc))
 		return false;
-	regs.rdi = regs.rsp - sizeof(path);
-	regs.rsi = regs.rsp + sizeof(u64);
-	regs.rdx = regs.rsi + (argc + 1) * sizeof(u64);
-	memcpy(&word, code, sizeof(word));
-	return remote_write(pid, regs.rdi, path, length + 1) &&
-	       !ptrace(PTRACE_POKETEXT, pid, regs.rip, word) &&
-	       !ptrace(PTRACE_SETREGS, pid, 0, &regs);
+	regs.args[0] = regs.sp - sizeof(path);
+	regs.args[1] = regs.sp + sizeof(u64);
+	regs.args[2] = regs.args[1] + (argc + 1) * sizeof(u64);
+	memcpy(&word, host_exec_stub, sizeof(word));
+	return remote_write(pid, regs.args[0], path, length + 1) &&
+	       !ptrace(PTRACE_POKETEXT, pid, regs.ip, word) && host_write_call(pid, &regs);
 }

@@ -1,5 +1,4 @@
-/* Changes to a 64-bit process that is stopped at the end of an exec, before its first instruction.
- */
+/* Changes to a 64-bit process that is stopped after an exec, before its first instruction. */
 #pragma once
 
 #include <sys/types.h>

@@ -36,14 +36,13 @@ enum stop_kind classify_stop(pid_t tid, int status)
  */
 static void retry_syscall(pid_t tid)
 {
-	struct user_regs_struct regs;
+	struct call_regs regs;
 
-	if (ptrace(PTRACE_GETREGS, tid, 0, &regs))
+	if (!host_read_call(tid, &regs))
 		return;
-	regs.rax = regs.orig_rax;
-	regs.orig_rax = NO_CALL;
-	regs.rip -= 2;
-	ptrace(PTRACE_SETREGS, tid, 0, &regs);
+	host_reload_call(&regs);
+	regs.ip -= HOST_SYSCALL_SIZE;
+	host_write_call(tid, &regs);
 }
 
 void tracee_follow_syscall(struct tracee *tracee)

@@ -4,18 +4,7 @@
  */
 #pragma once
 
-#include "lib/capture/ptrace/tracee_call.h"
-
-/* What the stub expects at the stack pointer, in the order in which it pops it. */
-struct stub_frame {
-	u64 count, rsi, rdx, r10, flags, rip, rsp;
-};
-
-static inline struct stub_frame stub_frame_of(const struct user_regs_struct *regs)
-{
-	return (struct stub_frame){ regs->rax,	  regs->rsi, regs->rdx, regs->r10,
-				    regs->eflags, regs->rip, regs->rsp };
-}
+#include "arch/host.h"
 
 /* Its address in the process of stopped thread @tid, or 0 if there is no room for it. */
 u64 stub_install(pid_t tid);

@@ -3,20 +3,19 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <sys/ptrace.h>
 #include <sys/stat.h>
 
 #include "lib/capture/ptrace/tracee_stub.h"
 #include "lib/capture/remote_memory.h"
 
 enum {
-	RED_ZONE = 128,
+	STACK_ALIGNMENT = 16,
 	/* Stacks can be as small as a goroutine's. Further pieces take further calls. */
 	PIECES_AT_ONCE = 8,
 	/* With any other, the rest would not mean the same as a call of its own. */
 	PLAIN_FLAGS = MSG_WAITALL | MSG_NOSIGNAL | MSG_MORE | MSG_CMSG_CLOEXEC,
 	/* The kernel moves no more in one call. */
-	MAX_TRANSFER = INT_MAX & ~4095,
+	MAX_TRANSFER = INT_MAX & -HOST_PAGE_SIZE,
 };
 
 /* What the second and third arguments are. */
@@ -27,7 +26,7 @@ enum transfer_shape {
 };
 
 static const struct transfer {
-	u64 number;
+	long number;
 	enum transfer_shape shape;
 	unsigned int flags_arg; /* 0 for none */
 	bool receives;
@@ -46,19 +45,19 @@ struct remainder {
 
 static const struct transfer *transfer_of(const struct traced_call *call)
 {
-	struct user_regs_struct regs = call->regs;
+	const struct call_regs *regs = &call->regs;
 
-	if (call_result(call) <= 0 || call_result(call) >= MAX_TRANSFER)
+	if (regs->result <= 0 || regs->result >= MAX_TRANSFER)
 		return NULL;
 	/* The length of the room for a sender's address has been overwritten. */
-	if (regs.orig_rax == SYS_recvfrom && regs.r8)
+	if (regs->number == SYS_recvfrom && regs->args[4])
 		return NULL;
 	array_for_each(transfer, transfers) {
-		int flags = transfer->flags_arg ? *call_argument(&regs, transfer->flags_arg) : 0;
+		int flags = transfer->flags_arg ? regs->args[transfer->flags_arg] : 0;
 
-		if (transfer->number == regs.orig_rax && !(flags & ~PLAIN_FLAGS) &&
+		if (transfer->number == regs->number && !(flags & ~PLAIN_FLAGS) &&
 		    (!transfer->receives || flags & MSG_WAITALL) &&
-		    (transfer->shape != BUFFER || regs.rax < regs.rdx))
+		    (transfer->shape != BUFFER || (u64)regs->result < regs->args[2]))
 			return transfer;
 	}
 	return NULL;
@@ -103,31 +102,32 @@ static size_t remaining_pieces(pid_t tid, u64 address, size_t count, size_t done
 	return found;
 }
 
-/* Points @regs at the bytes that are left, through @rest, which will be at @regs->rsp. */
-static bool skip_what_is_done(pid_t tid, enum transfer_shape shape, struct user_regs_struct *regs,
+/* Points @regs at the bytes that are left, through @rest, which will be at @regs->sp. */
+static bool skip_what_is_done(pid_t tid, enum transfer_shape shape, struct call_regs *regs,
 			      struct remainder *rest)
 {
-	u64 pieces = regs->rsp + offsetof(struct remainder, pieces), done = regs->rax;
+	u64 pieces = regs->sp + offsetof(struct remainder, pieces), done = regs->result;
+	u64 *address = &regs->args[1], *length = &regs->args[2];
 	struct msghdr message = {};
 
 	switch (shape) {
 	case BUFFER:
-		regs->rsi += done;
-		regs->rdx -= done;
+		*address += done;
+		*length -= done;
 		return true;
 	case PIECES:
-		regs->rdx = remaining_pieces(tid, regs->rsi, regs->rdx, done, rest->pieces);
-		regs->rsi = pieces;
-		return regs->rdx;
+		*length = remaining_pieces(tid, *address, *length, done, rest->pieces);
+		*address = pieces;
+		return *length;
 	case MESSAGE:
 		/* Ancillary data belongs to the call as a whole. */
-		if (remote_read(tid, regs->rsi, &message, sizeof(message)) != sizeof(message) ||
+		if (remote_read(tid, *address, &message, sizeof(message)) != sizeof(message) ||
 		    message.msg_control)
 			return false;
 		rest->message.msg_iov = (void *)pieces;
 		rest->message.msg_iovlen = remaining_pieces(tid, (u64)message.msg_iov,
 							    message.msg_iovlen, done, rest->pieces);
-		regs->rsi = regs->rsp + offsetof(struct remainder, message);
+		*address = regs->sp + offsetof(struct remainder, message);
 		return rest->message.msg_iovlen;
 	}
 	return false;
@@ -136,25 +136,24 @@ static bool skip_what_is_done(pid_t tid, enum transfer_shape shape, struct user_
 bool transfer_continue(const struct traced_call *call)
 {
 	const struct transfer *transfer = transfer_of(call);
-	struct remainder rest = { .frame = stub_frame_of(&call->regs) };
-	struct user_regs_struct regs = call->regs;
+	struct remainder rest = { .frame = host_stub_frame(&call->regs) };
+	struct call_regs regs = call->regs;
 	size_t size;
 
 	if (!transfer)
 		return false;
 	size = transfer->shape == BUFFER ? sizeof(rest.frame) : sizeof(rest);
-	regs.rsp = (regs.rsp - RED_ZONE - size) & ~UINT64_C(7);
+	regs.sp = (regs.sp - HOST_RED_ZONE - size) & -(u64)STACK_ALIGNMENT;
 	if (!skip_what_is_done(call->tid, transfer->shape, &regs, &rest) ||
 	    !would_wait_for_all(call, transfer))
 		return false;
 	/* A socket that has taken some bytes raises no SIGPIPE in that call. */
 	if (transfer->flags_arg && !transfer->receives)
-		*call_argument(&regs, transfer->flags_arg) |= MSG_NOSIGNAL;
+		regs.args[transfer->flags_arg] |= MSG_NOSIGNAL;
 
 	/* The same call, because a seccomp filter may allow no other. */
-	regs.rax = regs.orig_rax;
-	regs.orig_rax = NO_CALL;
-	regs.rip = stub_install(call->tid);
-	return regs.rip && remote_write(call->tid, regs.rsp, &rest, size) &&
-	       !ptrace(PTRACE_SETREGS, call->tid, 0, &regs);
+	host_reload_call(&regs);
+	regs.ip = stub_install(call->tid);
+	return regs.ip && remote_write(call->tid, regs.sp, &rest, size) &&
+	       host_write_call(call->tid, &regs);
 }

@@ -322,7 +322,7 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 	case STOP_SAMPLE:
 		snapshot = tracee_snapshot(tracee, &tracer->sampler);
 		/* The signal can lag behind the sample, into a call. */
-		if (snapshot && snapshot_is_at_return_from_call(snapshot))
+		if (snapshot && host_is_after_call(snapshot->gprs))
 			wait_stopped(&tracee->wait, tracee->pid, tid, 0);
 		break;
 	case STOP_SIGNAL:

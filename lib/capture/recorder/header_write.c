@@ -3,6 +3,7 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
+#include "arch/host.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/proc.h"
@@ -131,13 +132,12 @@ static void add_host(struct buffer *out)
 
 static void add_cpu_features(struct buffer *out, const char *cpuinfo)
 {
-	static const char *const id_keys[] = { "vendor_id", "cpu family", "model", "stepping" };
 	__cleanup_buffer struct buffer id = {}, description = {};
 
-	proc_field_copy(cpuinfo, "model name", &description);
+	proc_field_copy(cpuinfo, host_system.cpu_name_key, &description);
 	add_string_feature(out, FEATURE_CPUDESC, buffer_string(&description));
-	array_for_each(key, id_keys) {
-		if (key != id_keys)
+	array_for_each(key, host_system.cpu_id_keys) {
+		if (key != host_system.cpu_id_keys)
 			buffer_add_char(&id, ',');
 		proc_field_copy(cpuinfo, *key, &id);
 	}
@@ -174,7 +174,7 @@ static void add_notes(struct buffer *out, const struct header_facts *facts, cons
 	record_add_note(out, NOTE_VERSION, &version, sizeof(version), NULL);
 	record_add_note(out, NOTE_CAPTURE, &path, sizeof(path), NULL);
 	record_add_note(out, NOTE_SHOWN_REGS, shown, sizeof(shown), NULL);
-	if (proc_field_copy(cpuinfo, "flags", &flags))
+	if (proc_field_copy(cpuinfo, host_system.cpu_flags_key, &flags))
 		record_add_note(out, NOTE_CPU_FLAGS, NULL, 0, buffer_string(&flags));
 	if (facts->rank >= 0)
 		record_add_note(out, NOTE_RANK, &facts->rank, sizeof(facts->rank), NULL);

@@ -1,29 +1,20 @@
 #include "lib/capture/recorder/join.h"
 
-/* CF, PF, AF, ZF, SF, DF and OF. The others change on the way to a handler or a tracer. */
-#define PROGRAMS_FLAGS 0xcd5
-#define COMPARED_GPRS (X86_GPR_MASK & ~(BIT(X86_FLAGS) | BIT(X86_CS) | BIT(X86_SS)))
-
 bool snapshot_matches(const struct snapshot *snapshot, const struct sample *sample)
 {
 	const struct sample_regs *regs = &sample->intr_regs;
 
-	if (sample->tid != snapshot->tid || sample->ip != snapshot->gprs[X86_IP] ||
-	    regs->mask != X86_GPR_MASK)
+	if (sample->tid != snapshot->tid || sample->ip != snapshot->gprs[HOST_IP] ||
+	    regs->mask != HOST_GPR_MASK)
 		return false;
 	/* A loop may come back to the same general registers with other vectors. */
 	if (sample->time <= snapshot->previous_time || sample->time > snapshot->time)
 		return false;
-	for_each_bit(reg, COMPARED_GPRS) {
-		if (*sample_regs_value(regs, reg) != snapshot->gprs[reg])
-			return false;
-	}
-	return !((*sample_regs_value(regs, X86_FLAGS) ^ snapshot->gprs[X86_FLAGS]) &
-		 PROGRAMS_FLAGS);
+	return host_is_same_instant(snapshot->gprs, regs);
 }
 
 static void join_block(const struct vector_state *state, const struct simd_attr *simd,
-		       bool has_vectors, bool has_opmasks, struct sample_regs *regs)
+		       bool has_vectors, bool has_preds, struct sample_regs *regs)
 {
 	if (!simd->enabled)
 		return;
@@ -31,10 +22,10 @@ static void join_block(const struct vector_state *state, const struct simd_attr 
 	regs->simd = (struct simd_regs){
 		.nr_vectors = has_vectors ? state->nr_vectors : 0,
 		.vector_qwords = state->vector_qwords,
-		.nr_preds = has_opmasks ? state->nr_opmasks : 0,
+		.nr_preds = has_preds ? state->nr_preds : 0,
 		.pred_qwords = simd->pred_qwords,
 		.vectors = state->vectors,
-		.preds = state->opmasks,
+		.preds = state->preds,
 	};
 }
 
@@ -42,13 +33,13 @@ void snapshot_join(const struct snapshot *snapshot, const struct event_attr *att
 		   struct sample *sample, struct join_storage *storage)
 {
 	const struct vector_state *state = &snapshot->state;
-	const unsigned int nr_gprs = count_bits(X86_GPR_MASK);
+	const unsigned int nr_gprs = count_bits(HOST_GPR_MASK);
 	struct sample_regs *regs = &sample->intr_regs;
 
 	memmove(storage->gprs, regs->values, nr_gprs * sizeof(u64));
-	memcpy(storage->gprs + nr_gprs, state->egprs, state->nr_egprs * sizeof(u64));
+	memcpy(storage->gprs + nr_gprs, state->extra_gprs, state->nr_extra_gprs * sizeof(u64));
 	regs->values = storage->gprs;
-	regs->mask |= state->nr_egprs ? X86_EGPR_MASK : 0;
+	regs->mask |= state->nr_extra_gprs ? HOST_EXTRA_GPR_MASK : 0;
 	/* In user mode the interrupted registers are the user's. */
 	sample->user_regs = *regs;
 	join_block(state, &attr->simd, attr->simd.vec_intr, attr->simd.pred_intr,
@@ -57,7 +48,7 @@ void snapshot_join(const struct snapshot *snapshot, const struct event_attr *att
 		   &sample->user_regs);
 
 	sample->has_fp_state = true;
-	sample->fp_control = state->mxcsr;
+	sample->fp_control = state->fp_control;
 	sample->in_use = state->in_use;
 	sample->code = (struct byte_span){ snapshot->code, snapshot->code_size };
 	sample->code_before = snapshot->code_before;
@@ -72,10 +63,10 @@ void snapshot_join(const struct snapshot *snapshot, const struct event_attr *att
 
 static u64 walk_frame_pointers(const struct snapshot *snapshot, struct byte_span stack, u64 *chain)
 {
-	u64 sp = snapshot->gprs[X86_SP], frame = snapshot->gprs[X86_BP], count = 0;
+	u64 sp = snapshot->gprs[HOST_SP], frame = snapshot->gprs[HOST_FP], count = 0;
 
 	chain[count++] = PERF_CONTEXT_USER;
-	chain[count++] = snapshot->gprs[X86_IP];
+	chain[count++] = snapshot->gprs[HOST_IP];
 	while (count <= PERF_MAX_STACK_DEPTH && stack.size >= 2 * sizeof(u64) &&
 	       frame - sp <= stack.size - 2 * sizeof(u64)) {
 		const unaligned_u64 *saved = (const void *)(stack.data + (frame - sp));
@@ -91,12 +82,12 @@ static u64 walk_frame_pointers(const struct snapshot *snapshot, struct byte_span
 void snapshot_to_sample(const struct snapshot *snapshot, const struct event_attr *attr,
 			struct sample *ret, struct join_storage *storage)
 {
-	bool is_64_bit = snapshot->gprs[X86_CS] == X86_USER_CS_64;
+	bool is_64_bit = host_is_64_bit(snapshot->gprs);
 	u64 *gpr = storage->gprs;
 
 	*ret = (struct sample){
 		.misc = PERF_RECORD_MISC_USER,
-		.ip = snapshot->gprs[X86_IP],
+		.ip = snapshot->gprs[HOST_IP],
 		.pid = snapshot->pid,
 		.tid = snapshot->tid,
 		.time = snapshot->time,
@@ -107,13 +98,13 @@ void snapshot_to_sample(const struct snapshot *snapshot, const struct event_attr
 					snapshot_stack_offset(snapshot->state.vector_qwords),
 				snapshot->stack_size },
 		.intr_regs = { .abi = is_64_bit ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
-			       .mask = X86_GPR_MASK,
+			       .mask = HOST_GPR_MASK,
 			       .values = storage->gprs },
 		.trap_flags = snapshot->trap_flags,
 	};
 	if (snapshot->kind == SNAPSHOT_OF_TRAP)
 		ret->misc |= PERF_RECORD_MISC_EXACT_IP;
-	for_each_bit(reg, X86_GPR_MASK)
+	for_each_bit(reg, HOST_GPR_MASK)
 		*gpr++ = snapshot->gprs[reg];
 	if (!attr->perf.exclude_callchain_user)
 		ret->nr_callchain =

@@ -5,7 +5,7 @@
 
 /* What a joined sample points into, besides the snapshot. */
 struct join_storage {
-	u64 gprs[X86_NR_REGS];
+	u64 gprs[HOST_NR_GPRS + HOST_NR_EXTRA_GPRS];
 	u64 callchain[PERF_MAX_STACK_DEPTH + 1];
 };
 

@@ -66,7 +66,7 @@ static struct event trap_event(const struct capture *capture)
 			       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
 			       (first.perf.sample_type & registers),
 		.sample_regs_intr = first.perf.sample_regs_intr,
-		.sample_regs_user = first.perf.sample_regs_user | X86_GPR_MASK,
+		.sample_regs_user = first.perf.sample_regs_user | HOST_GPR_MASK,
 		.sample_stack_user = capture_agent_shape(capture).stack_size,
 		.exclude_kernel = true,
 		.exclude_callchain_user = true,

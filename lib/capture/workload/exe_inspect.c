@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include "arch/host.h"
 #include "lib/base/cleanup.h"
 #include "lib/base/regular_file.h"
 
@@ -45,7 +46,7 @@ static bool is_own_loader(const char *loader, pid_t pid)
 	char path[PATH_MAX];
 
 	path_as_seen_by(pid, loader, path, sizeof(path));
-	return !stat("/lib64/ld-linux-x86-64.so.2", &own) && !stat(path, &theirs) &&
+	return !stat(host_system.loader, &own) && !stat(path, &theirs) &&
 	       own.st_dev == theirs.st_dev && own.st_ino == theirs.st_ino;
 }
 

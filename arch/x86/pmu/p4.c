@@ -5,8 +5,8 @@
  */
 #include <cpuid.h>
 
-#include "arch/x86/p4_events.h"
-#include "arch/x86/pmu_models.h"
+#include "arch/x86/pmu/p4_events.h"
+#include "arch/x86/pmu/pmu_models.h"
 #include "lib/base/text.h"
 #include "lib/event/explain.h"
 

@@ -1,4 +1,10 @@
-#include "arch/x86/operand.h"
+/*
+ * Where vector instructions read memory. Code cannot be decoded backwards, so this offers every
+ * instruction that would end at the IP, and leaves the choice to a reader that knows the function.
+ */
+#include <dlfcn.h>
+
+#include "arch/host.h"
 
 enum {
 	/* Of a vector instruction with a memory operand. */
@@ -7,6 +13,16 @@ enum {
 	/* Of the two-byte opcode map; the other rows hold branches, bit tests and the like. */
 	VECTOR_OPCODE_ROWS = 0xf0e6,
 };
+
+bool host_decoder_init(struct operand_decoder *decoder, void *library)
+{
+	typeof(ZydisDecoderInit) *init = dlsym(library, "ZydisDecoderInit");
+
+	decoder->decode = dlsym(library, "ZydisDecoderDecodeFull");
+	return init && decoder->decode &&
+	       ZYAN_SUCCESS(
+		       init(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64));
+}
 
 /* Spares the decoder most candidates, which matters in a signal handler with cold caches. */
 static bool may_be_vector_insn(const u8 *code, unsigned int size)
@@ -147,9 +163,9 @@ static void add_overwritten_input(struct operand_search *search, const struct ca
 	}
 }
 
-unsigned int find_memory_operands(const struct operand_decoder *decoder, const u8 *code,
-				  unsigned int size, unsigned int before,
-				  struct memory_operand *ret, unsigned int max)
+unsigned int host_find_operands(const struct operand_decoder *decoder, const u8 *code,
+				unsigned int size, unsigned int before, struct memory_operand *ret,
+				unsigned int max)
 {
 	struct operand_search search = { decoder, code + before, ret, 0, max };
 	struct candidate candidate;

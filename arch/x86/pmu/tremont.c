@@ -1,5 +1,5 @@
 /* The core PMU of Intel's Tremont Atoms. */
-#include "arch/x86/pmu_models.h"
+#include "arch/x86/pmu/pmu_models.h"
 #include "lib/event/explain.h"
 
 #define EVENT_CODE UINT64_C(0xffff) /* the event select and its unit mask */

@@ -1,4 +1,4 @@
-#include "arch/x86/p4_events.h"
+#include "arch/x86/pmu/p4_events.h"
 
 #define SHARED true
 #define PER_THREAD false

@@ -1,38 +1,8 @@
-#include "arch/x86/reg_attr.h"
-
+/* How the kernel is asked for registers. Neither of its interfaces has MXCSR. */
 #include "arch/x86/registers.h"
-#include "lib/perf/sample.h"
+#include "lib/event/reg_choice.h"
 
-#define HIGH_VECTORS (X86_ALL_VECTORS & ~X86_LOW_VECTORS)
-
-const struct reg_family reg_families[NR_REG_FAMILIES] = {
-	[FAMILY_GENERAL] = { { .gprs = X86_GPR_MASK }, NULL },
-	[FAMILY_XMM] = { { .vectors = { X86_LOW_VECTORS } }, NULL },
-	[FAMILY_YMM] = { { .vectors = { 0, X86_LOW_VECTORS } }, "AVX" },
-	[FAMILY_ZMM] = { { .vectors = { HIGH_VECTORS, HIGH_VECTORS, X86_ALL_VECTORS } },
-			 "AVX-512" },
-	[FAMILY_OPMASK] = { { .preds = X86_ALL_OPMASKS }, "AVX-512" },
-	[FAMILY_APX] = { { .gprs = X86_EGPR_MASK }, "APX" },
-	[FAMILY_SSP] = { { .gprs = BIT(X86_SSP) }, "user shadow stacks" },
-	[FAMILY_MXCSR] = { { .fp_control = true }, NULL },
-};
-
-struct reg_set reg_choice_union(const struct reg_choice *regs)
-{
-	struct reg_set all = regs->intr;
-
-	reg_set_add(&all, &regs->user);
-	return all;
-}
-
-bool reg_choice_is_basic(const struct reg_choice *regs)
-{
-	struct reg_set all = reg_choice_union(regs);
-
-	return reg_set_contains(&reg_families[FAMILY_GENERAL].regs, &all);
-}
-
-bool reg_interface_covers(enum reg_interface interface, const struct reg_choice *regs)
+bool host_interface_covers(enum reg_interface interface, const struct reg_choice *regs)
 {
 	const struct reg_set legacy = { .gprs = X86_GPR_MASK, .vectors = { X86_LOW_VECTORS } };
 	struct reg_set all = reg_choice_union(regs);
@@ -40,6 +10,7 @@ bool reg_interface_covers(enum reg_interface interface, const struct reg_choice 
 	return interface == REGS_SIMD ? !all.fp_control : reg_set_contains(&legacy, &all);
 }
 
+/* XMM0-15 are bits of the same mask as the general registers. */
 static u64 legacy_mask(const struct reg_set *regs)
 {
 	u64 mask = regs->gprs;
@@ -53,7 +24,7 @@ static struct simd_attr simd_attr_for(const struct reg_choice *regs)
 {
 	struct reg_set all = reg_choice_union(regs);
 	/* Asked for at a narrower width, registers 16-31 would be dumped as zeros. */
-	bool is_zmm = all.vectors[2] || (all.vectors[0] | all.vectors[1]) & HIGH_VECTORS;
+	bool is_zmm = all.vectors[2] || (all.vectors[0] | all.vectors[1]) & X86_HIGH_VECTORS;
 	u32 vectors = is_zmm ? X86_ALL_VECTORS : X86_LOW_VECTORS;
 
 	return (struct simd_attr){
@@ -67,8 +38,8 @@ static struct simd_attr simd_attr_for(const struct reg_choice *regs)
 	};
 }
 
-void attr_set_regs(struct event_attr *attr, const struct reg_choice *regs,
-		   enum reg_interface interface)
+void host_set_attr_regs(struct event_attr *attr, const struct reg_choice *regs,
+			enum reg_interface interface)
 {
 	struct perf_event_attr *perf = &attr->perf;
 	struct reg_set user = regs->user;

@@ -1,17 +1,8 @@
-#include "arch/x86/signal_return.h"
-
-#include <signal.h>
-
-#include "arch/x86/raw_syscall.h"
-#include "arch/x86/xsave.h"
+/* The way back from a signal handler without sigreturn(). */
+#include "arch/x86/host/xsave.h"
 
 /* The kernel disarms such a stack for the handler, and sigreturn() arms it again. */
 #define STACK_AUTODISARM (1u << 31)
-
-enum {
-	RED_ZONE = 128,
-	SYSCALL_SIZE = 2,
-};
 
 /* It lies right below the red zone of the interrupted stack. */
 struct return_block {
@@ -54,21 +45,6 @@ __asm__(".pushsection .text\n"
 	".popsection");
 /* clang-format on */
 
-static const struct _fpx_sw_bytes *about_xsave(const ucontext_t *context)
-{
-	const struct _fpx_sw_bytes *about = (const void *)((const u8 *)context->uc_mcontext.fpregs +
-							   XSAVE_LEGACY_SIZE - sizeof(*about));
-
-	return about->magic1 == FP_XSTATE_MAGIC1 ? about : NULL;
-}
-
-size_t signal_frame_xsave_size(const ucontext_t *context)
-{
-	const struct _fpx_sw_bytes *about = about_xsave(context);
-
-	return about ? about->xstate_size : XSAVE_LEGACY_SIZE;
-}
-
 /* Only sigreturn() can unwind one. */
 static bool has_shadow_stack(void)
 {
@@ -81,7 +57,7 @@ static bool has_shadow_stack(void)
 static struct return_block *push_block(const ucontext_t *context, u64 ip)
 {
 	const greg_t *regs = context->uc_mcontext.gregs;
-	struct return_block *block = (struct return_block *)(regs[REG_RSP] - RED_ZONE) - 1;
+	struct return_block *block = (struct return_block *)(regs[REG_RSP] - HOST_RED_ZONE) - 1;
 
 	*block = (struct return_block){
 		.ip = ip,
@@ -95,14 +71,15 @@ static struct return_block *push_block(const ucontext_t *context, u64 ip)
 	return block;
 }
 
-void signal_return_if_restarting(const ucontext_t *context)
+void host_resume_if_restarting(const ucontext_t *context)
 {
 	const greg_t *regs = context->uc_mcontext.gregs;
 	const char *at = (const char *)regs[REG_RIP];
 	bool is_returning = at >= return_unblocked && at < return_jump;
 	u64 ip = regs[at == return_jump ? REG_RCX : REG_RIP], ahead = regs[REG_RCX] - ip;
 	/* RCX holds the end of a rewound syscall instruction; after one return, its start. */
-	bool is_rewound = regs[REG_RAX] == SYS_restart_syscall && (ahead == SYSCALL_SIZE || !ahead);
+	bool is_rewound =
+		regs[REG_RAX] == SYS_restart_syscall && (ahead == HOST_SYSCALL_SIZE || !ahead);
 
 	if (!(is_rewound || is_returning) || !about_xsave(context) || has_shadow_stack())
 		return;

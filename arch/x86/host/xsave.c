@@ -1,4 +1,4 @@
-#include "arch/x86/xsave.h"
+#include "arch/x86/host/xsave.h"
 
 #include <cpuid.h>
 
@@ -17,16 +17,16 @@ static const u32 component_sizes[NR_XSAVE_COMPONENTS] = {
 	(YMM_COMPONENTS | BIT(XSAVE_OPMASK) | BIT(XSAVE_ZMM_HIGH) | BIT(XSAVE_ZMM_16))
 
 struct xsave_image {
-	const struct xsave_layout *layout;
+	const struct host_layout *layout;
 	const u8 *bytes;
 	u64 in_use;
 };
 
-void xsave_layout_of_host(struct xsave_layout *ret)
+void host_layout_init(struct host_layout *ret)
 {
 	u32 eax, ebx, ecx, edx;
 
-	*ret = (struct xsave_layout){
+	*ret = (struct host_layout){
 		.enabled = BIT(XSAVE_SSE),
 		.offsets[XSAVE_SSE] = XSAVE_XMM_OFFSET,
 		.size = XSAVE_LEGACY_SIZE,
@@ -54,14 +54,19 @@ static unsigned int widest_qwords(u64 components)
 	return (components & YMM_COMPONENTS) == YMM_COMPONENTS ? 4 : 2;
 }
 
-struct reg_set xsave_layout_regs(const struct xsave_layout *layout)
+unsigned int host_nr_vectors(unsigned int qwords)
+{
+	return qwords == 8 ? X86_MAX_VECTORS : qwords ? NR_SSE_VECTORS : 0;
+}
+
+struct reg_set host_layout_regs(const struct host_layout *layout)
 {
 	unsigned int qwords = widest_qwords(layout->enabled);
 	struct reg_set regs = { .gprs = X86_GPR_MASK, .fp_control = true };
 
 	for (unsigned int class = 0;
 	     class < NR_VECTOR_CLASSES && vector_class_qwords(class) <= qwords; class ++)
-		regs.vectors[class] = low_bits(qwords == 8 ? X86_MAX_VECTORS : NR_SSE_VECTORS);
+		regs.vectors[class] = low_bits(host_nr_vectors(qwords));
 	if (qwords == 8)
 		regs.preds = low_bits(X86_NR_OPMASKS);
 	if (layout->enabled & BIT(XSAVE_APX))
@@ -69,7 +74,7 @@ struct reg_set xsave_layout_regs(const struct xsave_layout *layout)
 	return regs;
 }
 
-static u64 components_within(const struct xsave_layout *layout, size_t size)
+static u64 components_within(const struct host_layout *layout, size_t size)
 {
 	u64 present = 0;
 
@@ -99,7 +104,7 @@ static void copy_component(const struct xsave_image *image, enum xsave_component
 	}
 }
 
-bool xsave_extract(const struct xsave_layout *layout, const void *image, size_t size,
+bool xsave_extract(const struct host_layout *layout, const void *image, size_t size,
 		   unsigned int max_qwords, struct vector_state *ret)
 {
 	struct xsave_image from = { layout, image, BIT(XSAVE_SSE) };
@@ -112,11 +117,11 @@ bool xsave_extract(const struct xsave_layout *layout, const void *image, size_t 
 		from.in_use = *(const unaligned_u64 *)(from.bytes + XSAVE_LEGACY_SIZE);
 
 	ret->in_use = from.in_use;
-	ret->mxcsr = *(const unaligned_u32 *)(from.bytes + XSAVE_MXCSR_OFFSET);
+	ret->fp_control = *(const unaligned_u32 *)(from.bytes + XSAVE_MXCSR_OFFSET);
 	ret->vector_qwords = qwords;
-	ret->nr_vectors = qwords == 8 ? X86_MAX_VECTORS : qwords ? NR_SSE_VECTORS : 0;
-	ret->nr_opmasks = present & BIT(XSAVE_OPMASK) ? X86_NR_OPMASKS : 0;
-	ret->nr_egprs = present & BIT(XSAVE_APX) ? X86_NR_EGPRS : 0;
+	ret->nr_vectors = host_nr_vectors(qwords);
+	ret->nr_preds = present & BIT(XSAVE_OPMASK) ? X86_NR_OPMASKS : 0;
+	ret->nr_extra_gprs = present & BIT(XSAVE_APX) ? HOST_NR_EXTRA_GPRS : 0;
 
 	if (qwords >= 2)
 		copy_component(&from, XSAVE_SSE, ret->vectors, NR_SSE_VECTORS, qwords);
@@ -127,9 +132,19 @@ bool xsave_extract(const struct xsave_layout *layout, const void *image, size_t 
 		copy_component(&from, XSAVE_ZMM_16, ret->vectors + NR_SSE_VECTORS * qwords,
 			       NR_SSE_VECTORS, qwords);
 	}
-	if (ret->nr_opmasks)
-		copy_component(&from, XSAVE_OPMASK, ret->opmasks, X86_NR_OPMASKS, 1);
-	if (ret->nr_egprs)
-		copy_component(&from, XSAVE_APX, ret->egprs, X86_NR_EGPRS, 1);
+	if (ret->nr_preds)
+		copy_component(&from, XSAVE_OPMASK, ret->preds, X86_NR_OPMASKS, 1);
+	if (ret->nr_extra_gprs)
+		copy_component(&from, XSAVE_APX, ret->extra_gprs, HOST_NR_EXTRA_GPRS, 1);
 	return true;
+}
+
+bool host_state_is_sound(const struct vector_state *state)
+{
+	unsigned int qwords = state->vector_qwords;
+
+	return (qwords == 0 || qwords == 2 || qwords == 4 || qwords == 8) &&
+	       state->nr_vectors == host_nr_vectors(qwords) &&
+	       (!state->nr_preds || state->nr_preds == X86_NR_OPMASKS) &&
+	       (!state->nr_extra_gprs || state->nr_extra_gprs == HOST_NR_EXTRA_GPRS);
 }
