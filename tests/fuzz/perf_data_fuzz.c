@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "lib/base/file.h"
+#include "lib/render/json/script_json.h"
 #include "lib/render/text/script_text.h"
 #include "tests/fuzz/fuzz.h"
 
