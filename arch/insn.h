@@ -181,5 +181,8 @@ struct insn_set {
 	bool (*upper_in_use)(const struct sample *sample, const struct sample_regs *regs);
 	unsigned int (*fp_mode)(u32 fp_control);
 	enum fp_mode_hint (*fp_mode_hint)(struct byte_span code);
+	const char *ftz_name; /* what its manuals call FP_MODE_FTZ and FP_MODE_DAZ */
+	const char *daz_name;
+	const char *wide_build_option; /* has a compiler use wider vectors than the baseline's */
 	const char *const *exception_names; /* by their bit in trap_flags; ends with NULL */
 };

@@ -4,7 +4,7 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
-#include "lib/analysis/findings/symptom.h"
+#include "lib/analysis/findings/detect.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/render/reg_tokens.h"
@@ -18,7 +18,7 @@ struct skipped {
 struct regs {
 	struct reading reading;
 	const char *names;
-	u32 where; /* kinds of finding */
+	u64 where; /* kinds of finding */
 	u64 limit;
 	bool summarize;
 
@@ -48,23 +48,40 @@ struct regs_batch {
 	struct skipped skipped;
 };
 
+/* What --where takes. */
+static const struct {
+	enum finding_kind kind;
+	unsigned int lane_classes;
+} conditions[] = {
+	{ FINDING_NAN, BIT(LANE_NAN) },
+	{ FINDING_INF, BIT(LANE_INF) },
+	{ FINDING_DENORMAL, BIT(LANE_DENORMAL) },
+	{ FINDING_FP_TRAP, 0 },
+};
+
 /* With a lane type of the user's choice, in any register shown; else as a finding would see it. */
-static u32 odd_values(const struct regs *regs, const struct insn_window *window,
-		      const struct sample *sample, const struct typed_regs *typed)
+static bool meets_condition(const struct regs *regs, const struct insn_window *window,
+			    const struct sample *sample, const struct typed_regs *typed)
 {
-	struct symptoms symptoms;
 	unsigned int classes = 0;
 
-	symptoms.found = 0;
+	if (sample->trap_flags && regs->where & BIT(FINDING_FP_TRAP))
+		return true;
 	if (!regs->names && !regs->options.force_type) {
-		symptoms_of_values(window, sample, &symptoms);
-		return symptoms.found;
+		const struct sample_facts facts =
+			sample_facts_of(regs->options.arch, (struct cpu_widths){}, window, sample);
+
+		return detect_kinds(regs->where, &facts);
 	}
 	for (size_t i = 0; i < typed->nr_vectors; i++) {
 		if (typed->vectors[i].certain)
 			classes |= lanes_classes(&typed->vectors[i].lanes);
 	}
-	return findings_of_classes(classes);
+	array_for_each(condition, conditions) {
+		if (regs->where & BIT(condition->kind) && classes & condition->lane_classes)
+			return true;
+	}
+	return false;
 }
 
 static struct error *add_sample(void *context, void *worker_state, void *batch_state,
@@ -89,8 +106,7 @@ static struct error *add_sample(void *context, void *worker_state, void *batch_s
 		batch->skipped.without_wanted++;
 		return NULL;
 	}
-	if (regs->where && !(regs->where & (odd_values(regs, window, sample, &typed) |
-					    (sample->trap_flags ? BIT(FINDING_FP_TRAP) : 0))))
+	if (regs->where && !meets_condition(regs, window, sample, &typed))
 		return NULL;
 	if (regs->summarize) {
 		register_summary_add(&worker->summary, &typed);
@@ -213,15 +229,8 @@ static struct error *run(struct regs *regs)
 
 static struct error *option_where(const struct option_spec *option, const char *arg)
 {
-	static const struct {
-		const char *name;
-		enum finding_kind kind;
-	} conditions[] = { { "nan", FINDING_NAN },
-			   { "inf", FINDING_INF },
-			   { "denormal", FINDING_DENORMAL },
-			   { "trap", FINDING_FP_TRAP } };
 	__cleanup_free char *copy = strdup(arg);
-	u32 *where = option->value, kind = 0;
+	u64 *where = option->value, kind = 0;
 	char *rest = copy, *name;
 
 	if (!copy)
@@ -230,8 +239,10 @@ static struct error *option_where(const struct option_spec *option, const char *
 		*bar = ',';
 	while ((name = text_next_item(&rest))) {
 		kind = 0;
-		array_for_each(condition, conditions)
-			kind |= strcasecmp(name, condition->name) ? 0 : BIT(condition->kind);
+		array_for_each(condition, conditions) {
+			if (!strcasecmp(name, finding_kinds[condition->kind]->where))
+				kind = BIT(condition->kind);
+		}
 		if (!kind)
 			break;
 		*where |= kind;

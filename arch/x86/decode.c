@@ -379,5 +379,8 @@ const struct insn_set x86_insn_set = {
 	.upper_in_use = x86_upper_in_use,
 	.fp_mode = x86_fp_mode,
 	.fp_mode_hint = x86_fp_mode_hint,
+	.ftz_name = "FTZ",
+	.daz_name = "DAZ",
+	.wide_build_option = "-march=x86-64-v3",
 	.exception_names = x86_exception_names,
 };

@@ -128,7 +128,8 @@ struct error *annotator_add(struct annotator *annotator, const struct recording 
 		return NULL;
 	TRY(insn_window_find(&annotator->windows, annotator->arch, sample->location,
 			     &sample->sample, &window));
-	insn_window_for_each(nearby, window) TRY(add_lanes(annotator, sample, nearby, &histogram));
+	insn_window_for_each(nearby, window)
+		TRY(add_lanes(annotator, sample, nearby, &histogram));
 	return NULL;
 }
 

@@ -43,15 +43,13 @@ static void find_type(struct typed_vector *vector, const struct typed_regs *type
 
 	vector->certain =
 		next && insn_knows_its_lanes(&next->insn) && type_by(vector, next, sample);
-	insn_window_for_each(nearby, window)
-	{
+	insn_window_for_each(nearby, window) {
 		if (!vector->certain && insn_knows_its_lanes(&nearby->insn))
 			vector->certain = type_by(vector, nearby, sample);
 	}
 	if (vector->certain || (next && type_by(vector, next, sample)))
 		return;
-	insn_window_for_each(nearby, window)
-	{
+	insn_window_for_each(nearby, window) {
 		if (type_by(vector, nearby, sample) &&
 		    !(lanes_classes(&vector->lanes) & bits_not_floats))
 			return;
@@ -83,8 +81,7 @@ void typed_regs_take(const struct typing_options *options, const struct insn_win
 
 	ret->nr_vectors = 0;
 	ret->last = ret->next = NULL;
-	insn_window_for_each(nearby, window)
-	{
+	insn_window_for_each(nearby, window) {
 		if (!nearby->distance && sample_live_regs(sample))
 			*(nearby->ran ? &ret->last : &ret->next) = nearby;
 	}

@@ -5,7 +5,7 @@
 static struct error *add_rule(struct fail_on *rules, char *text)
 {
 	const char *name = text_trim(strsep(&text, ":"));
-	u32 kinds = low_bits(NR_FINDING_KINDS);
+	u64 kinds = ALL_FINDING_KINDS;
 	double percent = 0;
 
 	if (strcasecmp(name, "any")) {

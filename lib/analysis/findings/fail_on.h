@@ -4,7 +4,7 @@
 #include "lib/analysis/findings/finding.h"
 
 struct fail_on {
-	u32 kinds;
+	u64 kinds;
 	double min_percent[NR_FINDING_KINDS];
 };
 

@@ -3,67 +3,6 @@
 #include "lib/base/number.h"
 #include "lib/base/text.h"
 
-static const struct {
-	const char *name;
-	const char *remedy;
-} texts[NR_FINDING_KINDS] = {
-	[FINDING_DENORMAL] = { "denormal",
-			       "Keep tiny values out of the data or, if they may be lost, run this thread "
-			       "with both FTZ and DAZ on." },
-	[FINDING_NAN] = { "nan",
-			  "Record with --trap=invalid to find the instruction that makes the "
-			  "first NaN; if none does, it came with the input." },
-	[FINDING_INF] = { "inf", "Record with --trap=overflow,divzero to find the instruction that "
-				 "makes the first infinity." },
-	[FINDING_SCALAR] = { "scalar",
-			     "If the iterations are independent, let the compiler vectorize "
-			     "them: -O3, restrict, and #pragma omp simd for a reduction." },
-	[FINDING_NARROW] = { "narrow", "Build for this CPU (-march=x86-64-v3 or native), or check "
-				       "which kernels the library chose at run time." },
-	[FINDING_DIRTY_UPPER] = { "dirty-upper", "End the AVX code that runs before this with "
-						 "vzeroupper, or build this code with -mavx too." },
-	[FINDING_MASK_WASTE] = { "mask-waste",
-				 "Pack the active elements together, pad short rows, or "
-				 "use narrower vectors here." },
-	[FINDING_FP_MODE] = { "fp-mode",
-			      "If that is not intended, link the library without "
-			      "-ffast-math or -Ofast, or restore the mode with fesetenv()." },
-	[FINDING_FP_TRAP] = { "fp-trap", "Guard or rescale the operands of this instruction." },
-};
-
-const char *finding_kind_name(enum finding_kind kind)
-{
-	return texts[kind].name;
-}
-
-const char *finding_remedy(enum finding_kind kind)
-{
-	return texts[kind].remedy;
-}
-
-void finding_kinds_format(u32 kinds, struct buffer *out)
-{
-	for_each_bit(kind, kinds) {
-		unsigned int left = count_bits(kinds >> kind) - 1;
-
-		buffer_add_string(out, finding_kind_name(kind));
-		buffer_add_string(out, left > 1 ? ", " : left ? " and " : "");
-	}
-}
-
-struct error *finding_kind_parse(const char *name, enum finding_kind *ret)
-{
-	__cleanup_buffer struct buffer names = {};
-
-	for (*ret = 0; *ret < NR_FINDING_KINDS; ++*ret) {
-		if (!strcasecmp(name, finding_kind_name(*ret)))
-			return NULL;
-	}
-	finding_kinds_format(low_bits(NR_FINDING_KINDS), &names);
-	return error_new(ERROR_USAGE, "unknown kind of finding '%s'; the kinds are %s", name,
-			 buffer_string(&names));
-}
-
 static void finding_deinit(struct finding *finding)
 {
 	free(finding->event);
@@ -72,6 +11,7 @@ static void finding_deinit(struct finding *finding)
 	free(finding->srcline);
 	free(finding->instruction);
 	free(finding->detail);
+	free(finding->remedy);
 	free(finding->command);
 	free(finding->only_in);
 	vector_deinit(&finding->inputs);
@@ -95,13 +35,14 @@ void findings_deinit(struct findings *findings)
 /* Findings that compare equal here are the same finding in different inputs. */
 static int compare_identity(const struct finding *a, const struct finding *b)
 {
+	enum finding_scope scope = finding_kinds[a->kind]->scope;
 	int order = compare(a->kind, b->kind)	       ?:
 			    strcmp(a->event, b->event) ?:
 							 strcmp(a->dso, b->dso);
 
-	if (order || a->kind == FINDING_FP_MODE)
-		return order ?: compare(a->mode, b->mode);
-	if (a->kind == FINDING_FP_TRAP)
+	if (order || scope == SCOPE_THREADS)
+		return order ?: compare(a->variant, b->variant);
+	if (scope == SCOPE_INSTRUCTION)
 		return compare(a->address, b->address);
 	/* Code of unknown extent goes by any address in it. */
 	if (!a->function || !b->function)
@@ -112,7 +53,7 @@ static int compare_identity(const struct finding *a, const struct finding *b)
 static int compare_for_display(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
-	bool a_traps = a->kind == FINDING_FP_TRAP, b_traps = b->kind == FINDING_FP_TRAP;
+	bool a_traps = finding_kind_is_trap(a->kind), b_traps = finding_kind_is_trap(b->kind);
 
 	/* The first trap is the origin; later ones may be its consequences. */
 	if (a_traps || b_traps)
@@ -129,9 +70,9 @@ void findings_sort(struct findings *findings)
 	vector_sort(findings, compare_for_display);
 }
 
-u32 findings_at(const struct findings *findings, const struct location *location)
+u64 findings_at(const struct findings *findings, const struct location *location)
 {
-	u32 found = 0;
+	u64 found = 0;
 
 	vector_for_each(finding, findings) {
 		if (finding->home == location->dso && finding->function == function_of(location))

@@ -1,72 +1,22 @@
 /*
  * lib/analysis/findings: why code is slow or wrong.
  *
- * What a diagnosis found. See xperf-findings(7).
+ * detect.h tells what one sample shows of each kind in kind_table.h, collect.h counts that, and
+ * thresholds.h makes the findings that are described here. See xperf-findings(7).
  */
 #pragma once
 
-#include "lib/analysis/code/insn_window.h"
-#include "lib/analysis/code/shown_regs.h"
+#include "lib/analysis/findings/evidence.h"
+#include "lib/analysis/findings/kind_table.h"
 #include "lib/base/vector.h"
 #include "lib/symbol/function.h"
-
-enum finding_kind {
-	FINDING_DENORMAL,
-	FINDING_NAN,
-	FINDING_INF,
-	FINDING_SCALAR,
-	FINDING_NARROW,
-	FINDING_DIRTY_UPPER,
-	FINDING_MASK_WASTE,
-	FINDING_FP_MODE,
-	FINDING_FP_TRAP,
-	NR_FINDING_KINDS
-};
-
-/* Sets of kinds are bit masks. */
-#define FINDINGS_OF_VALUES (BIT(FINDING_DENORMAL) | BIT(FINDING_NAN) | BIT(FINDING_INF))
-#define FINDINGS_OF_WIDTH (BIT(FINDING_SCALAR) | BIT(FINDING_NARROW))
-
-const char *finding_kind_name(enum finding_kind kind);
-
-/* Appends "denormal, nan and inf". */
-void finding_kinds_format(u32 kinds, struct buffer *out);
-
-/* Takes a name in any letter case. The error lists the names. */
-__must_check struct error *finding_kind_parse(const char *name, enum finding_kind *ret);
-
-enum evidence_role {
-	ROLE_INPUT,
-	ROLE_RESULT,
-	ROLE_MASK,
-	ROLE_DIRTY, /* any register whose upper half is in use */
-};
-
-struct evidence_operand {
-	char name[REGISTER_NAME_MAX]; /* "YMM3", or "mem" */
-	enum evidence_role role;
-	enum lane_type type;
-	u8 nr_lanes;
-	u64 active;
-	u8 bytes[VECTOR_MAX_BYTES];
-};
-
-/* One real instruction, with those of its operands that one sample held. */
-struct evidence {
-	struct insn insn; /* all zeros if there is none */
-	int offset;	  /* of the instruction from the sample's IP */
-	s32 tid;
-	u64 time;
-	unsigned int nr_operands;
-	struct evidence_operand operands[INSN_MAX_OPERANDS + 1];
-};
 
 /* Owns its strings, which are safe to print, so it may outlive its session. */
 struct finding {
 	enum finding_kind kind;
 	char *event;
 	char *sym;
-	char *dso;     /* for fp-mode, the likely cause */
+	char *dso;     /* with SCOPE_THREADS, the likely cause */
 	char *srcline; /* "file.c:12", or "" */
 	u64 samples;
 	u64 amount;	/* of those; see event_attr_amount() */
@@ -78,14 +28,15 @@ struct finding {
 	u64 address;	   /* of that */
 	struct evidence evidence;
 
-	char *detail;  /* what is particular to it, in sentences; or "" */
+	char *detail; /* what is particular to it, in sentences; or "" */
+	char *remedy;
 	char *command; /* that shows more */
 
 	/* Who has it, of several inputs: "rank 1", "ranks 0, 2", a file's name. NULL if all do. */
 	char *only_in;
 	VECTOR(size_t) inputs; /* the same as indices, after findings_merge() */
 
-	unsigned int mode; /* of fp-mode */
+	u64 variant; /* with SCOPE_THREADS: tells apart those that have one cause */
 
 	/* Its function, for findings_at(). */
 	const struct dso *home;
@@ -94,7 +45,7 @@ struct finding {
 
 /* Why some kinds could not be judged. */
 struct finding_limit {
-	u32 kinds;
+	u64 kinds;
 	char *reason;
 };
 
@@ -115,11 +66,8 @@ struct findings {
 void findings_deinit(struct findings *findings);
 void findings_sort(struct findings *findings);
 
-/* The usual remedy, in a sentence. */
-const char *finding_remedy(enum finding_kind kind);
-
 /* The kinds that were found in the function at @location, while its session lives. */
-u32 findings_at(const struct findings *findings, const struct location *location);
+u64 findings_at(const struct findings *findings, const struct location *location);
 
 /*
  * Joins the findings of @nr inputs, and leaves those empty. Equal findings add

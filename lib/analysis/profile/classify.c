@@ -28,7 +28,7 @@ void classifier_deinit(void *state)
 
 	vector_deinit(&classifier->numbers);
 	vector_deinit(&classifier->locations);
-	diagnosis_deinit(&classifier->diagnosis);
+	collector_deinit(&classifier->collector);
 	annotator_deinit(&classifier->annotator);
 }
 
@@ -132,7 +132,6 @@ struct error *classify(struct classifier *classifier, const struct classify_job 
 		.stack = NO_STACK,
 	};
 	struct acquaintance *known;
-	u32 symptoms = 0;
 
 	if (class.event == EVENT_LEFT_OUT)
 		return NULL;
@@ -140,9 +139,8 @@ struct error *classify(struct classifier *classifier, const struct classify_job 
 	if (details & DETAIL_INSN)
 		describe_work(job, from, known, &class);
 	if (details & DETAIL_FINDINGS)
-		TRY(diagnosis_add(&classifier->diagnosis, job->recording, from,
-				  details & DETAIL_SYMPTOMS ? &symptoms : NULL));
-	class.symptoms = symptoms;
+		TRY(collector_add(&classifier->collector, job->recording, from,
+				  details & DETAIL_KINDS ? &class.kinds : NULL));
 	if (details & DETAIL_LOOPS)
 		TRY(annotator_add(&classifier->annotator, job->recording, from));
 

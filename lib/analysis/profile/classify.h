@@ -1,7 +1,7 @@
 /* A worker's part in making a profile: where samples are, and what they show. */
 #pragma once
 
-#include "lib/analysis/findings/diagnosis.h"
+#include "lib/analysis/findings/collect.h"
 #include "lib/analysis/profile/profile_events.h"
 
 /* A location with its id, which spares the counting a cache miss for each frame. */
@@ -43,7 +43,7 @@ struct classify_job {
 struct classifier {
 	VECTOR(u32) numbers; /* by location id: its index in the next, from 1 */
 	VECTOR(struct acquaintance) locations;
-	struct diagnosis diagnosis;
+	struct collector collector;
 	struct annotator annotator;
 };
 

@@ -13,7 +13,7 @@ struct function_side {
 	const char *dso;
 	struct weight weight;
 	struct width_mix widths;
-	u32 findings; /* a bit for each kind */
+	u64 findings; /* a set of kinds */
 };
 
 struct compared_function {

@@ -22,7 +22,7 @@ enum profile_detail {
 	DETAIL_INLINES = 1 << 4, /* in stacks */
 	DETAIL_INSN = 1 << 5,
 	DETAIL_LINE = 1 << 6,
-	DETAIL_SYMPTOMS = 1 << 7, /* needs DETAIL_FINDINGS */
+	DETAIL_KINDS = 1 << 7, /* needs DETAIL_FINDINGS */
 
 	/* What else to collect. */
 	DETAIL_FINDINGS = 1 << 8,
@@ -74,7 +74,7 @@ struct place {
 	const struct location *location; /* NULL in CUT_PLACE */
 	const struct source_line *line;	 /* use place_line(), with DETAIL_LINE */
 	u32 function;
-	u32 findings; /* a bit for each kind that was found in the function */
+	u64 findings; /* the kinds that were found in the function */
 };
 
 enum {
@@ -100,11 +100,11 @@ struct sample_class {
 	s32 cpu;
 	u32 input;
 	u32 event;
-	u32 place;    /* of the IP, in the function that was not inlined */
-	u32 stack;    /* see profile_stack() */
-	u8 width;     /* enum insn_width, with DETAIL_INSN */
-	u8 lanes;     /* enum lane_type, likewise */
-	u16 symptoms; /* with DETAIL_SYMPTOMS: a bit for each kind of finding that they show */
+	u32 place; /* of the IP, in the function that was not inlined */
+	u32 stack; /* see profile_stack() */
+	u16 width; /* enum insn_width, with DETAIL_INSN */
+	u16 lanes; /* enum lane_type, likewise */
+	u64 kinds; /* with DETAIL_KINDS: the kinds of finding that they show */
 };
 
 #define classes_equal(a, b) (!memcmp(&(a), &(b), sizeof(struct sample_class)))

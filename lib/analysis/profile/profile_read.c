@@ -1,4 +1,5 @@
 /* Reads a session into a profile. Workers classify the samples, which are then counted in order. */
+#include "lib/analysis/findings/thresholds.h"
 #include "lib/analysis/profile/classify.h"
 #include "lib/analysis/profile/places.h"
 
@@ -14,7 +15,7 @@ struct profile_pass {
 	struct entry_numbers entries; /* from 1 */
 	struct intern_table stacks;
 	VECTOR(u32) stack;
-	struct diagnosis diagnosis;
+	struct collector collector;
 	struct annotator annotator;
 };
 
@@ -25,7 +26,7 @@ static void pass_deinit(struct profile_pass *pass)
 	entry_numbers_deinit(&pass->entries);
 	intern_table_deinit(&pass->stacks);
 	vector_deinit(&pass->stack);
-	diagnosis_deinit(&pass->diagnosis);
+	collector_deinit(&pass->collector);
 	annotator_deinit(&pass->annotator);
 }
 
@@ -118,7 +119,7 @@ static struct error *merge_classifier(void *context, void *state)
 	TRY(classifier_flush(classifier, &rest));
 	TRY(count_batch(pass, &rest));
 	TRY(annotator_merge(&pass->annotator, &classifier->annotator));
-	return diagnosis_merge(&pass->diagnosis, &classifier->diagnosis);
+	return collector_merge(&pass->collector, &classifier->collector);
 }
 
 static struct error *add_findings(struct profile_pass *pass, struct session *session,
@@ -129,7 +130,7 @@ static struct error *add_findings(struct profile_pass *pass, struct session *ses
 
 	TRY(vector_append(&profile->input_findings, (struct findings){}));
 	findings = vector_last(&profile->input_findings);
-	TRY(diagnosis_conclude(&pass->diagnosis, session, findings));
+	TRY(collector_conclude(&pass->collector, session, findings));
 	for (size_t i = first_place; findings->nr && i < profile->places.nr; i++)
 		profile->places.items[i].findings =
 			findings_at(findings, profile->places.items[i].location);

@@ -13,7 +13,7 @@ static const char *const role_names[] = {
 	[ROLE_DIRTY] = "dirty",
 };
 
-void json_set_kinds(struct json_object *object, const char *key, u32 kinds)
+void json_set_kinds(struct json_object *object, const char *key, u64 kinds)
 {
 	struct json_object *names = json_set_array(object, key);
 
@@ -69,7 +69,7 @@ struct json_object *finding_json(const struct finding *finding)
 	finding_describe(&text, finding);
 	json_set_text(object, "description", buffer_string(&text));
 	json_set(object, "evidence", evidence_json(finding));
-	json_set_text(object, "remedy", finding_remedy(finding->kind));
+	json_set_text(object, "remedy", finding->remedy);
 	json_set_text(object, "command", finding->command);
 	if (finding->only_in)
 		json_set_text(object, "only_in", finding->only_in);

@@ -5,7 +5,7 @@
 #include "lib/render/json/json.h"
 
 /* Sets @key to the names of the @kinds of finding. */
-void json_set_kinds(struct json_object *object, const char *key, u32 kinds);
+void json_set_kinds(struct json_object *object, const char *key, u64 kinds);
 
 struct json_object *finding_json(const struct finding *finding);
 

@@ -44,8 +44,10 @@ function duration(nanoseconds) {
 	return nanoseconds < 1e9 ? `${Math.round(nanoseconds / 1e6)} ms` : `${+(nanoseconds / 1e9).toFixed(2)} s`;
 }
 
-const badge = kind => el(`span.badge.${kind}`, kind);
-const kindsOf = bits => report.kinds.filter((kind, bit) => bits >> bit & 1);
+// report.tones has every kind of finding, in the order of their bits.
+const kindClasses = kind => `${kind}.${report.tones[kind]}`;
+const badge = kind => el(`span.badge.${kindClasses(kind)}`, kind);
+const kindsOf = bits => Object.keys(report.tones).filter((kind, bit) => Math.floor(bits / 2 ** bit) % 2);
 
 // A mix holds the samples of each of report.widths, the first being no vector work.
 

@@ -62,7 +62,7 @@ function functionLink({ sym, dso }) {
 function findingCard(finding) {
 	const { evidence } = finding;
 
-	return el(`.card.finding.${finding.kind}`,
+	return el(`.card.finding.${kindClasses(finding.kind)}`,
 		el('.title', badge(finding.kind), el('h3.clip', functionLink(finding)),
 			el('span.soft.clip', joined(finding.srcline, finding.dso)),
 			el('span.share', finding.event === report.event ? share(finding.percent, 100) : counted(finding.samples, finding.event))),

@@ -62,7 +62,6 @@ static void set_facts(struct json_object *page, const struct profile *profile)
 	}
 	for (enum insn_width width = 0; width < NR_WIDTHS; width++)
 		json_append(widths, json_text(insn_width_name(width)));
-	json_set_kinds(page, "kinds", low_bits(NR_FINDING_KINDS));
 	page_append_mix(json_set_array(page, "mix"), &mix);
 
 	json_set(page, "command", json_clipped_text(first->command_line ?: first->name));
@@ -84,8 +83,15 @@ static void set_facts(struct json_object *page, const struct profile *profile)
 
 static void set_findings(struct json_object *page, const struct findings *all)
 {
+	static const char *const tone_names[] = {
+		[TONE_WRONG] = "wrong", [TONE_SLOW] = "slow", [TONE_NOTICE] = "notice"
+	};
+	struct json_object *tones = json_set_object(page, "tones");
 	struct findings shown = *all;
 
+	for_each_bit(kind, ALL_FINDING_KINDS)
+		json_set_text(tones, finding_kind_name(kind),
+			      tone_names[finding_kinds[kind]->tone]);
 	shown.nr = min(shown.nr, MAX_FINDINGS);
 	findings_set_json(page, &shown);
 	json_set_u64(page, "more_findings", all->nr - shown.nr);

@@ -199,7 +199,7 @@ static void add_labels(struct encoder *encoder, struct buffer *sample,
 		if (cell.size && strcmp(buffer_string(&cell), "-"))
 			add_label(encoder, sample, key->name, buffer_string(&cell));
 	}
-	for_each_bit(kind, entry->of.symptoms & profile->places.items[entry->of.place].findings)
+	for_each_bit(kind, entry->of.kinds & profile->places.items[entry->of.place].findings)
 		add_label(encoder, sample, "finding", finding_kind_name(kind));
 }
 

@@ -68,7 +68,7 @@ static void format_widths(struct buffer *out, const struct function_side *sides)
 		buffer_add_char(out, '-');
 }
 
-static void format_findings(struct buffer *out, u32 a, u32 b)
+static void format_findings(struct buffer *out, u64 a, u64 b)
 {
 	for_each_bit(kind, a | b) {
 		buffer_printf(out, "%s%s%s", (a | b) & low_bits(kind) ? "," : "",

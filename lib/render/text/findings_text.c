@@ -70,8 +70,8 @@ static void add_paragraph(struct buffer *out, const struct style *style, struct 
 static void render_heading(struct buffer *out, const struct style *style,
 			   const struct finding *finding, bool with_event)
 {
-	bool of_thread = finding->kind == FINDING_FP_MODE;
-	bool is_wrong = BIT(finding->kind) & (FINDINGS_OF_VALUES | BIT(FINDING_FP_TRAP));
+	bool of_thread = finding_kinds[finding->kind]->scope == SCOPE_THREADS;
+	bool is_wrong = finding_kinds[finding->kind]->tone == TONE_WRONG;
 	const char *color = is_wrong ? COLOR_BOLD ";" COLOR_RED : COLOR_BOLD ";" COLOR_YELLOW;
 
 	buffer_add_char(out, '\n');
@@ -80,7 +80,7 @@ static void render_heading(struct buffer *out, const struct style *style,
 	color_end(out, style, color);
 	buffer_add_string(out, "  ");
 	buffer_add_percent(out, finding->percent, 0);
-	if (with_event || finding->kind == FINDING_FP_TRAP)
+	if (with_event || finding_kind_is_trap(finding->kind))
 		buffer_printf(out, " of %s", finding->event);
 	buffer_add_string(out, "  ");
 	color_begin(out, style, COLOR_BOLD);
@@ -98,7 +98,7 @@ static bool has_several_events(const struct findings *findings)
 	const char *event = NULL;
 
 	vector_for_each(finding, findings) {
-		if (finding->kind == FINDING_FP_TRAP)
+		if (finding_kind_is_trap(finding->kind))
 			continue;
 		if (event && strcmp(event, finding->event))
 			return true;
@@ -116,7 +116,7 @@ void finding_render(struct buffer *out, const struct style *style, const struct 
 	finding_describe(&text, finding);
 	add_paragraph(out, style, &text);
 	finding_render_evidence(out, style, finding);
-	buffer_printf(&text, "Remedy: %s", finding_remedy(finding->kind));
+	buffer_printf(&text, "Remedy: %s", finding->remedy);
 	add_paragraph(out, style, &text);
 	buffer_printf(out, "%*sMore: %s\n", INDENT, "", finding->command);
 }

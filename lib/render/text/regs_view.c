@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "arch/reg_list.h"
-#include "lib/analysis/findings/fp_mode.h"
+#include "lib/analysis/code/fp_control.h"
 #include "lib/base/number.h"
 #include "lib/base/text.h"
 #include "lib/render/text/lanes.h"
@@ -191,7 +191,8 @@ static void add_scalar(struct buffer *text, const struct regs_view *view,
 
 	*register_name(name, reg) = '\0';
 	buffer_printf(text, "%s 0x%" PRIx64 "%s", name, *reg->data, mode ? " (" : "");
-	fp_mode_format(mode, text);
+	if (mode)
+		fp_mode_format(view->options->arch, mode, text);
 	buffer_add_string(text, mode ? ")" : "");
 }
 

@@ -1,7 +1,7 @@
 /* Constructed samples, which reach what this CPU cannot run: AVX-512, masks, precise events. */
 #include <math.h>
 
-#include "lib/analysis/findings/symptom.h"
+#include "lib/analysis/findings/detect.h"
 #include "lib/symbol/resolver.h"
 #include "tests/unit/assemble.h"
 #include "tests/unit/unit.h"
@@ -43,7 +43,7 @@ static void check(struct byte_span before, struct byte_span after, const char *e
 	__cleanup_buffer struct buffer found = {};
 	const struct insn_window *window;
 	const struct thread_view *view;
-	struct symptoms symptoms;
+	struct sample_facts facts;
 	u8 code[32];
 
 	assert_true(before.size <= 16 && after.size <= 16);
@@ -58,8 +58,8 @@ static void check(struct byte_span before, struct byte_span after, const char *e
 	assert_ok(resolver_create(machine, &resolver));
 	assert_ok(insn_window_find(&cache, &arch_x86, resolver_locate(resolver, view, &cpu.sample),
 				   &cpu.sample, &window));
-	symptoms_find(&arch_x86, cpu.cpu, window, &cpu.sample, &symptoms);
-	finding_kinds_format(symptoms.found & low_bits(NR_FINDING_KINDS), &found);
+	facts = sample_facts_of(&arch_x86, cpu.cpu, window, &cpu.sample);
+	finding_kinds_format(detect_kinds(ALL_FINDING_KINDS, &facts), &found);
 	cpu.sample.code = (struct byte_span){};
 	assert_string_equal(buffer_string(&found), expected);
 }

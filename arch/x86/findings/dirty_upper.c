@@ -1,0 +1,51 @@
+/*
+ * arch/x86/findings: the kinds of finding that only x86 has.
+ *
+ * SSE instructions keep the upper halves of their registers, which is slow on
+ * some CPUs while those are in use.
+ */
+#include "lib/analysis/findings/kinds/kind.h"
+
+static struct detection detect(const struct sample_facts *facts)
+{
+	const struct nearby_insn *nearest = facts->window->items;
+	const struct sample *sample = facts->sample;
+
+	if (!nearest->insn.legacy || !sample_speaks_for(facts, nearest) ||
+	    !facts->arch->insns->upper_in_use(sample,
+					      sample_live_regs(sample) ?: &sample->intr_regs))
+		return (struct detection){};
+	return (struct detection){ .culprit = nearest };
+}
+
+/* The dirt is seldom in the registers that the instruction names. */
+static void add_evidence(struct evidence *evidence, const struct sample_facts *facts)
+{
+	const struct sample_regs *regs = sample_live_regs(facts->sample);
+	const unaligned_u64 *data;
+	unsigned int qwords;
+
+	for (unsigned int n = 0; regs && (data = sample_regs_vector(regs, n, &qwords)); n++) {
+		struct insn_operand operand = { PLACE_VECTOR, n, LANE_NONE,
+						.nr_lanes = min(qwords, VECTOR_MAX_BYTES / 8) };
+		struct lanes upper = { data, LANE_NONE, operand.nr_lanes, ~low_bits(2) };
+
+		if (lanes_classes(&upper) & BIT(LANE_NORMAL)) {
+			upper.active = low_bits(upper.nr);
+			evidence_add(evidence, facts->arch, &operand, ROLE_DIRTY, &upper);
+			return;
+		}
+	}
+}
+
+DEFINE_FINDING_KIND(FINDING_DIRTY_UPPER) = {
+	.name = "dirty-upper",
+	.seen = "SSE code runs with the upper halves in use",
+	.remedy = "End the AVX code that runs before this with vzeroupper, or build this code with "
+		  "-mavx too.",
+	.tone = TONE_SLOW,
+	.needs = NEEDS_VECTORS,
+	.detect = detect,
+	.threshold = THRESHOLD_OF_TIME,
+	.add_evidence = add_evidence,
+};

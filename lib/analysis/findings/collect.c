@@ -1,0 +1,267 @@
+#include "lib/analysis/findings/collect.h"
+
+void sample_counts_add(struct sample_counts *sum, const struct sample_counts *more)
+{
+	sum->samples += more->samples;
+	sum->with_state += more->with_state;
+	sum->with_vectors += more->with_vectors;
+	sum->with_fp_control += more->with_fp_control;
+	sum->with_code += more->with_code;
+	sum->lacking_memory += more->lacking_memory;
+	sum->in_x87 += more->in_x87;
+}
+
+void detection_sum_add(struct detection_sum *sum, const struct detection_sum *more)
+{
+	sum->samples += more->samples;
+	for (size_t i = 0; i < MAX_KIND_COUNTERS; i++)
+		sum->counters[i] += more->counters[i];
+}
+
+void collector_deinit(struct collector *collector)
+{
+	insn_window_cache_deinit(&collector->windows);
+	vector_for_each(site, &collector->sites) {
+		for (struct tally *tally = site->tallies, *next; tally; tally = next) {
+			next = tally->next;
+			free(tally);
+		}
+	}
+	vector_deinit(&collector->sites);
+	site_numbers_deinit(&collector->numbers);
+	for_each_bit(kind, ALL_FINDING_KINDS) {
+		if (collector->trackers[kind])
+			finding_kinds[kind]->tracker->deinit(collector->trackers[kind]);
+		free(collector->trackers[kind]);
+	}
+}
+
+static u64 site_key(const struct location *location, u32 event)
+{
+	return (u64)event << 32 | location->id;
+}
+
+const struct sample_site *collector_find_site(const struct collector *collector,
+					      const struct location *location, u32 event)
+{
+	const u32 *number = site_numbers_find(&collector->numbers, site_key(location, event));
+
+	return number ? &collector->sites.items[*number - 1] : NULL;
+}
+
+/* *@ret is valid until the next call. */
+static struct error *site_for(struct collector *collector, const struct location *location,
+			      u32 event, struct sample_site **ret)
+{
+	u32 *number = site_numbers_get(&collector->numbers, site_key(location, event));
+
+	if (!number)
+		return &error_no_memory;
+	if (!*number) {
+		TRY(vector_append(&collector->sites,
+				  (struct sample_site){ .location = location, .event = event }));
+		*number = collector->sites.nr;
+	}
+	*ret = &collector->sites.items[*number - 1];
+	return NULL;
+}
+
+static struct error *tally_for(struct sample_site *site, enum finding_kind kind, struct tally **ret)
+{
+	struct tally **link = &site->tallies;
+
+	while (*link && (*link)->kind != kind)
+		link = &(*link)->next;
+	*ret = *link = *link ?: calloc(1, sizeof(**link));
+	if (!*ret)
+		return &error_no_memory;
+	(*ret)->kind = kind;
+	return NULL;
+}
+
+static struct error *tracker_for(struct collector *collector, enum finding_kind kind, void **ret)
+{
+	void **state = &collector->trackers[kind];
+
+	*ret = *state = *state ?: calloc(1, finding_kinds[kind]->tracker->state_size);
+	return *ret ? NULL : &error_no_memory;
+}
+
+static struct error *find_facts(struct collector *collector, const struct location *location,
+				const struct sample *sample, struct sample_facts *ret)
+{
+	const struct insn_window *window;
+
+	TRY(insn_window_find(&collector->windows, collector->arch, location, sample, &window));
+	*ret = sample_facts_of(collector->arch, collector->cpu, window, sample);
+	return NULL;
+}
+
+static void tally_add(struct tally *tally, struct detection found, const struct sample_facts *facts,
+		      u64 count)
+{
+	const struct kind_descriptor *descriptor = finding_kinds[tally->kind];
+
+	for_each_bit(counter, found.counters)
+		tally->sum.counters[counter] += count;
+	if (!found.culprit)
+		return;
+	if (!tally->sum.samples || facts->sample->time < tally->first.time) {
+		evidence_take(facts->arch, found.culprit, facts->sample, &tally->first);
+		if (descriptor->add_evidence)
+			descriptor->add_evidence(&tally->first, facts);
+	}
+	tally->sum.samples += count;
+}
+
+/* For a sample that stands for @count of the site's. */
+static struct error *site_detect(struct sample_site *site, const struct sample_facts *facts,
+				 u64 count, u64 *kinds)
+{
+	site->counts.lacking_memory += facts->lacks_memory ? count : 0;
+	site->counts.in_x87 += facts->window->x87 ? count : 0;
+	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++) {
+		struct detection found = detect_kind(kind, facts);
+		struct tally *tally;
+
+		if (!found.culprit && !found.counters)
+			continue;
+		TRY(tally_for(site, kind, &tally));
+		tally_add(tally, found, facts, count);
+		*kinds |= found.culprit ? BIT(kind) : 0;
+	}
+	return NULL;
+}
+
+struct error *site_detect_bare(struct collector *collector, struct sample_site *site)
+{
+	const struct sample first = { .misc = site->bare.misc,
+				      .tid = site->bare.tid,
+				      .time = site->bare.time };
+	struct sample_facts facts;
+	u64 kinds = 0;
+
+	TRY(find_facts(collector, site->location, &first, &facts));
+	return site_detect(site, &facts, site->bare.nr, &kinds);
+}
+
+static void bare_samples_add(struct bare_samples *sum, struct bare_samples more)
+{
+	u64 nr = sum->nr + more.nr;
+
+	if (more.nr && (!sum->nr || more.time < sum->time))
+		*sum = more;
+	sum->nr = nr;
+}
+
+static struct error *track(struct collector *collector, const struct session_sample *at,
+			   const struct sample_facts *facts)
+{
+	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++) {
+		const struct kind_tracker *tracker = finding_kinds[kind]->tracker;
+		void *state;
+
+		if (!tracker)
+			continue;
+		TRY(tracker_for(collector, kind, &state));
+		TRY(tracker->add(state, at, facts));
+	}
+	return NULL;
+}
+
+static struct error *add_sample(struct collector *collector, const struct session_sample *at,
+				bool may_wait, u64 *kinds)
+{
+	const struct sample *sample = &at->sample;
+	bool has_vectors = sample_live_regs(sample);
+	const struct sample_counts counts = {
+		.samples = 1,
+		.with_state = has_vectors || sample->has_fp_state,
+		.with_vectors = has_vectors,
+		.with_fp_control = sample->has_fp_state,
+		.with_code = !!sample->code.size,
+	};
+	struct sample_facts facts;
+	struct sample_site *site;
+
+	TRY(site_for(collector, at->location, at->event->index, &site));
+	sample_counts_add(&site->counts, &counts);
+	if (may_wait && !counts.with_state && !counts.with_code) {
+		bare_samples_add(&site->bare, (struct bare_samples){ 1, sample->time, sample->tid,
+								     sample->misc });
+		return NULL;
+	}
+	TRY(find_facts(collector, at->location, sample, &facts));
+	TRY(site_detect(site, &facts, 1, kinds));
+	return track(collector, at, &facts);
+}
+
+static struct error *add_trap(struct collector *collector, const struct session_sample *at,
+			      u64 *kinds)
+{
+	struct sample_facts facts;
+
+	*kinds = finding_kinds_needing(NEEDS_TRAPS);
+	TRY(find_facts(collector, at->location, &at->sample, &facts));
+	return track(collector, at, &facts);
+}
+
+struct error *collector_add(struct collector *collector, const struct recording *recording,
+			    const struct session_sample *at, u64 *ret_kinds)
+{
+	const struct insn_set *insns;
+	u64 kinds = 0;
+
+	if (!collector->arch) {
+		collector->arch = arch_by_name(recording->arch_name);
+		insns = collector->arch->insns;
+		if (insns)
+			collector->cpu = insns->cpu_widths(recording->cpu_flags, recording->cpu_id,
+							   recording->cpu_description);
+	}
+	if (collector->arch->insns && at->sample.trap_flags)
+		TRY(add_trap(collector, at, &kinds));
+	else if (collector->arch->insns && sample_in_user_mode(&at->sample))
+		TRY(add_sample(collector, at, !ret_kinds, &kinds));
+	if (ret_kinds)
+		*ret_kinds = kinds;
+	return NULL;
+}
+
+static struct error *merge_site(struct collector *into, const struct sample_site *from)
+{
+	struct tally *tally;
+	struct sample_site *site;
+
+	TRY(site_for(into, from->location, from->event, &site));
+	sample_counts_add(&site->counts, &from->counts);
+	bare_samples_add(&site->bare, from->bare);
+	for (const struct tally *more = from->tallies; more; more = more->next) {
+		TRY(tally_for(site, more->kind, &tally));
+		if (more->sum.samples &&
+		    (!tally->sum.samples || more->first.time < tally->first.time))
+			tally->first = more->first;
+		detection_sum_add(&tally->sum, &more->sum);
+	}
+	return NULL;
+}
+
+struct error *collector_merge(struct collector *into, struct collector *from)
+{
+	if (!into->arch) {
+		*into = *from;
+		*from = (struct collector){};
+		return NULL;
+	}
+	vector_for_each(site, &from->sites)
+		TRY(merge_site(into, site));
+	for_each_bit(kind, ALL_FINDING_KINDS) {
+		void *state;
+
+		if (!from->trackers[kind])
+			continue;
+		TRY(tracker_for(into, kind, &state));
+		TRY(finding_kinds[kind]->tracker->merge(state, from->trackers[kind]));
+	}
+	return NULL;
+}

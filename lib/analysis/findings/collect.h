@@ -1,0 +1,78 @@
+/*
+ * From the samples of one session to its findings. Give each worker a collector,
+ * merge them into an empty one, and conclude. All zeros is an empty one.
+ */
+#pragma once
+
+#include "lib/analysis/findings/detect.h"
+#include "lib/analysis/findings/finding.h"
+#include "lib/session/session.h"
+
+/* Samples in user mode, by what they offer to be judged by. */
+struct sample_counts {
+	u64 samples;
+	u64 with_state; /* either of the next two */
+	u64 with_vectors;
+	u64 with_fp_control;
+	u64 with_code;
+	u64 lacking_memory;
+	u64 in_x87;
+};
+
+void sample_counts_add(struct sample_counts *sum, const struct sample_counts *more);
+void detection_sum_add(struct detection_sum *sum, const struct detection_sum *more);
+
+/* What the samples of one site show of one kind. */
+struct tally {
+	struct tally *next;
+	enum finding_kind kind;
+	struct detection_sum sum;
+	struct evidence first; /* if some sample showed it */
+};
+
+/* The samples of one event at one location. */
+struct sample_site {
+	const struct location *location;
+	u32 event;
+	struct sample_counts counts;
+	struct tally *tallies;
+
+	/* Those with no registers or code all look alike, and wait for site_detect_bare(). */
+	struct bare_samples {
+		u64 nr;
+		u64 time; /* the rest is of the first */
+		s32 tid;
+		u16 misc;
+	} bare;
+};
+
+DEFINE_INTEGER_MAP(site_numbers, u32);
+
+struct collector {
+	const struct arch *arch;
+	struct cpu_widths cpu;
+	struct insn_window_cache windows;
+	VECTOR(struct sample_site) sites;
+	struct site_numbers numbers;	  /* from 1 */
+	void *trackers[NR_FINDING_KINDS]; /* their states, once they have had a sample */
+};
+
+void collector_deinit(struct collector *collector);
+
+/*
+ * Takes any sample of @recording. @ret_kinds gets the kinds that this one sample
+ * shows; see findings_at() for those that became findings. Pass NULL if possible:
+ * that spares decoding most of a profile without registers.
+ */
+__must_check struct error *collector_add(struct collector *collector,
+					 const struct recording *recording,
+					 const struct session_sample *at, u64 *ret_kinds);
+
+/* @from still needs its collector_deinit(). */
+__must_check struct error *collector_merge(struct collector *into, struct collector *from);
+
+/* NULL if there is none. */
+const struct sample_site *collector_find_site(const struct collector *collector,
+					      const struct location *location, u32 event);
+
+__must_check struct error *site_detect_bare(struct collector *collector, struct sample_site *site);

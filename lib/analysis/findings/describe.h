@@ -1,0 +1,28 @@
+/* From what was counted to a struct finding, with its names and its text. */
+#pragma once
+
+#include "lib/analysis/findings/finding.h"
+#include "lib/session/session.h"
+
+struct finding_draft {
+	enum finding_kind kind;
+	u32 event;
+	const struct location *location; /* of the sample that gave the evidence */
+	u64 samples;
+	u64 out_of;
+	u64 estimate; /* of the samples on passes that had the value, if too few could see it */
+	u64 began;    /* the time of the first sample */
+	struct evidence evidence;
+	struct advice advice;
+
+	/* With SCOPE_THREADS. */
+	const struct dso *cause;
+	u64 variant;
+};
+
+__must_check struct error *findings_init(struct findings *findings,
+					 const struct recording *recording);
+
+/* Consumes the advice. */
+__must_check struct error *findings_add(struct findings *findings, const struct session *session,
+					struct finding_draft *draft);

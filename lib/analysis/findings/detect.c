@@ -1,0 +1,98 @@
+#include "lib/analysis/findings/detect.h"
+
+enum {
+	MIN_DENSITY = 3 /* vector code is where one instruction in so many uses vectors */
+};
+
+bool sample_speaks_for(const struct sample_facts *facts, const struct nearby_insn *nearby)
+{
+	return !nearby->distance || facts->window->nr * MIN_DENSITY >= facts->window->nr_insns;
+}
+
+static void find_work(struct sample_facts *facts)
+{
+	const struct nearby_insn *work = NULL;
+
+	insn_window_for_each(nearby, facts->window) {
+		const struct insn *insn = &nearby->insn;
+
+		if (insn->kind == INSN_CRYPTO)
+			return;
+		if (!work && (insn_is_float_arithmetic(insn) || insn->kind == INSN_INTEGER))
+			work = nearby;
+		facts->widest = max(facts->widest, insn->width);
+	}
+	if (work && sample_speaks_for(facts, work))
+		facts->work = work;
+}
+
+/* A bit for each operand of floating-point arithmetic that is a float, and could be seen. */
+static unsigned int float_operands(const struct nearby_insn *nearby)
+{
+	unsigned int operands = 0;
+
+	if (!insn_is_float_arithmetic(&nearby->insn))
+		return 0;
+	for_each_bit(i, nearby->visible)
+		operands |= lane_is_float(nearby->insn.operands[i].type) << i;
+	return operands;
+}
+
+static void find_classes(struct sample_facts *facts)
+{
+	const struct sample *sample = facts->sample;
+	struct lanes lanes;
+
+	insn_window_for_each(nearby, facts->window) {
+		const unsigned int operands = float_operands(nearby);
+
+		for_each_bit(i, operands) {
+			if (nearby_lanes(nearby, i, sample, &lanes))
+				facts->classes |= lanes_classes(&lanes);
+			/* The path that records no fp state has no operands, and says so. */
+			else if (sample->has_fp_state && nearby_lacks_memory(nearby, i, sample))
+				facts->lacks_memory = true;
+		}
+	}
+}
+
+struct sample_facts sample_facts_of(const struct arch *arch, struct cpu_widths cpu,
+				    const struct insn_window *window, const struct sample *sample)
+{
+	struct sample_facts facts = {
+		.arch = arch, .cpu = cpu, .sample = sample, .window = window
+	};
+
+	find_work(&facts);
+	find_classes(&facts);
+	return facts;
+}
+
+const struct nearby_insn *find_lane_class(const struct sample_facts *facts, enum lane_class class,
+					  harmless_fn *is_harmless)
+{
+	struct lanes lanes;
+
+	if (!(facts->classes & BIT(class)))
+		return NULL;
+	insn_window_for_each(nearby, facts->window) {
+		const unsigned int operands = float_operands(nearby);
+
+		for_each_bit(i, operands) {
+			if (nearby_lanes(nearby, i, facts->sample, &lanes) &&
+			    lanes_classes(&lanes) & BIT(class) &&
+			    !(is_harmless && is_harmless(&nearby->insn, lanes.type)))
+				return nearby;
+		}
+	}
+	return NULL;
+}
+
+u64 detect_kinds(u64 kinds, const struct sample_facts *facts)
+{
+	u64 shown = 0;
+
+	for_each_bit(kind, kinds)
+		shown |= detect_kind(kind, facts).culprit ? BIT(kind) : 0;
+	return shown;
+}

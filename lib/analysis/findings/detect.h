@@ -1,0 +1,43 @@
+/* What one sample shows. The facts that several kinds ask about are worked out once. */
+#pragma once
+
+#include "lib/analysis/code/insn_window.h"
+#include "lib/analysis/findings/kind_table.h"
+
+struct sample_facts {
+	const struct arch *arch;
+	struct cpu_widths cpu;
+	const struct sample *sample;
+	const struct insn_window *window;
+
+	/* The nearest arithmetic on lanes that the sample speaks for; NULL in a cipher or hash. */
+	const struct nearby_insn *work;
+	unsigned int widest; /* of the window's instructions, in bits */
+	/* A bit for each enum lane_class that floating-point arithmetic reads or writes. */
+	unsigned int classes;
+	bool lacks_memory; /* one of its inputs is in memory, and the sample does not have it */
+};
+
+struct sample_facts sample_facts_of(const struct arch *arch, struct cpu_widths cpu,
+				    const struct insn_window *window, const struct sample *sample);
+
+/* Beyond its direct neighbours, a sample speaks for an instruction only in vector code. */
+bool sample_speaks_for(const struct sample_facts *facts, const struct nearby_insn *nearby);
+
+typedef bool harmless_fn(const struct insn *insn, enum lane_type type);
+
+/* The nearest floating-point arithmetic with an active lane of @class. @is_harmless may be NULL. */
+const struct nearby_insn *find_lane_class(const struct sample_facts *facts, enum lane_class class,
+					  harmless_fn *is_harmless);
+
+/* All zeros for a kind that has a tracker. */
+static inline struct detection detect_kind(enum finding_kind kind, const struct sample_facts *facts)
+{
+	const struct kind_descriptor *descriptor = finding_kinds[kind];
+
+	return facts->window->nr && descriptor->detect ? descriptor->detect(facts) :
+							 (struct detection){};
+}
+
+/* Those of @kinds that the sample shows. */
+u64 detect_kinds(u64 kinds, const struct sample_facts *facts);

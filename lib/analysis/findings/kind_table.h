@@ -1,0 +1,154 @@
+/*
+ * The kinds of finding. Each is described by one file in kinds/, and all that
+ * xperf prints, parses or completes about a kind follows from that.
+ */
+#pragma once
+
+#include "lib/base/buffer.h"
+
+/* In the order in which they are listed. A descriptor that is not named here does not compile. */
+#define FINDING_KINDS(KIND)       \
+	KIND(FINDING_DENORMAL)    \
+	KIND(FINDING_NAN)         \
+	KIND(FINDING_INF)         \
+	KIND(FINDING_SCALAR)      \
+	KIND(FINDING_NARROW)      \
+	KIND(FINDING_DIRTY_UPPER) \
+	KIND(FINDING_MASK_WASTE)  \
+	KIND(FINDING_FP_MODE)     \
+	KIND(FINDING_FP_TRAP)
+
+#define KIND_ENUMERATOR(kind) kind,
+
+enum finding_kind {
+	FINDING_KINDS(KIND_ENUMERATOR) NR_FINDING_KINDS
+};
+
+/* A set of kinds is a u64, with a bit for each. */
+#define ALL_FINDING_KINDS low_bits(NR_FINDING_KINDS)
+_Static_assert(NR_FINDING_KINDS <= 53, "the page holds a set of kinds in a double");
+
+/* Chooses the colour. */
+enum finding_tone {
+	TONE_WRONG,
+	TONE_SLOW,
+	TONE_NOTICE,
+};
+
+/* What one finding is said of. */
+enum finding_scope {
+	SCOPE_FUNCTION,
+	SCOPE_INSTRUCTION,
+	SCOPE_THREADS,
+};
+
+/*
+ * What a kind cannot be judged without. Where a recording lacks one of these, the
+ * report names the kinds that need it; the kind is still asked about every sample.
+ */
+enum finding_need {
+	NEEDS_VECTORS = 1 << 0,
+	NEEDS_FP_CONTROL = 1 << 1,
+	NEEDS_MEMORY = 1 << 2,	      /* the values of operands there */
+	NEEDS_VECTOR_FLOATS = 1 << 3, /* arithmetic that is not done in registers of its own */
+	NEEDS_CPU_WIDTHS = 1 << 4,
+	NEEDS_TRAPS = 1 << 5, /* in place of samples; such findings are listed first */
+};
+
+/* The least share of the samples that must show a kind, in percent. */
+struct threshold {
+	double of_function;
+	double of_event;
+	/* It may be overwritten before most samples see it, so the passes that had it count. */
+	bool is_fleeting;
+};
+
+enum {
+	MIN_FINDING_SAMPLES = 10,
+	MAX_KIND_COUNTERS = 2,
+};
+
+/* What one sample shows of one kind. */
+struct detection {
+	const struct nearby_insn *culprit; /* NULL if it does not show it */
+	unsigned int counters;		   /* a bit for each of the kind's own to add one to */
+};
+
+/* The detections of one kind in one function. */
+struct detection_sum {
+	u64 samples; /* that had a culprit */
+	u64 counters[MAX_KIND_COUNTERS];
+};
+
+/* Whole sentences. Either may stay empty. */
+struct advice {
+	struct buffer detail; /* what is particular to this finding */
+	struct buffer remedy;
+};
+
+struct arch;
+struct evidence;
+struct findings;
+struct sample_facts;
+struct session;
+struct session_sample;
+
+/* For a kind that keeps its own count. Each worker has a state, which starts as zeros. */
+struct kind_tracker {
+	size_t state_size;
+	/* Gets the traps and the samples with registers; those of one thread in order. */
+	struct error *(*add)(void *state, const struct session_sample *at,
+			     const struct sample_facts *facts);
+	struct error *(*merge)(void *into, void *from);
+	/* Calls findings_add() for each. */
+	struct error *(*conclude)(void *state, struct session *session, struct findings *findings);
+	void (*deinit)(void *state);
+};
+
+struct kind_descriptor {
+	const char *name;
+	const char *seen;   /* starts the sentence "... in 12 of 34 samples" */
+	const char *remedy; /* unless its advice has one */
+	const char *where;  /* the condition of regs --where that picks its samples, or NULL */
+	enum finding_tone tone;
+	enum finding_scope scope;
+	unsigned int needs;
+
+	/* With SCOPE_FUNCTION. Only samples that are near a vector instruction come here. */
+	struct detection (*detect)(const struct sample_facts *facts);
+	struct threshold threshold;
+	/* The next three may be NULL. This one is a test beside the threshold. */
+	bool (*holds)(const struct detection_sum *sum);
+	/* Adds to the culprit's operands. */
+	void (*add_evidence)(struct evidence *evidence, const struct sample_facts *facts);
+	void (*advise)(struct advice *out, const struct arch *arch,
+		       const struct detection_sum *sum);
+
+	/* With any other scope. */
+	const struct kind_tracker *tracker;
+};
+
+#define DEFINE_FINDING_KIND(kind)                                      \
+	_Static_assert(kind < NR_FINDING_KINDS, "it is in the table"); \
+	const struct kind_descriptor kind##_descriptor
+
+extern const struct kind_descriptor *const finding_kinds[NR_FINDING_KINDS];
+
+static inline const char *finding_kind_name(enum finding_kind kind)
+{
+	return finding_kinds[kind]->name;
+}
+
+static inline bool finding_kind_is_trap(enum finding_kind kind)
+{
+	return finding_kinds[kind]->needs & NEEDS_TRAPS;
+}
+
+/* Those that have any of @needs. */
+u64 finding_kinds_needing(unsigned int needs);
+
+/* Appends "denormal, nan and inf". */
+void finding_kinds_format(u64 kinds, struct buffer *out);
+
+/* Takes a name in any letter case. The error lists the names. */
+__must_check struct error *finding_kind_parse(const char *name, enum finding_kind *ret);
