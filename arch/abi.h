@@ -15,7 +15,6 @@ struct plt_entry {
 };
 
 struct abi {
-	const struct arch *arch;
 	u16 elf_machine;
 	u8 word_size;
 
@@ -32,9 +31,3 @@ struct abi {
 	/* The address of the GOT slot that @entry jumps through; 0 if no entry starts there. */
 	u64 (*plt_slot)(const struct plt_entry *entry);
 };
-
-extern const struct abi abi_x86_64, abi_i386;
-
-/* These return NULL for one that xperf does not know. */
-const struct abi *abi_of_binary(unsigned int elf_machine, unsigned int word_size);
-const struct abi *abi_of_sample(const struct arch *arch, unsigned int word_size);

@@ -2,25 +2,42 @@
 
 #include <fnmatch.h>
 
-#include "lib/perf/attr.h"
+#include "arch/abi.h"
 
-static const struct arch arch_unknown = { .name = "unknown" };
+extern const struct arch arch_arm, arch_arm64;
+static const struct arch *const architectures[] = { &arch_x86, &arch_arm, &arch_arm64 };
 
 const struct arch *arch_by_name(const char *machine)
 {
-	static const struct {
-		const char *pattern;
-		const struct arch *arch;
-	} machines[] = {
-		{ "", &arch_host },	     { "x86*", &arch_x86 },    { "i?86", &arch_x86 },
-		{ "aarch64*", &arch_arm64 }, { "arm64", &arch_arm64 }, { "arm*", &arch_arm },
-	};
+	static const struct arch unknown = { .name = "this recording's" };
 
-	array_for_each(known, machines) {
-		if (!fnmatch(known->pattern, machine ?: "", 0))
-			return known->arch;
+	if (!machine || !*machine)
+		return &arch_host;
+	array_for_each(arch, architectures) {
+		if (!fnmatch((*arch)->machines, machine, FNM_EXTMATCH))
+			return *arch;
 	}
-	return &arch_unknown;
+	return &unknown;
+}
+
+const struct abi *abi_of_binary(unsigned int elf_machine, unsigned int word_size)
+{
+	array_for_each(arch, architectures) {
+		const struct abi *abi = abi_of_sample(*arch, word_size);
+
+		if (abi && abi->elf_machine == elf_machine)
+			return abi;
+	}
+	return NULL;
+}
+
+const struct abi *abi_of_sample(const struct arch *arch, unsigned int word_size)
+{
+	for (const struct abi *const *abi = arch->abis; abi && *abi; abi++) {
+		if ((*abi)->word_size == word_size)
+			return *abi;
+	}
+	return NULL;
 }
 
 const char *arch_reg_name(const struct arch *arch, unsigned int n, u64 abi)
@@ -31,14 +48,25 @@ const char *arch_reg_name(const struct arch *arch, unsigned int n, u64 abi)
 		name = arch->legacy_reg_name(n);
 	if (!name && n < arch->nr_regs)
 		name = arch->reg_names[n];
-	return name ?: "unknown";
+	return name ?: UNKNOWN_REG_NAME;
 }
 
 const char *arch_vector_name(const struct arch *arch, unsigned int qwords)
 {
-	for (unsigned int i = 0; i < NR_VECTOR_CLASSES; i++) {
-		if (vector_class_qwords(i) == qwords && arch->vector_names[i])
-			return arch->vector_names[i];
+	array_for_each(class, arch->vector_classes) {
+		if (class->name && (qwords <= class->qwords || class->scalable))
+			return class->name;
 	}
-	return "unknown";
+	return UNKNOWN_REG_NAME;
+}
+
+unsigned int reg_set_vector_qwords(const struct arch *arch, const struct reg_set *set)
+{
+	unsigned int qwords = 0;
+
+	for (unsigned int i = 0; i < MAX_VECTOR_CLASSES; i++) {
+		if (set->vectors[i])
+			qwords = arch->vector_classes[i].qwords;
+	}
+	return qwords;
 }

@@ -36,7 +36,7 @@ struct insn_operand {
 	enum operand_place place;
 	u8 reg;
 	enum lane_type type;
-	u8 nr_lanes;	  /* that take part, from lane 0 */
+	u16 nr_lanes;	  /* that take part, from lane 0 */
 	u8 ignored_lanes; /* a bit for each of the first 8 that does not after all */
 	u8 lanes_per_bit; /* of the instruction's mask; 0 if that does not govern this operand */
 	bool read;	  /* neither is set if it only lends its upper lanes to the result */
@@ -46,7 +46,6 @@ struct insn_operand {
 enum {
 	INSN_MAX_LENGTH = 15,
 	INSN_MAX_OPERANDS = 4,
-	VECTOR_MAX_BYTES = 64,
 };
 
 struct insn {
@@ -64,14 +63,16 @@ struct insn {
 	bool idle_prefix;	    /* of a vector instruction: one that has no effect */
 	s32 target;		    /* of a direct jump or call, from the instruction's start */
 
-	/* Lanes are active by the bits of a predicate, or the signs of a vector's lanes. */
+	/* A predicate or a vector. Lane n is active if it has bit mask_bit + n * mask_stride. */
 	struct insn_operand mask;
+	u8 mask_bit;
+	u8 mask_stride;
 	u8 nr_operands;
 	struct insn_operand operands[INSN_MAX_OPERANDS]; /* the destination first */
 
-	u8 preds_written;
+	u16 preds_written;
 	u32 vectors_written;
-	u32 gprs; /* that it names, by their bit in sample_regs_intr */
+	u64 gprs; /* that it names, by their bit in sample_regs_intr */
 	bool writes_gpr;
 };
 

@@ -1,7 +1,7 @@
 /* The ways to cut a vector into lanes, and what a lane holds. */
 #pragma once
 
-#include "lib/base/util.h"
+#include "lib/perf/sample.h"
 
 enum lane_type {
 	LANE_NONE, /* just bits */
@@ -76,6 +76,46 @@ static inline u64 lane_sign_bit(enum lane_type type)
 static inline s64 lane_signed(u64 bits, enum lane_type type)
 {
 	return (bits ^ lane_sign_bit(type)) - lane_sign_bit(type);
+}
+
+/* A bit for each lane of a vector. All zeros is empty. */
+struct lane_set {
+	u64 words[VECTOR_MAX_BYTES / 64];
+};
+
+static inline bool lane_set_has(const struct lane_set *set, unsigned int n)
+{
+	return set->words[n / 64] >> n % 64 & 1;
+}
+
+static inline void lane_set_add(struct lane_set *set, unsigned int n)
+{
+	set->words[n / 64] |= BIT(n % 64);
+}
+
+static inline void lane_set_intersect(struct lane_set *set, const struct lane_set *other)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(set->words); i++)
+		set->words[i] &= other->words[i];
+}
+
+/* Lanes 0 to @nr - 1. */
+static inline struct lane_set lane_set_first(unsigned int nr)
+{
+	struct lane_set set = {};
+
+	for (unsigned int at = 0; at < nr; at += 64)
+		set.words[at / 64] = low_bits(nr - at);
+	return set;
+}
+
+static inline unsigned int lane_set_count(const struct lane_set *set)
+{
+	unsigned int count = 0;
+
+	array_for_each(word, set->words)
+		count += *word ? count_bits(*word) : 0;
+	return count;
 }
 
 enum lane_class {

@@ -75,9 +75,11 @@ static bool add_register(const struct arch *arch, const struct reg_name *name, s
 		.fp_control = is_spelled(name, arch->fp_control_name),
 	};
 
-	for (unsigned int i = 0; i < NR_VECTOR_CLASSES; i++) {
-		if (has_stem(name, arch->vector_names[i]))
-			found.vectors[i] = class_bits(name, arch->nr_vectors, arch->whole_class[i]);
+	for (unsigned int i = 0; i < MAX_VECTOR_CLASSES; i++) {
+		const struct vector_class *class = &arch->vector_classes[i];
+
+		if (has_stem(name, class->name))
+			found.vectors[i] = class_bits(name, arch->nr_vectors, class->whole);
 	}
 	if (has_stem(name, arch->pred_name) || has_stem(name, arch->pred_alias))
 		found.preds = class_bits(name, arch->nr_preds, low_bits(arch->nr_preds));
@@ -95,11 +97,15 @@ static struct error *unknown_register(const struct arch *arch, const char *item)
 
 	for (unsigned int n = 0; n < arch->nr_regs; n++)
 		all.gprs |= arch->reg_names[n] ? BIT(n) : 0;
-	for (unsigned int i = 0; i < NR_VECTOR_CLASSES; i++)
-		all.vectors[i] = low_bits(arch->nr_vectors);
+	for (unsigned int i = 0; i < MAX_VECTOR_CLASSES; i++)
+		all.vectors[i] = arch->vector_classes[i].name ? low_bits(arch->nr_vectors) : 0;
 	reg_set_format(arch, &all, REG_LIST_OPTION, &known);
+	if (!known.size)
+		return error_new(ERROR_USAGE,
+				 "unknown register '%s'; xperf cannot name %s registers", item,
+				 arch->name);
 	return error_new(ERROR_USAGE, "unknown register '%s'; %s has %s", item, arch->name,
-			 known.size ? buffer_string(&known) : "none that xperf can name");
+			 buffer_string(&known));
 }
 
 static struct error *parse_item(const struct arch *arch, const char *item, struct reg_set *set)
@@ -180,8 +186,8 @@ void reg_set_format(const struct arch *arch, const struct reg_set *set, enum reg
 		buffer_printf(out, "%s%c", spelling, separator);
 	}
 	format_class(run.stem, run_numbers, separator, out);
-	for (unsigned int i = 0; i < NR_VECTOR_CLASSES; i++)
-		format_class(arch->vector_names[i], set->vectors[i], separator, out);
+	for (unsigned int i = 0; i < MAX_VECTOR_CLASSES; i++)
+		format_class(arch->vector_classes[i].name, set->vectors[i], separator, out);
 	format_class(arch->pred_name, set->preds, separator, out);
 	if (set->fp_control)
 		buffer_printf(out, "%s%c", arch->fp_control_name, separator);

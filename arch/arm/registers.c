@@ -10,10 +10,9 @@ static const char *const arm_names[] = {
 
 const struct arch arch_arm = {
 	.name = "arm",
+	.machines = "arm!(64)",
 	.reg_names = arm_names,
 	.nr_regs = ARRAY_SIZE(arm_names),
-	.sp = 13,
-	.ip = 15,
 };
 
 static const char *const arm64_names[] = {
@@ -24,8 +23,7 @@ static const char *const arm64_names[] = {
 
 const struct arch arch_arm64 = {
 	.name = "arm64",
+	.machines = "@(aarch64*|arm64)",
 	.reg_names = arm64_names,
 	.nr_regs = ARRAY_SIZE(arm64_names),
-	.sp = 31,
-	.ip = 32,
 };

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "arch/x86/decode.h"
 #include "arch/x86/registers.h"
 #include "lib/base/cursor.h"
 
@@ -43,8 +44,7 @@ static u64 i386_plt_slot(const struct plt_entry *entry)
 	return 0;
 }
 
-const struct abi abi_x86_64 = {
-	.arch = &arch_x86,
+static const struct abi abi_x86_64 = {
 	.elf_machine = EM_X86_64,
 	.word_size = 8,
 	.sample_regs = { X86_AX, X86_DX, X86_CX, X86_BX, X86_SI, X86_DI, X86_BP, X86_SP, X86_R8,
@@ -58,8 +58,7 @@ const struct abi abi_x86_64 = {
 	.plt_slot = x86_64_plt_slot,
 };
 
-const struct abi abi_i386 = {
-	.arch = &arch_x86,
+static const struct abi abi_i386 = {
 	.elf_machine = EM_386,
 	.word_size = 4,
 	.sample_regs = { X86_AX, X86_CX, X86_DX, X86_BX, X86_SP, X86_BP, X86_SI, X86_DI, X86_IP },
@@ -70,3 +69,5 @@ const struct abi abi_i386 = {
 	.syscall = "\xcd\x80",
 	.plt_slot = i386_plt_slot,
 };
+
+const struct abi *const x86_abis[] = { &abi_x86_64, &abi_i386, NULL };

@@ -188,7 +188,7 @@ static struct insn_operand convert_operand(const struct decoded *decoded, unsign
 		operand.type = LANE_NONE;
 	operand.nr_lanes = facts.flags & MNEMONIC_SCALAR ?
 				   1 :
-				   min(bytes, VECTOR_MAX_BYTES) / lane_size(operand.type);
+				   min(bytes, 8 * X86_MAX_VECTOR_QWORDS) / lane_size(operand.type);
 	return operand;
 }
 
@@ -249,6 +249,8 @@ static void find_mask(struct insn *insn, const struct decoded *decoded, struct m
 	if (facts.flags & MNEMONIC_SIGN_MASK) {
 		insn->mask = insn->operands[1];
 		insn->mask.type = lane_size(first->type) == 4 ? LANE_I32 : LANE_I64;
+		insn->mask_stride = 8 * lane_size(insn->mask.type);
+		insn->mask_bit = insn->mask_stride - 1;
 		insn->operands[1] = insn->operands[--insn->nr_operands];
 	} else if (decoded->insn.avx.mask.reg > ZYDIS_REGISTER_K0 &&
 		   !(facts.flags & MNEMONIC_NO_MASK)) {
@@ -258,6 +260,7 @@ static void find_mask(struct insn *insn, const struct decoded *decoded, struct m
 			.nr_lanes = first[first->place == PLACE_PRED].nr_lanes,
 			.read = true,
 		};
+		insn->mask_stride = 1;
 		/* Complex halves come in pairs, which Zydis takes for single floats. */
 		if (first->type == LANE_F16 && !insn->scalar &&
 		    decoded->operands[0].element_type == ZYDIS_ELEMENT_TYPE_FLOAT32)

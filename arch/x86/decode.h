@@ -1,8 +1,9 @@
-/* The x86 members of struct insn_set. */
+/* The members of arch_x86 and of its struct insn_set that have a file of their own. */
 #pragma once
 
 #include "arch/insn.h"
 
+extern const struct abi *const x86_abis[];
 extern const struct insn_set x86_insn_set;
 
 bool x86_may_start_with_vector(struct byte_span code);

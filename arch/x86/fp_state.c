@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "arch/x86/decode.h"
+#include "arch/x86/registers.h"
 
 const char *const x86_exception_names[] = { "invalid",	 "denormal", "divzero", "overflow",
 					    "underflow", "inexact",  NULL };

@@ -2,7 +2,6 @@
 
 #include "arch/arch.h"
 #include "arch/x86/decode.h"
-#include "lib/perf/sample.h"
 
 static const char *const reg_names[X86_NR_REGS] = {
 	"AX",  "BX",  "CX",  "DX",  "SI",  "DI",  "BP",	 "SP",	"IP",  "FLAGS", "CS",
@@ -26,23 +25,43 @@ static const char *legacy_reg_name(unsigned int n)
 
 	if (n >= LEGACY_XMM_BIT && n < 64)
 		return xmm_names[(n - LEGACY_XMM_BIT) / 2];
-	return n >= X86_R16 ? "unknown" : NULL;
+	return n >= X86_R16 ? UNKNOWN_REG_NAME : NULL;
+}
+
+static void unpack_legacy_regs(struct sample_regs *regs)
+{
+	struct simd_regs *simd = &regs->simd;
+	u64 halves = regs->mask >> LEGACY_XMM_BIT;
+
+	if (!halves)
+		return;
+	regs->mask &= low_bits(LEGACY_XMM_BIT);
+	simd->vectors = regs->values + count_bits(regs->mask);
+	simd->vector_qwords = 2;
+	/* No tool asks for half a register, which would put the later ones out of step. */
+	for (; halves && count_bits(halves & 3) != 1; halves >>= 2, simd->nr_vectors++)
+		regs->vector_gaps |= halves & 3 ? 0 : BIT(simd->nr_vectors);
+	if (regs->vector_gaps == low_bits(simd->nr_vectors))
+		simd->nr_vectors = 0;
 }
 
 const struct arch arch_x86 = {
 	.name = "x86",
+	.machines = "@(x86*|i?86)",
 	.reg_names = reg_names,
 	.nr_regs = X86_NR_REGS,
 	.aliases = aliases,
-	.sp = X86_SP,
-	.ip = X86_IP,
 	.legacy_reg_name = legacy_reg_name,
-	.vector_names = { "XMM", "YMM", "ZMM" },
-	.whole_class = { X86_LOW_VECTORS, X86_LOW_VECTORS, X86_ALL_VECTORS },
+	.unpack_legacy_regs = unpack_legacy_regs,
+	.abis = x86_abis,
+	.vector_classes = { { "XMM", 2, .whole = X86_LOW_VECTORS },
+			    { "YMM", 4, .whole = X86_LOW_VECTORS },
+			    { "ZMM", 8, .whole = X86_ALL_VECTORS } },
 	.nr_vectors = X86_MAX_VECTORS,
 	.pred_name = "OPMASK",
 	.pred_alias = "K",
 	.nr_preds = X86_NR_OPMASKS,
 	.fp_control_name = "MXCSR",
 	.insns = &x86_insn_set,
+	.intrinsic_headers = "*intrin.h",
 };

@@ -40,6 +40,12 @@ enum x86_reg {
 #define X86_ALL_VECTORS 0xffffffffu
 #define X86_ALL_OPMASKS 0xffu
 
+/* Before the SIMD interface, the kernel dumped XMMn as bits 32 + 2n and 33 + 2n of the mask. */
+enum {
+	LEGACY_XMM_BIT = 32,
+	NR_LEGACY_XMM = 16,
+};
+
 enum {
 	X86_NR_OPMASKS = 8,
 	X86_MAX_VECTORS = 32,

@@ -1,5 +1,6 @@
 #include "lib/data/item.h"
 #include "lib/data/sample_codec.h"
+#include "lib/perf/reg_set.h"
 
 /* Newer than the oldest kernel headers that xperf builds with. */
 #define BRANCH_SAMPLE_COUNTERS BIT(19)
@@ -49,6 +50,12 @@ static u32 parse_simd_count(struct cursor *in)
 	return in->overrun ? 0 : count;
 }
 
+/* A register of no width is none, and one that no reader has room for is absent. */
+static u32 usable_regs(u32 nr, u32 max_nr, u32 qwords, u32 max_qwords)
+{
+	return qwords && qwords <= max_qwords ? min(nr, max_nr) : 0;
+}
+
 static void parse_simd(struct cursor *in, struct sample_regs *regs)
 {
 	struct simd_regs *simd = &regs->simd;
@@ -60,11 +67,9 @@ static void parse_simd(struct cursor *in, struct sample_regs *regs)
 	simd->pred_qwords = parse_simd_count(in);
 	simd->vectors = cursor_array(in, simd->nr_vectors, simd->vector_qwords * sizeof(u64));
 	simd->preds = cursor_array(in, simd->nr_preds, simd->pred_qwords * sizeof(u64));
-	/* A register of no width is no register. */
-	if (!simd->vector_qwords)
-		simd->nr_vectors = 0;
-	if (!simd->pred_qwords)
-		simd->nr_preds = 0;
+	simd->nr_vectors =
+		usable_regs(simd->nr_vectors, MAX_VECTORS, simd->vector_qwords, VECTOR_MAX_QWORDS);
+	simd->nr_preds = usable_regs(simd->nr_preds, MAX_PREDS, simd->pred_qwords, PRED_MAX_QWORDS);
 }
 
 static void parse_regs(struct cursor *in, u64 mask, struct sample_regs *regs)

@@ -87,8 +87,8 @@ struct error *any_path_regs(struct reg_set *ret)
 /* What a bare class name leaves out goes without saying. */
 static const char *list_regs(struct reg_set regs, enum reg_list_style style, struct buffer *out)
 {
-	for (unsigned int i = 0; i < NR_VECTOR_CLASSES; i++)
-		regs.vectors[i] &= arch_host.whole_class[i];
+	for (unsigned int i = 0; i < MAX_VECTOR_CLASSES; i++)
+		regs.vectors[i] &= arch_host.vector_classes[i].whole;
 	reg_set_format(&arch_host, &regs, style, out);
 	return buffer_string(out);
 }

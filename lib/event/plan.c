@@ -15,7 +15,7 @@ static struct reg_set user_fill(void)
 {
 	struct reg_set regs = user_path_regs();
 
-	for (unsigned int i = 0; i + 1 < NR_VECTOR_CLASSES; i++)
+	for (unsigned int i = 0; i + 1 < MAX_VECTOR_CLASSES; i++)
 		regs.vectors[i] &= ~regs.vectors[i + 1];
 	return regs;
 }
@@ -79,7 +79,7 @@ static struct event *try_kernel_path(struct planner *planner, unsigned int min_q
 		const struct reg_set *fill = &host_pmu.choices[i];
 		struct reg_choice regs = filled_with(planner, *fill);
 
-		if (failed && (reg_set_vector_qwords(fill) < min_qwords ||
+		if (failed && (reg_set_vector_qwords(&arch_host, fill) < min_qwords ||
 			       !(planner->fill_intr || planner->fill_user)))
 			break;
 		failed = probe_events(&planner->probe, &plan->events, &regs,
@@ -204,7 +204,7 @@ static void warn_of_shortfall(struct planner *planner)
 	const struct plan *plan = planner->plan;
 	const struct reg_set *got = planner->fill_intr ? &plan->intr_regs : &plan->user_regs;
 	const struct event *event = first_event(plan, false);
-	unsigned int qwords = reg_set_vector_qwords(got);
+	unsigned int qwords = reg_set_vector_qwords(&arch_host, got);
 	struct reg_set widest = user_fill();
 	struct reg_choice regs;
 
@@ -213,10 +213,11 @@ static void warn_of_shortfall(struct planner *planner)
 	if (event)
 		log_warning("no vector registers for '%s': %s", event->name,
 			    host_diagnose_regs(&planner->probe, event, &regs));
-	else if (qwords < reg_set_vector_qwords(&widest))
-		log_warning("recording %s only, not %s: %s", arch_vector_name(&arch_host, qwords),
-			    arch_vector_name(&arch_host, reg_set_vector_qwords(&widest)),
-			    host_diagnose_regs(&planner->probe, plan->events.items, &regs));
+	else if (qwords < reg_set_vector_qwords(&arch_host, &widest))
+		log_warning(
+			"recording %s only, not %s: %s", arch_vector_name(&arch_host, qwords),
+			arch_vector_name(&arch_host, reg_set_vector_qwords(&arch_host, &widest)),
+			host_diagnose_regs(&planner->probe, plan->events.items, &regs));
 }
 
 /* Where only the kernel could: any vectors that it has, or else a plain profile. */
@@ -228,7 +229,7 @@ static struct error *deliver_any(struct planner *planner, struct obstacle *obsta
 
 	TRY(planner_default_to(planner, KERNEL_PATH_EVENT));
 	failed = first_event(planner->plan, true) ?
-			 try_kernel_path(planner, vector_class_qwords(0)) :
+			 try_kernel_path(planner, arch_host.vector_classes[0].qwords) :
 			 planner->plan->events.items;
 	if (!failed) {
 		warn_of_shortfall(planner);
@@ -252,7 +253,7 @@ static struct error *deliver_widest(struct planner *planner)
 
 	/* A hardware event's signal comes late, so few of its samples match on another path. */
 	if (!first_event(planner->plan, true) ||
-	    try_kernel_path(planner, reg_set_vector_qwords(&widest)))
+	    try_kernel_path(planner, reg_set_vector_qwords(&arch_host, &widest)))
 		return take_user_path(planner);
 	warn_of_shortfall(planner);
 	return NULL;

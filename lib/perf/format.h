@@ -154,12 +154,13 @@ enum sample_tag {
 	ITEM_USER_SIMD = 3, /* the same; empty if it equals the intr block */
 	ITEM_CODE = 4,	    /* struct item_code */
 	ITEM_OPERAND = 5,   /* struct item_operand; may repeat */
-	ITEM_TRAP = 6, /* u32: the exception flags, as in MXCSR, that this instruction raised */
+	ITEM_TRAP = 6,	    /* u32: the exceptions that this instruction raised, a bit for each */
 };
 
+/* The bits of both are the architecture's own. */
 struct item_fp_state {
-	u64 in_use;  /* XSTATE_BV */
-	u32 control; /* MXCSR */
+	u64 in_use;  /* the parts of the state that the CPU takes to be in use */
+	u32 control; /* the floating-point control register */
 } __packed;
 
 struct item_code {

@@ -3,7 +3,7 @@
 void reg_set_add(struct reg_set *set, const struct reg_set *more)
 {
 	set->gprs |= more->gprs;
-	for (unsigned int i = 0; i < NR_VECTOR_CLASSES; i++)
+	for (unsigned int i = 0; i < MAX_VECTOR_CLASSES; i++)
 		set->vectors[i] |= more->vectors[i];
 	set->preds |= more->preds;
 	set->fp_control |= more->fp_control;
@@ -12,7 +12,7 @@ void reg_set_add(struct reg_set *set, const struct reg_set *more)
 void reg_set_remove(struct reg_set *set, const struct reg_set *unwanted)
 {
 	set->gprs &= ~unwanted->gprs;
-	for (unsigned int i = 0; i < NR_VECTOR_CLASSES; i++)
+	for (unsigned int i = 0; i < MAX_VECTOR_CLASSES; i++)
 		set->vectors[i] &= ~unwanted->vectors[i];
 	set->preds &= ~unwanted->preds;
 	set->fp_control &= !unwanted->fp_control;

@@ -3,39 +3,34 @@
 
 #include "lib/base/util.h"
 
-/* Widths of 2, 4 and 8 qwords: XMM, YMM and ZMM on x86. */
+/* What any architecture may have; struct note_reg_set has no room for more. */
 enum {
-	NR_VECTOR_CLASSES = 3
+	MAX_GPRS = 64,
+	MAX_VECTORS = 32,
+	MAX_VECTOR_CLASSES = 3, /* names for a vector register; see struct vector_class */
+	MAX_PREDS = 16,
 };
 
 struct reg_set {
 	u64 gprs; /* numbered as under the kernel's SIMD interface */
-	u32 vectors[NR_VECTOR_CLASSES];
+	u32 vectors[MAX_VECTOR_CLASSES];
 	u16 preds;
-	bool fp_control; /* MXCSR on x86 */
+	bool fp_control; /* the register that selects the floating-point mode */
 };
 
-static inline unsigned int vector_class_qwords(unsigned int class)
+static inline bool reg_set_has_vectors(const struct reg_set *set)
 {
-	return 2u << class;
-}
-
-/* The width of the widest vector register in @set, or 0. */
-static inline unsigned int reg_set_vector_qwords(const struct reg_set *set)
-{
-	unsigned int qwords = 0;
-
-	for (unsigned int class = 0; class < NR_VECTOR_CLASSES; class ++) {
-		if (set->vectors[class])
-			qwords = vector_class_qwords(class);
+	array_for_each(class, set->vectors) {
+		if (*class)
+			return true;
 	}
-	return qwords;
+	return false;
 }
 
 /* Whether @set needs more than the general registers. */
 static inline bool reg_set_has_vector_state(const struct reg_set *set)
 {
-	return reg_set_vector_qwords(set) || set->preds || set->fp_control;
+	return reg_set_has_vectors(set) || set->preds || set->fp_control;
 }
 
 static inline bool reg_set_is_empty(const struct reg_set *set)

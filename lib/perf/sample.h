@@ -9,6 +9,13 @@
 #include "lib/base/buffer.h"
 #include "lib/perf/format.h"
 
+/* What every buffer for a register is sized by. A wider register counts as not captured. */
+enum {
+	VECTOR_MAX_BYTES = 256,
+	VECTOR_MAX_QWORDS = VECTOR_MAX_BYTES / sizeof(u64),
+	PRED_MAX_QWORDS = VECTOR_MAX_BYTES / 64, /* a bit for each byte of a vector */
+};
+
 struct simd_regs {
 	u32 nr_vectors;
 	u32 vector_qwords;
@@ -20,10 +27,11 @@ struct simd_regs {
 
 /* A REGS_INTR or REGS_USER block. */
 struct sample_regs {
-	u64 abi; /* 0: absent. With REGS_ABI_SIMD, simd is valid and bits 24-63 of mask are GPRs. */
+	u64 abi; /* 0: absent. Without REGS_ABI_SIMD, simd is empty until arch_unpack_sample(). */
 	u64 mask;
 	const unaligned_u64 *values; /* one for each bit of mask */
 	struct simd_regs simd;
+	u32 vector_gaps; /* a bit for each register that simd.vectors skips */
 };
 
 /* The memory operand of the instruction that would start at the IP plus insn_offset. */
@@ -67,8 +75,8 @@ struct sample {
 
 	/* From xperf's items. */
 	bool has_fp_state;
-	u32 fp_control;	       /* MXCSR */
-	u64 in_use;	       /* XSTATE_BV */
+	u32 fp_control; /* these two as in struct item_fp_state */
+	u64 in_use;
 	struct byte_span code; /* around the IP */
 	u32 code_before;       /* how many of those bytes precede it */
 	u32 nr_operands;
@@ -82,33 +90,29 @@ static inline const unaligned_u64 *sample_regs_value(const struct sample_regs *r
 	return regs->mask & BIT(n) ? &regs->values[count_bits(regs->mask & low_bits(n))] : NULL;
 }
 
-/* Before the SIMD interface, x86 dumped XMMn as bits 32 + 2n and 33 + 2n of the mask. */
-enum {
-	LEGACY_XMM_BIT = 32,
-	NR_LEGACY_XMM = 16,
-};
-
-/* Vector register @n of an x86 block and its captured width, from either interface, or NULL. */
+/* Vector register @n and its captured width, or NULL. */
 static inline const unaligned_u64 *sample_regs_vector(const struct sample_regs *regs,
 						      unsigned int n, unsigned int *ret_qwords)
 {
-	if (regs->abi & REGS_ABI_SIMD) {
-		*ret_qwords = regs->simd.vector_qwords;
-		return n < regs->simd.nr_vectors ?
-			       regs->simd.vectors + n * regs->simd.vector_qwords :
-			       NULL;
-	}
-	*ret_qwords = 2;
-	if (n >= NR_LEGACY_XMM || !(regs->mask & BIT(LEGACY_XMM_BIT + 2 * n + 1)))
+	*ret_qwords = regs->simd.vector_qwords;
+	if (n >= regs->simd.nr_vectors || regs->vector_gaps & BIT(n))
 		return NULL;
-	return sample_regs_value(regs, LEGACY_XMM_BIT + 2 * n);
+	if (regs->vector_gaps)
+		n -= count_bits(regs->vector_gaps & low_bits(n));
+	return regs->simd.vectors + n * regs->simd.vector_qwords;
+}
+
+/* The same for predicate register @n. */
+static inline const unaligned_u64 *sample_regs_pred(const struct sample_regs *regs, unsigned int n,
+						    unsigned int *ret_qwords)
+{
+	*ret_qwords = regs->simd.pred_qwords;
+	return n < regs->simd.nr_preds ? regs->simd.preds + n * regs->simd.pred_qwords : NULL;
 }
 
 static inline bool sample_regs_have_vectors(const struct sample_regs *regs)
 {
-	if (regs->abi & REGS_ABI_SIMD)
-		return regs->simd.nr_vectors || regs->simd.nr_preds;
-	return regs->mask >> LEGACY_XMM_BIT;
+	return regs->simd.nr_vectors || regs->simd.nr_preds;
 }
 
 static inline bool sample_has_vectors(const struct sample *sample)

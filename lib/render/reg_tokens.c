@@ -34,10 +34,16 @@ enum lane_type reg_tokens_type(const struct reg_tokens *tokens, const struct reg
 
 char *register_hex(char *out, const struct register_value *reg)
 {
+	unsigned int left = reg->qwords;
+
 	out = mempcpy(out, "0x", 2);
-	if (reg->kind != REGISTER_VECTOR)
-		return digits_hex(out, *reg->data);
-	for (unsigned int i = reg->qwords; i--;)
-		out = digits_hex64(out, reg->data[i]);
+	/* Only a vector keeps its leading zeros, so that lanes can be cut out by position. */
+	if (reg->kind != REGISTER_VECTOR) {
+		while (--left && !reg->data[left])
+			;
+		out = digits_hex(out, reg->data[left]);
+	}
+	while (left--)
+		out = digits_hex64(out, reg->data[left]);
 	return out;
 }

@@ -23,8 +23,8 @@ struct reg_tokens {
 };
 
 enum {
-	/* The longest are 32 lanes of f16, and 8 of perf's tokens. */
-	REG_TOKEN_MAX = 32 * DIGITS_MAX
+	/* Lanes of f16 make the longest. */
+	REG_TOKEN_MAX = VECTOR_MAX_BYTES / 2 * DIGITS_MAX
 };
 
 /* How to cut @reg. @insn is the instruction at the IP, or NULL; only automatic lanes need it. */

@@ -107,7 +107,7 @@ struct error *session_open(const char *path, const struct session_options *optio
 	session->nr_threads = min(options->nr_threads ?: cpus_count(&cpus), MAX_THREADS);
 	TRY(reader_open(path, session->nr_threads > 1 ? session->nr_threads : 0, &batcher->reader));
 	recording = session->recording = reader_recording(batcher->reader);
-	session->arch = recording->arch_name ? arch_by_name(recording->arch_name) : &arch_host;
+	session->arch = arch_by_name(recording->arch_name);
 	TRY(machine_create(&options->symbols, &batcher->machine));
 	machine_set_system(batcher->machine, session->arch, recording->os_release);
 	TRY(add_build_ids(batcher->machine, &recording->build_ids));
@@ -236,6 +236,7 @@ struct error *session_run(struct session *session, const struct session_ops *ops
 		.task = { .ops = ops,
 			  .context = context,
 			  .recording = session->recording,
+			  .arch = session->arch,
 			  .machine = session->batcher.machine,
 			  .filter = filter_is_empty(&options->filter) ? NULL : &options->filter,
 			  .times = &session->times },

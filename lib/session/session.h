@@ -81,9 +81,7 @@ void session_destroy(struct session *session);
 DEFINE_CLEANUP(struct session, session_destroy)
 
 const struct recording *session_recording(const struct session *session);
-/* The recorded architecture; NULL if xperf knows nothing of it. */
 const struct arch *session_arch(const struct session *session);
-
 struct machine *session_machine(const struct session *session);
 
 /* Runs once. */

@@ -79,6 +79,7 @@ static void parse_entry(struct worker *worker, const struct task *task,
 		error_destroy(err);
 		return;
 	}
+	arch_unpack_sample(task->arch, &item->sample);
 	item->event = entry->event;
 	item->thread = entry->thread;
 	item->resolver = worker->resolver;

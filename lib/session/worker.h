@@ -1,6 +1,7 @@
 /* The session's parallel part: from a batch to the command's callbacks. */
 #pragma once
 
+#include "arch/arch.h"
 #include "lib/session/batch.h"
 #include "lib/session/session.h"
 
@@ -13,6 +14,7 @@ struct task {
 	const struct session_ops *ops;
 	void *context;
 	const struct recording *recording;
+	const struct arch *arch;
 	struct machine *machine;
 	const struct filter *filter; /* NULL if it is empty */
 	const struct range_list *times;

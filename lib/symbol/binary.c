@@ -1,5 +1,7 @@
 #include "lib/symbol/binary.h"
 
+#include <fnmatch.h>
+
 #include "lib/symbol/debug_info.h"
 #include "lib/symbol/kernel_symbols.h"
 #include "lib/symbol/search.h"
@@ -281,7 +283,8 @@ static const char *new_source_path(struct binary *binary, const char *directory,
 struct source_line binary_source_line(struct binary *binary, const char *directory,
 				      const char *file, u32 line)
 {
-	const char **path;
+	const char *intrinsics = binary->context->arch->intrinsic_headers;
+	const char **path, *name;
 
 	if (!file)
 		return (struct source_line){};
@@ -290,5 +293,7 @@ struct source_line binary_source_line(struct binary *binary, const char *directo
 		*path = new_source_path(binary, directory, file);
 	if (!path || !*path)
 		return (struct source_line){};
-	return (struct source_line){ *path, basename(*path), line };
+	name = basename(*path);
+	return (struct source_line){ *path, name, line,
+				     intrinsics && !fnmatch(intrinsics, name, 0) };
 }

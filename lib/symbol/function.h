@@ -1,8 +1,6 @@
 /* The function that holds a location, also in a stripped binary. */
 #pragma once
 
-#include <fnmatch.h>
-
 #include "lib/base/digits.h"
 #include "lib/base/hash_map.h"
 #include "lib/symbol/location.h"
@@ -34,17 +32,12 @@ static inline const char *function_label(const struct location *location,
 	return space;
 }
 
-static inline bool line_is_intrinsic(const struct source_line *line)
-{
-	return line->path && !fnmatch("*intrin.h", line->name, 0);
-}
-
 /* The innermost frame that is no intrinsic: a line of the compiler's headers helps nobody. */
 static inline const struct source_frame *author_frame(const struct source_frames *frames)
 {
 	const struct source_frame *frame = frames->items;
 
-	while (frame < frames->items + frames->nr - 1 && line_is_intrinsic(&frame->line))
+	while (frame < frames->items + frames->nr - 1 && frame->line.is_intrinsic)
 		frame++;
 	return frame;
 }
@@ -54,7 +47,7 @@ static inline const struct source_line *author_line(const struct location *locat
 {
 	const struct source_line *line = location_line(location);
 
-	return line_is_intrinsic(line) ? &author_frame(location_frames(location))->line : line;
+	return line->is_intrinsic ? &author_frame(location_frames(location))->line : line;
 }
 
 /* For a hash map of what one event saw of each function. */

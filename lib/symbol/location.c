@@ -122,7 +122,7 @@ struct code location_code(const struct location *location)
 		return (struct code){
 			.bytes = { file->bytes.data + segment->p_offset, segment->p_filesz },
 			.address = segment->p_vaddr,
-			.is_32bit = file->abi == &abi_i386,
+			.is_32bit = file->abi && file->abi->word_size == sizeof(u32),
 		};
 	if (location->dso->kind == DSO_JIT && spot->jit->function)
 		return (struct code){ .bytes = spot->jit->function->code,

@@ -41,6 +41,7 @@ struct source_line {
 	const char *path; /* in full, as the compiler saw it; NULL if unknown */
 	const char *name; /* its last component */
 	u32 line;
+	bool is_intrinsic; /* it is in one of the compiler's headers of vector functions */
 };
 
 /* One of the functions that were running at a location. */

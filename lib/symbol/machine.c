@@ -60,7 +60,7 @@ void machine_set_system(struct machine *machine, const struct arch *arch,
 {
 	struct utsname host;
 
-	machine->context.arch = arch ?: &arch_host;
+	machine->context.arch = arch;
 	machine->context.runs_same_release =
 		kernel_release && !uname(&host) && !strcmp(kernel_release, host.release);
 }

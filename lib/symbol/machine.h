@@ -62,7 +62,7 @@ __must_check struct error *machine_create(const struct symbol_options *options,
 void machine_destroy(struct machine *machine);
 DEFINE_CLEANUP(struct machine, machine_destroy)
 
-/* What the header says of the recorded system; either may be NULL. Call before the first view. */
+/* What the header says of the system; the release may be NULL. Call before the first view. */
 void machine_set_system(struct machine *machine, const struct arch *arch,
 			const char *kernel_release);
 

@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct lane_choice lanes;
 
 	round_trip(&arch_x86, text);
-	round_trip(&arch_arm64, text);
+	round_trip(arch_by_name("arm64"), text);
 	succeeds(lane_choice_parse(text, &lanes));
 	return 0;
 }

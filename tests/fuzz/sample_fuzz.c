@@ -69,8 +69,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	succeeds(sample_parse_id(&event.attr, record, &item.sample));
 	for (int has_items = 0; has_items < 2; has_items++) {
-		if (succeeds(sample_parse(&event.attr, record, has_items, &item.sample)))
-			use_fields(&item);
+		if (!succeeds(sample_parse(&event.attr, record, has_items, &item.sample)))
+			continue;
+		arch_unpack_sample(&arch_x86, &item.sample);
+		use_fields(&item);
 	}
 	return 0;
 }

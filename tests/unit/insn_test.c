@@ -136,8 +136,7 @@ TEST(random_code)
 		for (unsigned int n = 0; n < insn.nr_operands; n++) {
 			const struct insn_operand *operand = &insn.operands[n];
 
-			assert_in_range(operand->nr_lanes * lane_size(operand->type), 0,
-					VECTOR_MAX_BYTES);
+			assert_in_range(operand->nr_lanes * lane_size(operand->type), 0, 64);
 			assert_in_range(operand->reg, 0, 31);
 		}
 	}

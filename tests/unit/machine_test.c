@@ -234,12 +234,12 @@ TEST(without_a_build_id_or_a_stamp_the_inode_decides)
 
 	start((struct symbol_options){});
 	assert_int_equal(uname(&host) | stat(self, &status), 0);
-	machine_set_system(machine, NULL, host.release);
+	machine_set_system(machine, &arch_host, host.release);
 	map_self(self);
 	offset = locate((uintptr_t)map_object)->offset;
 
 	start((struct symbol_options){});
-	machine_set_system(machine, NULL, host.release);
+	machine_set_system(machine, &arch_host, host.release);
 	map_inode(0x1000, 1, offset, self, status.st_dev, status.st_ino);
 	map_inode(0x2000, 1, offset, self, status.st_dev, status.st_ino + 1);
 	assert_string_equal(name_of(locate(0x1000)), "map_object");

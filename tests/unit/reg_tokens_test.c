@@ -27,7 +27,7 @@ static const struct sample simd = {
 	.fp_control = 0x1f80,
 };
 
-static const struct sample legacy = {
+static struct sample legacy = {
 	.intr_regs = { .abi = PERF_SAMPLE_REGS_ABI_64, .mask = 0x300000001, .values = general },
 };
 
@@ -108,5 +108,6 @@ int main(void)
 		cmocka_unit_test(refuses_an_unknown_type),
 	};
 
+	arch_unpack_sample(&arch_x86, &legacy);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

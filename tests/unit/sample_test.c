@@ -1,5 +1,6 @@
 /* The codec against records written by hand from the kernel's layout, and against itself. */
 
+#include "arch/arch.h"
 #include "lib/data/sample_codec.h"
 #include "tests/unit/unit.h"
 
@@ -57,11 +58,15 @@ TEST(legacy_xmm_halves_join)
 	struct sample sample;
 
 	parse_words(&attr, words, ARRAY_SIZE(words), &sample);
+	assert_encodes_to(&attr, &sample, words, ARRAY_SIZE(words));
+	arch_unpack_sample(arch_by_name("aarch64"), &sample);
+	assert_false(sample_has_vectors(&sample));
+	arch_unpack_sample(arch_by_name("x86_64"), &sample);
 	assert_int_equal(*sample_regs_value(&sample.intr_regs, 0), 0x11);
 	assert_no_vector(&sample.intr_regs, 0);
 	assert_vector(&sample.intr_regs, 1, 2, 0xa0, 0xa1);
+	assert_no_vector(&sample.intr_regs, 2);
 	assert_vector(&sample.intr_regs, 15, 2, 0xf0, 0xf1);
-	assert_encodes_to(&attr, &sample, words, ARRAY_SIZE(words));
 }
 
 TEST(a_simd_block_has_gprs_then_vectors_then_masks)

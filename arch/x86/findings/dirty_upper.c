@@ -4,6 +4,7 @@
  * SSE instructions keep the upper halves of their registers, which is slow on
  * some CPUs while those are in use.
  */
+#include "arch/x86/registers.h"
 #include "lib/analysis/findings/kinds/kind.h"
 
 static struct detection detect(const struct sample_facts *facts)
@@ -27,12 +28,12 @@ static void add_evidence(struct evidence *evidence, const struct sample_facts *f
 
 	for (unsigned int n = 0; regs && (data = sample_regs_vector(regs, n, &qwords)); n++) {
 		struct insn_operand operand = { PLACE_VECTOR, n, LANE_NONE,
-						.nr_lanes = min(qwords, VECTOR_MAX_BYTES / 8) };
-		struct lanes upper = { data, LANE_NONE, operand.nr_lanes, ~low_bits(2) };
+						.nr_lanes = min(qwords, X86_MAX_VECTOR_QWORDS) };
+		struct lanes all = lanes_all_active(data, LANE_NONE, operand.nr_lanes), upper = all;
 
+		upper.active.words[0] &= ~low_bits(2);
 		if (lanes_classes(&upper) & BIT(LANE_NORMAL)) {
-			upper.active = low_bits(upper.nr);
-			evidence_add(evidence, facts->arch, &operand, ROLE_DIRTY, &upper);
+			evidence_add(evidence, facts->arch, &operand, ROLE_DIRTY, &all);
 			return;
 		}
 	}

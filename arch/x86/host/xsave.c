@@ -64,8 +64,7 @@ struct reg_set host_layout_regs(const struct host_layout *layout)
 	unsigned int qwords = widest_qwords(layout->enabled);
 	struct reg_set regs = { .gprs = X86_GPR_MASK, .fp_control = true };
 
-	for (unsigned int class = 0;
-	     class < NR_VECTOR_CLASSES && vector_class_qwords(class) <= qwords; class ++)
+	for (unsigned int class = 0; class < MAX_VECTOR_CLASSES && 2u << class <= qwords; class ++)
 		regs.vectors[class] = low_bits(host_nr_vectors(qwords));
 	if (qwords == 8)
 		regs.preds = low_bits(X86_NR_OPMASKS);

@@ -1,4 +1,5 @@
 /* How the kernel is asked for registers. Neither of its interfaces has MXCSR. */
+#include "arch/arch.h"
 #include "arch/x86/registers.h"
 #include "lib/event/reg_choice.h"
 
@@ -29,9 +30,10 @@ static struct simd_attr simd_attr_for(const struct reg_choice *regs)
 
 	return (struct simd_attr){
 		.enabled = true,
-		.vec_qwords = is_zmm ? X86_MAX_VECTOR_QWORDS : reg_set_vector_qwords(&all),
-		.vec_intr = reg_set_vector_qwords(&regs->intr) ? vectors : 0,
-		.vec_user = reg_set_vector_qwords(&regs->user) ? vectors : 0,
+		.vec_qwords =
+			is_zmm ? X86_MAX_VECTOR_QWORDS : reg_set_vector_qwords(&arch_x86, &all),
+		.vec_intr = reg_set_has_vectors(&regs->intr) ? vectors : 0,
+		.vec_user = reg_set_has_vectors(&regs->user) ? vectors : 0,
 		.pred_qwords = !!all.preds,
 		.pred_intr = regs->intr.preds ? X86_ALL_OPMASKS : 0,
 		.pred_user = regs->user.preds ? X86_ALL_OPMASKS : 0,

@@ -38,8 +38,8 @@ static struct exponent_histogram *histogram_for(struct annotator *annotator,
 
 static void count_exponents(struct exponent_histogram *histogram, const struct lanes *lanes)
 {
-	histogram->types[lanes->type] += count_bits(lanes->active);
-	for_each_bit(i, lanes->active) {
+	histogram->types[lanes->type] += lane_set_count(&lanes->active);
+	lanes_for_each_active(i, lanes) {
 		u64 bits = lane_bits(lanes->data, lanes->type, i);
 		enum lane_class class = lane_classify(bits, lanes->type);
 
@@ -53,11 +53,11 @@ static void count_exponents(struct exponent_histogram *histogram, const struct l
 static void add_mask(struct lane_stats *stats, const struct nearby_insn *nearby,
 		     const struct sample *sample)
 {
-	u64 mask;
+	struct lane_set mask;
 
 	if (nearby_mask(nearby, sample, &mask)) {
-		stats->classes[LANE_NORMAL] += count_bits(mask);
-		stats->inactive += nearby->insn.mask.nr_lanes - count_bits(mask);
+		stats->classes[LANE_NORMAL] += lane_set_count(&mask);
+		stats->inactive += nearby->insn.mask.nr_lanes - lane_set_count(&mask);
 	}
 }
 

@@ -183,7 +183,7 @@ static struct byte_span operand_bytes(const struct insn_operand *operand, int in
 {
 	const struct sample_regs *regs = sample_live_regs(sample);
 	const unaligned_u64 *data = NULL;
-	unsigned int qwords = 1;
+	unsigned int qwords = 0;
 
 	if (operand->place >= PLACE_MEMORY) {
 		for (u32 i = 0; i < sample->nr_operands; i++) {
@@ -192,8 +192,8 @@ static struct byte_span operand_bytes(const struct insn_operand *operand, int in
 		}
 	} else if (regs && operand->place == PLACE_VECTOR) {
 		data = sample_regs_vector(regs, operand->reg, &qwords);
-	} else if (regs && operand->reg < regs->simd.nr_preds && regs->simd.pred_qwords) {
-		data = regs->simd.preds + operand->reg * regs->simd.pred_qwords;
+	} else if (regs) {
+		data = sample_regs_pred(regs, operand->reg, &qwords);
 	}
 	return (struct byte_span){ (const u8 *)data, data ? qwords * sizeof(u64) : 0 };
 }
@@ -220,39 +220,56 @@ bool nearby_mask_lanes(const struct nearby_insn *nearby, const struct sample *sa
 		       struct lanes *ret)
 {
 	const struct insn_operand *mask = &nearby->insn.mask;
-	unsigned int nr = mask->place == PLACE_PRED ? 1 : mask->nr_lanes;
+	unsigned int nr = mask->nr_lanes;
 	struct byte_span bytes;
 
 	if (!nearby->mask_visible)
 		return false;
+	if (mask->place == PLACE_PRED)
+		nr = ALIGN(nr * nearby->insn.mask_stride, 64) / 64;
 	bytes = operand_bytes(mask, nearby->offset, sample);
-	*ret = (struct lanes){ bytes.data, mask->type, nr, low_bits(nr) };
+	*ret = lanes_all_active(bytes.data, mask->type, nr);
 	return bytes.data && bytes.size >= nr * lane_size(mask->type);
 }
 
-bool nearby_mask(const struct nearby_insn *nearby, const struct sample *sample, u64 *ret)
+bool nearby_mask(const struct nearby_insn *nearby, const struct sample *sample,
+		 struct lane_set *ret)
 {
+	const struct insn *insn = &nearby->insn;
 	struct lanes mask;
 
 	if (!nearby_mask_lanes(nearby, sample, &mask))
 		return false;
-	*ret = mask.type ?
-		       0 :
-		       lane_bits(mask.data, mask.type, 0) & low_bits(nearby->insn.mask.nr_lanes);
-	for (unsigned int i = 0; mask.type && i < mask.nr; i++)
-		*ret |= lane_bits(mask.data, mask.type, i) & lane_sign_bit(mask.type) ? BIT(i) : 0;
+	if (insn->mask_stride == 1) {
+		*ret = lane_set_first(insn->mask.nr_lanes);
+		for (unsigned int i = 0; i < mask.nr; i++)
+			ret->words[i] &= lane_bits(mask.data, LANE_NONE, i);
+		return true;
+	}
+	*ret = (struct lane_set){};
+	for (unsigned int n = 0; n < insn->mask.nr_lanes; n++) {
+		unsigned int bit = insn->mask_bit + n * insn->mask_stride;
+
+		if (lane_bits(mask.data, LANE_U8, bit / 8) & BIT(bit % 8))
+			lane_set_add(ret, n);
+	}
 	return true;
 }
 
-static u64 spread_mask(u64 mask, unsigned int lanes_per_bit)
+/* From the active lanes of an instruction to those of its @operand. */
+static void spread_mask(struct lane_set *mask, const struct insn_operand *operand)
 {
-	u64 lanes = 0;
+	struct lane_set bits = *mask;
 
-	if (lanes_per_bit == 1)
-		return mask;
-	for_each_bit(bit, mask)
-		lanes |= low_bits(lanes_per_bit) << bit * lanes_per_bit;
-	return lanes;
+	if (operand->lanes_per_bit == 1)
+		return;
+	*mask = (struct lane_set){};
+	for (unsigned int n = 0; n < operand->nr_lanes; n++) {
+		/* A broadcast lane counts if any lane does. */
+		if (operand->lanes_per_bit ? lane_set_has(&bits, n / operand->lanes_per_bit) :
+					     lane_set_count(&bits))
+			lane_set_add(mask, n);
+	}
 }
 
 bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const struct sample *sample,
@@ -263,7 +280,7 @@ bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const st
 	bool is_result = nearby->ran && operand->written;
 	unsigned int size = operand->nr_lanes * lane_size(operand->type);
 	struct byte_span bytes;
-	u64 mask;
+	struct lane_set mask;
 
 	if (!(nearby->visible & BIT(index)))
 		return false;
@@ -271,13 +288,13 @@ bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const st
 	ret->data = bytes.data;
 	ret->type = is_result && !index ? insn->result_type : operand->type;
 	ret->nr = min(size, bytes.size) >> __builtin_ctz(lane_size(ret->type));
-	ret->active = low_bits(ret->nr) & ~(u64)(is_result ? 0 : operand->ignored_lanes);
+	ret->active = lane_set_first(ret->nr);
+	ret->active.words[0] &= ~(u64)(is_result ? 0 : operand->ignored_lanes);
 	if (insn->mask.place && (operand->lanes_per_bit || insn_is_float_arithmetic(insn))) {
 		if (!nearby_mask(nearby, sample, &mask))
 			return false;
-		/* A broadcast lane counts if any lane does. */
-		ret->active &= operand->lanes_per_bit ? spread_mask(mask, operand->lanes_per_bit) :
-							-(u64)(mask != 0);
+		spread_mask(&mask, operand);
+		lane_set_intersect(&ret->active, &mask);
 	}
 	return ret->nr;
 }
@@ -286,8 +303,8 @@ const char *operand_name(const struct arch *arch, const struct insn_operand *ope
 			 char space[REGISTER_NAME_MAX])
 {
 	unsigned int qwords = operand->nr_lanes * lane_size(operand->type) / sizeof(u64);
-	struct register_value reg = { REGISTER_VECTOR, operand->reg, 0,
-				      arch_vector_name(arch, max(qwords, 2)), NULL };
+	struct register_value reg = { REGISTER_VECTOR, operand->reg,
+				      .stem = arch_vector_name(arch, qwords) };
 
 	if (operand->place == PLACE_PRED)
 		reg.stem = arch->pred_name;
@@ -302,7 +319,7 @@ static inline unsigned int classes_as(const struct lanes *lanes, enum lane_type 
 	unsigned int classes = 0;
 
 	for (unsigned int i = 0; i < lanes->nr; i++)
-		classes |= (lanes->active >> i & 1)
+		classes |= lane_set_has(&lanes->active, i)
 			   << lane_classify(lane_bits(lanes->data, type, i), type);
 	return classes;
 }

@@ -53,9 +53,20 @@ __must_check struct error *insn_window_find(struct insn_window_cache *cache,
 struct lanes {
 	const void *data;
 	enum lane_type type;
-	u8 nr;
-	u64 active;
+	u16 nr;
+	struct lane_set active;
 };
+
+static inline struct lanes lanes_all_active(const void *data, enum lane_type type, unsigned int nr)
+{
+	return (struct lanes){ data, type, nr, lane_set_first(nr) };
+}
+
+/* Visits the numbers of the active lanes. */
+#define lanes_for_each_active(n, lanes)                   \
+	for (unsigned int n = 0; n < (lanes)->nr; n++)    \
+		if (!lane_set_has(&(lanes)->active, n)) { \
+		} else
 
 /* False if @sample does not hold operand @index, or the mask that governs it. */
 bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const struct sample *sample,
@@ -65,12 +76,13 @@ bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const st
 bool nearby_lacks_memory(const struct nearby_insn *nearby, unsigned int index,
 			 const struct sample *sample);
 
-/* Like nearby_lanes(), for the mask itself; a predicate is one lane of bits. */
+/* Like nearby_lanes(), for the mask itself; a predicate is lanes of 64 bits. */
 bool nearby_mask_lanes(const struct nearby_insn *nearby, const struct sample *sample,
 		       struct lanes *ret);
 
-/* A bit for each lane of a masked instruction that is active. False unless all are known. */
-bool nearby_mask(const struct nearby_insn *nearby, const struct sample *sample, u64 *ret);
+/* The active lanes of a masked instruction. False unless all are known. */
+bool nearby_mask(const struct nearby_insn *nearby, const struct sample *sample,
+		 struct lane_set *ret);
 
 /* "YMM3" for a register as wide as the instruction uses it, "OPMASK1" or "mem". */
 const char *operand_name(const struct arch *arch, const struct insn_operand *operand,

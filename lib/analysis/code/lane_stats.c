@@ -22,8 +22,8 @@ static void widen_range(struct lane_stats *stats, u64 bits)
 void lane_stats_add(struct lane_stats *stats, const struct lanes *lanes)
 {
 	stats->type = lanes->type;
-	stats->inactive += lanes->nr - count_bits(lanes->active);
-	for_each_bit(i, lanes->active) {
+	stats->inactive += lanes->nr - lane_set_count(&lanes->active);
+	lanes_for_each_active(i, lanes) {
 		u64 bits = lane_bits(lanes->data, lanes->type, i);
 		enum lane_class class = lane_classify(bits, lanes->type);
 

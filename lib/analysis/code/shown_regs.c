@@ -1,22 +1,21 @@
 #include "lib/analysis/code/shown_regs.h"
 
-static void add(struct register_list *list, enum register_kind kind, const char *stem,
-		unsigned int number, const unaligned_u64 *data, unsigned int qwords)
+static void add(struct register_list *list, struct register_value reg)
 {
-	list->items[list->nr++] = (struct register_value){ kind, number, qwords, stem, data };
+	list->items[list->nr++] = reg;
 }
 
 static void list_general(const struct arch *arch, u64 wanted, const struct sample_regs *regs,
 			 struct register_list *list)
 {
 	const unaligned_u64 *value = regs->values;
-	u64 mask = regs->mask;
 
-	if (arch->nr_vectors && !(regs->abi & REGS_ABI_SIMD))
-		mask &= low_bits(LEGACY_XMM_BIT);
-	for_each_bit(n, mask) {
+	for_each_bit(n, regs->mask) {
 		if (wanted & BIT(n))
-			add(list, REGISTER_GENERAL, arch_reg_name(arch, n, regs->abi), n, value, 1);
+			add(list,
+			    (struct register_value){ REGISTER_GENERAL, n, 1,
+						     .stem = arch_reg_name(arch, n, regs->abi),
+						     .data = value });
 		value++;
 	}
 }
@@ -24,28 +23,43 @@ static void list_general(const struct arch *arch, u64 wanted, const struct sampl
 static void list_vectors(const struct arch *arch, const struct reg_set *wanted,
 			 const struct sample_regs *regs, struct register_list *list)
 {
-	u32 named[NR_VECTOR_CLASSES] = { [NR_VECTOR_CLASSES - 1] = UINT32_MAX }, any = 0;
-	unsigned int captured;
+	const struct vector_class *classes = arch->vector_classes;
+	u32 named[MAX_VECTOR_CLASSES] = {}, any = 0;
+	u32 unplaced = wanted ? 0 : UINT32_MAX;
+	unsigned int captured = regs->simd.vector_qwords;
 
-	if (wanted)
-		memcpy(named, wanted->vectors, sizeof(named));
-	sample_regs_vector(regs, 0, &captured);
-	for (int i = NR_VECTOR_CLASSES - 1; i >= 0; i--) {
-		if (vector_class_qwords(i) > captured) {
-			if (i)
-				named[i - 1] |= named[i];
-			named[i] = 0;
+	/* What was named wider than it was captured falls to the widest class that was. */
+	for (unsigned int i = MAX_VECTOR_CLASSES; i--;) {
+		unplaced |= wanted ? wanted->vectors[i] : 0;
+		if (classes[i].name && classes[i].qwords <= captured) {
+			any |= named[i] = unplaced;
+			unplaced = 0;
 		}
-		any |= named[i];
 	}
 	for_each_bit(n, any) {
 		const unaligned_u64 *data = sample_regs_vector(regs, n, &captured);
 
-		for (unsigned int i = 0; data && i < NR_VECTOR_CLASSES; i++) {
+		for (unsigned int i = 0; data && i < MAX_VECTOR_CLASSES; i++) {
+			unsigned int qwords = classes[i].scalable ? captured : classes[i].qwords;
+
 			if (named[i] & BIT(n))
-				add(list, REGISTER_VECTOR, arch->vector_names[i], n, data,
-				    vector_class_qwords(i));
+				add(list, (struct register_value){ REGISTER_VECTOR, n, qwords, i,
+								   classes[i].name, data });
 		}
+	}
+}
+
+static void list_preds(const struct arch *arch, u64 wanted, const struct sample_regs *regs,
+		       struct register_list *list)
+{
+	const unaligned_u64 *data;
+	unsigned int qwords;
+
+	for (unsigned int n = 0; n < arch->nr_preds && (data = sample_regs_pred(regs, n, &qwords));
+	     n++) {
+		if (wanted & BIT(n))
+			add(list, (struct register_value){ REGISTER_PRED, n, qwords,
+							   .stem = arch->pred_name, .data = data });
 	}
 }
 
@@ -53,23 +67,17 @@ void registers_list(const struct arch *arch, const struct reg_set *wanted,
 		    const struct sample *sample, const struct sample_regs *regs,
 		    struct register_list *ret)
 {
-	const struct simd_regs *simd = &regs->simd;
-
 	ret->nr = 0;
 	if (!regs->abi)
 		return;
 	list_general(arch, wanted ? wanted->gprs : UINT64_MAX, regs, ret);
-	if (!arch->nr_vectors)
-		return;
 	list_vectors(arch, wanted, regs, ret);
-	for (unsigned int n = 0; n < min(simd->nr_preds, arch->nr_preds); n++) {
-		if (simd->pred_qwords && (!wanted || wanted->preds & BIT(n)))
-			add(ret, REGISTER_PRED, arch->pred_name, n,
-			    simd->preds + n * simd->pred_qwords, 1);
-	}
-	if (sample->has_fp_state && (!wanted || wanted->fp_control)) {
+	list_preds(arch, wanted ? wanted->preds : UINT64_MAX, regs, ret);
+	if (sample->has_fp_state && arch->fp_control_name && (!wanted || wanted->fp_control)) {
 		ret->fp_control = sample->fp_control;
-		add(ret, REGISTER_FP_CONTROL, arch->fp_control_name, 0, &ret->fp_control, 1);
+		add(ret, (struct register_value){ REGISTER_FP_CONTROL, .qwords = 1,
+						  .stem = arch->fp_control_name,
+						  .data = &ret->fp_control });
 	}
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "arch/arch.h"
-#include "lib/perf/sample.h"
 
 enum register_kind {
 	REGISTER_GENERAL,
@@ -15,13 +14,14 @@ struct register_value {
 	enum register_kind kind;
 	u8 number;
 	u8 qwords;
+	u8 vector_class;	   /* its index among the architecture's */
 	const char *stem;	   /* its name, less the number of a vector or a predicate */
 	const unaligned_u64 *data; /* the least significant qword first */
 };
 
 struct register_list {
 	size_t nr;
-	struct register_value items[64 + 32 * NR_VECTOR_CLASSES + 16 + 1];
+	struct register_value items[MAX_GPRS + MAX_VECTORS * MAX_VECTOR_CLASSES + MAX_PREDS + 1];
 	u64 fp_control;
 };
 

@@ -6,11 +6,12 @@ static bool names(const struct insn_operand *operand, const struct register_valu
 }
 
 static void set_lanes(struct typed_vector *vector, enum lane_type type, unsigned int nr_used,
-		      u64 active)
+		      struct lane_set active)
 {
 	unsigned int nr = vector->reg->qwords * sizeof(u64) / lane_size(type);
 
-	vector->lanes = (struct lanes){ vector->reg->data, type, nr, active & low_bits(nr) };
+	vector->lanes = lanes_all_active(vector->reg->data, type, nr);
+	lane_set_intersect(&vector->lanes.active, &active);
 	vector->nr_used = min(nr_used, nr);
 }
 
@@ -56,7 +57,7 @@ static void find_type(struct typed_vector *vector, const struct typed_regs *type
 	}
 	/* What is about to be overwritten is not judged, but it is likely of the same type. */
 	set_lanes(vector, next ? insn_vector_type(&next->insn, vector->reg->number) : LANE_NONE, 0,
-		  0);
+		  (struct lane_set){});
 }
 
 static void find_roles(struct typed_vector *vector, const struct typed_regs *typed)
@@ -96,7 +97,8 @@ void typed_regs_take(const struct typing_options *options, const struct insn_win
 						 .certain = options->force_type };
 		find_roles(vector, ret);
 		if (options->force_type)
-			set_lanes(vector, options->type, VECTOR_MAX_BYTES, UINT64_MAX);
+			set_lanes(vector, options->type, VECTOR_MAX_BYTES,
+				  lane_set_first(VECTOR_MAX_BYTES));
 		else
 			find_type(vector, ret, window, sample);
 	}
@@ -108,9 +110,8 @@ void register_summary_add(struct register_summary *summary, const struct typed_r
 	for (size_t i = 0; i < typed->nr_vectors; i++) {
 		const struct typed_vector *vector = &typed->vectors[i];
 		const struct register_value *reg = vector->reg;
-		struct register_stats *stats =
-			&summary->registers[reg->number][__builtin_ctz(reg->qwords / 2)];
-		struct lanes lanes = { reg->data, LANE_NONE, reg->qwords, low_bits(reg->qwords) };
+		struct register_stats *stats = &summary->registers[reg->number][reg->vector_class];
+		struct lanes lanes = lanes_all_active(reg->data, LANE_NONE, reg->qwords);
 
 		if (vector->certain) {
 			lanes = vector->lanes;
@@ -126,9 +127,9 @@ void register_summary_merge(struct register_summary *into, const struct register
 {
 	into->samples += from->samples;
 	for (size_t n = 0; n < ARRAY_SIZE(into->registers); n++) {
-		for (size_t width = 0; width < NR_VECTOR_CLASSES; width++) {
-			struct register_stats *sum = &into->registers[n][width];
-			const struct register_stats *more = &from->registers[n][width];
+		for (size_t i = 0; i < MAX_VECTOR_CLASSES; i++) {
+			struct register_stats *sum = &into->registers[n][i];
+			const struct register_stats *more = &from->registers[n][i];
 
 			sum->stem = sum->stem ?: more->stem;
 			for (unsigned int type = 0; type < NR_LANE_TYPES; type++) {

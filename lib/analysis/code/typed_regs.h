@@ -8,7 +8,7 @@ struct typed_vector {
 	const struct register_value *reg;
 	/* All of the register; active are the lanes that its instruction uses, if it has one. */
 	struct lanes lanes;
-	u8 nr_used;   /* the lanes that the instruction spans, active or not */
+	u16 nr_used;  /* the lanes that the instruction spans, active or not */
 	bool certain; /* of the type: the instruction computes with it, or the user chose it */
 
 	/* By the next instruction. */
@@ -21,7 +21,7 @@ struct typed_vector {
 struct typed_regs {
 	struct register_list registers;
 	size_t nr_vectors;
-	struct typed_vector vectors[32 * NR_VECTOR_CLASSES];
+	struct typed_vector vectors[MAX_VECTORS * MAX_VECTOR_CLASSES];
 	const struct nearby_insn *last; /* either is NULL unless it uses vectors */
 	const struct nearby_insn *next;
 };
@@ -46,7 +46,7 @@ struct register_stats {
 
 struct register_summary {
 	u64 samples;
-	struct register_stats registers[32][NR_VECTOR_CLASSES];
+	struct register_stats registers[MAX_VECTORS][MAX_VECTOR_CLASSES];
 };
 
 void register_summary_add(struct register_summary *summary, const struct typed_regs *typed);

@@ -14,8 +14,8 @@ struct evidence_operand {
 	char name[REGISTER_NAME_MAX]; /* "YMM3", or "mem" */
 	enum evidence_role role;
 	enum lane_type type;
-	u8 nr_lanes;
-	u64 active;
+	u16 nr_lanes;
+	struct lane_set active;
 	u8 bytes[VECTOR_MAX_BYTES];
 };
 

@@ -1,5 +1,6 @@
 #include "lib/capture/recorder/record_merge.h"
 
+#include "arch/arch.h"
 #include "lib/base/clock.h"
 #include "lib/capture/event_set.h"
 #include "lib/capture/recorder/build_id_notes.h"
@@ -279,6 +280,7 @@ static void write_sample(struct record_merge *merge, struct sample *sample, size
 	}
 	writer_add(merge->writer, &merge->out);
 
+	arch_unpack_sample(&arch_host, sample);
 	totals->samples++;
 	totals->vector_samples += sample_has_vectors(sample);
 	totals->user_samples += sample_in_user_mode(sample) && event_can_signal(attr);

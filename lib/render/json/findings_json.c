@@ -31,7 +31,7 @@ static struct json_object *operand_json(const struct evidence_operand *operand)
 	json_set(object, "lanes", json_lanes(operand->bytes, operand->type, operand->nr_lanes));
 	active = json_set_array(object, "active");
 	for (unsigned int i = 0; i < operand->nr_lanes; i++)
-		json_append(active, json_object_new_boolean(operand->active >> i & 1));
+		json_append(active, json_object_new_boolean(lane_set_has(&operand->active, i)));
 	return object;
 }
 

@@ -39,7 +39,7 @@ void finding_render_evidence(struct buffer *out, const struct style *style,
 			.mark = role_marks[operand->role],
 			.lanes = { operand->bytes, operand->type, operand->nr_lanes,
 				   operand->active },
-			.masked_off = ~operand->active,
+			.nr_used = operand->nr_lanes,
 			.certain = insn_knows_its_lanes(&evidence->insn),
 		};
 		memcpy(rows[i].name, operand->name, sizeof(rows[i].name));

@@ -6,7 +6,7 @@
 #include "lib/base/number.h"
 
 enum {
-	LABEL_COLUMNS = 12, /* "rw YMM15 f32" */
+	LABEL_COLUMNS = 12, /* a mark, a name and a type */
 	BRIEF_CHARS = 11,
 	MIN_FLOAT_CHARS = 7,
 	MIN_QWORD_COLUMNS = 12,
@@ -48,13 +48,18 @@ void buffer_add_share(struct buffer *out, u64 part, u64 whole, int width)
 		buffer_printf(out, "%*.0f%%", max(width - 1, 0), percent);
 }
 
+static bool is_masked_off(const struct lane_row *row, unsigned int n)
+{
+	return n < row->nr_used && !lane_set_has(&row->lanes.active, n);
+}
+
 /* Writes lane @n, in at most @room characters if it is a float, and returns its length. */
 static unsigned int cell_text(char text[CELL_MAX], const struct lane_row *row, unsigned int n,
 			      unsigned int room)
 {
 	enum lane_type type = row->lanes.type;
 	u64 bits = lane_bits(row->lanes.data, type, n);
-	bool parentheses = row->masked_off & BIT(n);
+	bool parentheses = is_masked_off(row, n);
 	char *number = text + parentheses;
 	int size = (type ? lane_format(number, bits, type) : digits_hex64(number, bits)) - number;
 	int number_room = max((int)room - 2 * parentheses, 1);
@@ -82,7 +87,7 @@ static unsigned int qword_columns_needed(const struct lane_row *row, unsigned in
 		unsigned int size = cell_text(text, row, i, CELL_MAX);
 
 		if (lane_is_float(row->lanes.type))
-			size = min(size, room + (row->masked_off & BIT(i) ? 2 : 0));
+			size = min(size, room + (is_masked_off(row, i) ? 2 : 0));
 		longest = max(longest, size);
 	}
 	return (longest + 1) * sizeof(u64) / lane_size(row->lanes.type);
@@ -121,9 +126,9 @@ static void render_cell(struct buffer *out, const struct style *style, const str
 {
 	const struct lanes *lanes = &row->lanes;
 	enum lane_class class = lane_classify(lane_bits(lanes->data, lanes->type, n), lanes->type);
-	const char *color = !(lanes->active & BIT(n)) ? COLOR_DIM :
-			    row->certain	      ? lane_class_color(class) :
-							NULL;
+	const char *color = !lane_set_has(&lanes->active, n) ? COLOR_DIM :
+			    row->certain		     ? lane_class_color(class) :
+							       NULL;
 	char text[CELL_MAX];
 	unsigned int size = cell_text(text, row, n, room);
 

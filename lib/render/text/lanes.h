@@ -9,7 +9,7 @@ struct lane_row {
 	const char *mark; /* up to two characters before the name, or NULL */
 	char name[REGISTER_NAME_MAX];
 	struct lanes lanes; /* the inactive ones are dimmed, and never coloured as odd */
-	u64 masked_off;	    /* these are also put in parentheses */
+	u16 nr_used;	    /* among so many, those are masked off, and also put in parentheses */
 	bool certain;	    /* of the type; else no lane is called odd */
 };
 

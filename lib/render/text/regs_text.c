@@ -44,7 +44,7 @@ static char *add_index(char *out, unsigned int index)
 	return out;
 }
 
-/* One for each qword. Before the SIMD interface, both halves of an XMM had the same name. */
+/* One for each qword. Before the SIMD interface, all of a register's had the same name. */
 static char *add_perf_tokens(char *out, const struct register_value *reg, u64 abi)
 {
 	for (unsigned int i = 0; reg->kind != REGISTER_FP_CONTROL && i < reg->qwords; i++) {
@@ -56,7 +56,7 @@ static char *add_perf_tokens(char *out, const struct register_value *reg, u64 ab
 		} else {
 			out = add_index(stpcpy(add_padding(out, reg->stem), reg->stem),
 					reg->number);
-			if (reg->kind == REGISTER_VECTOR)
+			if (reg->kind == REGISTER_VECTOR || reg->qwords > 1)
 				out = add_index(out, i);
 		}
 		out = digits_hex(mempcpy(out, ":0x", 3), reg->data[i]);

@@ -6,6 +6,7 @@
 #include "lib/analysis/code/fp_control.h"
 #include "lib/base/number.h"
 #include "lib/base/text.h"
+#include "lib/render/reg_tokens.h"
 #include "lib/render/text/lanes.h"
 #include "lib/symbol/function.h"
 
@@ -71,7 +72,7 @@ static void render_insn(struct buffer *out, const struct regs_view *view, const 
 }
 
 /* Returns the general registers that they name. */
-static u32 render_insns(struct buffer *out, const struct regs_view *view,
+static u64 render_insns(struct buffer *out, const struct regs_view *view,
 			const struct session_sample *at, const struct typed_regs *typed)
 {
 	const struct nearby_insn *last = typed->last, *next = typed->next;
@@ -130,13 +131,11 @@ static size_t add_memory_rows(struct lane_row *rows, const struct regs_view *vie
 		if (operand->place < PLACE_MEMORY || !nearby_lanes(nearby, i, sample, lanes))
 			continue;
 		operand_name(options->arch, operand, row.name);
-		row.masked_off = ~lanes->active;
-		if (options->force_type && options->type != lanes->type) {
-			lanes->nr = lanes->nr * lane_size(lanes->type) / lane_size(options->type);
-			lanes->type = options->type;
-			lanes->active = low_bits(lanes->nr);
-			row.masked_off = 0;
-		}
+		if (options->force_type && options->type != lanes->type)
+			*lanes = lanes_all_active(lanes->data, options->type,
+						  lanes->nr * lane_size(lanes->type) /
+							  lane_size(options->type));
+		row.nr_used = lanes->nr;
 		if (lanes->nr)
 			rows[nr++] = row;
 	}
@@ -158,14 +157,13 @@ static void render_vectors(struct buffer *out, const struct regs_view *view,
 		const struct typed_vector *vector = &typed->vectors[i];
 
 		if (!view->show_all && is_unused_zero(vector)) {
-			zeros.vectors[__builtin_ctz(vector->reg->qwords / 2)] |=
-				BIT(vector->reg->number);
+			zeros.vectors[vector->reg->vector_class] |= BIT(vector->reg->number);
 			continue;
 		}
 		rows[nr] = (struct lane_row){
 			.mark = mark_of(vector),
 			.lanes = vector->lanes,
-			.masked_off = low_bits(vector->nr_used) & ~vector->lanes.active,
+			.nr_used = vector->nr_used,
 			.certain = vector->certain,
 		};
 		*register_name(rows[nr++].name, vector->reg) = '\0';
@@ -187,10 +185,11 @@ static void add_scalar(struct buffer *text, const struct regs_view *view,
 	unsigned int mode = reg->kind == REGISTER_FP_CONTROL ?
 				    view->options->arch->insns->fp_mode(*reg->data) :
 				    0;
-	char name[REGISTER_NAME_MAX];
+	char name[REGISTER_NAME_MAX], value[REG_TOKEN_MAX];
 
 	*register_name(name, reg) = '\0';
-	buffer_printf(text, "%s 0x%" PRIx64 "%s", name, *reg->data, mode ? " (" : "");
+	*register_hex(value, reg) = '\0';
+	buffer_printf(text, "%s %s%s", name, value, mode ? " (" : "");
 	if (mode)
 		fp_mode_format(view->options->arch, mode, text);
 	buffer_add_string(text, mode ? ")" : "");
@@ -227,7 +226,7 @@ static void render_scalars(struct buffer *out, const struct regs_view *view,
 void regs_view_render(struct buffer *out, const struct regs_view *view,
 		      const struct session_sample *sample, const struct typed_regs *typed)
 {
-	u32 gprs;
+	u64 gprs;
 
 	render_who(out, view, sample);
 	render_where(out, view, sample->location);

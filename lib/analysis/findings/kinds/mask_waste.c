@@ -21,13 +21,13 @@ static bool does_masked_work(const struct insn *insn)
 static struct detection detect(const struct sample_facts *facts)
 {
 	insn_window_for_each(nearby, facts->window) {
+		struct lane_set mask;
 		bool is_few;
-		u64 mask;
 
 		if (!does_masked_work(&nearby->insn) || !sample_speaks_for(facts, nearby) ||
 		    !nearby_mask(nearby, facts->sample, &mask))
 			continue;
-		is_few = count_bits(mask) * FEW_LANES_SHARE <= nearby->insn.mask.nr_lanes;
+		is_few = lane_set_count(&mask) * FEW_LANES_SHARE <= nearby->insn.mask.nr_lanes;
 		return (struct detection){ is_few ? nearby : NULL, BIT(WITH_KNOWN_MASK) };
 	}
 	return (struct detection){};
