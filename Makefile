@@ -91,7 +91,7 @@ $(O)/agent/%.o: %.c | $(O)/libraries-found
 $(O)/agent.so: $(patsubst %.c,$(O)/agent/%.o,$(AGENT_SOURCES))
 	$(call show,LINK)$(CC) -shared -pthread -s -Wl,-z,now,-z,defs,-Bsymbolic,--gc-sections -o $@ $^ -ldl
 
-$(O)/lib/capture/monitor/agent_host.o: $(O)/agent.so
+$(O)/lib/capture/monitor/agent_server.o: $(O)/agent.so
 
 $(O)/libraries-found:
 	@missing=; \

@@ -8,8 +8,7 @@ enum {
 	RELAY_SIZE = 8 << 20,
 	RELAY_SIZE_PER_CPU = 512 << 10,
 	STACK_RELAY_FACTOR = 2,
-	/* Without the kernel to walk frame pointers, the recorder does so in a copy of the stack.
-	 */
+	/* Where the kernel walks no frame pointers, the recorder does, in a copy of the stack. */
 	FP_STACK_SIZE = 32 << 10,
 	TRAP_STACK_SIZE = 8 << 10,
 };

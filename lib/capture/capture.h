@@ -1,13 +1,11 @@
 /*
  * lib/capture: what the processes of a recording share.
  *
- * What the recorder and the monitor both know about a recording in progress.
- *
  *   workload ---- kernel's samples, maps, names ----> a ring per CPU ---+
  *     |  '------- the agent's snapshots ------------> the pool ---------+--> recorder --> file
  *     '-- stops --> monitor -- samples, snapshots --> the relay --------'
  *
- * The recorder sets this up, then forks the monitor.
+ * The recorder sets up a struct capture, then forks the monitor.
  */
 #pragma once
 
@@ -110,7 +108,7 @@ struct capture {
 	struct snapshot_pool pool; /* mapped where the agent may be used */
 	int pool_fd;
 	int library_fd; /* the agent's */
-	pid_t anchor;	/* which offers those two; only the monitor knows it */
+	pid_t anchor;	/* the process that holds those two open; known only to the monitor */
 	struct capture_counters *counters;
 };
 

@@ -20,8 +20,7 @@ static inline bool poller_add(int poller, int fd, enum poll_kind kind, u32 numbe
 {
 	struct epoll_event event = { EPOLLIN, { .u64 = (u64)kind << 32 | number } };
 
-	/* The ring of a thread that has exited is ready for ever, but a caller must not be missed.
-	 */
+	/* An exited thread's ring is ready for ever; but no agent's call may be missed. */
 	if (kind != POLL_AGENT_LISTENER)
 		event.events |= EPOLLET;
 	return !epoll_ctl(poller, EPOLL_CTL_ADD, fd, &event);

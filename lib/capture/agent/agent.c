@@ -83,7 +83,7 @@ static void start_sampling(void)
 
 	/* The first signal may come before the answer does. */
 	signals_take_over(SIGNAL_BIT(SIGTRAP));
-	threads_init();
+	thread_stacks_init();
 	/* One that is linked statically shows only by the functions that it intercepts. */
 	has_leak_check = dlsym(RTLD_DEFAULT, "__lsan_do_leak_check") ||
 			 dlsym(dlopen(NULL, RTLD_LAZY), "sigaction") != sigaction;

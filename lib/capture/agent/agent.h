@@ -95,6 +95,10 @@ static inline u64 *signal_bits(sigset_t *set)
 void agent_start(void);
 void agent_leave(enum agent_request_kind reason);
 
+/* code_read.c */
+void code_read_init(void);
+bool code_read_in_place(struct snapshot *snapshot);
+
 /* environment.c */
 const char *environment_find(char *const envp[], const char *name_and_sign);
 size_t environment_count(char *const envp[]);
@@ -103,24 +107,10 @@ const char *environment_clean(void); /* returns the monitor's address, or NULL *
 bool environment_lend(const struct agent_preload *preload);
 void environment_take_back(void);
 
-/* handlers.c */
-void handlers_allow_alternate_stack(void);
-
 /* main_thread.c */
 void main_thread_give_way(ucontext_t *context);
 
-/* masks.c */
-u64 change_real_mask(int how, u64 signals);
-u64 masks_believed(void);
-long masks_change_by_system_call(const long *args);
-u64 masks_believed_given(u64 real);
-void masks_start_thread(u64 believed_blocked);
-
-/* own_code.c */
-void own_code_init(void);
-bool own_code_read(struct snapshot *snapshot);
-
-/* requests.c */
+/* monitor_link.c */
 bool agent_ask(struct agent_request request, struct agent_reply *ret);
 void agent_tell(enum agent_request_kind kind, pid_t other);
 void agent_tell_once(enum agent_request_kind kind);
@@ -136,6 +126,16 @@ bool sampler_handle(const siginfo_t *info, ucontext_t *context);
 bool sampler_owns(const siginfo_t *info);
 bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *ret_slot);
 
+/* sigaction.c */
+void sigaction_allow_alternate_stack(void);
+
+/* sigmask.c */
+u64 sigmask_change_real(int how, u64 signals);
+u64 sigmask_believed(void);
+long sigmask_change_by_system_call(const long *args);
+u64 sigmask_believed_given(u64 real);
+void sigmask_start_thread(u64 believed_blocked);
+
 /* signals.c */
 void signals_take_over(u64 signals);
 int signals_set_action(int signal, const struct sigaction *action, struct sigaction *old);
@@ -150,8 +150,8 @@ struct signal_handover {
 struct signal_handover signals_hand_over(bool is_exec, bool events_go_on);
 void signals_take_back(struct signal_handover handover);
 
-/* threads.c */
-void threads_init(void);
+/* thread_stacks.c */
+void thread_stacks_init(void);
 
 /* traps.c */
 void traps_start_thread(void);

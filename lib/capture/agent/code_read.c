@@ -27,12 +27,12 @@ static int add_object(struct dl_phdr_info *object, size_t size __maybe_unused,
 	return 0;
 }
 
-void own_code_init(void)
+void code_read_init(void)
 {
 	dl_iterate_phdr(add_object, NULL);
 }
 
-bool own_code_read(struct snapshot *snapshot)
+bool code_read_in_place(struct snapshot *snapshot)
 {
 	u64 start = snapshot->gprs[HOST_IP] - SNAPSHOT_CODE_REACH, size = sizeof(snapshot->code);
 	const struct code_range *range = ranges;

@@ -17,8 +17,7 @@ struct launch {
 	int (*call)(const struct launch *launch, char *const envp[]);
 	bool is_exec;
 	bool searches_path;
-	int directory; /* that a relative path starts from; the program itself if the path is empty
-			*/
+	int directory; /* that a relative path starts from; with an empty one, the program */
 	const char *path;
 	char *const *argv;
 	int flags;
@@ -47,8 +46,7 @@ static __attribute__((noinline)) long open_program(const struct launch *launch)
 		return -1;
 	if (!*path)
 		return raw_syscall(SYS_fcntl, launch->directory, F_DUPFD_CLOEXEC, 0);
-	if (launch->searches_path &&
-	    program_path_find(path, environment_find(environ, "PATH="), found))
+	if (launch->searches_path && path_search(path, environment_find(environ, "PATH="), found))
 		return -ENOENT;
 	return raw_syscall(SYS_openat, launch->directory, launch->searches_path ? found : path,
 			   O_PATH | O_CLOEXEC);

@@ -54,7 +54,7 @@ static bool has_decoder;
  */
 static void load_decoder(void *libc)
 {
-	typeof(dlopen) *open_library = dlsym(libc, "dlopen") ?: dlopen;
+	typeof(dlopen) *open_library = dlsym(libc, "dlopen") ?: (void *)dlopen;
 	void *library = open_library(HOST_DECODER_LIBRARY, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
 
 	has_decoder = library && host_decoder_init(&decoder, library);
@@ -70,7 +70,7 @@ void sampler_init(void)
 		tids_are_known = (bool *)page;
 	read_clock = dlsym(libc, "clock_gettime");
 	host_handler_init();
-	own_code_init();
+	code_read_init();
 	load_decoder(libc);
 	dlerror();
 }
@@ -156,7 +156,7 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 		pool_set_state(&agent.pool, *ret_slot, SLOT_FREE);
 		return false;
 	}
-	if (!own_code_read(snapshot))
+	if (!code_read_in_place(snapshot))
 		snapshot_read_code(snapshot);
 	snapshot_read_data(snapshot, &settings->shape, has_decoder ? &decoder : NULL);
 	return true;

@@ -31,7 +31,7 @@ static void set_bit(u64 *mask, u64 bit, bool value)
 		__atomic_fetch_and(mask, ~bit, __ATOMIC_RELAXED);
 }
 
-void handlers_allow_alternate_stack(void)
+void sigaction_allow_alternate_stack(void)
 {
 	struct sigaction action;
 

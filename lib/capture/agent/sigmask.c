@@ -19,7 +19,7 @@ struct believed_mask {
 static THREAD_LOCAL struct believed_mask thread_mask, vfork_mask;
 static THREAD_LOCAL pid_t vfork_pid;
 
-u64 change_real_mask(int how, u64 signals)
+u64 sigmask_change_real(int how, u64 signals)
 {
 	u64 previous = 0;
 
@@ -49,21 +49,21 @@ static u64 believed_given(struct believed_mask mask, u64 real)
 	return (real & mask.along_with) == mask.along_with ? mask.blocked : 0;
 }
 
-u64 masks_believed_given(u64 real)
+u64 sigmask_believed_given(u64 real)
 {
 	return believed_given(thread_mask, real);
 }
 
-u64 masks_believed(void)
+u64 sigmask_believed(void)
 {
 	struct believed_mask mask = *callers_mask();
 
-	return mask.blocked ? believed_given(mask, change_real_mask(SIG_BLOCK, 0)) : 0;
+	return mask.blocked ? believed_given(mask, sigmask_change_real(SIG_BLOCK, 0)) : 0;
 }
 
-void masks_start_thread(u64 believed_blocked)
+void sigmask_start_thread(u64 believed_blocked)
 {
-	u64 real = change_real_mask(SIG_UNBLOCK, agent.own_signals);
+	u64 real = sigmask_change_real(SIG_UNBLOCK, agent.own_signals);
 
 	thread_mask = believe(believed_blocked | (real & agent.own_signals), real);
 }
@@ -120,14 +120,14 @@ WRAPPER int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 }
 
 /* Only the kernel may look at the sets: programs pass bad ones, to probe an address. */
-long masks_change_by_system_call(const long *args)
+long sigmask_change_by_system_call(const long *args)
 {
-	u64 held = change_real_mask(SIG_BLOCK, masks_believed()) & agent.own_signals;
+	u64 held = sigmask_change_real(SIG_BLOCK, sigmask_believed()) & agent.own_signals;
 	long result = raw_syscall(SYS_rt_sigprocmask, args[0], args[1], args[2], args[3]);
-	u64 real = change_real_mask(SIG_BLOCK, 0), believed = real & agent.own_signals & ~held;
+	u64 real = sigmask_change_real(SIG_BLOCK, 0), believed = real & agent.own_signals & ~held;
 
 	*callers_mask() = believe(believed, real);
-	change_real_mask(SIG_UNBLOCK, believed);
+	sigmask_change_real(SIG_UNBLOCK, believed);
 	return result;
 }
 

@@ -62,13 +62,13 @@ static void deliver_to_program(int signal, siginfo_t *info, ucontext_t *context)
 	bool is_fault = info->si_code > 0;
 
 	/* If it is really blocked, then a wait such as ppoll() has let it through. */
-	if (!is_fault && !(real & bit) && masks_believed_given(real) & bit) {
+	if (!is_fault && !(real & bit) && sigmask_believed_given(real) & bit) {
 		hold_back(signal, info, context);
 	} else if (has_handler(&action)) {
 		if (action.sa_flags & SA_RESETHAND)
 			programs_actions[signal].sa_handler = SIG_DFL;
-		change_real_mask(SIG_SETMASK, real | *signal_bits(&action.sa_mask) |
-						      (action.sa_flags & SA_NODEFER ? 0 : bit));
+		sigmask_change_real(SIG_SETMASK, real | *signal_bits(&action.sa_mask) |
+							 (action.sa_flags & SA_NODEFER ? 0 : bit));
 		/* Without SA_SIGINFO, the kernel passes the same three arguments. */
 		action.sa_sigaction(signal, info, context);
 	} else if (is_fault || action.sa_handler == SIG_DFL) {
@@ -108,12 +108,12 @@ void signals_take_over(u64 signals)
 		install_handler(bit + 1);
 	}
 	agent.own_signals |= signals;
-	masks_start_thread(masks_believed());
+	sigmask_start_thread(sigmask_believed());
 }
 
 struct signal_handover signals_hand_over(bool is_exec, bool events_go_on)
 {
-	struct signal_handover handover = { .blocked = masks_believed() };
+	struct signal_handover handover = { .blocked = sigmask_believed() };
 	struct sigaction real;
 
 	/* A sample's signal that is blocked would outlive the exec, and kill the new program. */
@@ -127,7 +127,7 @@ struct signal_handover signals_hand_over(bool is_exec, bool events_go_on)
 	for_each_bit(bit, handover.ignored)
 		set_real_disposition(bit + 1, SIG_IGN);
 	if (handover.blocked)
-		handover.blocked &= ~change_real_mask(SIG_BLOCK, handover.blocked);
+		handover.blocked &= ~sigmask_change_real(SIG_BLOCK, handover.blocked);
 	return handover;
 }
 
@@ -136,7 +136,7 @@ void signals_take_back(struct signal_handover handover)
 	for_each_bit(bit, handover.ignored)
 		install_handler(bit + 1);
 	if (handover.blocked)
-		change_real_mask(SIG_UNBLOCK, handover.blocked);
+		sigmask_change_real(SIG_UNBLOCK, handover.blocked);
 }
 
 int signals_set_action(int signal, const struct sigaction *action, struct sigaction *old)

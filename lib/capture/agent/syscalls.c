@@ -84,7 +84,7 @@ WRAPPER long syscall(long number, ...)
 
 	/* Allocators call this before the dynamic linker can be asked for the real one. */
 	if (number == SYS_rt_sigprocmask && agent.own_signals && !agent.has_left)
-		result = masks_change_by_system_call(args);
+		result = sigmask_change_by_system_call(args);
 	else
 		result = raw_syscall6(number, args[0], args[1], args[2], args[3], args[4], args[5]);
 	if (number == SYS_prctl && args[0] == PR_SET_PTRACER && !result &&

@@ -59,7 +59,7 @@ static void use_stack(u8 *stack)
 	own_stack = (stack_t){ .ss_sp = stack, .ss_size = STACK_SIZE };
 	raw_syscall(SYS_sigaltstack, NULL, &programs_stack);
 	if (!(programs_stack.ss_flags & SS_DISABLE))
-		handlers_allow_alternate_stack();
+		sigaction_allow_alternate_stack();
 	if (!is_enough(&programs_stack))
 		raw_syscall(SYS_sigaltstack, &own_stack, NULL);
 	pthread_setspecific(exit_key, stack);
@@ -84,7 +84,7 @@ static void end_thread(void *stack)
 	unmap_stack(stack);
 }
 
-void threads_init(void)
+void thread_stacks_init(void)
 {
 	u8 *stack;
 
@@ -105,7 +105,7 @@ static struct thread_start *start_of(u8 *stack)
 static __attribute__((noinline)) void set_up_thread(u8 *stack, u64 believed_blocked, pid_t creator)
 {
 	use_stack(stack);
-	masks_start_thread(believed_blocked);
+	sigmask_start_thread(believed_blocked);
 	sampler_start_thread();
 	traps_start_thread();
 	if (__atomic_load_n(&young_deaths, __ATOMIC_RELAXED) >= MANY_YOUNG_DEATHS &&
@@ -136,7 +136,7 @@ static u8 *prepare_thread(void *routine, void *argument, bool inherits_mask)
 	if (stack)
 		*start_of(stack) =
 			(struct thread_start){ routine, argument,
-					       inherits_mask ? masks_believed() : 0, own_tid() };
+					       inherits_mask ? sigmask_believed() : 0, own_tid() };
 	return stack;
 }
 
@@ -174,7 +174,7 @@ WRAPPER int sigaltstack(const stack_t *stack, stack_t *old)
 		(stack->ss_flags & SS_DISABLE || stack->ss_size >= host_system.min_signal_stack);
 
 	if (stack && !(stack->ss_flags & SS_DISABLE))
-		handlers_allow_alternate_stack();
+		sigaction_allow_alternate_stack();
 	if (!own_stack.ss_sp)
 		return NEXT(sigaltstack)(stack, old);
 	if (NEXT(sigaltstack)(keeps_ours ? &own_stack : stack, &previous))

@@ -59,17 +59,17 @@ static bool agent_will_run(struct path_chooser *chooser, pid_t pid,
 	struct error *err;
 
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", request->tid, request->program_fd);
-	program_inspect(path, request->tid, &program);
+	exe_inspect(path, request->tid, &program);
 	if (is_debugged(request->tid)) {
 		err = error_because_it("is being debugged");
 	} else if (program.gains_privilege) {
 		err = error_because_it(program.no_tracer);
-	} else if (agent_host_obstacle(&chooser->agent, request->tid, &program)) {
+	} else if (agent_server_obstacle(&chooser->agent, request->tid, &program)) {
 		err = tracer_borrow(chooser->tracer, pid, request->tid);
 	} else if (request->kind == AGENT_WILL_RUN_SHELL && meet_shell(chooser, pid, request)) {
 		return false;
 	} else {
-		*ret = agent_host_preload(&chooser->agent, &program);
+		*ret = agent_server_preload(&chooser->agent, &program);
 		path_chooser_promise_library(chooser);
 		return true;
 	}
@@ -238,7 +238,7 @@ void path_chooser_serve_agent(struct path_chooser *chooser, int fd)
 	struct ucred sender;
 
 	/* Any user can reach an abstract socket. Strangers get no answer. */
-	if (agent_host_receive(fd, &request, &sender) &&
+	if (agent_server_receive(fd, &request, &sender) &&
 	    (sender.uid == geteuid() || process_map_find(&chooser->table.processes, sender.pid))) {
 		/* In a new pid namespace, a thread knows itself by another id. */
 		if (!is_thread_of(request.tid, sender.pid))

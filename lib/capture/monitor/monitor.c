@@ -16,7 +16,7 @@
 enum {
 	GREETING_MAX = 1 << 17,
 	QUIET_POLL = 200 * NSEC_PER_USEC,
-	/* A thread that cannot run, say in a frozen cgroup, is left to the dead man's switch. */
+	/* A thread that cannot run, say in a frozen cgroup, is left to the SIGCONT guard. */
 	QUIET_PATIENCE = 5 * NSEC_PER_SEC,
 };
 

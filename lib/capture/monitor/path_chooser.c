@@ -27,7 +27,7 @@ static bool give_agent(struct path_chooser *chooser, pid_t pid, const struct pro
 
 	if (process_brings_agent(pid))
 		return true;
-	agent_host_add_entries(&chooser->agent, pid, program, &entries);
+	agent_server_add_entries(&chooser->agent, pid, program, &entries);
 	if (entries.failed || !tracee_extend_environment(pid, entries.data, entries.size))
 		return false;
 	path_chooser_promise_library(chooser);
@@ -42,12 +42,12 @@ static bool traced_exec(pid_t pid, void *context)
 	const char *no_agent;
 	struct error *harm;
 
-	program_inspect_running(pid, &program);
+	exe_inspect_running(pid, &program);
 	if (program.gains_privilege)
 		tracee_exec_again(pid);
 	if (chooser->finishing)
 		return false;
-	no_agent = agent_host_obstacle(&chooser->agent, pid, &program);
+	no_agent = agent_server_obstacle(&chooser->agent, pid, &program);
 	if (!no_agent && give_agent(chooser, pid, &program)) {
 		process = move_afresh(chooser, pid, PROCESS_AWAITED);
 		if (process)
@@ -132,7 +132,7 @@ struct error *path_chooser_create(struct capture *capture, int poller, struct pa
 		return &error_no_memory;
 	*chooser = (struct path_chooser){
 		.capture = capture,
-		.agent = AGENT_HOST_INIT(poller),
+		.agent = AGENT_SERVER_INIT(poller),
 		.table = { .capture = capture,
 			   .young = { .capture = capture, .poller = poller },
 			   .inherit = capture->target->threads_only ? 0 : OPEN_INHERIT },
@@ -150,7 +150,7 @@ void path_chooser_destroy(struct path_chooser *chooser)
 	process_table_clear(&chooser->table);
 	task_watch_close(&chooser->watch, chooser->capture);
 	tracer_destroy(chooser->tracer);
-	agent_host_deinit(&chooser->agent);
+	agent_server_deinit(&chooser->agent);
 	said_map_deinit(&chooser->said);
 	free(chooser);
 }
@@ -159,7 +159,7 @@ static struct error *set_up_agent(struct path_chooser *chooser, pid_t root)
 {
 	struct capture *capture = chooser->capture;
 
-	TRY(agent_host_init(&chooser->agent, capture));
+	TRY(agent_server_init(&chooser->agent, capture));
 	if (capture_has_perf_events(capture))
 		TRY(task_watch_open(&chooser->watch, capture, root, chooser->agent.poller));
 	/* Each child is now seen, and gets events of its own. So may each thread have to. */
@@ -195,13 +195,13 @@ struct error *path_chooser_prepare(struct path_chooser *chooser, pid_t pid, cons
 	if (err) {
 		log_error(LOG_LEVEL_VERBOSE, error_wrap(err, "no agent"));
 		task_watch_close(&chooser->watch, chooser->capture);
-		agent_host_deinit(&chooser->agent);
+		agent_server_deinit(&chooser->agent);
 	}
 
-	program_inspect(path, pid, &program);
-	no_agent = agent_host_obstacle(&chooser->agent, pid, &program);
+	exe_inspect(path, pid, &program);
+	no_agent = agent_server_obstacle(&chooser->agent, pid, &program);
 	if (!no_agent) {
-		agent_host_add_entries(&chooser->agent, pid, &program, ret_env);
+		agent_server_add_entries(&chooser->agent, pid, &program, ret_env);
 		path_chooser_promise_library(chooser);
 		return process_open_plain(&chooser->table, process, pid, OPEN_ON_EXEC);
 	}
@@ -251,7 +251,7 @@ void path_chooser_handle(struct path_chooser *chooser, const struct epoll_event 
 				  event->events & EPOLLHUP);
 		break;
 	case POLL_AGENT_LISTENER:
-		agent_host_accept(&chooser->agent);
+		agent_server_accept(&chooser->agent);
 		break;
 	case POLL_AGENT_REQUEST:
 		path_chooser_serve_agent(chooser, poll_number_of(event));

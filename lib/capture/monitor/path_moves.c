@@ -98,13 +98,13 @@ struct error *path_chooser_check_tracing(const struct path_chooser *chooser,
 	return NULL;
 }
 
-void program_inspect_running(pid_t pid, struct program *ret)
+void exe_inspect_running(pid_t pid, struct program *ret)
 {
 	__cleanup_buffer struct buffer environment = {};
 	char path[PROC_PATH_SIZE];
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	program_inspect(path, pid, ret);
+	exe_inspect(path, pid, ret);
 	program_add_preload(ret, proc_getenv(&environment, pid, PRELOAD_VARIABLE) ?: "");
 	if (access(path, F_OK) && errno == EACCES)
 		ret->no_agent = ret->no_tracer =
@@ -123,7 +123,7 @@ struct error *move_to_tracer(struct path_chooser *chooser, pid_t pid, const char
 	struct program program;
 	struct error *harm;
 
-	program_inspect_running(pid, &program);
+	exe_inspect_running(pid, &program);
 	harm = path_chooser_check_tracing(chooser, &program, program.no_agent ?: no_agent);
 	if (harm) {
 		move_to_plain(chooser, pid, harm);

@@ -1,7 +1,7 @@
 /* What the chooser's files share: its state, and the moves that put a process on a path. */
 #pragma once
 
-#include "lib/capture/monitor/agent_host.h"
+#include "lib/capture/monitor/agent_server.h"
 #include "lib/capture/monitor/path_chooser.h"
 #include "lib/capture/monitor/process_table.h"
 #include "lib/capture/monitor/task_watch.h"
@@ -16,7 +16,7 @@ DEFINE_INTEGER_MAP(said_map, bool);
 struct path_chooser {
 	struct capture *capture;
 	struct tracer *tracer;
-	struct agent_host agent;
+	struct agent_server agent;
 	struct task_watch watch;
 	struct process_table table;
 	struct said_map said;
@@ -50,7 +50,7 @@ struct error *error_because_it(const char *reason);
 struct error *path_chooser_check_tracing(const struct path_chooser *chooser,
 					 const struct program *program, const char *no_agent);
 
-void program_inspect_running(pid_t pid, struct program *ret);
+void exe_inspect_running(pid_t pid, struct program *ret);
 
 /* Whether its environment loads an agent: this xperf's, or that of one which it runs under. */
 bool process_brings_agent(pid_t pid);

@@ -60,101 +60,104 @@ static bool is_ignored(pid_t tid, int signal)
 	return (ignored | (IGNORED_BY_DEFAULT & ~caught)) & SIGNAL_BIT(signal);
 }
 
-static void end_call(struct restarted_wait *wait, long result)
+static void end_call(struct syscall_restart *restart, long result)
 {
-	struct call_regs *regs = &wait->call.regs;
+	struct call_regs *regs = &restart->call.regs;
 
 	regs->result = result;
 	/* More stops may come before user mode. They must not take the call up again. */
 	if (!kernel_restarts(result))
 		regs->number = NO_CALL;
-	host_write_call(wait->call.tid, regs);
-	wait->state = WAIT_NONE;
+	host_write_call(restart->call.tid, regs);
+	restart->state = RESTART_NONE;
 }
 
-static void resume_call(struct restarted_wait *wait)
+static void resume_call(struct syscall_restart *restart)
 {
-	struct call_regs regs = wait->call.regs;
-	long result = wait->call.regs.result;
+	struct call_regs regs = restart->call.regs;
+	long result = restart->call.regs.result;
 
-	wait->state = WAIT_RESUMING;
-	wait->continues_transfer = result > 0;
-	if (result == -EINTR || wait->deadline)
-		wait->calls_to_follow = CALLS_TO_FOLLOW;
+	restart->state = RESTART_RESUMING;
+	restart->continues_transfer = result > 0;
+	if (result == -EINTR || restart->deadline)
+		restart->calls_to_follow = CALLS_TO_FOLLOW;
 	if (result == -EINTR) {
 		regs.result = -ERESTARTNOHAND;
-		host_write_call(wait->call.tid, &regs);
-	} else if (result > 0 && !transfer_continue(&wait->call)) {
-		end_call(wait, result);
+		host_write_call(restart->call.tid, &regs);
+	} else if (result > 0 && !transfer_continue(&restart->call)) {
+		end_call(restart, result);
 	}
 }
 
-static void start_timeout(struct restarted_wait *wait)
+static void start_timeout(struct syscall_restart *restart)
 {
-	bool counts_from_entry = !wait->timeout.per_chunk || wait->call.regs.result <= 0;
+	bool counts_from_entry = !restart->timeout.per_chunk || restart->call.regs.result <= 0;
 	/* Counting from now makes it late, but never early. */
-	u64 start = counts_from_entry && wait->entered ? wait->entered : clock_now();
+	u64 start = counts_from_entry && restart->entered ? restart->entered : clock_now();
 
-	wait->deadline = wait->timeout.length ? start + wait->timeout.length : 0;
+	restart->deadline = restart->timeout.length ? start + restart->timeout.length : 0;
 }
 
-void wait_stopped(struct restarted_wait *wait, pid_t pid, pid_t tid, int signal)
+void restart_at_stop(struct syscall_restart *restart, pid_t pid, pid_t tid, int signal)
 {
-	if (wait->state != WAIT_RESUMING &&
-	    !(read_call(pid, tid, &wait->call) && was_cut_short(&wait->call)))
+	if (restart->state != RESTART_RESUMING &&
+	    !(read_call(pid, tid, &restart->call) && was_cut_short(&restart->call)))
 		return;
 	if (signal && !is_ignored(tid, signal)) {
 		/* This also takes back a restart that the kernel has already set up. */
-		end_call(wait, wait->call.regs.result);
-	} else if (wait->state != WAIT_RESUMING) {
-		call_timeout_of(&wait->call, &wait->timeout);
-		start_timeout(wait);
-		resume_call(wait);
+		end_call(restart, restart->call.regs.result);
+	} else if (restart->state != RESTART_RESUMING) {
+		call_timeout_of(&restart->call, &restart->timeout);
+		start_timeout(restart);
+		resume_call(restart);
 	}
 }
 
-void wait_entered_call(struct restarted_wait *wait)
+void restart_at_entry(struct syscall_restart *restart)
 {
-	wait->entered = clock_now();
-	if (wait->calls_to_follow)
-		wait->calls_to_follow--;
-	if (wait->state == WAIT_RESUMING)
-		wait->state = wait->deadline || wait->continues_transfer ? WAIT_RESUMED : WAIT_NONE;
+	restart->entered = clock_now();
+	if (restart->calls_to_follow)
+		restart->calls_to_follow--;
+	if (restart->state == RESTART_RESUMING)
+		restart->state = restart->deadline || restart->continues_transfer ?
+					 RESTART_RESUMED :
+					 RESTART_NONE;
 }
 
-static void left_resumed_call(struct restarted_wait *wait, long result)
+static void left_resumed_call(struct syscall_restart *restart, long result)
 {
 	bool goes_on;
 
-	if (wait->continues_transfer)
-		wait->call.regs.result += max(result, 0);
+	if (restart->continues_transfer)
+		restart->call.regs.result += max(result, 0);
 	else
-		wait->call.regs.result = result;
-	if (result > 0 && wait->timeout.per_chunk)
-		start_timeout(wait);
-	goes_on = result > 0 ? transfer_may_be_short(&wait->call) : is_interruption(result);
+		restart->call.regs.result = result;
+	if (result > 0 && restart->timeout.per_chunk)
+		start_timeout(restart);
+	goes_on = result > 0 ? transfer_may_be_short(&restart->call) : is_interruption(result);
 
-	result = wait->call.regs.result;
+	result = restart->call.regs.result;
 	if (!goes_on)
-		end_call(wait, result);
-	else if (wait->deadline && clock_now() >= wait->deadline)
-		end_call(wait, result > 0 ? result : wait->timeout.result);
+		end_call(restart, result);
+	else if (restart->deadline && clock_now() >= restart->deadline)
+		end_call(restart, result > 0 ? result : restart->timeout.result);
 	else
-		resume_call(wait);
+		resume_call(restart);
 }
 
-void wait_left_call(struct restarted_wait *wait, pid_t pid, pid_t tid, long result)
+void restart_at_exit(struct syscall_restart *restart, pid_t pid, pid_t tid, long result)
 {
 	struct traced_call call;
 
-	if (wait->state == WAIT_RESUMED) {
+	if (restart->state == RESTART_RESUMED) {
 		if (read_call(pid, tid, &call))
-			left_resumed_call(wait, call.regs.result);
-	} else if (wait->state == WAIT_NONE && result == -EINTR && read_call(pid, tid, &call) &&
-		   call.regs.result == -EINTR && call_timeout_of(&call, &wait->timeout)) {
+			left_resumed_call(restart, call.regs.result);
+	} else if (restart->state == RESTART_NONE && result == -EINTR &&
+		   read_call(pid, tid, &call) && call.regs.result == -EINTR &&
+		   call_timeout_of(&call, &restart->timeout)) {
 		/* No stop follows if another thread takes the signal first. */
-		wait->call = call;
-		start_timeout(wait);
-		resume_call(wait);
+		restart->call = call;
+		start_timeout(restart);
+		resume_call(restart);
 	}
 }

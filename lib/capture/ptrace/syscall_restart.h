@@ -7,14 +7,14 @@
 
 #include "lib/capture/ptrace/tracee_timeout.h"
 
-enum wait_state {
-	WAIT_NONE,
-	WAIT_RESUMING, /* on its way back into the call, and has run nothing else */
-	WAIT_RESUMED,  /* in the call again, which the tracer may have to end or add up */
+enum restart_state {
+	RESTART_NONE,
+	RESTART_RESUMING, /* on its way back into the call, and has run nothing else */
+	RESTART_RESUMED,  /* in the call again, which the tracer may have to end or add up */
 };
 
-struct restarted_wait {
-	enum wait_state state;
+struct syscall_restart {
+	enum restart_state state;
 	struct traced_call call; /* as it ends if a signal that counts comes now */
 	bool continues_transfer;
 	struct call_timeout timeout;
@@ -24,28 +24,28 @@ struct restarted_wait {
 };
 
 /* Whether the thread has to stop at system calls. */
-static inline bool wait_is_followed(const struct restarted_wait *wait)
+static inline bool restart_follows_calls(const struct syscall_restart *restart)
 {
-	return wait->state != WAIT_NONE || wait->calls_to_follow;
+	return restart->state != RESTART_NONE || restart->calls_to_follow;
 }
 
 /* When to interrupt the thread, so that its call times out; or 0. */
-static inline u64 wait_deadline(const struct restarted_wait *wait)
+static inline u64 restart_deadline(const struct syscall_restart *restart)
 {
-	return wait->state == WAIT_RESUMED ? wait->deadline : 0;
+	return restart->state == RESTART_RESUMED ? restart->deadline : 0;
 }
 
 /* The thread goes on without stops at system calls. */
-static inline void wait_lose_track(struct restarted_wait *wait)
+static inline void restart_lose_track(struct syscall_restart *restart)
 {
-	wait->state = WAIT_NONE;
-	wait->entered = 0;
-	wait->calls_to_follow = 0;
+	restart->state = RESTART_NONE;
+	restart->entered = 0;
+	restart->calls_to_follow = 0;
 }
 
 /* For a stop on the way to user mode. @signal is its cause, or 0 for one that only tracing has. */
-void wait_stopped(struct restarted_wait *wait, pid_t pid, pid_t tid, int signal);
+void restart_at_stop(struct syscall_restart *restart, pid_t pid, pid_t tid, int signal);
 
 /* For the stops at a system call. Pass -EINTR for a @result that is not known. */
-void wait_entered_call(struct restarted_wait *wait);
-void wait_left_call(struct restarted_wait *wait, pid_t pid, pid_t tid, long result);
+void restart_at_entry(struct syscall_restart *restart);
+void restart_at_exit(struct syscall_restart *restart, pid_t pid, pid_t tid, long result);

@@ -20,7 +20,7 @@ struct tracee {
 	bool muted;	    /* its events send no signal for now */
 	bool follows_calls; /* it stops as it enters and leaves each */
 	bool in_syscall;    /* known only then */
-	struct restarted_wait wait;
+	struct syscall_restart restart;
 	u64 last_stop;
 	struct thread_events events;
 

@@ -55,9 +55,9 @@ void tracee_follow_syscall(struct tracee *tracee)
 	else
 		tracee->in_syscall = !tracee->in_syscall;
 	if (!tracee->in_syscall)
-		wait_left_call(&tracee->wait, tracee->pid, tracee->tid, info.exit.rval);
+		restart_at_exit(&tracee->restart, tracee->pid, tracee->tid, info.exit.rval);
 	else if (tracee->interrupted)
 		retry_syscall(tracee->tid);
 	else
-		wait_entered_call(&tracee->wait);
+		restart_at_entry(&tracee->restart);
 }

@@ -140,8 +140,8 @@ static bool first_sight(struct seen_files *seen, u64 key)
 	return true;
 }
 
-void mapped_file_describe(struct seen_files *seen, const struct record_header *record,
-			  struct buffer *out)
+void build_id_notes_add(struct seen_files *seen, const struct record_header *record,
+			struct buffer *out)
 {
 	const struct mmap2_body *map = (const void *)(record + 1);
 	const char *name = (const char *)(map + 1);

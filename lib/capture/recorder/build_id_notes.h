@@ -8,5 +8,5 @@
 DEFINE_INTEGER_MAP(seen_files, bool);
 
 /* Given a PERF_RECORD_MMAP or MMAP2, appends a build id or a note unless its file was seen. */
-void mapped_file_describe(struct seen_files *seen, const struct record_header *record,
-			  struct buffer *out);
+void build_id_notes_add(struct seen_files *seen, const struct record_header *record,
+			struct buffer *out);

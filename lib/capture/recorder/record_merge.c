@@ -92,7 +92,7 @@ static struct record_header *hold(struct record_merge *merge, const void *record
 static void describe_binary(struct record_merge *merge, const struct record_header *record)
 {
 	merge->out.size = 0;
-	mapped_file_describe(&merge->files, record, &merge->out);
+	build_id_notes_add(&merge->files, record, &merge->out);
 	writer_add_plain(merge->writer, &merge->out);
 }
 

@@ -8,7 +8,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
-#include "lib/capture/monitor/agent_host.h"
+#include "lib/capture/monitor/agent_server.h"
 #include "lib/capture/monitor/monitor.h"
 #include "lib/capture/recorder/agent_signals.h"
 #include "lib/capture/recorder/cpu_rings.h"

@@ -118,7 +118,7 @@ static void check_elf(Elf *elf, pid_t pid, struct program *program)
 	}
 }
 
-void program_inspect(const char *path, pid_t pid, struct program *ret)
+void exe_inspect(const char *path, pid_t pid, struct program *ret)
 {
 	char line[SCRIPT_LINE_MAX + 1], interpreter[PATH_MAX];
 	__cleanup_close int fd = -1;

@@ -15,7 +15,7 @@ struct program {
 };
 
 /* Looks at @path, or at its interpreter if it is a script, as process @pid would find that. */
-void program_inspect(const char *path, pid_t pid, struct program *ret);
+void exe_inspect(const char *path, pid_t pid, struct program *ret);
 
 /* Takes the libraries of an LD_PRELOAD into account. */
 void program_add_preload(struct program *program, const char *libraries);

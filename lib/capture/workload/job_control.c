@@ -13,6 +13,18 @@ enum {
 	ANCHOR_PATIENCE_MS = 50
 };
 
+/* The signals that the recorder takes for the workload's. */
+static void fill_job_signals(sigset_t *set)
+{
+	/* These do not end xperf, or are its own. */
+	static const int others[] = { SIGCHLD, SIGCONT,	 SIGTTIN, SIGTTOU,
+				      SIGURG,  SIGWINCH, SIGPIPE, SIGXFSZ };
+
+	sigfillset(set);
+	array_for_each(signal, others)
+		sigdelset(set, *signal);
+}
+
 struct error *job_init(struct job_control *job, struct workload *workload,
 		       struct job_shared *shared)
 {
@@ -24,7 +36,7 @@ struct error *job_init(struct job_control *job, struct workload *workload,
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 
-	job_signals_fill(&taken);
+	fill_job_signals(&taken);
 	sigaddset(&taken, SIGCHLD);
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN)
 		sigdelset(&taken, SIGHUP); /* under nohup */

@@ -20,7 +20,7 @@ static int try_directory(const char *directory, size_t length, const char *name,
 	return S_ISREG(status.st_mode) ? 0 : EACCES;
 }
 
-int program_path_find(const char *name, const char *search, char ret[PATH_MAX])
+int path_search(const char *name, const char *search, char ret[PATH_MAX])
 {
 	int failure = ENOENT;
 

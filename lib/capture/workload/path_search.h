@@ -4,4 +4,4 @@
 #include <linux/limits.h>
 
 /* @search is the value of PATH, or NULL. Returns 0, or the errno that exec would give. */
-int program_path_find(const char *name, const char *search, char ret[PATH_MAX]);
+int path_search(const char *name, const char *search, char ret[PATH_MAX]);

@@ -6,17 +6,6 @@
 #include "lib/base/proc.h"
 #include "lib/capture/workload/privilege.h"
 
-void job_signals_fill(sigset_t *set)
-{
-	/* These do not end xperf, or are its own. */
-	static const int others[] = { SIGCHLD, SIGCONT,	 SIGTTIN, SIGTTOU,
-				      SIGURG,  SIGWINCH, SIGPIPE, SIGXFSZ };
-
-	sigfillset(set);
-	array_for_each(signal, others)
-		sigdelset(set, *signal);
-}
-
 static void close_all_but(const int files[2])
 {
 	const int kept[] = { min(files[0], files[1]), max(files[0], files[1]) };

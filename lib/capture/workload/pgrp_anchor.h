@@ -1,5 +1,6 @@
 /*
- * An idle process in the process group of xperf and its workload.
+ * The anchor, which ps shows as xperf-witness: an idle process in the process
+ * group of xperf and its workload.
  *
  * It counts the signals that the whole group gets, so that the recorder passes
  * on only those meant for it alone. And where xperf is what ties the group to
@@ -20,9 +21,6 @@ struct job_shared {
 	u32 signals[NSIG]; /* how often the whole group got each */
 	bool is_suspended;
 };
-
-/* The signals that the recorder takes for the workload's. */
-void job_signals_fill(sigset_t *set);
 
 /* Whether the caller's exit could orphan its process group. */
 bool job_hangs_on_caller(void);

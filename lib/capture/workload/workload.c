@@ -24,7 +24,7 @@ static struct error *cannot_run(const struct workload *workload, int errnum)
 struct error *workload_init(struct workload *workload, char *const *argv)
 {
 	char path[PATH_MAX];
-	int errnum = program_path_find(argv[0], getenv("PATH"), path);
+	int errnum = path_search(argv[0], getenv("PATH"), path);
 
 	*workload = (struct workload){ .argv = argv, .socket = -1 };
 	if (errnum)

@@ -1,4 +1,4 @@
-#include "lib/capture/monitor/agent_host.h"
+#include "lib/capture/monitor/agent_server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,7 +39,7 @@ static struct error *offer_file(const struct capture *capture, int fd, char ret[
 				   NULL;
 }
 
-static struct error *start_listening(struct agent_host *host)
+static struct error *start_listening(struct agent_server *server)
 {
 	__cleanup_close int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	struct sockaddr_un address;
@@ -48,12 +48,13 @@ static struct error *start_listening(struct agent_host *host)
 
 	if (getrandom(&unique, sizeof(unique), 0) < 0)
 		return error_system(errno, "cannot name the agent's socket");
-	snprintf(host->preload.address, sizeof(host->preload.address), "xperf-%016" PRIx64, unique);
-	length = agent_socket_address(host->preload.address, &address);
+	snprintf(server->preload.address, sizeof(server->preload.address), "xperf-%016" PRIx64,
+		 unique);
+	length = agent_socket_address(server->preload.address, &address);
 	if (fd < 0 || bind(fd, (struct sockaddr *)&address, length) || listen(fd, SOMAXCONN) ||
-	    !poller_add(host->poller, fd, POLL_AGENT_LISTENER, 0))
+	    !poller_add(server->poller, fd, POLL_AGENT_LISTENER, 0))
 		return error_system(errno, "cannot listen for agents");
-	host->listener = take_fd(&fd);
+	server->listener = take_fd(&fd);
 	return NULL;
 }
 
@@ -83,9 +84,9 @@ static void describe_credentials(pid_t pid, struct buffer *out)
 	}
 }
 
-struct error *agent_host_init(struct agent_host *host, const struct capture *capture)
+struct error *agent_server_init(struct agent_server *server, const struct capture *capture)
 {
-	host->settings = (struct agent_settings){
+	server->settings = (struct agent_settings){
 		.monitor = getpid(),
 		.nr_slots = capture->pool.nr_slots,
 		.slot_size = capture->pool.slot_size,
@@ -94,48 +95,48 @@ struct error *agent_host_init(struct agent_host *host, const struct capture *cap
 		.traps = capture->traps,
 	};
 	if (capture->agent_signals == SIGNALS_OF_TIMERS)
-		host->settings.timer_period = capture_clock_period(capture);
-	describe_credentials(capture->anchor, &host->own_credentials);
-	TRY(offer_file(capture, capture->library_fd, host->preload.library));
-	TRY(offer_file(capture, capture->pool_fd, host->settings.pool_path));
-	return start_listening(host);
+		server->settings.timer_period = capture_clock_period(capture);
+	describe_credentials(capture->anchor, &server->own_credentials);
+	TRY(offer_file(capture, capture->library_fd, server->preload.library));
+	TRY(offer_file(capture, capture->pool_fd, server->settings.pool_path));
+	return start_listening(server);
 }
 
-void agent_host_deinit(struct agent_host *host)
+void agent_server_deinit(struct agent_server *server)
 {
-	close_fd(&host->listener);
-	buffer_deinit(&host->own_credentials);
+	close_fd(&server->listener);
+	buffer_deinit(&server->own_credentials);
 }
 
-const char *agent_host_obstacle(const struct agent_host *host, pid_t pid,
-				const struct program *program)
+const char *agent_server_obstacle(const struct agent_server *server, pid_t pid,
+				  const struct program *program)
 {
 	__cleanup_buffer struct buffer credentials = {};
 
 	if (program->no_agent)
 		return program->no_agent;
-	if (host->listener < 0)
+	if (server->listener < 0)
 		return "has no agent";
 	describe_credentials(pid, &credentials);
-	if (credentials.size != host->own_credentials.size ||
-	    memcmp(credentials.data, host->own_credentials.data, credentials.size))
+	if (credentials.size != server->own_credentials.size ||
+	    memcmp(credentials.data, server->own_credentials.data, credentials.size))
 		return "runs as another user, in a sandbox or in other namespaces";
 	return NULL;
 }
 
-struct agent_preload agent_host_preload(const struct agent_host *host,
-					const struct program *program)
+struct agent_preload agent_server_preload(const struct agent_server *server,
+					  const struct program *program)
 {
-	struct agent_preload preload = host->preload;
+	struct agent_preload preload = server->preload;
 
 	memcpy(preload.first, program->first_library, sizeof(preload.first));
 	return preload;
 }
 
-void agent_host_add_entries(const struct agent_host *host, pid_t pid, const struct program *program,
-			    struct buffer *out)
+void agent_server_add_entries(const struct agent_server *server, pid_t pid,
+			      const struct program *program, struct buffer *out)
 {
-	const struct agent_preload preload = agent_host_preload(host, program);
+	const struct agent_preload preload = agent_server_preload(server, program);
 	__cleanup_buffer struct buffer environment = {};
 	const char *own = proc_getenv(&environment, pid, PRELOAD_VARIABLE);
 	char *entries = buffer_reserve(out, agent_entries_size(own));
@@ -145,15 +146,15 @@ void agent_host_add_entries(const struct agent_host *host, pid_t pid, const stru
 }
 
 /* One at a time, or a crowd would take the descriptors that serving it needs. */
-void agent_host_accept(struct agent_host *host)
+void agent_server_accept(struct agent_server *server)
 {
-	int fd = accept4(host->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
-	if (fd >= 0 && !poller_add(host->poller, fd, POLL_AGENT_REQUEST, fd))
+	if (fd >= 0 && !poller_add(server->poller, fd, POLL_AGENT_REQUEST, fd))
 		close(fd);
 }
 
-bool agent_host_receive(int fd, struct agent_request *ret_request, struct ucred *ret_sender)
+bool agent_server_receive(int fd, struct agent_request *ret_request, struct ucred *ret_sender)
 {
 	socklen_t size = sizeof(*ret_sender);
 
