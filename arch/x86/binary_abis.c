@@ -6,6 +6,36 @@
 #include "arch/x86/registers.h"
 #include "lib/base/cursor.h"
 
+enum {
+	MAX_FRAME_SIZE = 1 << 20, /* farther away, the frame pointer holds something else */
+	PLT_ALIGNMENT = 8,
+	PLT_MAX_ENTRY_SIZE = 16,
+};
+
+/* A call pushes its return address. */
+static enum unwind_result step_from_entry(struct unwinder *unwinder)
+{
+	const struct abi *abi = unwinder->abi;
+
+	if (!unwinder_read_word(unwinder, unwinder->regs[abi->sp], &unwinder->regs[abi->ip]))
+		return UNWIND_OFF_THE_DUMP;
+	unwinder->regs[abi->sp] += abi->word_size;
+	return UNWIND_STEPPED;
+}
+
+static enum unwind_result step_by_frame_pointer(struct unwinder *unwinder)
+{
+	const struct abi *abi = unwinder->abi;
+	u64 frame = unwinder->regs[abi->fp];
+
+	if (!(unwinder->known & BIT(abi->fp)) || frame - unwinder->regs[abi->sp] > MAX_FRAME_SIZE)
+		return UNWIND_FAILED;
+	if (!unwinder_read_word(unwinder, frame, &unwinder->regs[abi->fp]))
+		return UNWIND_OFF_THE_DUMP;
+	unwinder->regs[abi->sp] = frame + abi->word_size;
+	return step_from_entry(unwinder);
+}
+
 static bool skip_opcode(struct cursor *code, const char *opcode)
 {
 	size_t size = strlen(opcode);
@@ -54,7 +84,11 @@ static const struct abi abi_x86_64 = {
 	.sp = 7,
 	.fp = 6,
 	.ip = 16,
-	.syscall = "\x0f\x05",
+	.step_from_entry = step_from_entry,
+	.step_by_frame_pointer = step_by_frame_pointer,
+	.syscall = { (const u8[]){ 0x0f, 0x05 }, 2 },
+	.plt_alignment = PLT_ALIGNMENT,
+	.plt_max_entry_size = PLT_MAX_ENTRY_SIZE,
 	.plt_slot = x86_64_plt_slot,
 };
 
@@ -66,7 +100,11 @@ static const struct abi abi_i386 = {
 	.sp = 4,
 	.fp = 5,
 	.ip = 8,
-	.syscall = "\xcd\x80",
+	.step_from_entry = step_from_entry,
+	.step_by_frame_pointer = step_by_frame_pointer,
+	.syscall = { (const u8[]){ 0xcd, 0x80 }, 2 },
+	.plt_alignment = PLT_ALIGNMENT,
+	.plt_max_entry_size = PLT_MAX_ENTRY_SIZE,
 	.plt_slot = i386_plt_slot,
 };
 

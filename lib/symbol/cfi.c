@@ -48,8 +48,8 @@ static Dwarf_Frame *find_frame(struct binary *binary, u64 address)
 static Dwarf_Frame *find_frame_before_syscall(struct binary *binary,
 					      const struct location *location)
 {
-	const char *syscall = binary->elf->abi->syscall;
-	size_t size = strlen(syscall);
+	const u8 *syscall = binary->elf->abi->syscall.data;
+	size_t size = binary->elf->abi->syscall.size;
 
 	if (location->offset < size ||
 	    memcmp(binary->elf->bytes.data + location->offset - size, syscall, size))
@@ -83,7 +83,7 @@ static bool compile_cfa(struct binary *binary, Dwarf_Frame *frame, struct unwind
 
 /*
  * False if the register is not saved. libdw calls such a register undefined or
- * unchanged; as it is wrong about RBX, take both to mean unchanged.
+ * unchanged; as it is wrong about some, take both to mean unchanged.
  */
 static bool compile_saved(struct binary *binary, Dwarf_Frame *frame, unsigned int reg,
 			  struct saved_reg *ret)
@@ -107,6 +107,26 @@ static bool compile_saved(struct binary *binary, Dwarf_Frame *frame, unsigned in
 		return true;
 	}
 	return compile_expression(binary, ops, nr, &ret->value);
+}
+
+/* Where @column is a link register, a function that calls none may leave it as it is. */
+static bool compile_return_address(struct binary *binary, Dwarf_Frame *frame, unsigned int column,
+				   struct saved_reg *ret)
+{
+	const Dwarf_Op in_place = { .atom = DW_OP_regx, .number = column };
+	unsigned int ip = binary->elf->abi->ip;
+	Dwarf_Op room[3], *ops;
+	bool found;
+	size_t nr;
+
+	if (column != ip && !dwarf_frame_register(frame, column, room, &ops, &nr) && !ops) {
+		ret->in_memory = false;
+		found = compile_expression(binary, &in_place, 1, &ret->value);
+	} else {
+		found = compile_saved(binary, frame, column, ret);
+	}
+	ret->reg = ip;
+	return found;
 }
 
 static u32 saved_size(const struct unwind_rule *rule)
@@ -142,13 +162,16 @@ static const struct unwind_rule *compile_rule(struct binary *binary, Dwarf_Frame
 	__cleanup_free struct unwind_rule *rule =
 		calloc(1, sizeof(*rule) + abi->nr_regs * sizeof(*rule->saved));
 	bool is_signal;
+	int column = dwarf_frame_info(frame, NULL, NULL, &is_signal);
 
-	if (!binary_allocated(binary, rule) ||
-	    dwarf_frame_info(frame, NULL, NULL, &is_signal) != abi->ip ||
+	if (!binary_allocated(binary, rule) || column < 0 || column >= abi->nr_regs ||
 	    !compile_cfa(binary, frame, &rule->cfa))
 		return &no_rule;
 	for (unsigned int reg = 0; reg < abi->nr_regs; reg++) {
-		if (compile_saved(binary, frame, reg, &rule->saved[rule->nr_saved])) {
+		struct saved_reg *saved = &rule->saved[rule->nr_saved];
+
+		if (reg == abi->ip ? compile_return_address(binary, frame, column, saved) :
+				     compile_saved(binary, frame, reg, saved)) {
 			rule->nr_saved++;
 			rule->saved_mask |= BIT(reg);
 		}

@@ -1,5 +1,4 @@
-/* How to get from a frame to its caller: libdw's call frame information, compiled once per spot.
- */
+/* How to get from a frame to its caller: libdw's rules, compiled once for each location. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -34,7 +33,7 @@ struct unwind_rule {
 	u32 nr_saved;
 	/* If not 0, all are in memory at plain offsets, in this many bytes below the CFA. */
 	u32 saved_size;
-	u32 saved_mask; /* a bit for each */
+	u64 saved_mask; /* a bit for each */
 	const struct abi *abi;
 	struct unwind_value cfa; /* the caller's stack pointer */
 	struct saved_reg saved[];

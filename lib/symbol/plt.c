@@ -5,29 +5,25 @@
 #include "lib/base/hash_map.h"
 #include "lib/symbol/symbol_table.h"
 
-enum {
-	PLT_ALIGNMENT = 8,
-	PLT_MAX_ENTRY_SIZE = 16,
-};
-
 /* By the address of a GOT slot: the index of the entry that jumps through it. */
 DEFINE_INTEGER_MAP(slot_map, size_t);
 
 static struct error *scan_entries(struct symbol_table *plt, const struct elf_file *file,
 				  const struct elf_section *section, struct slot_map *slots)
 {
+	const struct abi *abi = file->abi;
 	Elf_Data *data = elf_rawdata(section->scn, NULL);
 	struct plt_entry entry = { .got = elf_file_section(file, ".got.plt").header.sh_addr ?:
 						  elf_file_section(file, ".got").header.sh_addr };
 
-	for (size_t at = 0; data && data->d_buf && at < data->d_size; at += PLT_ALIGNMENT) {
+	for (size_t at = 0; data && data->d_buf && at < data->d_size; at += abi->plt_alignment) {
 		size_t *index;
 		u64 slot;
 
 		entry.address = section->header.sh_addr + at;
 		entry.code = (const u8 *)data->d_buf + at;
 		entry.size = data->d_size - at;
-		slot = file->abi->plt_slot(&entry);
+		slot = abi->plt_slot(&entry);
 		if (!slot)
 			continue;
 		index = slot_map_get(slots, slot);
@@ -37,7 +33,7 @@ static struct error *scan_entries(struct symbol_table *plt, const struct elf_fil
 		/* As a label it ends early if the next entry is closer. */
 		TRY(symbol_table_add(
 			plt, entry.address,
-			entry.address + min(entry.size, (size_t)PLT_MAX_ENTRY_SIZE),
+			entry.address + min(entry.size, abi->plt_max_entry_size),
 			(struct symbol_entry){ .name = "", .is_label = true, .is_plt = true }));
 	}
 	return NULL;

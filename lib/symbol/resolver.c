@@ -272,8 +272,8 @@ static enum unwind_result step_out(struct unwinder *unwinder, const struct binar
 	if (rule->kind == UNWIND_CALL || rule->kind == UNWIND_SIGNAL)
 		return unwinder_step(unwinder, rule);
 	if (interrupted && (rule->kind == UNWIND_PLT || is_function_entry(spot)))
-		return unwinder_step_from_entry(unwinder);
-	result = unwinder_step_by_frame_pointer(unwinder);
+		return unwinder->abi->step_from_entry(unwinder);
+	result = unwinder->abi->step_by_frame_pointer(unwinder);
 	/* Compiled code without a rule may well use the register for something else. */
 	return result == UNWIND_OFF_THE_DUMP && spot->location.dso->kind == DSO_FILE ?
 		       UNWIND_FAILED :

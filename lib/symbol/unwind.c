@@ -40,18 +40,6 @@ bool unwinder_init(struct unwinder *unwinder, const struct arch *arch, const str
 	return unwinder->known & BIT(abi->sp) && unwinder->known & BIT(abi->ip);
 }
 
-static inline bool read_word(const struct unwinder *unwinder, u64 address, u64 *ret)
-{
-	u64 offset = address - unwinder->dump_start;
-	size_t size = unwinder->abi->word_size;
-
-	if (offset >= unwinder->dump.size || unwinder->dump.size - offset < size)
-		return false;
-	*ret = size == 8 ? *(const unaligned_u64 *)(unwinder->dump.data + offset) :
-			   *(const unaligned_u32 *)(unwinder->dump.data + offset);
-	return true;
-}
-
 static void fail(struct evaluation *evaluation, enum unwind_result result)
 {
 	if (evaluation->result == UNWIND_STEPPED)
@@ -146,7 +134,7 @@ static void apply(struct evaluation *evaluation, const Dwarf_Op *op)
 		pop(evaluation);
 		break;
 	case DW_OP_deref:
-		if (!read_word(evaluation->unwinder, pop(evaluation), &value))
+		if (!unwinder_read_word(evaluation->unwinder, pop(evaluation), &value))
 			fail(evaluation, UNWIND_OFF_THE_DUMP);
 		push(evaluation, value);
 		break;
@@ -178,7 +166,7 @@ static inline enum unwind_result restore(const struct unwinder *unwinder,
 			return result;
 	}
 	*ret = place;
-	if (!saved->in_memory || read_word(unwinder, place, ret))
+	if (!saved->in_memory || unwinder_read_word(unwinder, place, ret))
 		return UNWIND_STEPPED;
 	if (place >= unwinder->dump_start || saved->reg == unwinder->abi->ip)
 		return UNWIND_OFF_THE_DUMP;
@@ -192,7 +180,7 @@ enum unwind_result unwinder_step_slowly(struct unwinder *unwinder, const struct 
 	const struct abi *abi = unwinder->abi;
 	u64 cfa = unwinder->regs[rule->cfa.reg] + rule->cfa.offset;
 	enum unwind_result result = UNWIND_STEPPED;
-	u32 known = unwinder->known;
+	u64 known = unwinder->known;
 	u64 values[ABI_MAX_REGS] = {};
 
 	if (rule->cfa.ops)
@@ -221,30 +209,4 @@ enum unwind_result unwinder_step_slowly(struct unwinder *unwinder, const struct 
 			unwinder->regs[rule->saved[i].reg] = values[i];
 	unwinder->known = known;
 	return UNWIND_STEPPED;
-}
-
-enum unwind_result unwinder_step_from_entry(struct unwinder *unwinder)
-{
-	const struct abi *abi = unwinder->abi;
-
-	if (!read_word(unwinder, unwinder->regs[abi->sp], &unwinder->regs[abi->ip]))
-		return UNWIND_OFF_THE_DUMP;
-	unwinder->regs[abi->sp] += abi->word_size;
-	return UNWIND_STEPPED;
-}
-
-enum unwind_result unwinder_step_by_frame_pointer(struct unwinder *unwinder)
-{
-	enum {
-		MAX_FRAME_SIZE = 1 << 20 /* farther away, the register holds something else */
-	};
-	const struct abi *abi = unwinder->abi;
-	u64 frame = unwinder->regs[abi->fp];
-
-	if (!(unwinder->known & BIT(abi->fp)) || frame - unwinder->regs[abi->sp] > MAX_FRAME_SIZE)
-		return UNWIND_FAILED;
-	if (!read_word(unwinder, frame, &unwinder->regs[abi->fp]))
-		return UNWIND_OFF_THE_DUMP;
-	unwinder->regs[abi->sp] = frame + abi->word_size;
-	return unwinder_step_from_entry(unwinder);
 }

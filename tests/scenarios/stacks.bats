@@ -31,6 +31,11 @@ hottest_stack() {
 	[[ $(hottest_stack) == "spin<middle<main<"*"<_start" ]]
 }
 
+@test "unwinding finds a return address that stays in a link register" {
+	record --call-graph dwarf "$WORKLOADS/frames" link
+	[[ $(hottest_stack) == "linked_leaf<call_linked<main<"*"<_start" ]]
+}
+
 @test "frame pointers give the line of each call, and inlines on request" {
 	build gcc -g -fno-omit-frame-pointer
 	record -g ./frames inline

@@ -1,7 +1,7 @@
 /*
  * Burns CPU time under stacks that are known in advance.
  *
- * usage: frames inline|signal|thread|callback|deep|plt|vdso|noreturn
+ * usage: frames inline|signal|thread|callback|deep|plt|vdso|noreturn|link
  *        frames swap LIBRARY...	runs plugin() of each in turn, unloading the one before
  */
 #include <dlfcn.h>
@@ -102,6 +102,33 @@ static FRAME void call_vdso(void)
 			sink = time(NULL);
 }
 
+#ifdef __x86_64__
+/* Keeps its return address in a register, as on a machine that has one for the purpose. */
+void linked_leaf(void);
+asm(".pushsection .text\n"
+    ".type linked_leaf, @function\n"
+    "linked_leaf:\n"
+    "	pop %r11\n"
+    "	.cfi_startproc simple\n"
+    "	.cfi_return_column %r11\n"
+    "	.cfi_def_cfa %rsp, 0\n"
+    "	.cfi_same_value %r11\n"
+    "	mov $1000000, %ecx\n"
+    "1:	dec %ecx; jnz 1b\n"
+    "	jmp *%r11\n"
+    "	.cfi_endproc\n"
+    ".size linked_leaf, . - linked_leaf\n"
+    ".popsection");
+#else
+#define linked_leaf inner
+#endif
+
+static FRAME void call_linked(void)
+{
+	for_cpu_seconds(SECONDS)
+		linked_leaf();
+}
+
 static FRAME int swap(char **libraries)
 {
 	for (; *libraries; libraries++) {
@@ -140,6 +167,8 @@ int main(int argc, char **argv)
 		call_vdso();
 	} else if (!strcmp(mode, "noreturn")) {
 		end_in_a_call();
+	} else if (!strcmp(mode, "link")) {
+		call_linked();
 	} else if (strcmp(mode, "swap") || swap(argv + 2)) {
 		return 2;
 	}
