@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "arch/abi.h"
+#include "arch/insn.h"
 
 extern const struct arch arch_arm, arch_arm64;
 static const struct arch *const architectures[] = { &arch_x86, &arch_arm, &arch_arm64 };
@@ -69,4 +70,18 @@ unsigned int reg_set_vector_qwords(const struct arch *arch, const struct reg_set
 			qwords = arch->vector_classes[i].qwords;
 	}
 	return qwords;
+}
+
+const char *insn_width_name(enum insn_width width)
+{
+	static const char *const names[] = { "-",   "fpu", "scalar", "64",  "128",
+					     "256", "512", "1024",   "2048" };
+	_Static_assert(ARRAY_SIZE(names) == NR_WIDTHS, "each width has a name");
+
+	/* One table may mix inputs of several architectures, so whichever has an FPU names it. */
+	array_for_each(arch, architectures) {
+		if (width == WIDTH_FPU && (*arch)->insns && (*arch)->insns->fpu_name)
+			return (*arch)->insns->fpu_name;
+	}
+	return names[width];
 }

@@ -6,7 +6,7 @@
 
 enum insn_kind {
 	INSN_PLAIN,   /* uses no vector register */
-	INSN_X87,     /* floating point in registers that are never captured */
+	INSN_FPU,     /* floating point in a unit of its own, whose registers are not captured */
 	INSN_MOVE,    /* copies, shuffles, blends, and bit operations on floats */
 	INSN_CRYPTO,  /* its width is the algorithm's */
 	INSN_INTEGER, /* packed integer work */
@@ -44,7 +44,8 @@ struct insn_operand {
 };
 
 enum {
-	INSN_MAX_LENGTH = 15,
+	INSN_MAX_LENGTH = 15, /* in bytes, on any architecture */
+	CODE_REACH = 16, /* the bytes on each side of an IP that stand in for a function's code */
 	INSN_MAX_OPERANDS = 4,
 };
 
@@ -58,9 +59,8 @@ struct insn {
 	enum lane_type result_type; /* of its destination, once it has run */
 	u16 width;		    /* in bits, of its widest vector register */
 	bool scalar;		    /* works on one lane */
-	bool legacy;		    /* keeps the upper halves of the registers, as SSE does */
+	bool legacy;		    /* predates the upper parts of its registers, and keeps them */
 	bool loads;		    /* copies memory to a register, lane for lane */
-	bool idle_prefix;	    /* of a vector instruction: one that has no effect */
 	s32 target;		    /* of a direct jump or call, from the instruction's start */
 
 	/* A predicate or a vector. Lane n is active if it has bit mask_bit + n * mask_stride. */
@@ -88,7 +88,7 @@ static inline bool insn_is_float_arithmetic(const struct insn *insn)
 
 static inline bool insn_computes(const struct insn *insn)
 {
-	return insn->kind == INSN_X87 || insn->kind >= INSN_INTEGER;
+	return insn->kind == INSN_FPU || insn->kind >= INSN_INTEGER;
 }
 
 /* It computes with its lanes, so their type is more than a hint, as it is for a copy. */
@@ -116,28 +116,20 @@ static inline enum lane_type insn_vector_type(const struct insn *insn, unsigned 
 /* The width of an instruction's work, for a column or a colour. */
 enum insn_width {
 	WIDTH_NONE,
-	WIDTH_X87,
+	WIDTH_FPU,
 	WIDTH_SCALAR,
-	WIDTH_64,
-	WIDTH_128,
-	WIDTH_256,
-	WIDTH_512,
-	NR_WIDTHS
+	WIDTH_64, /* each of the rest has twice the bits of the one before */
+	NR_WIDTHS = WIDTH_64 + __builtin_ctz(VECTOR_MAX_QWORDS) + 1
 };
 
 static inline enum insn_width insn_width(const struct insn *insn)
 {
 	if (!insn_is_vector(insn))
-		return insn->kind == INSN_X87 ? WIDTH_X87 : WIDTH_NONE;
+		return insn->kind == INSN_FPU ? WIDTH_FPU : WIDTH_NONE;
 	return insn->scalar ? WIDTH_SCALAR : WIDTH_64 + __builtin_ctz(insn->width / 64);
 }
 
-static inline const char *insn_width_name(enum insn_width width)
-{
-	static const char *const names[] = { "-", "x87", "scalar", "64", "128", "256", "512" };
-
-	return names[width];
-}
+const char *insn_width_name(enum insn_width width);
 
 /* What a thread's floating-point control register selects. All zeros is the default. */
 enum {
@@ -173,15 +165,19 @@ struct insn_set {
 	 */
 	bool (*may_start_with_vector)(struct byte_span code);
 	bool (*may_end_with_work)(struct byte_span code, bool is_32bit);
+	/*
+	 * @code has up to CODE_REACH bytes, and ends where an instruction does. Returns the
+	 * first offset in it where one can be trusted to start, or else its size.
+	 */
+	size_t (*find_start)(struct byte_span code, bool is_32bit);
 	/* Appends @insn as assembly, as if it were at @address. */
 	void (*format)(const struct insn *insn, u64 address, struct buffer *out);
 
 	/* From what a recording says of its CPU; any of the strings may be NULL. */
 	struct cpu_widths (*cpu_widths)(const char *flags, const char *id, const char *description);
-	/* Whether the upper halves that legacy instructions must keep are in use. */
-	bool (*upper_in_use)(const struct sample *sample, const struct sample_regs *regs);
 	unsigned int (*fp_mode)(u32 fp_control);
 	enum fp_mode_hint (*fp_mode_hint)(struct byte_span code);
+	const char *fpu_name; /* of the unit that INSN_FPU is for, or NULL */
 	const char *ftz_name; /* what its manuals call FP_MODE_FTZ and FP_MODE_DAZ */
 	const char *daz_name;
 	const char *wide_build_option; /* has a compiler use wider vectors than the baseline's */

@@ -303,7 +303,6 @@ static void describe_vector_use(struct insn *insn, const struct decoded *decoded
 	struct mnemonic facts = mnemonic_lookup(decoded->insn.mnemonic);
 
 	insn->kind = facts.kind;
-	insn->idle_prefix = has_idle_prefix(&decoded->insn);
 	insn->scalar = facts.flags & MNEMONIC_SCALAR;
 	insn->legacy =
 		decoded->insn.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && insn->width == 128;
@@ -338,10 +337,19 @@ static bool decode(struct byte_span code, bool is_32bit, struct insn *ret)
 	for (unsigned int i = 0; i < decoded.insn.operand_count; i++)
 		note_register(ret, &decoded.operands[i]);
 	if (decoded.insn.meta.category == ZYDIS_CATEGORY_X87_ALU)
-		ret->kind = INSN_X87;
+		ret->kind = INSN_FPU;
 	else if (ret->width)
 		describe_vector_use(ret, &decoded);
 	return true;
+}
+
+bool x86_is_lean_vector_insn(struct byte_span code, bool is_32bit)
+{
+	struct decoded decoded;
+	struct insn insn;
+
+	return decode(code, is_32bit, &insn) && insn_is_vector(&insn) &&
+	       decode_fully(code, is_32bit, &decoded) && !has_idle_prefix(&decoded.insn);
 }
 
 static void format(const struct insn *insn, u64 address, struct buffer *out)
@@ -377,11 +385,12 @@ const struct insn_set x86_insn_set = {
 	.decode_flow = decode_flow,
 	.may_start_with_vector = x86_may_start_with_vector,
 	.may_end_with_work = x86_may_end_with_work,
+	.find_start = x86_find_start,
 	.format = format,
 	.cpu_widths = x86_cpu_widths,
-	.upper_in_use = x86_upper_in_use,
 	.fp_mode = x86_fp_mode,
 	.fp_mode_hint = x86_fp_mode_hint,
+	.fpu_name = "x87",
 	.ftz_name = "FTZ",
 	.daz_name = "DAZ",
 	.wide_build_option = "-march=x86-64-v3",

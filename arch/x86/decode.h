@@ -8,8 +8,11 @@ extern const struct insn_set x86_insn_set;
 
 bool x86_may_start_with_vector(struct byte_span code);
 bool x86_may_end_with_work(struct byte_span code, bool is_32bit);
+size_t x86_find_start(struct byte_span code, bool is_32bit);
 struct cpu_widths x86_cpu_widths(const char *flags, const char *id, const char *description);
-bool x86_upper_in_use(const struct sample *sample, const struct sample_regs *regs);
 unsigned int x86_fp_mode(u32 mxcsr);
 enum fp_mode_hint x86_fp_mode_hint(struct byte_span code);
 extern const char *const x86_exception_names[];
+
+/* Whether @code starts with a vector instruction, all of whose prefixes have an effect. */
+bool x86_is_lean_vector_insn(struct byte_span code, bool is_32bit);

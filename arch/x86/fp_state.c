@@ -1,8 +1,7 @@
-/* What MXCSR, the XSAVE in-use bits and a CPU's name mean for the code that runs on it. */
+/* What MXCSR and a CPU's name mean for the code that runs on it. */
 #include <stdio.h>
 
 #include "arch/x86/decode.h"
-#include "arch/x86/registers.h"
 
 const char *const x86_exception_names[] = { "invalid",	 "denormal", "divzero", "overflow",
 					    "underflow", "inexact",  NULL };
@@ -35,27 +34,6 @@ enum fp_mode_hint x86_fp_mode_hint(struct byte_span code)
 		hint = HINT_WRITES_CONTROL;
 	}
 	return hint;
-}
-
-/*
- * A clear in-use bit proves the upper halves clean, but a CPU may leave it set
- * over zeros. So where the halves were captured, they decide.
- */
-bool x86_upper_in_use(const struct sample *sample, const struct sample_regs *regs)
-{
-	const u64 ymm_hi128 = BIT(2), zmm_hi256 = BIT(6);
-	bool in_use = sample->has_fp_state && sample->in_use & (ymm_hi128 | zmm_hi256);
-	unsigned int qwords;
-
-	if (!sample_regs_vector(regs, NR_LEGACY_XMM - 1, &qwords) || qwords <= 2)
-		return in_use;
-	for (unsigned int n = 0; n < NR_LEGACY_XMM; n++) {
-		for (unsigned int i = 2; i < qwords; i++) {
-			if (regs->simd.vectors[n * qwords + i])
-				return true;
-		}
-	}
-	return false;
 }
 
 static bool has_flag(const char *flags, const char *name)

@@ -74,3 +74,10 @@ struct byte_span {
 	const u8 *data;
 	size_t size;
 };
+
+/* What follows the first @start bytes of @span, if anything. */
+static inline struct byte_span byte_span_from(struct byte_span span, size_t start)
+{
+	return start < span.size ? (struct byte_span){ span.data + start, span.size - start } :
+				   (struct byte_span){};
+}

@@ -7,14 +7,34 @@
 #include "arch/x86/registers.h"
 #include "lib/analysis/findings/kinds/kind.h"
 
+/*
+ * A clear in-use bit proves the upper halves clean, but a CPU may leave it set
+ * over zeros. So where the halves were captured, they decide.
+ */
+static bool upper_in_use(const struct sample *sample)
+{
+	const struct sample_regs *regs = sample_live_regs(sample) ?: &sample->intr_regs;
+	const u64 ymm_hi128 = BIT(2), zmm_hi256 = BIT(6);
+	bool in_use = sample->has_fp_state && sample->in_use & (ymm_hi128 | zmm_hi256);
+	unsigned int qwords;
+
+	if (!sample_regs_vector(regs, NR_LEGACY_XMM - 1, &qwords) || qwords <= 2)
+		return in_use;
+	for (unsigned int n = 0; n < NR_LEGACY_XMM; n++) {
+		for (unsigned int i = 2; i < qwords; i++) {
+			if (regs->simd.vectors[n * qwords + i])
+				return true;
+		}
+	}
+	return false;
+}
+
 static struct detection detect(const struct sample_facts *facts)
 {
 	const struct nearby_insn *nearest = facts->window->items;
-	const struct sample *sample = facts->sample;
 
 	if (!nearest->insn.legacy || !sample_speaks_for(facts, nearest) ||
-	    !facts->arch->insns->upper_in_use(sample,
-					      sample_live_regs(sample) ?: &sample->intr_regs))
+	    !upper_in_use(facts->sample))
 		return (struct detection){};
 	return (struct detection){ .culprit = nearest };
 }

@@ -3,7 +3,6 @@
 enum {
 	MAX_FUNCTION_SIZE = 4 << 20,
 	MAX_LOOP_SIZE = 4096,
-	WINDOW = 16, /* what a sample carries on each side of its IP */
 };
 
 /* Whether @sample's code agrees with @bytes where the two overlap, @at being the IP. */
@@ -46,18 +45,9 @@ struct code_view code_view_of(const struct arch *arch, const struct location *lo
 	return view;
 }
 
-static struct byte_span bytes_from(const struct code_view *code, ptrdiff_t offset)
-{
-	size_t start = code->at + offset;
-
-	if (start >= code->bytes.size)
-		return (struct byte_span){};
-	return (struct byte_span){ code->bytes.data + start, code->bytes.size - start };
-}
-
 bool code_decode(const struct code_view *code, ptrdiff_t offset, struct insn *ret)
 {
-	struct byte_span bytes = bytes_from(code, offset);
+	struct byte_span bytes = byte_span_from(code->bytes, code->at + offset);
 
 	*ret = (struct insn){};
 	return bytes.size && code->insns->decode(bytes, code->is_32bit, ret);
@@ -65,7 +55,7 @@ bool code_decode(const struct code_view *code, ptrdiff_t offset, struct insn *re
 
 static bool decode_flow(const struct code_view *code, ptrdiff_t offset, struct insn *ret)
 {
-	struct byte_span bytes = bytes_from(code, offset);
+	struct byte_span bytes = byte_span_from(code->bytes, code->at + offset);
 
 	return bytes.size && code->insns->decode_flow(bytes, code->is_32bit, ret);
 }
@@ -148,50 +138,12 @@ static const struct function_marks *mark_function(const struct code_view *code, 
 	return *ret_at < function->size && function->marks[*ret_at] & MARK_START ? function : NULL;
 }
 
-/* A bit for each instruction from @start on, in the @before bytes up to the location; or 0. */
-static u32 path_to_location(const struct code_view *code, size_t before, size_t start)
+static bool mark_window(const struct code_view *code, u8 marks[2 * CODE_REACH], size_t *ret_at)
 {
-	struct insn insn;
-	u32 path = 0;
-
-	for (; start < before && decode_flow(code, start - before, &insn); start += insn.length)
-		path |= BIT(start);
-	return start == before ? path : 0;
-}
-
-/*
- * With no known start, decode from each of the farthest bytes. Wrong starts
- * soon fall into step with the true instructions, or miss the location; what
- * the rest share is taken for true. A wrong one that swallows a prefix leaves a
- * valid but shorter tail, so where they end differently, the longest vector
- * instruction wins, unless it only has a useless prefix more.
- */
-static u32 guess_path(const struct code_view *code, size_t before)
-{
-	u32 shared = UINT32_MAX, by_last[WINDOW] = {};
-	struct insn insn;
-
-	for (size_t start = 0; 2 * start < before; start++) {
-		u32 path = path_to_location(code, before, start);
-		unsigned int last = 31 - __builtin_clz(path | 1);
-
-		if (path) {
-			shared &= path;
-			by_last[last] = by_last[last] ? by_last[last] & path : path;
-		}
-	}
-	for (size_t last = 0; !shared && last < before; last++) {
-		if (by_last[last] && code_decode(code, last - before, &insn) &&
-		    insn_is_vector(&insn) && !insn.idle_prefix)
-			return by_last[last];
-	}
-	return shared == UINT32_MAX ? 0 : shared;
-}
-
-static bool mark_window(const struct code_view *code, u8 marks[2 * WINDOW], size_t *ret_at)
-{
-	size_t before = min(code->at, WINDOW), after = min(code->bytes.size - code->at, WINDOW);
-	size_t start = next_bit(guess_path(code, before), 0);
+	size_t before = min(code->at, CODE_REACH),
+	       after = min(code->bytes.size - code->at, CODE_REACH);
+	size_t start = code->insns->find_start(
+		(struct byte_span){ code->bytes.data + code->at - before, before }, code->is_32bit);
 
 	if (start >= before)
 		return false;
@@ -202,7 +154,7 @@ static bool mark_window(const struct code_view *code, u8 marks[2 * WINDOW], size
 
 size_t code_find_predecessors(const struct code_view *code, int *ret_offsets, size_t max)
 {
-	u8 window[2 * WINDOW] = {};
+	u8 window[2 * CODE_REACH] = {};
 	size_t origin, count = 0;
 	const struct function_marks *function;
 	const u8 *marks = NULL;
@@ -232,9 +184,9 @@ bool code_is_join(const struct code_view *code, size_t offset)
 
 struct code_stamp code_stamp_of(const struct code_view *code)
 {
-	struct code_stamp stamp = { code->from_sample, min(code->at, WINDOW), 0, {} };
+	struct code_stamp stamp = { code->from_sample, min(code->at, CODE_REACH), 0, {} };
 
-	stamp.size = stamp.before + min(code->bytes.size - code->at, WINDOW);
+	stamp.size = stamp.before + min(code->bytes.size - code->at, CODE_REACH);
 	if (stamp.size)
 		memcpy(stamp.bytes, code->bytes.data + code->at - stamp.before, stamp.size);
 	return stamp;
@@ -301,7 +253,8 @@ struct work work_at(const struct arch *arch, const struct location *location,
 	/* Most code has no vectors. It is spared decoding, and the scan of its function. */
 	may_follow_work = code.insns->may_end_with_work(
 		(struct byte_span){ code.bytes.data, code.at }, code.is_32bit);
-	if (!may_follow_work && !code.insns->may_start_with_vector(bytes_from(&code, 0)))
+	if (!may_follow_work &&
+	    !code.insns->may_start_with_vector(byte_span_from(code.bytes, code.at)))
 		return (struct work){};
 	work = decode_work(&code, may_follow_work);
 	if (!known && (known = malloc(sizeof(*known)))) {

@@ -41,7 +41,7 @@ struct code_stamp {
 	bool from_sample;
 	u8 before;
 	u8 size;
-	u8 bytes[2 * 16];
+	u8 bytes[2 * CODE_REACH];
 };
 
 struct code_stamp code_stamp_of(const struct code_view *code);

@@ -117,7 +117,7 @@ static void keep(struct insn_window *window, const struct walk *walk, size_t ind
 
 	if (index >= walk->nr)
 		return;
-	window->x87 |= !index && nearby->insn.kind == INSN_X87;
+	window->in_fpu |= !index && nearby->insn.kind == INSN_FPU;
 	if (insn_is_vector(&nearby->insn))
 		window->items[window->nr++] = *nearby;
 }

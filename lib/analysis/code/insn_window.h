@@ -23,7 +23,7 @@ struct nearby_insn {
 
 struct insn_window {
 	struct code_stamp stamp;
-	bool x87;    /* the instruction at the IP or the one before is x87's */
+	bool in_fpu; /* the instruction at the IP or the one before is INSN_FPU */
 	u8 nr_insns; /* of any kind; 0 if the code is unknown */
 	u8 nr;
 	struct nearby_insn items[]; /* those that use vectors; the nearest first */
@@ -84,7 +84,7 @@ bool nearby_mask_lanes(const struct nearby_insn *nearby, const struct sample *sa
 bool nearby_mask(const struct nearby_insn *nearby, const struct sample *sample,
 		 struct lane_set *ret);
 
-/* "YMM3" for a register as wide as the instruction uses it, "OPMASK1" or "mem". */
+/* The name of a register, as wide as the instruction uses it; or "mem". */
 const char *operand_name(const struct arch *arch, const struct insn_operand *operand,
 			 char space[REGISTER_NAME_MAX]);
 

@@ -8,7 +8,7 @@ void sample_counts_add(struct sample_counts *sum, const struct sample_counts *mo
 	sum->with_fp_control += more->with_fp_control;
 	sum->with_code += more->with_code;
 	sum->lacking_memory += more->lacking_memory;
-	sum->in_x87 += more->in_x87;
+	sum->in_fpu += more->in_fpu;
 }
 
 void detection_sum_add(struct detection_sum *sum, const struct detection_sum *more)
@@ -119,7 +119,7 @@ static struct error *site_detect(struct sample_site *site, const struct sample_f
 				 u64 count, u64 *kinds)
 {
 	site->counts.lacking_memory += facts->lacks_memory ? count : 0;
-	site->counts.in_x87 += facts->window->x87 ? count : 0;
+	site->counts.in_fpu += facts->window->in_fpu ? count : 0;
 	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++) {
 		struct detection found = detect_kind(kind, facts);
 		struct tally *tally;

@@ -16,7 +16,7 @@ struct sample_counts {
 	u64 with_fp_control;
 	u64 with_code;
 	u64 lacking_memory;
-	u64 in_x87;
+	u64 in_fpu;
 };
 
 void sample_counts_add(struct sample_counts *sum, const struct sample_counts *more);

@@ -100,7 +100,7 @@ static struct error *add_unread_limit(struct findings *findings, const struct bl
 static struct error *add_code_limits(struct findings *findings, const struct blind_spots *blind)
 {
 	double no_code = percent_of(blind->without_code, blind->counts.samples);
-	double x87 = percent_of(blind->counts.in_x87, blind->counts.samples);
+	double in_fpu = percent_of(blind->counts.in_fpu, blind->counts.samples);
 	u64 from_code = 0;
 
 	for_each_bit(kind, ALL_FINDING_KINDS)
@@ -109,12 +109,12 @@ static struct error *add_code_limits(struct findings *findings, const struct bli
 		TRY(add_limit(findings, from_code,
 			      "the code of %.0f%% of the samples in user code is not at hand",
 			      no_code));
-	if (x87 < MIN_LIMIT_PERCENT)
+	if (in_fpu < MIN_LIMIT_PERCENT)
 		return NULL;
 	return add_limit(findings, finding_kinds_needing(NEEDS_VECTOR_FLOATS),
-			 "%.0f%% of the samples in user code are in x87 code, whose registers are "
+			 "%.0f%% of the samples in user code are in %s code, whose registers are "
 			 "not recorded",
-			 x87);
+			 in_fpu, insn_width_name(WIDTH_FPU));
 }
 
 struct error *findings_add_limits(struct findings *findings, const struct arch *arch,
