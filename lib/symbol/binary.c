@@ -31,11 +31,6 @@ void binary_destroy(struct binary *binary)
 {
 	if (!binary)
 		return;
-	hash_map_for_each(entry, &binary->spots)
-		for (struct binary_location *spot = entry->value; spot; spot = spot->next) {
-			free(spot->location.decoded);
-			free(spot->location.flow);
-		}
 	dwarf_cfi_end(binary->eh_frame);
 	debug_info_destroy(binary->debug_info);
 	symbol_table_deinit(&binary->plt);

@@ -63,10 +63,6 @@ struct location {
 	u64 address;	       /* as objdump shows it; the offset if there is no file to ask */
 	u32 id;		       /* dense from 0, but in no fixed order: never sort by it */
 
-	/* Free for the instruction decoder. Set by compare-and-swap; passed to free(). */
-	void *_Atomic decoded;
-	void *_Atomic flow;
-
 	/* Private. */
 	atomic_bool has_symbol;
 	atomic_bool has_line;

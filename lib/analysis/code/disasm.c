@@ -96,27 +96,24 @@ static void mark_flow(const struct code_view *code, ptrdiff_t first, size_t size
 	}
 }
 
-/* Returns what *@slot holds in the end: @value, or what another thread put there first. */
-static void *publish(void *_Atomic const *slot, void *value)
-{
-	void *first = NULL;
-
-	if (atomic_compare_exchange_strong((void *_Atomic *)slot, &first, value))
-		return value;
-	free(value);
-	return first;
-}
-
 struct function_marks {
 	size_t size;
 	u8 marks[];
 };
 
-/* The marks of the function that holds the location, which is at *@ret_at in them; or NULL. */
-static const struct function_marks *mark_function(const struct code_view *code, size_t *ret_at)
+void code_cache_deinit(struct code_cache *cache)
 {
-	const struct location *entry;
-	struct function_marks *function;
+	hash_map_for_each(entry, &cache->flows)
+		free(entry->value);
+	flow_map_deinit(&cache->flows);
+	work_map_deinit(&cache->works);
+}
+
+/* The marks of the function that holds the location, which is at *@ret_at in them; or NULL. */
+static const struct function_marks *mark_function(struct code_cache *cache,
+						  const struct code_view *code, size_t *ret_at)
+{
+	struct function_marks **slot, *function;
 	u64 start, end;
 
 	if (code->from_sample || !location_function_range(code->location, &start, &end))
@@ -124,15 +121,16 @@ static const struct function_marks *mark_function(const struct code_view *code, 
 	*ret_at = code->location->address - start;
 	if (*ret_at > code->at || end - start > MAX_FUNCTION_SIZE)
 		return NULL;
-	entry = location_at(code->location, start);
-	function = atomic_load(&entry->flow);
+	slot = flow_map_get(&cache->flows, location_at(code->location, start)->id);
+	if (!slot)
+		return NULL;
+	function = *slot;
 	if (!function) {
-		function = calloc(1, sizeof(*function) + end - start);
+		function = *slot = calloc(1, sizeof(*function) + end - start);
 		if (!function)
 			return NULL;
 		function->size = end - start;
 		mark_flow(code, -(ptrdiff_t)*ret_at, function->size, function->marks);
-		function = publish(&entry->flow, function);
 	}
 	/* Data among the code can throw the scan off. */
 	return *ret_at < function->size && function->marks[*ret_at] & MARK_START ? function : NULL;
@@ -152,7 +150,8 @@ static bool mark_window(const struct code_view *code, u8 marks[2 * CODE_REACH], 
 	return true;
 }
 
-size_t code_find_predecessors(const struct code_view *code, int *ret_offsets, size_t max)
+size_t code_find_predecessors(struct code_cache *cache, const struct code_view *code,
+			      int *ret_offsets, size_t max)
 {
 	u8 window[2 * CODE_REACH] = {};
 	size_t origin, count = 0;
@@ -161,7 +160,7 @@ size_t code_find_predecessors(const struct code_view *code, int *ret_offsets, si
 
 	if (!code->bytes.size)
 		return 0;
-	function = mark_function(code, &origin);
+	function = mark_function(cache, code, &origin);
 	if (function)
 		marks = function->marks;
 	else if (mark_window(code, window, &origin))
@@ -173,10 +172,10 @@ size_t code_find_predecessors(const struct code_view *code, int *ret_offsets, si
 	return count;
 }
 
-bool code_is_join(const struct code_view *code, size_t offset)
+bool code_is_join(struct code_cache *cache, const struct code_view *code, size_t offset)
 {
 	size_t origin;
-	const struct function_marks *function = mark_function(code, &origin);
+	const struct function_marks *function = mark_function(cache, code, &origin);
 
 	return !function || origin + offset >= function->size ||
 	       function->marks[origin + offset] & MARK_JOIN;
@@ -215,7 +214,8 @@ static struct work work_of(const struct insn *insn)
 	return (struct work){ insn_width(insn), insn->type, insn_computes(insn) };
 }
 
-static struct work decode_work(const struct code_view *code, bool may_follow_work)
+static struct work decode_work(struct code_cache *cache, const struct code_view *code,
+			       bool may_follow_work)
 {
 	struct insn at, before;
 	int offsets[2];
@@ -223,7 +223,8 @@ static struct work decode_work(const struct code_view *code, bool may_follow_wor
 
 	if (code_decode(code, 0, &at) && at.kind != INSN_PLAIN && at.kind != INSN_MOVE)
 		return work_of(&at);
-	nr = may_follow_work ? code_find_predecessors(code, offsets, ARRAY_SIZE(offsets)) : 0;
+	nr = may_follow_work ? code_find_predecessors(cache, code, offsets, ARRAY_SIZE(offsets)) :
+			       0;
 	for (size_t i = 0;
 	     i < nr && code_decode(code, offsets[i], &before) && insn_is_vector(&before); i++) {
 		if (insn_computes(&before))
@@ -232,15 +233,10 @@ static struct work decode_work(const struct code_view *code, bool may_follow_wor
 	return at.kind == INSN_MOVE ? work_of(&at) : (struct work){};
 }
 
-struct known_work {
-	struct code_stamp stamp;
-	struct work work;
-};
-
-struct work work_at(const struct arch *arch, const struct location *location,
-		    const struct sample *sample)
+struct work work_at(struct code_cache *cache, const struct arch *arch,
+		    const struct location *location, const struct sample *sample)
 {
-	struct known_work *known = atomic_load_explicit(&location->decoded, memory_order_acquire);
+	struct known_work *known = work_map_find(&cache->works, location->id);
 	struct code_view code;
 	bool may_follow_work;
 	struct work work;
@@ -256,10 +252,9 @@ struct work work_at(const struct arch *arch, const struct location *location,
 	if (!may_follow_work &&
 	    !code.insns->may_start_with_vector(byte_span_from(code.bytes, code.at)))
 		return (struct work){};
-	work = decode_work(&code, may_follow_work);
-	if (!known && (known = malloc(sizeof(*known)))) {
+	work = decode_work(cache, &code, may_follow_work);
+	known = work_map_get(&cache->works, location->id);
+	if (known)
 		*known = (struct known_work){ code_stamp_of(&code), work };
-		publish(&location->decoded, known);
-	}
 	return work;
 }

@@ -1,11 +1,12 @@
 /*
  * The instructions around a location: from its binary where that can be read,
- * else from the few bytes that a sample carries. Any thread may call these.
+ * else from the few bytes that a sample carries.
  */
 #pragma once
 
 #include "arch/arch.h"
 #include "arch/insn.h"
+#include "lib/base/hash_map.h"
 #include "lib/symbol/location.h"
 
 struct code_view {
@@ -23,15 +24,6 @@ struct code_view code_view_of(const struct arch *arch, const struct location *lo
 
 /* Decodes what starts @offset bytes from the location. Leaves all zeros if it cannot. */
 bool code_decode(const struct code_view *code, ptrdiff_t offset, struct insn *ret);
-
-/*
- * Finds up to @max instructions that must have run just before the location,
- * because no jump leads between them and it. Gives their offsets, the nearest first.
- */
-size_t code_find_predecessors(const struct code_view *code, int *ret_offsets, size_t max);
-
-/* False if no jump in its function leads to @offset bytes after the location. */
-bool code_is_join(const struct code_view *code, size_t offset);
 
 /*
  * What tells whether something that was decoded for one sample holds for another at the
@@ -57,10 +49,36 @@ struct work {
 	bool computes; /* rather than copies */
 };
 
+struct known_work {
+	struct code_stamp stamp;
+	struct work work;
+};
+
+DEFINE_INTEGER_MAP(work_map, struct known_work);
+DEFINE_INTEGER_MAP(flow_map, struct function_marks *);
+
+/* What one thread has decoded in one session, by the ids of locations. All zeros is empty. */
+struct code_cache {
+	struct work_map works;
+	struct flow_map flows; /* by a function's first location */
+};
+
+void code_cache_deinit(struct code_cache *cache);
+
+/*
+ * Finds up to @max instructions that must have run just before the location,
+ * because no jump leads between them and it. Gives their offsets, the nearest first.
+ */
+size_t code_find_predecessors(struct code_cache *cache, const struct code_view *code,
+			      int *ret_offsets, size_t max);
+
+/* False if no jump in its function leads to @offset bytes after the location. */
+bool code_is_join(struct code_cache *cache, const struct code_view *code, size_t offset);
+
 /*
  * The vector work to describe @sample by. A timer usually fires just after the slow
  * instruction, often the store of a result. So unless the sample's own instruction
  * computes, one that does and ran right before it, or before one move, counts instead.
  */
-struct work work_at(const struct arch *arch, const struct location *location,
-		    const struct sample *sample);
+struct work work_at(struct code_cache *cache, const struct arch *arch,
+		    const struct location *location, const struct sample *sample);

@@ -89,8 +89,8 @@ static void see_through_load(struct nearby_insn *user, const struct nearby_insn 
 	}
 }
 
-static void walk_around(const struct code_view *code, bool exact, struct walk *back,
-			struct walk *ahead)
+static void walk_around(struct code_cache *cache, const struct code_view *code, bool exact,
+			struct walk *back, struct walk *ahead)
 {
 	const struct insn *insn = walk_to(exact ? back : ahead, code, 0, exact);
 	int offsets[REACH], next = 0;
@@ -102,7 +102,7 @@ static void walk_around(const struct code_view *code, bool exact, struct walk *b
 		next += insn->length;
 		insn = walk_to(ahead, code, next, false);
 	}
-	nr = code_find_predecessors(code, offsets, REACH - back->nr);
+	nr = code_find_predecessors(cache, code, offsets, REACH - back->nr);
 	for (size_t i = 0; i < nr && walk_to(back, code, offsets[i], true); i++)
 		;
 	if (back->nr > 1)
@@ -131,12 +131,13 @@ static size_t count_vector_insns(const struct walk *walk)
 	return count;
 }
 
-static struct insn_window *insn_window_create(const struct code_view *code, bool exact)
+static struct insn_window *insn_window_create(struct code_cache *cache,
+					      const struct code_view *code, bool exact)
 {
 	struct walk back = {}, ahead = {};
 	struct insn_window *window;
 
-	walk_around(code, exact, &back, &ahead);
+	walk_around(cache, code, exact, &back, &ahead);
 	window = calloc(1,
 			sizeof(*window) + (count_vector_insns(&back) + count_vector_insns(&ahead)) *
 						  sizeof(*window->items));
@@ -165,7 +166,7 @@ struct error *insn_window_find(struct insn_window_cache *cache, const struct arc
 		struct code_view code = code_view_of(arch, location, sample);
 
 		free(*slot);
-		*slot = insn_window_create(&code, exact);
+		*slot = insn_window_create(&cache->code, &code, exact);
 	}
 	*ret = *slot;
 	return *slot ? NULL : &error_no_memory;
@@ -176,6 +177,7 @@ void insn_window_cache_deinit(struct insn_window_cache *cache)
 	hash_map_for_each(entry, &cache->by_location)
 		free(entry->value);
 	insn_window_map_deinit(&cache->by_location);
+	code_cache_deinit(&cache->code);
 }
 
 static struct byte_span operand_bytes(const struct insn_operand *operand, int insn_offset,

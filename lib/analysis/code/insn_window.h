@@ -9,7 +9,6 @@
 
 #include "lib/analysis/code/disasm.h"
 #include "lib/analysis/code/shown_regs.h"
-#include "lib/base/hash_map.h"
 
 struct nearby_insn {
 	struct insn insn;
@@ -38,6 +37,7 @@ DEFINE_INTEGER_MAP(insn_window_map, struct insn_window *);
 /* For one thread. All zeros is empty. */
 struct insn_window_cache {
 	struct insn_window_map by_location;
+	struct code_cache code;
 };
 
 void insn_window_cache_deinit(struct insn_window_cache *cache);

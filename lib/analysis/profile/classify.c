@@ -102,13 +102,14 @@ static struct error *add_stack(struct classifier *classifier, const struct class
 	return NULL;
 }
 
-static void describe_work(const struct classify_job *job, const struct session_sample *from,
-			  struct acquaintance *known, struct sample_class *class)
+static void describe_work(struct code_cache *cache, const struct classify_job *job,
+			  const struct session_sample *from, struct acquaintance *known,
+			  struct sample_class *class)
 {
 	struct work work = { .width = known->last.width, .type = known->last.lanes };
 
 	if (!known->decoded || from->sample.code.size)
-		work = work_at(job->arch, from->location, &from->sample);
+		work = work_at(cache, job->arch, from->location, &from->sample);
 	known->decoded = !from->sample.code.size;
 	class->width = work.width;
 	class->lanes = work.type;
@@ -137,7 +138,7 @@ struct error *classify(struct classifier *classifier, const struct classify_job 
 		return NULL;
 	TRY(meet(classifier, details, from->location, &known));
 	if (details & DETAIL_INSN)
-		describe_work(job, from, known, &class);
+		describe_work(&classifier->collector.windows.code, job, from, known, &class);
 	if (details & DETAIL_FINDINGS)
 		TRY(collector_add(&classifier->collector, job->recording, from,
 				  details & DETAIL_KINDS ? &class.kinds : NULL));
