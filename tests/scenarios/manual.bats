@@ -42,6 +42,12 @@ words() {
 	done
 }
 
+@test "each kind of finding has its section in the manual" {
+	run -2 xperf report --fail-on '?'
+	tr -s ', ' '\n' <<<"${output##*the kinds are }" | grep -vx and | sort >kinds
+	sed -n 's/^## //p' "$TOP/Documentation/xperf-findings.7.md" | tr -s ', ' '\n' | grep -vx and | sort | diff kinds -
+}
+
 @test "make install puts the pages and the completions in place" {
 	need_command lowdown
 	[ "$XPERF" -ef "$TOP/xperf" ] || skip "only the default build is installed"
