@@ -7,6 +7,7 @@ UNITS := $(patsubst %.c,$(O)/%,$(UNIT_SOURCES))
 WORKLOADS := $(patsubst tests/%.c,build/%,$(wildcard tests/workloads/*.c)) \
 	     $(patsubst %,build/workloads/%-static,lockstep undisturbed process_habits family_habits waits \
 		yama_habits)
+CONTAIN := build/harness/contain
 
 C_FILES = $(shell find perf-simd.c Documentation arch cmd lib tests -name '*.[ch]')
 SCRIPTS = .ci/run tests/run tests/fuzz/run \
@@ -33,7 +34,11 @@ build/workloads/%-static: tests/workloads/%.c $(WORKLOAD_HEADERS)
 	@mkdir -p $(@D)
 	$(build_workload) -static
 
-test-programs: $(XPERF) $(O)/xperf-double $(UNITS) $(WORKLOADS)
+$(CONTAIN): tests/harness/contain.c
+	@mkdir -p $(@D)
+	$(build_workload)
+
+test-programs: $(XPERF) $(O)/xperf-double $(UNITS) $(WORKLOADS) $(CONTAIN)
 
 test: test-programs
 	@XPERF="$(abspath $(XPERF))" BUILD="$(abspath $(O))" tests/run $(UNITS) tests/scenarios/*.bats
@@ -48,8 +53,9 @@ build/kernels/%:
 	$(call show,FETCH)tests/kernels/fetch.sh \
 		$(or $(SUITE_$*),$(error no Debian suite is known for Linux $*)) $@
 
-test-kernels: $(XPERF) $(WORKLOADS) $(KERNELS:%=build/kernels/%)
-	@XPERF="$(abspath $(XPERF))" KERNELS="$(KERNELS)" tests/run tests/kernels/boot.sh
+# boot.sh gives each guest its time limit.
+test-kernels: $(XPERF) $(WORKLOADS) $(CONTAIN) $(KERNELS:%=build/kernels/%)
+	@XPERF="$(abspath $(XPERF))" KERNELS="$(KERNELS)" TEST_SECONDS=0 tests/run tests/kernels/boot.sh
 
 # tests/fuzz/NAME_fuzz.c is a libFuzzer target. `make fuzz FUZZ=jit FUZZ_SECONDS=60` runs one.
 FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))

@@ -13,8 +13,9 @@ from perf_data import *
 BUSY = ["sh", "-c", "i=0; while [ $i -lt 2000 ]; do i=$((i + 1)); done"]
 
 
-def xperf(*args, stderr=subprocess.DEVNULL):
-    return subprocess.run([sys.argv[1], *args], stdout=subprocess.PIPE, stderr=stderr).stdout
+def xperf(*args, stderr=subprocess.DEVNULL, input=None):
+    output = subprocess.run([sys.argv[1], *args], input=input, stdout=subprocess.PIPE, stderr=stderr).stdout
+    return output or sys.exit(f"no seed from xperf {' '.join(args)}")
 
 
 def recordings():
@@ -61,8 +62,7 @@ def registers():
 
 def jit():
     """xperf writes no such files, so its profile of a shell stands in for compiled code."""
-    script = subprocess.run([sys.argv[1], "script", "-q", "-i", "-", "-F", "ip,sym"],
-                            input=next(recordings()), stdout=subprocess.PIPE).stdout
+    script = xperf("script", "-q", "-i", "-", "-F", "ip,sym", input=next(recordings()))
     functions = [line.split(None, 1) for line in script.splitlines()[:8]] + [[b"1000", b"f"]]
     yield b"".join(b"%s 10 %s\n" % (ip, name) for ip, name in functions)
 

@@ -21,13 +21,13 @@ make_root() {
 	mkdir -p "$root"/{bin,usr,dev,proc,sys,tmp}
 	ln -s ../bin "$root/usr/bin"
 	# The shell of system() and popen() must be dynamically linked, as it is on a real machine.
-	for program in bash sh env timeout setpriv setcap python3 busybox; do
+	for program in bash sh env setpriv setcap python3 busybox; do
 		program=$(find_program $program)
 		cp "$program" "$root/bin"
 	done
 	cp "$XPERF" "$root/bin/xperf"
 	cp "$top"/build/workloads/{lockstep*,undisturbed*,*_habits*,waits,refuse} "$root/bin"
-	cp "$top"/tests/scenarios/check-lockstep "$root/bin"
+	cp "$top"/build/harness/contain "$top"/tests/scenarios/check-lockstep "$root/bin"
 	for program in $(busybox --list); do
 		[ -e "$root/bin/$program" ] || ln -s busybox "$root/bin/$program"
 	done

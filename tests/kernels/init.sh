@@ -35,7 +35,7 @@ run_test() {
 		kernel.perf_event_mlock_kb=516 &&
 		mkdir -m 777 /tmp/test && cp /bin/xperf /tmp/test &&
 		env -C /tmp/test WHO="$who" PARANOID="$paranoid" SCOPE="$scope" \
-			timeout -v -k 5 300 bash -c "source /tests.bash; $1"
+			contain 300 bash -c "source /tests.bash; $1"
 }
 
 # A ptrace_scope of 3 cannot be undone, so the plan is sorted by scope.
@@ -51,6 +51,7 @@ while read -r -u 3 test setting; do
 	fi
 	rm -rf /tmp/test
 done 3< <(source /plan.bash | grep -E -- "$ONLY" | sort -s -t : -k 3,3)
+[ $count != 0 ] || [ -n "$ONLY" ] || echo "not ok - $KERNEL has no test in the plan"
 echo "1..$count"
 
 # Setting the port waits until it has sent everything.

@@ -2,7 +2,6 @@
 # SCOPE set. A test is a function, and fails where a command does. plan.bash says when each runs.
 set -eE -o pipefail
 trap 'echo "failed at tests.bash:$LINENO, from ${BASH_LINENO[*]}: $BASH_COMMAND" >&2' ERR
-trap '[ -z "${target-}" ] || kill -9 "$target"' EXIT
 
 AS=()
 [ "$WHO" = root ] || AS=(setpriv --reuid=1000 --regid=1000 --clear-groups)
@@ -83,6 +82,7 @@ same_under_record() {
 	"${AS[@]}" ./xperf record -q --capture="$1" -F 4000 -- "${@:2}" >recorded.out 2>&1 || recorded=$?
 	diff alone.out recorded.out
 	[ $alone = $recorded ]
+	((alone != 126 && alone != 127))
 }
 
 # Runs, as root, the commands that the last message quotes and that start with $1.
@@ -138,7 +138,8 @@ unharmed_calls() {
 }
 
 unharmed_families() {
-	for habit in $(family_habits); do
+	habits=$(family_habits | grep .)
+	for habit in $habits; do
 		# Only a process itself can stop its timers, and a traced one has no second tracer.
 		if [[ $habit == *traced* ]]; then
 			record true
@@ -149,7 +150,8 @@ unharmed_families() {
 }
 
 unharmed_signals() {
-	for habit in $(signal_habits); do
+	habits=$(signal_habits | grep .)
+	for habit in $habits; do
 		for path in $(paths); do
 			same_under_record "$path" signal_habits "$habit"
 		done
@@ -157,7 +159,8 @@ unharmed_signals() {
 }
 
 unharmed_processes() {
-	for habit in $(process_habits); do
+	habits=$(process_habits | grep .)
+	for habit in $habits; do
 		for path in $(paths); do
 			same_under_record "$path" process_habits "$habit" env echo ran
 		done

@@ -32,7 +32,7 @@ def read_folders(manual: str) -> dict[Path, Folder]:
                 sys.exit(f"{MANUAL}: {name} builds on {lower}, which is not above it in the table")
             may_include |= folders[lower].may_include
         folders[Path(name)] = Folder(main_header, may_include)
-    return folders
+    return folders or sys.exit(f"{MANUAL} has no table of folders")
 
 
 def check_includes(sources: dict[Path, str], folders: dict[Path, Folder]) -> Iterator[str]:

@@ -32,7 +32,7 @@ when() {
 	cp perf.data copy
 	status=0
 	FILE=$1 NTH=$2 THEN="unset FILE; $3" LD_PRELOAD=$BATS_FILE_TMPDIR/on_mmap.so \
-		ASAN_OPTIONS=verify_asan_link_order=0 "$XPERF" "${@:4}" --symfs . >out 2>errors || status=$?
+		ASAN_OPTIONS=verify_asan_link_order=0 "$XPERF" "${@:4}" --symfs . </dev/null >out 2>errors || status=$?
 	cat errors
 }
 
@@ -62,7 +62,7 @@ changes() {
 			assert_blames perf.data
 			[ -s out ]
 		done
-	done < <(changes perf.data)
+	done < <(some changes perf.data)
 }
 
 @test "so is a binary, a debug file or a jitdump, whether it has been parsed or not" {
@@ -74,7 +74,7 @@ changes() {
 				when perf.data 3 "$change" $reader --threads 3
 				assert_blames $file
 			done
-		done < <(changes $file)
+		done < <(some changes $file)
 	done
 	for reader in "${READERS[@]}"; do
 		when perf.data 3 ": >app" $reader --threads 3

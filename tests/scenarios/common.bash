@@ -2,17 +2,56 @@
 # shellcheck disable=SC2034
 bats_require_minimum_version 1.5.0
 
-TOP=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+TOP=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 XPERF=${XPERF:-$TOP/xperf}
 BUILD=${BUILD:-$TOP/build/default}
 WORKLOADS=$TOP/build/workloads
+FAILURES=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}.failures
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
+# bats misses a failure inside a pipeline, $(...) or <(...). This one fails the test at its end.
+fail_later() {
+	echo "$*" >>"$FAILURES"
+}
+
+tell_failures() {
+	[ ! -e "$FAILURES" ] || ! cat "$FAILURES"
+}
+
+teardown() {
+	tell_failures
+}
+
+teardown_file() {
+	tell_failures
+}
+
+# Runs a command whose failure must not get lost. The test's own shell sees the status, and so does
+# the one subshell of `run`. A reader that has seen enough may end the command with SIGPIPE.
+heed() {
+	local code=0 seen_to=0
+
+	"$@" || code=$?
+	[[ " ${FUNCNAME[*]} " != *" run "* ]] || seen_to=1
+	((code == 0 || code == 141 || BASH_SUBSHELL <= seen_to)) || fail_later "status $code from: $*"
+	return $code
+}
+
+# For a loop's list, or a side of a comparison: a command that must succeed, and print something.
+some() {
+	(set -o pipefail && "$@" | grep -a '') || fail_later "failed, or printed nothing: $*"
+}
+
 xperf() {
-	"$XPERF" "$@"
+	heed "$XPERF" "$@"
+}
+
+# The names of xperf's commands.
+commands() {
+	xperf --help | awk '/^  [a-z]/ { print $1 }'
 }
 
 need_command() {

@@ -45,9 +45,9 @@ zsh_completes() {
 }
 
 @test "bash offers every option that --help lists" {
-	for command in $(xperf --help | awk '/^  [a-z]/ { print $1 }'); do
+	for command in $(some commands); do
 		[ "$(bash_offers "$command --")" = "$( (echo --help
-			xperf "$command" --help | grep -oP '^  (-., |    )\K--[\w-]+') | sort | xargs)" ]
+			xperf "$command" --help | some grep -oP '^  (-., |    )\K--[\w-]+') | sort | xargs)" ]
 	done
 }
 

@@ -11,7 +11,7 @@ setup() {
 
 # Prints the Python expression $1 for each finding f that meets the condition $2, sorted.
 findings() {
-	xperf report --json "${@:3}" | python3 -c '
+	xperf report --json "${@:3}" | heed python3 -c '
 import json, sys
 found = json.load(sys.stdin)["findings"]
 print(*sorted({eval(sys.argv[1]) for f in found if eval(sys.argv[2])}), sep="\n")' "$1" "${2:-True}"
@@ -216,5 +216,6 @@ blas_kinds() {
 		head -c 2000000 /dev/urandom | xz -1 >/dev/null
 		head -c 200000000 /dev/zero | openssl enc -chacha20 -K 01 -iv 02 2>/dev/null | openssl sha256
 		python3 -c "[len(bytearray(b) + b) for b in [bytes([255, 1, 0, 0] * 9999)] * 30000]"'
+	[ "$(xperf script -F comm | grep -oE 'xz|openssl|python' | sort -u | xargs)" = "openssl python xz" ]
 	expect "$(findings "$BY_FUNCTION" "$ODD_VALUE")"
 }

@@ -4,7 +4,7 @@ load common
 # The recorded programs are gone, so only what the file itself holds is compared.
 reads_as() {
 	xperf script -i "$TOP/tests/recordings/$1" -G --ns -F "comm,pid,tid,time,period,event,ip,$2" >out 2>warnings
-	run ! grep -E 'cut off|damaged' warnings
+	run -1 grep -E 'cut off|damaged' warnings
 	[ "$(wc -l <out)" = "$3" ]
 	[ "$(sha256sum <out)" = "$4  -" ]
 }

@@ -27,7 +27,7 @@ COVER="samples cover 62% of the 1.30 s of CPU time that the kernel accounted"
 	xperf diff perf.data perf.data | grep -x '# B is incomplete: 12 traps were dropped'
 	xperf diff --json perf.data perf.data | with_json 'assert r["a"]["gaps"]["dropped_traps"] == 12'
 	with_gaps whole.data "0, 0, 0, 0, 0"
-	cmp <(xperf script) <(xperf script -i whole.data)
+	cmp <(some xperf script) <(xperf script -i whole.data)
 }
 
 @test "gaps add up over inputs, but for samples of an unknown CPU time" {

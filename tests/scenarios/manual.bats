@@ -1,10 +1,6 @@
 # Each command's --help and its manual page say the same.
 load common
 
-commands() {
-	xperf --help | awk '/^  [a-z]/ { print $1 }'
-}
-
 # section COMMAND HEADING
 section() {
 	awk -v heading="# $2" '/^# / { inside = $0 == heading; next } inside' \
@@ -16,15 +12,15 @@ words() {
 }
 
 @test "each synopsis is that of the manual page" {
-	for command in $(commands); do
+	for command in $(some commands); do
 		echo "$command"
-		diff <(xperf "$command" --help | sed '/^$/q; s/^usage://' | words) <(section "$command" SYNOPSIS | words)
+		diff <(xperf "$command" --help | sed '/^$/q; s/^usage://' | words) <(section "$command" SYNOPSIS | some words)
 	done
 }
 
 @test "each option is in the command's manual page, or among the common ones" {
-	for command in $(commands); do
-		for option in $(xperf "$command" --help | grep -oP '^  (-., |    )--[\w-]+' | tr -d ,); do
+	for command in $(some commands); do
+		for option in $(xperf "$command" --help | some grep -oP '^  (-., |    )--[\w-]+' | tr -d ,); do
 			grep -sqP -- "(?<![\w-])$option(?![a-z-])" \
 				"$TOP"/Documentation/xperf{.1,-reading.7,-"$command".1}.md || echo "$command $option" >>missing
 		done
@@ -33,8 +29,10 @@ words() {
 }
 
 @test "each option that a manual page describes exists" {
-	for command in $(commands); do
-		for option in $(section "$command" OPTIONS | grep -B1 '^: ' | grep -v '^: ' | grep -oP -- '--\w[\w-]*'); do
+	run -2 xperf script --no-such-option --help --help
+	[[ $output == *"unknown or ambiguous"* ]]
+	for command in $(some commands); do
+		for option in $(section "$command" OPTIONS | grep -B1 '^: ' | grep -v '^: ' | some grep -oP -- '--\w[\w-]*'); do
 			# --help ends the parsing before anything runs.
 			run xperf "$command" "$option" --help --help
 			[[ $output != *"unknown or ambiguous"* ]]
@@ -44,7 +42,7 @@ words() {
 
 @test "each kind of finding has its section in the manual" {
 	run -2 xperf report --fail-on '?'
-	tr -s ', ' '\n' <<<"${output##*the kinds are }" | grep -vx and | sort >kinds
+	tr -s ', ' '\n' <<<"${output##*the kinds are }" | some grep -vx and | sort >kinds
 	sed -n 's/^## //p' "$TOP/Documentation/xperf-findings.7.md" | tr -s ', ' '\n' | grep -vx and | sort | diff kinds -
 }
 
@@ -52,7 +50,7 @@ words() {
 	need_command lowdown
 	[ "$XPERF" -ef "$TOP/xperf" ] || skip "only the default build is installed"
 	make -s -C "$TOP" -o xperf install DESTDIR="$PWD" PREFIX=/usr
-	for command in $(commands); do
+	for command in $(some commands); do
 		grep -q "^.TH.*xperf" "usr/share/man/man1/xperf-$command.1"
 	done
 	[ -s usr/share/bash-completion/completions/xperf ]

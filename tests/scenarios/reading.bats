@@ -39,7 +39,7 @@ assert_refused() {
 		xperf script -q -i "$shared/$file" -F tid >tids
 		[ "$(wc -l <tids)" = "$samples" ]
 		xperf script -q -i - -F tid < <(cat "$shared/$file") | cmp - tids
-	done < <(tail -n +2 "$shared/samples.tsv")
+	done < <(some tail -n +2 "$shared/samples.tsv")
 }
 
 @test "samples come in time order in either layout, with and without rounds" {

@@ -39,7 +39,7 @@ all_modes() {
 }
 
 @test "children get registers however they are started" {
-	for habit in $("$WORKLOADS/process_habits"); do
+	for habit in $(some "$WORKLOADS/process_habits"); do
 		for program in lockstep lockstep-static; do
 			echo "$habit $program"
 			xperf record -F 4000 "$LOCKSTEP_REGS" "$WORKLOADS/process_habits" "$habit" "$WORKLOADS/$program" plain 0.08
@@ -66,8 +66,10 @@ all_modes() {
 	need_root
 	for path in agent ptrace; do
 		xperf record --capture=$path -F 4000 "$WORKLOADS/lockstep" plain 0.3
+		has_samples 600
 		between 0 "$(xperf script -F ip | grep -c ffffffff)" 120
 		xperf record --capture=$path -F 4000 dd if=/dev/zero of=/dev/null bs=1M count=3000
+		has_samples 20
 		between $(($(total samples) * 8 / 10)) "$(xperf script -F ip | grep -c ffffffff)" 100000
 	done
 }
@@ -116,7 +118,7 @@ all_modes() {
 	xperf record --intr-regs=ymm0,MXCSR --user-regs=xmm1,rax "$WORKLOADS/lockstep" plain 0.1
 	xperf script -F ip,sym,iregs,uregs | grep lockstep_loop | head -n 20 >loop
 	grep -E 'YMM0:0x[0-9a-f]{64} +MXCSR:0x1f[8a]0 .* AX:0x[0-9a-f]+ +XMM1:0x0101[0-9a-f]{12}0100[0-9a-f]{12} $' loop
-	run ! grep -E 'YMM1|XMM0|R12' loop
+	run -1 grep -E 'YMM1|XMM0|R12' loop
 }
 
 @test "--no-regs records a plain profile" {
@@ -129,7 +131,7 @@ all_modes() {
 		xperf record --capture=$path --call-graph dwarf "$WORKLOADS/lockstep" threads 0.2
 		xperf report --folded | grep lockstep_loop >stacks
 		grep -q 'start_thread;spin;lockstep_loop' stacks
-		run ! grep agent stacks
+		run -1 grep agent stacks
 		between 150 "$(total vector_samples)" 250
 	done
 }
@@ -176,6 +178,7 @@ all_modes() {
 		xperf record --capture=$path --intr-regs=YMM0-15 xz -T2 --block-size=500k -kf input
 		xz -dc input.xz | cmp - input
 		xperf script -F ip,iregs | grep -v '^ *ffffffff' >user
+		[ "$(wc -l <user)" -ge 100 ]
 		between $(($(wc -l <user) * 95 / 100)) "$(grep -c YMM15 user)" 100000
 	done
 }

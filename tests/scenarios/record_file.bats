@@ -28,7 +28,7 @@ record_in_background() {
 	done
 	perf report --header-only | grep -q 'cmdline.* record .*lockstep fork 0.1'
 	xperf record -z0 "$WORKLOADS/lockstep" plain 0.05
-	perf buildid-list | grep "$(readelf -n "$WORKLOADS/lockstep" | awk '/Build ID/ { print $3 }')"
+	perf buildid-list | grep "$(readelf -n "$WORKLOADS/lockstep" | some awk '/Build ID/ { print $3 }')"
 }
 
 @test "-o - writes to a pipe, and keeps the workload's output out of it" {
@@ -146,7 +146,7 @@ record_in_background() {
 	done
 	run -0 sh -c 'ulimit -n $((40 + 4 * $(nproc --all))); ./xperf record --capture=ptrace ./process_habits starts_a_thousand_threads true'
 	[[ ${lines[0]} == *"ulimit -n"* ]]
-	run -0 timeout 60 sh -c 'ulimit -n $((40 + 4 * $(nproc --all))); ./xperf record sh -c "for i in \$(seq 200); do sleep 1 & done; wait"'
+	run -0 sh -c 'ulimit -n $((40 + 4 * $(nproc --all))); ./xperf record sh -c "for i in \$(seq 200); do sleep 1 & done; wait"'
 	[[ $output == *"ulimit -n"* ]]
 }
 

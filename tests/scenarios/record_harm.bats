@@ -17,7 +17,7 @@ load recording
 }
 
 @test "a program's signals are its own" {
-	for habit in $("$WORKLOADS/signal_habits"); do
+	for habit in $(some "$WORKLOADS/signal_habits"); do
 		for path in auto ptrace; do
 			same_under_record --capture=$path -F 10000 -- "$WORKLOADS/signal_habits" "$habit"
 		done
@@ -33,7 +33,7 @@ load recording
 }
 
 @test "reading code and operands never faults" {
-	for habit in $("$WORKLOADS/memory_habits"); do
+	for habit in $(some "$WORKLOADS/memory_habits"); do
 		for path in agent ptrace; do
 			same_under_record --capture=$path -F 10000 -- "$WORKLOADS/memory_habits" "$habit"
 			between 20 "$(total vector_samples)" 1000000
@@ -42,7 +42,7 @@ load recording
 }
 
 @test "a program's children are its own" {
-	for habit in $("$WORKLOADS/process_habits"); do
+	for habit in $(some "$WORKLOADS/process_habits"); do
 		for path in agent ptrace; do
 			same_under_record --capture=$path -F 10000 -- "$WORKLOADS/process_habits" "$habit" echo ran
 		done
@@ -50,16 +50,14 @@ load recording
 }
 
 @test "children that share their parent's events come to no harm of them" {
-	mapfile -t habits < <("$WORKLOADS/family_habits")
-	[ "${#habits[@]}" -gt 0 ]
-	for habit in "${habits[@]}"; do
+	for habit in $(some "$WORKLOADS/family_habits"); do
 		"$WORKLOADS/family_habits" "$habit" >alone
 		xperf record -F 10000 "$WORKLOADS/family_habits" "$habit" | diff alone -
 		# The sibling that outlives the habit keeps its registers.
 		between 100 "$(xperf script -F ip,sym,iregs | grep -c 'outlive.*MM')" 100000
 		# Only a process itself can stop its timers.
 		[ "$habit" != is_traced_by_its_parent ] || continue
-		"$WORKLOADS/refuse" perf_event_open "$XPERF" record -F 10000 "$WORKLOADS/family_habits" "$habit" | diff alone -
+		heed "$WORKLOADS/refuse" perf_event_open "$XPERF" record -F 10000 "$WORKLOADS/family_habits" "$habit" | diff alone -
 	done
 }
 
@@ -71,11 +69,13 @@ load recording
 	done
 }
 
-# Starts a recording in a process group of its own, whose workload leaves its status in a file.
+# Starts a recording in a process group of its own. Its workload goes on until job_ends_normally.
 start_job() {
-	rm -f pid status
+	rm -f pid enough status
 	set -m
-	"$XPERF" record -q "$@" -F 10000 sh -c 'echo $$ >pid; "$0" blocked 0.15; echo $? >status' "$WORKLOADS/lockstep" &
+	"$XPERF" record -q "$@" -F 10000 sh -c 'echo $$ >pid
+		until "$0" blocked 0.15; status=$?; [ $status != 0 ] || [ -e enough ]; do :; done
+		echo $status >status' "$WORKLOADS/lockstep" &
 	set +m
 	recorder=$!
 	wait_until test -s pid
@@ -83,6 +83,7 @@ start_job() {
 }
 
 job_ends_normally() {
+	touch enough
 	wait_until test -s status
 	[ "$(cat status)" = 0 ]
 }
@@ -102,7 +103,7 @@ job_ends_normally() {
 	for path in agent ptrace ptrace ptrace; do
 		for _ in {1..4}; do
 			start_job --capture=$path
-			kill -9 "$(pgrep -P $recorder -x xperf-monitor)" $recorder || true
+			kill -9 "$(monitor_of $recorder)" $recorder
 			job_ends_normally
 		done
 	done
@@ -143,7 +144,7 @@ job_ends_normally() {
 }
 
 @test "sampling each page fault does not keep a traced program from going on" {
-	run -0 timeout 60 "$XPERF" record --capture=ptrace -e page-faults -c 1 sh -c 'ls -l /'
+	run -0 "$XPERF" record --capture=ptrace -e page-faults -c 1 sh -c 'ls -l /'
 	between 50 "$(total samples)" 2000
 }
 
@@ -209,6 +210,7 @@ job_ends_normally() {
 	printf 'all: a b c\n\t./openmp\na b c:\n\t@gcc -O2 -fopenmp openmp.c -o $@.tmp && mv $@.tmp openmp\n' >Makefile
 	for path in agent ptrace; do
 		same_under_record --capture=$path -F 4000 -- env -u MAKEFLAGS make -j3
+		[ -x openmp ]
 		same_under_record --capture=$path -F 4000 -- node -e 'let x = 0; for (let i = 0; i < 5e7; i++) x += Math.sqrt(i); console.log(x)'
 		between 100 "$(total vector_samples)" 100000
 		same_under_record --capture=$path -F 4000 -- python3 -c 'import multiprocessing, subprocess

@@ -70,12 +70,13 @@ shares_are_true() {
 		xperf record --capture=$path -F 2000 bash -c '"$0" plain 0.6; TIMEFORMAT=%3S
 			time timeout 0.6 dd if=/dev/zero of=/dev/null bs=1M; :' "$WORKLOADS/lockstep" 2>log
 		truth=$(awk 'NR == 1 { print $1 * 1000 }' log)
+		[ "$truth" -gt 0 ]
 		between $((truth * 7 / 10)) "$(sampled ' ffffffff')" $((truth * 2 + 100))
 	done
 }
 
 monitors_descriptors() {
-	find "/proc/$(pgrep -P "$1" -x xperf-monitor)/fd" -lname '*perf_event*' | wc -l
+	find "/proc/$(monitor_of "$1")/fd" -lname '*perf_event*' | wc -l
 }
 
 @test "forked children share their parent's events, until one runs a program" {
@@ -93,6 +94,7 @@ monitors_descriptors() {
 	wait $recorder
 	exec {writer}>&-
 	xperf script -F tid,iregs | awk '/MM/ { count[$1]++ } END { for (tid in count) if (count[tid] >= 20) print tid }' | sort >sampled
+	[ "$(wc -l <apart)" = 8 ]
 	diff <(sort apart) <(sort apart | comm -12 - sampled)
 }
 
@@ -107,7 +109,7 @@ attach_to_pool() {
 	enter_public_directory "$WORKLOADS/lives"
 	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || skip "perf_event_paranoid is above 2"
 	[ "$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)" = 0 ] || skip "Yama forbids -p"
-	setpriv --reuid=65534 --regid=65534 --clear-groups timeout 60 sh -c 'echo $$ >pid; exec ./lives pool 150' 3>&- &
+	setpriv --reuid=65534 --regid=65534 --clear-groups sh -c 'echo $$ >pid; exec ./lives pool 150' &
 	wait_until test -s pid
 	wait_until grep -q 'Threads:.150' "/proc/$(cat pid)/status"
 	attach_to_pool "$(ulimit -l)" "$(cat pid)"

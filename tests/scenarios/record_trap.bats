@@ -36,7 +36,7 @@ trap_sites() {
 @test "a killed recorder leaves no program to die of SIGFPE" {
 	"$XPERF" record --trap=invalid sh -c '"$0" 300000000 >out; echo $? >status' "$WORKLOADS/raiser" &
 	wait_until has_samples 20
-	kill -9 "$(pgrep -P $! -x xperf-monitor)" $!
+	kill -9 "$(monitor_of $!)" $!
 	wait_until test -s status
 	[ "$(cat status)" = 0 ]
 }

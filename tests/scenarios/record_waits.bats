@@ -15,9 +15,9 @@ setup_file() {
 
 # Runs each mode of the workload at the end of the given command.
 waits_as_alone() {
-	"$@" matrix | diff "$BATS_FILE_TMPDIR/matrix.out" -
-	"$@" deadlines | diff "$BATS_FILE_TMPDIR/deadlines.out" -
-	"$@" faults "$REPEATS" | diff "$BATS_FILE_TMPDIR/faults.out" -
+	heed "$@" matrix | diff "$BATS_FILE_TMPDIR/matrix.out" -
+	heed "$@" deadlines | diff "$BATS_FILE_TMPDIR/deadlines.out" -
+	heed "$@" faults "$REPEATS" | diff "$BATS_FILE_TMPDIR/faults.out" -
 	between 10 "$(total vector_samples)" 100000000
 }
 
@@ -28,6 +28,7 @@ waits_as_alone() {
 	grep -Fx 'epoll_wait stop, long timeout: woke, Interrupted system call, handled 0 then 0' matrix.out
 	grep -Fx 'large_write ignored, no timeout: slept on, all, handled 0 then 0' matrix.out
 	grep -Fx 'poll cont+handler+blocked, brief timeout: slept on, 0, handled 0 then 1, left pending' matrix.out
+	[ -s deadlines.out ]
 	run -1 grep -E 'EARLY|LATE|GARBLED' matrix.out deadlines.out
 	[ "$(grep -c ", $REPEATS times: " faults.out)" = 6 ]
 }
@@ -81,7 +82,7 @@ end_recording() {
 }
 
 kill_monitor() {
-	kill -9 "$(pgrep -P "$recorder" -x xperf-monitor)" "$recorder" || true
+	kill -9 "$(monitor_of "$recorder")" "$recorder"
 }
 
 @test "a call that was taken up again outlasts the recording" {
@@ -109,5 +110,6 @@ kill_monitor() {
 	run -0 xperf record -q --capture=ptrace -F 10000 "$WORKLOADS/waits" compute cont+handler "$REPEATS"
 	[ "$output" = "compute cont+handler, $REPEATS times: slept on, 0, handled 1 then 1" ]
 	xperf record -q --capture=ptrace -F 4000 bash -c 'trap : CONT; kill -CONT $$; for ((i = 0; i < 30000; i++)); do :; done'
+	has_samples 20
 	between $(($(total samples) / 2)) "$(total vector_samples)" 100000
 }

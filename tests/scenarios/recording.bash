@@ -36,6 +36,10 @@ status_field() {
 	awk -v key="$2:" '$1 == key { print $2 }' "/proc/$1/status" 2>/dev/null
 }
 
+monitor_of() {
+	some pgrep -P "$1" -x xperf-monitor
+}
+
 is_stopped() {
 	[ "$(status_field "$1" State)" = T ]
 }
@@ -48,8 +52,9 @@ has_ended() {
 	[[ $(status_field "$1" State) =~ ^Z?$ ]]
 }
 
+# The file may not be there yet.
 has_samples() {
-	[ "$(xperf script -F tid 2>/dev/null | wc -l)" -ge "$1" ]
+	[ "$("$XPERF" script -F tid 2>/dev/null | wc -l)" -ge "$1" ]
 }
 
 # Runs a command alone and under the record options before --, and compares output and status.
@@ -62,6 +67,7 @@ same_under_record() {
 	done
 	shift
 	"$@" >alone.out 2>&1 || alone=$?
+	((alone != 126 && alone != 127)) || fail_later "cannot run: $*"
 	xperf record -q "${options[@]}" -- "$@" >recorded.out 2>&1 || recorded=$?
 	diff alone.out recorded.out && [ "$alone" = "$recorded" ] && return
 	echo "${options[*]} $*: status $alone alone, $recorded recorded"
@@ -83,4 +89,5 @@ as_nobody() {
 
 teardown() {
 	[ -z "${PUBLIC-}" ] || rm -r "$PUBLIC"
+	tell_failures
 }

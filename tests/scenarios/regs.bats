@@ -20,17 +20,17 @@ functions() {
 
 # Runs xperf on a terminal that is $1 columns wide.
 on_terminal() {
-	python3 - "$1" "$XPERF" "${@:2}" <<-'EOF'
+	heed python3 - "$1" "$XPERF" "${@:2}" <<-'EOF'
 		import fcntl, os, pty, struct, subprocess, sys, termios
 		ours, theirs = pty.openpty()
 		fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 50, int(sys.argv[1]), 0, 0))
-		subprocess.Popen(sys.argv[2:], stdout=theirs, env={"TERM": "xterm", "PAGER": "cat"})
+		xperf = subprocess.Popen(sys.argv[2:], stdout=theirs, env={"TERM": "xterm", "PAGER": "cat"})
 		os.close(theirs)
 		try:
 		    while text := os.read(ours, 4096):
 		        sys.stdout.buffer.write(text.replace(b"\r", b""))
 		except OSError:
-		    pass
+		    sys.exit(xperf.wait())
 	EOF
 }
 
@@ -61,10 +61,10 @@ on_terminal() {
 @test "-n counts blocks, and the output is the same on any number of threads" {
 	[ "$(xperf regs -q -n 1500 | grep -c '^ailments [0-9]')" = 1500 ]
 	[ -z "$(xperf regs -q -n 0)" ]
-	cmp <(xperf regs -n 2000 --threads 1 2>&1) <(xperf regs -n 2000 --threads 5 2>&1)
-	cmp <(xperf regs --summary --threads 1 2>&1) <(xperf regs --summary --threads 5 2>&1)
-	cmp <(xperf annotate --threads 1) <(xperf annotate --threads 5)
-	cmp <(xperf report --json --threads 1) <(xperf report --json --threads 5)
+	cmp <(xperf regs -n 2000 --threads 1 2>&1 | some cat) <(xperf regs -n 2000 --threads 5 2>&1)
+	cmp <(xperf regs --summary --threads 1 2>&1 | some cat) <(xperf regs --summary --threads 5 2>&1)
+	cmp <(some xperf annotate --threads 1) <(xperf annotate --threads 5)
+	cmp <(some xperf report --json --threads 1) <(xperf report --json --threads 5)
 }
 
 @test "--regs picks registers and their width" {
@@ -83,7 +83,7 @@ on_terminal() {
 	on_terminal 80 regs -q -n 1 --where nan | grep -q $'\033\\[1;31mnan'
 	[[ $(xperf regs -q -n 1 --where nan) != *$'\033'* ]]
 	for lanes in auto i8 f16 f32 f64 i64; do
-		[ "$(on_terminal 80 regs -q --color=never -d ailments --lanes $lanes | wc -L)" -le 80 ]
+		[ "$(some on_terminal 80 regs -q --color=never -d ailments --lanes $lanes | wc -L)" -le 80 ]
 	done
 }
 

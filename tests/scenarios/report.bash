@@ -16,7 +16,7 @@ assert_rows() {
 
 # Runs Python with the JSON on stdin as r.
 with_json() {
-	python3 -c "import json, sys; r = json.load(sys.stdin)"$'\n'"$1"
+	heed python3 -c "import json, sys; r = json.load(sys.stdin)"$'\n'"$1"
 }
 
 pprof() {

@@ -143,7 +143,7 @@ for _ in range(20000):
     profile.add([b"f%d" % random.randrange(8) for _ in range(6)], 1, tid=random.randrange(7, 10))
 profile.save()'
 	for form in --stdio --json --folded; do
-		cmp <(report $form --threads 1) <(report $form --threads 5)
+		cmp <(some report $form --threads 1) <(report $form --threads 5)
 	done
 	[ "$(report --folded | awk '{ sum += $NF } END { print sum }')" = 20000 ]
 }
@@ -178,8 +178,8 @@ for rank, count in enumerate((3, 1)):
 	}
 	export PAGER='sed s/^/paged/' NO_COLOR=
 	[[ $(on_terminal) == paged*$'\e[31m'* ]]
-	[[ $(NO_COLOR=1 on_terminal) != *$'\e'* ]]
-	[[ $(on_terminal --no-pager) != *paged* ]]
+	[[ $(NO_COLOR=1 some on_terminal) != *$'\e'* ]]
+	[[ $(on_terminal --no-pager | some cat) != *paged* ]]
 	[[ $(PAGER=no-such-pager on_terminal) == *"[.] leaf"* ]]
 	[[ $(report) != *paged* && $(report) != *$'\e'* && $(report --color) == *$'\e[31m'* ]]
 }

@@ -64,7 +64,7 @@ assert_as_perf() {
 		assert_as_perf -i "$shared.$file" -F comm,pid,tid,time,period,event,ip
 	done
 	# perf pads data_src to the widest that it has met so far.
-	diff -b <(perf script -i "$shared.weight_struct" -F addr,data_src,weight) \
+	diff -b <(some perf script -i "$shared.weight_struct" -F addr,data_src,weight) \
 		<(xperf script -i "$shared.weight_struct" -F addr,data_src,weight)
 	assert_as_perf -i "$shared.branch-4.14" -F brstack
 	assert_as_perf -i "$shared.ctx_switch_namespaces-4.14" -F tid,time --show-switch-events

@@ -209,7 +209,7 @@ build_id_of() {
 	run -1 xperf script --debuginfod
 	[[ $output == *"set DEBUGINFOD_URLS"* ]]
 	mkfifo banner
-	timeout 60 python3 -u -m http.server -b 127.0.0.1 -d served 0 >banner 2>requests.txt 3>&- &
+	python3 -u -m http.server -b 127.0.0.1 -d served 0 >banner 2>requests.txt &
 	server=$!
 	read -r _ _ _ _ _ port _ <banner
 	export DEBUGINFOD_URLS=http://127.0.0.1:$port DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1
