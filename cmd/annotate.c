@@ -20,19 +20,21 @@ struct annotate {
 	bool json;
 
 	const struct recording *recording;
+	struct disassembler disassembler;
 	struct annotator annotator;
 };
 
 static void annotate_deinit(struct annotate *annotate)
 {
 	annotator_deinit(&annotate->annotator);
+	disassembler_deinit(&annotate->disassembler);
 	reading_deinit(&annotate->reading);
 }
 
 static struct error *add_sample(void *context, void *worker, void *batch __maybe_unused,
 				const struct session_sample *sample)
 {
-	return annotator_add(worker, ((struct annotate *)context)->recording, sample);
+	return annotator_add(worker, &((struct annotate *)context)->disassembler, sample);
 }
 
 static struct error *merge_worker(void *context, void *worker)
@@ -120,6 +122,7 @@ static struct error *run(struct annotate *annotate, const struct style *style)
 		TRY(name_list_parse(symbols, annotate->symbol));
 	TRY(reading_open_only(&annotate->reading, &session));
 	annotate->recording = session_recording(session);
+	annotate->disassembler.arch = session_arch(session);
 	TRY(session_run(session, &ops, annotate));
 	event = choose_event(annotate);
 	if (!event)

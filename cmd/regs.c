@@ -22,6 +22,7 @@ struct regs {
 	u64 limit;
 	bool summarize;
 
+	struct disassembler disassembler;
 	struct reg_set wanted;
 	struct typing_options options;
 	struct regs_view view;
@@ -90,7 +91,7 @@ static struct error *add_sample(void *context, void *worker_state, void *batch_s
 	const struct sample *sample = &at->sample;
 	struct regs_worker *worker = worker_state;
 	struct regs_batch *batch = batch_state;
-	const struct regs *regs = context;
+	struct regs *regs = context;
 	const struct insn_window *window;
 	struct typed_regs typed;
 
@@ -100,7 +101,7 @@ static struct error *add_sample(void *context, void *worker_state, void *batch_s
 		batch->skipped.without_vectors++;
 		return NULL;
 	}
-	TRY(insn_window_find(&worker->windows, regs->options.arch, at->location, sample, &window));
+	TRY(insn_window_find(&worker->windows, &regs->disassembler, at->location, sample, &window));
 	typed_regs_take(&regs->options, window, sample, &typed);
 	if (!typed.registers.nr) {
 		batch->skipped.without_wanted++;
@@ -159,7 +160,6 @@ static void deinit_batch(void *state)
 
 static struct error *choose_registers(struct regs *regs, const struct recording *recording)
 {
-	regs->options.arch = arch_by_name(recording->arch_name);
 	if (regs->names || recording->has_shown_regs)
 		regs->options.wanted = &regs->wanted;
 	if (regs->names)
@@ -213,6 +213,7 @@ static struct error *run(struct regs *regs)
 		return error_new(ERROR_USAGE, "--summary covers all samples; use --time, not -n");
 	TRY(reading_open_only(&regs->reading, &session));
 	recording = session_recording(session);
+	regs->disassembler.arch = regs->options.arch = session_arch(session);
 	TRY(choose_registers(regs, recording));
 	regs->view.options = &regs->options;
 	regs->view.show_all = regs->names;
@@ -292,6 +293,7 @@ int cmd_regs(int argc, char **argv)
 	parse_options(argc, argv, &usage);
 	regs.view.style = output_begin();
 	err = output_end(run(&regs));
+	disassembler_deinit(&regs.disassembler);
 	reading_deinit(&regs.reading);
 	return exit_status(err);
 }

@@ -40,6 +40,7 @@ static void check(struct byte_span before, struct byte_span after, const char *e
 	__cleanup(machine_destroy_p) struct machine *machine = NULL;
 	__cleanup(resolver_destroy_p) struct resolver *resolver = NULL;
 	__cleanup(insn_window_cache_deinit) struct insn_window_cache cache = {};
+	__cleanup(disassembler_deinit) struct disassembler disassembler = { .arch = &arch_x86 };
 	__cleanup_buffer struct buffer found = {};
 	const struct insn_window *window;
 	const struct thread_view *view;
@@ -56,8 +57,9 @@ static void check(struct byte_span before, struct byte_span after, const char *e
 	assert_ok(machine_create(&(struct symbol_options){}, &machine));
 	assert_ok(machine_view(machine, 1, 1, &view));
 	assert_ok(resolver_create(machine, &resolver));
-	assert_ok(insn_window_find(&cache, &arch_x86, resolver_locate(resolver, view, &cpu.sample),
-				   &cpu.sample, &window));
+	assert_ok(insn_window_find(&cache, &disassembler,
+				   resolver_locate(resolver, view, &cpu.sample), &cpu.sample,
+				   &window));
 	facts = sample_facts_of(&arch_x86, cpu.cpu, window, &cpu.sample);
 	finding_kinds_format(detect_kinds(ALL_FINDING_KINDS, &facts), &found);
 	cpu.sample.code = (struct byte_span){};

@@ -58,9 +58,9 @@ struct annotator {
 
 void annotator_deinit(struct annotator *annotator);
 
-/* Takes any sample of @recording. */
+/* Takes any sample of the session that @disassembler serves. */
 __must_check struct error *annotator_add(struct annotator *annotator,
-					 const struct recording *recording,
+					 struct disassembler *disassembler,
 					 const struct session_sample *sample);
 
 /* @from still needs its annotator_deinit(). */

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "lib/analysis/annotate/annotation.h"
-#include "lib/analysis/code/shown_regs.h"
 
 void annotator_deinit(struct annotator *annotator)
 {
@@ -109,7 +108,7 @@ static struct error *add_lanes(struct annotator *annotator, const struct session
 	return NULL;
 }
 
-struct error *annotator_add(struct annotator *annotator, const struct recording *recording,
+struct error *annotator_add(struct annotator *annotator, struct disassembler *disassembler,
 			    const struct session_sample *sample)
 {
 	struct sighting *sighting = sighting_for(annotator, sample, 0);
@@ -118,16 +117,15 @@ struct error *annotator_add(struct annotator *annotator, const struct recording 
 
 	if (!sighting)
 		return &error_no_memory;
-	if (!annotator->arch)
-		annotator->arch = arch_by_name(recording->arch_name);
+	annotator->arch = disassembler->arch;
 	sighting->samples++;
 	sighting->amount += event_attr_amount(&sample->event->attr, 1, sample->sample.period);
 	if (!sighting->insn.length && sample->sample.code.size)
 		sighting->insn = insn_at(annotator->arch, sample->location, &sample->sample);
 	if (!sample_live_regs(&sample->sample))
 		return NULL;
-	TRY(insn_window_find(&annotator->windows, annotator->arch, sample->location,
-			     &sample->sample, &window));
+	TRY(insn_window_find(&annotator->windows, disassembler, sample->location, &sample->sample,
+			     &window));
 	insn_window_for_each(nearby, window)
 		TRY(add_lanes(annotator, sample, nearby, &histogram));
 	return NULL;

@@ -101,37 +101,56 @@ struct function_marks {
 	u8 marks[];
 };
 
-void code_cache_deinit(struct code_cache *cache)
+void disassembler_deinit(struct disassembler *disassembler)
 {
-	hash_map_for_each(entry, &cache->flows)
+	hash_map_for_each(entry, &disassembler->flows)
 		free(entry->value);
-	flow_map_deinit(&cache->flows);
-	work_map_deinit(&cache->works);
+	flow_map_deinit(&disassembler->flows);
+}
+
+/* Keeps @offered, which may be NULL, unless another thread was first. Returns what is kept. */
+static const struct function_marks *share_marks(struct disassembler *disassembler, u32 id,
+						struct function_marks *offered)
+{
+	LOCK_SCOPE(&disassembler->lock);
+	struct function_marks **kept = flow_map_get(&disassembler->flows, id);
+
+	if (kept && !*kept)
+		*kept = take(offered);
+	free(offered);
+	return kept ? *kept : NULL;
+}
+
+static struct function_marks *scan_function(const struct code_view *code, size_t before,
+					    size_t size)
+{
+	struct function_marks *function = calloc(1, sizeof(*function) + size);
+
+	if (function) {
+		function->size = size;
+		mark_flow(code, -(ptrdiff_t)before, size, function->marks);
+	}
+	return function;
 }
 
 /* The marks of the function that holds the location, which is at *@ret_at in them; or NULL. */
-static const struct function_marks *mark_function(struct code_cache *cache,
+static const struct function_marks *mark_function(struct disassembler *disassembler,
 						  const struct code_view *code, size_t *ret_at)
 {
-	struct function_marks **slot, *function;
+	const struct function_marks *function;
 	u64 start, end;
+	u32 id;
 
 	if (code->from_sample || !location_function_range(code->location, &start, &end))
 		return NULL;
 	*ret_at = code->location->address - start;
 	if (*ret_at > code->at || end - start > MAX_FUNCTION_SIZE)
 		return NULL;
-	slot = flow_map_get(&cache->flows, location_at(code->location, start)->id);
-	if (!slot)
+	id = location_at(code->location, start)->id;
+	function = share_marks(disassembler, id, NULL) ?:
+			   share_marks(disassembler, id, scan_function(code, *ret_at, end - start));
+	if (!function)
 		return NULL;
-	function = *slot;
-	if (!function) {
-		function = *slot = calloc(1, sizeof(*function) + end - start);
-		if (!function)
-			return NULL;
-		function->size = end - start;
-		mark_flow(code, -(ptrdiff_t)*ret_at, function->size, function->marks);
-	}
 	/* Data among the code can throw the scan off. */
 	return *ret_at < function->size && function->marks[*ret_at] & MARK_START ? function : NULL;
 }
@@ -150,7 +169,7 @@ static bool mark_window(const struct code_view *code, u8 marks[2 * CODE_REACH], 
 	return true;
 }
 
-size_t code_find_predecessors(struct code_cache *cache, const struct code_view *code,
+size_t code_find_predecessors(struct disassembler *disassembler, const struct code_view *code,
 			      int *ret_offsets, size_t max)
 {
 	u8 window[2 * CODE_REACH] = {};
@@ -160,7 +179,7 @@ size_t code_find_predecessors(struct code_cache *cache, const struct code_view *
 
 	if (!code->bytes.size)
 		return 0;
-	function = mark_function(cache, code, &origin);
+	function = mark_function(disassembler, code, &origin);
 	if (function)
 		marks = function->marks;
 	else if (mark_window(code, window, &origin))
@@ -172,10 +191,10 @@ size_t code_find_predecessors(struct code_cache *cache, const struct code_view *
 	return count;
 }
 
-bool code_is_join(struct code_cache *cache, const struct code_view *code, size_t offset)
+bool code_is_join(struct disassembler *disassembler, const struct code_view *code, size_t offset)
 {
 	size_t origin;
-	const struct function_marks *function = mark_function(cache, code, &origin);
+	const struct function_marks *function = mark_function(disassembler, code, &origin);
 
 	return !function || origin + offset >= function->size ||
 	       function->marks[origin + offset] & MARK_JOIN;
@@ -214,7 +233,7 @@ static struct work work_of(const struct insn *insn)
 	return (struct work){ insn_width(insn), insn->type, insn_computes(insn) };
 }
 
-static struct work decode_work(struct code_cache *cache, const struct code_view *code,
+static struct work decode_work(struct disassembler *disassembler, const struct code_view *code,
 			       bool may_follow_work)
 {
 	struct insn at, before;
@@ -223,8 +242,9 @@ static struct work decode_work(struct code_cache *cache, const struct code_view 
 
 	if (code_decode(code, 0, &at) && at.kind != INSN_PLAIN && at.kind != INSN_MOVE)
 		return work_of(&at);
-	nr = may_follow_work ? code_find_predecessors(cache, code, offsets, ARRAY_SIZE(offsets)) :
-			       0;
+	nr = may_follow_work ?
+		     code_find_predecessors(disassembler, code, offsets, ARRAY_SIZE(offsets)) :
+		     0;
 	for (size_t i = 0;
 	     i < nr && code_decode(code, offsets[i], &before) && insn_is_vector(&before); i++) {
 		if (insn_computes(&before))
@@ -233,28 +253,40 @@ static struct work decode_work(struct code_cache *cache, const struct code_view 
 	return at.kind == INSN_MOVE ? work_of(&at) : (struct work){};
 }
 
-struct work work_at(struct code_cache *cache, const struct arch *arch,
-		    const struct location *location, const struct sample *sample)
+static struct work work_in(struct disassembler *disassembler, const struct code_view *code)
 {
-	struct known_work *known = work_map_find(&cache->works, location->id);
-	struct code_view code;
 	bool may_follow_work;
-	struct work work;
 
-	if (known && code_stamp_fits(&known->stamp, sample))
-		return known->work;
-	code = code_view_of(arch, location, sample);
-	if (!code.bytes.size)
+	if (!code->bytes.size)
 		return (struct work){};
 	/* Most code has no vectors. It is spared decoding, and the scan of its function. */
-	may_follow_work = code.insns->may_end_with_work(
-		(struct byte_span){ code.bytes.data, code.at }, code.is_32bit);
+	may_follow_work = code->insns->may_end_with_work(
+		(struct byte_span){ code->bytes.data, code->at }, code->is_32bit);
 	if (!may_follow_work &&
-	    !code.insns->may_start_with_vector(byte_span_from(code.bytes, code.at)))
+	    !code->insns->may_start_with_vector(byte_span_from(code->bytes, code->at)))
 		return (struct work){};
-	work = decode_work(cache, &code, may_follow_work);
-	known = work_map_get(&cache->works, location->id);
-	if (known)
-		*known = (struct known_work){ code_stamp_of(&code), work };
-	return work;
+	return decode_work(disassembler, code, may_follow_work);
+}
+
+struct work work_at(struct disassembler *disassembler, const struct location *location,
+		    const struct sample *sample)
+{
+	struct code_view code = code_view_of(disassembler->arch, location, sample);
+
+	return work_in(disassembler, &code);
+}
+
+struct work work_at_cached(struct work_cache *cache, struct disassembler *disassembler,
+			   const struct location *location, const struct sample *sample)
+{
+	struct known_work *known = work_cache_get(cache, location->id);
+	struct code_view code;
+
+	if (!known)
+		return work_at(disassembler, location, sample);
+	if (!known->stamp.size || !code_stamp_fits(&known->stamp, sample)) {
+		code = code_view_of(disassembler->arch, location, sample);
+		*known = (struct known_work){ code_stamp_of(&code), work_in(disassembler, &code) };
+	}
+	return known->work;
 }

@@ -1,13 +1,25 @@
 /*
  * The instructions around a location: from its binary where that can be read,
- * else from the few bytes that a sample carries.
+ * else from the few bytes that a sample carries. Any thread may call these.
  */
 #pragma once
 
 #include "arch/arch.h"
 #include "arch/insn.h"
 #include "lib/base/hash_map.h"
+#include "lib/base/lock.h"
 #include "lib/symbol/location.h"
+
+DEFINE_INTEGER_MAP(flow_map, struct function_marks *);
+
+/* What the threads of one session share. It starts as all zeros but for the architecture. */
+struct disassembler {
+	const struct arch *arch;
+	pthread_mutex_t lock;
+	struct flow_map flows; /* the functions that were scanned, by their first location's id */
+};
+
+void disassembler_deinit(struct disassembler *disassembler);
 
 struct code_view {
 	const struct insn_set *insns;
@@ -24,6 +36,16 @@ struct code_view code_view_of(const struct arch *arch, const struct location *lo
 
 /* Decodes what starts @offset bytes from the location. Leaves all zeros if it cannot. */
 bool code_decode(const struct code_view *code, ptrdiff_t offset, struct insn *ret);
+
+/*
+ * Finds up to @max instructions that must have run just before the location,
+ * because no jump leads between them and it. Gives their offsets, the nearest first.
+ */
+size_t code_find_predecessors(struct disassembler *disassembler, const struct code_view *code,
+			      int *ret_offsets, size_t max);
+
+/* False if no jump in its function leads to @offset bytes after the location. */
+bool code_is_join(struct disassembler *disassembler, const struct code_view *code, size_t offset);
 
 /*
  * What tells whether something that was decoded for one sample holds for another at the
@@ -49,36 +71,22 @@ struct work {
 	bool computes; /* rather than copies */
 };
 
-struct known_work {
-	struct code_stamp stamp;
-	struct work work;
-};
-
-DEFINE_INTEGER_MAP(work_map, struct known_work);
-DEFINE_INTEGER_MAP(flow_map, struct function_marks *);
-
-/* What one thread has decoded in one session, by the ids of locations. All zeros is empty. */
-struct code_cache {
-	struct work_map works;
-	struct flow_map flows; /* by a function's first location */
-};
-
-void code_cache_deinit(struct code_cache *cache);
-
-/*
- * Finds up to @max instructions that must have run just before the location,
- * because no jump leads between them and it. Gives their offsets, the nearest first.
- */
-size_t code_find_predecessors(struct code_cache *cache, const struct code_view *code,
-			      int *ret_offsets, size_t max);
-
-/* False if no jump in its function leads to @offset bytes after the location. */
-bool code_is_join(struct code_cache *cache, const struct code_view *code, size_t offset);
-
 /*
  * The vector work to describe @sample by. A timer usually fires just after the slow
  * instruction, often the store of a result. So unless the sample's own instruction
  * computes, one that does and ran right before it, or before one move, counts instead.
  */
-struct work work_at(struct code_cache *cache, const struct arch *arch,
-		    const struct location *location, const struct sample *sample);
+struct work work_at(struct disassembler *disassembler, const struct location *location,
+		    const struct sample *sample);
+
+struct known_work {
+	struct code_stamp stamp;
+	struct work work;
+};
+
+/* For one thread, by the ids of locations. All zeros is empty. */
+DEFINE_INTEGER_MAP(work_cache, struct known_work);
+
+/* The same, but it decodes only if the code differs from that of the last sample there. */
+struct work work_at_cached(struct work_cache *cache, struct disassembler *disassembler,
+			   const struct location *location, const struct sample *sample);

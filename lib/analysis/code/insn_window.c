@@ -89,7 +89,7 @@ static void see_through_load(struct nearby_insn *user, const struct nearby_insn 
 	}
 }
 
-static void walk_around(struct code_cache *cache, const struct code_view *code, bool exact,
+static void walk_around(struct disassembler *disassembler, const struct code_view *code, bool exact,
 			struct walk *back, struct walk *ahead)
 {
 	const struct insn *insn = walk_to(exact ? back : ahead, code, 0, exact);
@@ -102,7 +102,7 @@ static void walk_around(struct code_cache *cache, const struct code_view *code, 
 		next += insn->length;
 		insn = walk_to(ahead, code, next, false);
 	}
-	nr = code_find_predecessors(cache, code, offsets, REACH - back->nr);
+	nr = code_find_predecessors(disassembler, code, offsets, REACH - back->nr);
 	for (size_t i = 0; i < nr && walk_to(back, code, offsets[i], true); i++)
 		;
 	if (back->nr > 1)
@@ -131,13 +131,13 @@ static size_t count_vector_insns(const struct walk *walk)
 	return count;
 }
 
-static struct insn_window *insn_window_create(struct code_cache *cache,
+static struct insn_window *insn_window_create(struct disassembler *disassembler,
 					      const struct code_view *code, bool exact)
 {
 	struct walk back = {}, ahead = {};
 	struct insn_window *window;
 
-	walk_around(cache, code, exact, &back, &ahead);
+	walk_around(disassembler, code, exact, &back, &ahead);
 	window = calloc(1,
 			sizeof(*window) + (count_vector_insns(&back) + count_vector_insns(&ahead)) *
 						  sizeof(*window->items));
@@ -152,7 +152,7 @@ static struct insn_window *insn_window_create(struct code_cache *cache,
 	return window;
 }
 
-struct error *insn_window_find(struct insn_window_cache *cache, const struct arch *arch,
+struct error *insn_window_find(struct insn_window_cache *cache, struct disassembler *disassembler,
 			       const struct location *location, const struct sample *sample,
 			       const struct insn_window **ret)
 {
@@ -163,10 +163,10 @@ struct error *insn_window_find(struct insn_window_cache *cache, const struct arc
 	if (!slot)
 		return &error_no_memory;
 	if (!*slot || !code_stamp_fits(&(*slot)->stamp, sample)) {
-		struct code_view code = code_view_of(arch, location, sample);
+		struct code_view code = code_view_of(disassembler->arch, location, sample);
 
 		free(*slot);
-		*slot = insn_window_create(&cache->code, &code, exact);
+		*slot = insn_window_create(disassembler, &code, exact);
 	}
 	*ret = *slot;
 	return *slot ? NULL : &error_no_memory;
@@ -177,7 +177,6 @@ void insn_window_cache_deinit(struct insn_window_cache *cache)
 	hash_map_for_each(entry, &cache->by_location)
 		free(entry->value);
 	insn_window_map_deinit(&cache->by_location);
-	code_cache_deinit(&cache->code);
 }
 
 static struct byte_span operand_bytes(const struct insn_operand *operand, int insn_offset,

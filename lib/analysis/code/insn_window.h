@@ -37,14 +37,13 @@ DEFINE_INTEGER_MAP(insn_window_map, struct insn_window *);
 /* For one thread. All zeros is empty. */
 struct insn_window_cache {
 	struct insn_window_map by_location;
-	struct code_cache code;
 };
 
 void insn_window_cache_deinit(struct insn_window_cache *cache);
 
 /* Valid until the next call. @sample was taken at @location. */
 __must_check struct error *insn_window_find(struct insn_window_cache *cache,
-					    const struct arch *arch,
+					    struct disassembler *disassembler,
 					    const struct location *location,
 					    const struct sample *sample,
 					    const struct insn_window **ret);

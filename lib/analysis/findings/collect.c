@@ -92,7 +92,8 @@ static struct error *find_facts(struct collector *collector, const struct locati
 {
 	const struct insn_window *window;
 
-	TRY(insn_window_find(&collector->windows, collector->arch, location, sample, &window));
+	TRY(insn_window_find(&collector->windows, collector->disassembler, location, sample,
+			     &window));
 	*ret = sample_facts_of(collector->arch, collector->cpu, window, sample);
 	return NULL;
 }
@@ -206,14 +207,16 @@ static struct error *add_trap(struct collector *collector, const struct session_
 	return track(collector, at, &facts);
 }
 
-struct error *collector_add(struct collector *collector, const struct recording *recording,
-			    const struct session_sample *at, u64 *ret_kinds)
+struct error *collector_add(struct collector *collector, struct disassembler *disassembler,
+			    const struct recording *recording, const struct session_sample *at,
+			    u64 *ret_kinds)
 {
 	const struct insn_set *insns;
 	u64 kinds = 0;
 
 	if (!collector->arch) {
-		collector->arch = arch_by_name(recording->arch_name);
+		collector->arch = disassembler->arch;
+		collector->disassembler = disassembler;
 		insns = collector->arch->insns;
 		if (insns)
 			collector->cpu = insns->cpu_widths(recording->cpu_flags, recording->cpu_id,

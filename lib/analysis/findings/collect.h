@@ -50,6 +50,7 @@ DEFINE_INTEGER_MAP(site_numbers, u32);
 
 struct collector {
 	const struct arch *arch;
+	struct disassembler *disassembler;
 	struct cpu_widths cpu;
 	struct insn_window_cache windows;
 	VECTOR(struct sample_site) sites;
@@ -65,6 +66,7 @@ void collector_deinit(struct collector *collector);
  * that spares decoding most of a profile without registers.
  */
 __must_check struct error *collector_add(struct collector *collector,
+					 struct disassembler *disassembler,
 					 const struct recording *recording,
 					 const struct session_sample *at, u64 *ret_kinds);
 

@@ -107,8 +107,7 @@ static struct error *detect_in_bare_samples(struct conclusion *conclusion)
 		    share_of_event(conclusion, total->counts.samples, site->event) < least_share)
 			continue;
 		total->is_worth_decoding =
-			work_at(&collector->windows.code, collector->arch, site->location, &no_code)
-				.computes;
+			work_at(collector->disassembler, site->location, &no_code).computes;
 		any |= total->is_worth_decoding;
 	}
 	vector_for_each(site, &collector->sites) {
@@ -150,13 +149,13 @@ static struct error *add_tally(struct function_total *function, const struct sam
 }
 
 /* The samples with registers in the straight-line code that holds @site. */
-static u64 samples_of_block(struct collector *collector, const struct sample_site *site)
+static u64 samples_of_block(const struct collector *collector, const struct sample_site *site)
 {
 	const struct location *location = site->location;
-	struct code_cache *cache = &collector->windows.code;
 	struct code_view code = code_view_of(collector->arch, location, NULL);
 	int offsets[2 * MAX_BLOCK_REACH + 1], next = 0;
-	size_t nr = code_find_predecessors(cache, &code, offsets, MAX_BLOCK_REACH);
+	size_t nr =
+		code_find_predecessors(collector->disassembler, &code, offsets, MAX_BLOCK_REACH);
 	struct insn insn;
 	u64 samples = 0;
 
@@ -164,8 +163,8 @@ static u64 samples_of_block(struct collector *collector, const struct sample_sit
 		offsets[nr++] = next;
 		code_decode(&code, next, &insn);
 		next += insn.length;
-	} while (insn.length && insn.flow == FLOW_NEXT && !code_is_join(cache, &code, next) &&
-		 nr < ARRAY_SIZE(offsets));
+	} while (insn.length && insn.flow == FLOW_NEXT &&
+		 !code_is_join(collector->disassembler, &code, next) && nr < ARRAY_SIZE(offsets));
 	for (size_t i = 0; i < nr; i++) {
 		const struct sample_site *near = site;
 
@@ -183,7 +182,8 @@ static u64 samples_of_block(struct collector *collector, const struct sample_sit
  * that stop right there. That it did so @seen times at @site tells on what share
  * of the passes it is there. One of them is discounted as chance.
  */
-static u64 estimate_passes(struct collector *collector, const struct sample_site *site, u64 seen)
+static u64 estimate_passes(const struct collector *collector, const struct sample_site *site,
+			   u64 seen)
 {
 	return (double)(seen - 1) / (double)max(site->counts.with_state, seen) *
 	       (double)samples_of_block(collector, site);

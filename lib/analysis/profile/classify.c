@@ -28,6 +28,7 @@ void classifier_deinit(void *state)
 
 	vector_deinit(&classifier->numbers);
 	vector_deinit(&classifier->locations);
+	work_cache_deinit(&classifier->works);
 	collector_deinit(&classifier->collector);
 	annotator_deinit(&classifier->annotator);
 }
@@ -102,14 +103,16 @@ static struct error *add_stack(struct classifier *classifier, const struct class
 	return NULL;
 }
 
-static void describe_work(struct code_cache *cache, const struct classify_job *job,
+static void describe_work(struct work_cache *cache, const struct classify_job *job,
 			  const struct session_sample *from, struct acquaintance *known,
 			  struct sample_class *class)
 {
 	struct work work = { .width = known->last.width, .type = known->last.lanes };
 
-	if (!known->decoded || from->sample.code.size)
-		work = work_at(cache, job->arch, from->location, &from->sample);
+	if (from->sample.code.size)
+		work = work_at_cached(cache, job->disassembler, from->location, &from->sample);
+	else if (!known->decoded)
+		work = work_at(job->disassembler, from->location, &from->sample);
 	known->decoded = !from->sample.code.size;
 	class->width = work.width;
 	class->lanes = work.type;
@@ -138,12 +141,12 @@ struct error *classify(struct classifier *classifier, const struct classify_job 
 		return NULL;
 	TRY(meet(classifier, details, from->location, &known));
 	if (details & DETAIL_INSN)
-		describe_work(&classifier->collector.windows.code, job, from, known, &class);
+		describe_work(&classifier->works, job, from, known, &class);
 	if (details & DETAIL_FINDINGS)
-		TRY(collector_add(&classifier->collector, job->recording, from,
+		TRY(collector_add(&classifier->collector, job->disassembler, job->recording, from,
 				  details & DETAIL_KINDS ? &class.kinds : NULL));
 	if (details & DETAIL_LOOPS)
-		TRY(annotator_add(&classifier->annotator, job->recording, from));
+		TRY(annotator_add(&classifier->annotator, job->disassembler, from));
 
 	if (!has_stack && !(details & DETAIL_TIMELINE) && classes_equal(known->last, class)) {
 		weight_add(&known->held, weight);

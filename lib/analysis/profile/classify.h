@@ -34,7 +34,7 @@ struct classify_job {
 	unsigned int details;
 	u32 input;
 	const struct recording *recording;
-	const struct arch *arch;
+	struct disassembler *disassembler;
 	u64 max_stack;
 	struct event_numbers events;
 };
@@ -43,6 +43,7 @@ struct classify_job {
 struct classifier {
 	VECTOR(u32) numbers; /* by location id: its index in the next, from 1 */
 	VECTOR(struct acquaintance) locations;
+	struct work_cache works;
 	struct collector collector;
 	struct annotator annotator;
 };

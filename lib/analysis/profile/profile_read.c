@@ -15,6 +15,7 @@ struct profile_pass {
 	struct entry_numbers entries; /* from 1 */
 	struct intern_table stacks;
 	VECTOR(u32) stack;
+	struct disassembler disassembler;
 	struct collector collector;
 	struct annotator annotator;
 };
@@ -26,6 +27,7 @@ static void pass_deinit(struct profile_pass *pass)
 	entry_numbers_deinit(&pass->entries);
 	intern_table_deinit(&pass->stacks);
 	vector_deinit(&pass->stack);
+	disassembler_deinit(&pass->disassembler);
 	collector_deinit(&pass->collector);
 	annotator_deinit(&pass->annotator);
 }
@@ -162,8 +164,9 @@ struct error *profile_add(struct profile *profile, struct session *session)
 	};
 	const struct recording *recording = session_recording(session);
 	__cleanup(pass_deinit) struct profile_pass pass = {
-		.job = { profile->details, profile->inputs.nr, recording,
-			 .arch = session_arch(session), .max_stack = profile->max_stack },
+		.job = { profile->details, profile->inputs.nr, recording, &pass.disassembler,
+			 profile->max_stack },
+		.disassembler.arch = session_arch(session),
 		.profile = profile,
 	};
 	struct error *err =
