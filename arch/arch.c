@@ -10,7 +10,8 @@ static const struct arch *const architectures[] = { &arch_x86, &arch_arm, &arch_
 
 const struct arch *arch_by_name(const char *machine)
 {
-	static const struct arch unknown = { .name = "this recording's" };
+	static const struct arch unknown = { .name = "this recording's",
+					     .list_example = "NAME,NAME" };
 
 	if (!machine || !*machine)
 		return &arch_host;

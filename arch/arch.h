@@ -30,6 +30,8 @@ struct arch {
 	const char *const *reg_names;
 	unsigned int nr_regs;
 	const struct reg_alias *aliases; /* other spellings; NULL, or ends with {} */
+	const char *list_example;	 /* these two for messages */
+	const char *range_example;
 
 	/* Both are NULL unless the bits mean something else in a block without REGS_ABI_SIMD. */
 	const char *(*legacy_reg_name)(unsigned int n); /* NULL if it is the usual one */

@@ -9,7 +9,7 @@ enum {
 	MAX_REG_NAME = 32
 };
 
-/* "YMM12" is the stem YMM and the number 12. */
+/* "r12" is the stem r and the number 12. */
 struct reg_name {
 	char stem[MAX_REG_NAME];
 	int number; /* -1 for none */
@@ -100,10 +100,10 @@ static struct error *unknown_register(const struct arch *arch, const char *item)
 	for (unsigned int i = 0; i < MAX_VECTOR_CLASSES; i++)
 		all.vectors[i] = arch->vector_classes[i].name ? low_bits(arch->nr_vectors) : 0;
 	reg_set_format(arch, &all, REG_LIST_OPTION, &known);
-	if (!known.size)
+	if (!arch->nr_vectors)
 		return error_new(ERROR_USAGE,
-				 "unknown register '%s'; xperf cannot name %s registers", item,
-				 arch->name);
+				 "unknown register '%s'; of %s registers, xperf knows %s", item,
+				 arch->name, known.size ? buffer_string(&known) : "none");
 	return error_new(ERROR_USAGE, "unknown register '%s'; %s has %s", item, arch->name,
 			 buffer_string(&known));
 }
@@ -126,8 +126,8 @@ static struct error *parse_item(const struct arch *arch, const char *item, struc
 	    (*last.stem && !has_stem(&first, last.stem)))
 		return error_new(
 			ERROR_USAGE,
-			"bad register range '%s'; a range joins two numbered registers of one class, as in YMM0-7 or R8-R15",
-			item);
+			"bad register range '%s'; a range joins two numbered registers of one class, as in %s",
+			item, arch->range_example);
 	if (last.number < first.number)
 		return error_new(ERROR_USAGE, "register range '%s' runs backward; write %s%d-%d",
 				 item, first.stem, last.number, first.number);
@@ -149,8 +149,8 @@ struct error *reg_set_parse(const struct arch *arch, const char *text, struct re
 	while ((item = text_next_item(&list)))
 		TRY(parse_item(arch, item, ret));
 	if (reg_set_is_empty(ret))
-		return error_new(ERROR_USAGE, "no register in '%s'; give a list such as AX,YMM0-15",
-				 text);
+		return error_new(ERROR_USAGE, "no register in '%s'; give a list such as %s", text,
+				 arch->list_example);
 	return NULL;
 }
 

@@ -173,8 +173,15 @@ static struct error *choose_registers(struct regs *regs, const struct recording 
 static struct error *account_for_skipped(const struct regs *regs, const struct recording *recording)
 {
 	const struct skipped *skipped = &regs->skipped;
+	const struct arch *arch = regs->options.arch;
 	u64 used = regs->shown + regs->summary.samples;
 
+	if (!arch->nr_vectors) {
+		log_warning("xperf cannot show %s vector registers; 'xperf script -F +iregs' has "
+			    "the general ones",
+			    arch->name);
+		return NULL;
+	}
 	if (skipped->without_wanted && !used && regs->names)
 		return error_new(ERROR_OTHER,
 				 "no sample in '%s' holds '%s'; record with --intr-regs",

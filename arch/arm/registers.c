@@ -13,6 +13,8 @@ const struct arch arch_arm = {
 	.machines = "arm!(64)",
 	.reg_names = arm_names,
 	.nr_regs = ARRAY_SIZE(arm_names),
+	.list_example = "r0-3,lr",
+	.range_example = "r0-3",
 };
 
 static const char *const arm64_names[] = {
@@ -26,4 +28,6 @@ const struct arch arch_arm64 = {
 	.machines = "@(aarch64*|arm64)",
 	.reg_names = arm64_names,
 	.nr_regs = ARRAY_SIZE(arm64_names),
+	.list_example = "x0-7,lr",
+	.range_example = "x0-7",
 };

@@ -21,7 +21,7 @@ void annotated_insn_format(struct buffer *out, const struct annotated_function *
 			   const struct annotated_insn *insn)
 {
 	if (!insn->insn.length) {
-		buffer_add_string(out, "(no code)");
+		buffer_add_string(out, function->arch->insns ? "(no code)" : "(not decoded)");
 		return;
 	}
 	function->arch->insns->format(&insn->insn, insn->address, out);

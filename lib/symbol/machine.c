@@ -128,6 +128,8 @@ static void warn_of_stacks(const struct machine *machine)
 			"the kernel could not read the stack, as while it grows or during execve()",
 		[STACK_NO_UNWIND_INFO] =
 			"code has no unwind rules; supply its binary, or build it with -fasynchronous-unwind-tables or .cfi directives",
+		[STACK_NO_UNWINDER] =
+			"the dump begins, as xperf cannot unwind this architecture; record with --call-graph fp",
 		[STACK_NO_FRAME_POINTER] =
 			"code keeps no frame pointer; build it with -fno-omit-frame-pointer, or record with --call-graph dwarf",
 		[STACK_TOO_DEEP] =

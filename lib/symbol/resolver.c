@@ -334,9 +334,9 @@ struct stack resolver_stack(struct resolver *resolver, const struct thread_view 
 			    const struct event_attr *attr, const struct sample *sample)
 {
 	bool has_dump = attr->perf.sample_type & PERF_SAMPLE_STACK_USER && sample->user_regs.abi;
+	const struct arch *arch = resolver->machine->context.arch;
 	struct unwinder unwinder;
-	bool can_unwind =
-		has_dump && unwinder_init(&unwinder, resolver->machine->context.arch, sample);
+	bool can_unwind = has_dump && unwinder_init(&unwinder, arch, sample);
 	enum stack_end end;
 
 	resolver->view = view;
@@ -349,7 +349,7 @@ struct stack resolver_stack(struct resolver *resolver, const struct thread_view 
 	if (can_unwind)
 		end = blame_dump(&unwinder, attr, add_unwound(resolver, &unwinder)) ?: end;
 	else if (has_dump && attr->perf.exclude_callchain_user)
-		end = STACK_NO_UNWIND_INFO;
+		end = arch->abis ? STACK_NO_UNWIND_INFO : STACK_NO_UNWINDER;
 	/* It ran in the agent, and nothing else is known. */
 	if (!resolver->nr_frames)
 		add_frame(resolver, spot_at(resolver, SPACE_OTHER, sample->ip), sample->ip, 0);

@@ -25,6 +25,7 @@ enum stack_end {
 	STACK_DUMP_TOO_SMALL,	/* the sample holds too little of the user stack */
 	STACK_UNREADABLE,	/* the kernel could not copy the user stack */
 	STACK_NO_UNWIND_INFO,	/* the outermost frame found has no rule, or no binary */
+	STACK_NO_UNWINDER,	/* xperf knows no ABI of the architecture */
 	STACK_NO_FRAME_POINTER, /* the kernel's chain ends in a function that has a caller */
 	STACK_TOO_DEEP,		/* the kernel's limit on call chains, or STACK_MAX_FRAMES */
 	NR_STACK_ENDS

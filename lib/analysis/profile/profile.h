@@ -198,3 +198,13 @@ static inline bool function_is_inlined(const struct function *function)
 {
 	return function->symbol && function->symbol->inlined;
 }
+
+/* If not, WIDTH_NONE does not mean that there was no vector work. */
+static inline bool profile_is_decoded(const struct profile *profile)
+{
+	vector_for_each(input, &profile->inputs) {
+		if (!session_arch(input->session)->insns)
+			return false;
+	}
+	return true;
+}

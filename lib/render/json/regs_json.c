@@ -51,10 +51,13 @@ struct json_object *reg_tokens_json(const struct reg_tokens *tokens, const struc
 		return NULL;
 	registers_list(tokens->arch, tokens->shown, sample, regs, &list);
 	for (const struct register_value *reg = list.items; reg < list.items + list.nr; reg++) {
-		char name[REGISTER_NAME_MAX];
+		char name[REGISTER_NAME_MAX + DIGITS_MAX], *end = register_name(name, reg);
 
+		/* Keys must differ. */
+		if (!strcmp(reg->stem, UNKNOWN_REG_NAME))
+			end = digits_u64(end, reg->number);
+		*end = '\0';
 		/* Unlike json_set(), this copies the key. */
-		*register_name(name, reg) = '\0';
 		json_object_object_add(object, name,
 				       json_register(reg, reg_tokens_type(tokens, reg, insn)));
 	}

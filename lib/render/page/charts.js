@@ -206,7 +206,9 @@ function exponentCard(loop) {
 
 function showExponents() {
 	const loops = report.loops.filter(loop => loop.exponents);
+	const why = !report.vector_samples ? 'This recording has no vector registers.' :
+		report.decoded ? 'The hot functions showed no floating-point arithmetic.' :
+		"xperf does not decode this recording's instructions.";
 
-	fill(byId('histograms'), loops.length ? loops.map(exponentCard) : el('p.card.soft', report.vector_samples ?
-		'The hot functions showed no floating-point arithmetic.' : 'This recording has no vector registers.'));
+	fill(byId('histograms'), loops.length ? loops.map(exponentCard) : el('p.card.soft', why));
 }

@@ -51,13 +51,15 @@ const kindsOf = bits => Object.keys(report.tones).filter((kind, bit) => Math.flo
 
 // A mix holds the samples of each of report.widths, the first being no vector work.
 
-const widthColor = width => `var(--width-${width})`;
+const widthColor = width => `var(--width-${width}, var(--width-6))`;
 const addMixes = mixes => report.widths.map((_, width) => sum(mixes.map(mix => mix[width] ?? 0)));
 
 function widthName(width) {
 	const name = report.widths[width];
 
-	return !width ? 'no vectors' : isNaN(name) ? name : `${name}-bit`;
+	if (!width)
+		return report.decoded ? 'no vectors' : 'unknown width';
+	return isNaN(name) ? name : `${name}-bit`;
 }
 
 // What shares are of. In a mix, a clock's sample of a long period counts as several, rounded.

@@ -62,6 +62,7 @@ static void set_facts(struct json_object *page, const struct profile *profile)
 	}
 	for (enum insn_width width = 0; width < NR_WIDTHS; width++)
 		json_append(widths, json_text(insn_width_name(width)));
+	json_set_bool(page, "decoded", profile_is_decoded(profile));
 	page_append_mix(json_set_array(page, "mix"), &mix);
 
 	json_set(page, "command", json_clipped_text(first->command_line ?: first->name));

@@ -52,15 +52,17 @@ static void format_transition(struct buffer *out, const char *a, const char *b)
 		buffer_add_string(out, a ?: b ?: "");
 }
 
-static void format_widths(struct buffer *out, const struct function_side *sides)
+static void format_widths(struct buffer *out, const struct comparison *comparison,
+			  const struct function_side *sides)
 {
 	const char *names[NR_SIDES] = {};
 
 	for (int side = 0; side < NR_SIDES; side++) {
 		enum insn_width usual = width_mix_usual(&sides[side].widths);
+		const char *none = profile_is_decoded(comparison->profiles[side]) ? "none" : "?";
 
 		if (sides[side].dso)
-			names[side] = usual ? insn_width_name(usual) : "none";
+			names[side] = usual ? insn_width_name(usual) : none;
 	}
 	if (width_mix_usual(&sides[0].widths) || width_mix_usual(&sides[1].widths))
 		format_transition(out, names[0], names[1]);
@@ -104,7 +106,7 @@ static const char *format_cell(struct buffer *cell, const struct comparison *com
 		format_ratio(cell, a->weight.period, b->weight.period);
 		return NULL;
 	case COLUMN_WIDTH:
-		format_widths(cell, function->sides);
+		format_widths(cell, comparison, function->sides);
 		return NULL;
 	case COLUMN_FINDINGS:
 		format_findings(cell, a->findings, b->findings);
