@@ -11,26 +11,31 @@ split_page() {
 	     END { print nr + 0 }' "$PAGE"
 }
 
-# Leaves what every run on every CPU prints, as one line: the figures also decide where text wraps.
-# A lane that is zero stays, and so does a number that is part of a word, as in example.c:16.
+# Leaves what every run on every CPU prints, with each line as <LINE>. A lane that is zero stays, and
+# so does a number that is part of a word, as in example.c:16.
 mask() {
 	sed -E '
+		/^$/d
 		# A busy machine adds warnings.
 		/^xperf: [0-9]+ samples, /!{ /^xperf: |^# .*[Ii]ncomplete: /d }
 		s/[0-9]+ lost, path [^,]+/N lost, path P/
+		# The figures decide how wide a column is, and where a sentence wraps.
 		s/\.{4,}/RULE/g
+		/ samples, first/{ /\.$/!N }
+		s/\s+/ /g
 		# Which operands a finding shows depends on where the CPU takes its interrupts.
-		s/^ +[=r]  (XMM[0-9]+|mem) +f32 +[0-9.]+$/OPERAND/
+		s/^ [=r] (XMM[0-9]+|mem) f32 [0-9.]+$/OPERAND/
 		:number
-		s/(^|\s)[-+]?([0-9]+\.[0-9]+|[1-9][0-9]*)([%sx]?)(\s|$)/\1N\3\4/
-		t number' | uniq | tr -s ' \t\n' ' ' | sed 's/^ //; s/ $//'
+		s/ [-+]?([0-9]+\.[0-9]+|[1-9][0-9]*)([%sx]?)( |$)/ N\2\3/
+		t number
+		s/^ ?(.*)/<\1>/' | uniq | tr -d '\n'
 }
 
-# matches SHOWN PRINTED: "..." in the first file stands for any text.
+# matches SHOWN PRINTED: "..." in the first file stands for any lines.
 matches() {
 	local pattern
 
-	pattern=$(mask <"$1" | sed -E 's/[][*?\\()|+@!]/\\&/g; s/ ?\.\.\. ?/*/g')
+	pattern=$(mask <"$1" | sed -E 's/[][*?\\()|+@!]/\\&/g; s/<\.\.\.>/*/g')
 	# shellcheck disable=SC2053
 	[[ $(mask <"$2") == $pattern ]]
 }
