@@ -21,16 +21,17 @@ int main(void)
 {
 	float peak = 0;
 
+	/* Small whole numbers, which are easy to read in the lanes. */
 	for (int tap = 0; tap < TAPS; tap++)
-		response[tap] = (float)(tap / 512 + 1) / 16;
+		response[tap] = 1 + tap % 3;
 	for (int t = 0; t < SAMPLES + TAPS; t++)
-		input[t] = (float)(t % 6 * (t % 4) + 1) / 16;
+		input[t] = 1 + t % 8;
 	for (int t = 0; t < SAMPLES; t++) {
 		float output = dot(response, input + t, TAPS);
 
 		if (output > peak)
 			peak = output;
 	}
-	printf("peak %.1f\n", peak);
+	printf("peak %g\n", peak);
 	return 0;
 }

@@ -21,7 +21,7 @@ mask() {
 		s/[0-9]+ lost, path [^,]+/N lost, path P/
 		# The figures decide how wide a column is, and where a sentence wraps.
 		s/\.{4,}/RULE/g
-		/ samples, first/{ /\.$/!N }
+		/ of [0-9]+ samples,/{ /\.$/!N }
 		s/\s+/ /g
 		# Which operands a finding shows depends on where the CPU takes its interrupts.
 		s/^ [=r] (XMM[0-9]+|mem) f32 [0-9.]+$/OPERAND/
@@ -45,6 +45,7 @@ matches() {
 	need_command gcc
 	[ "$(gcc -dumpversion | cut -d. -f1)" = 12 ] || skip "the page shows the code of gcc 12"
 	cp "$TOP/Documentation/example.c" .
+	export COLUMNS=72 # what man leaves of 80
 	nr_commands=$(split_page)
 	[ "$nr_commands" -ge 10 ]
 	for ((i = 1; i <= nr_commands; i++)); do
