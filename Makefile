@@ -110,6 +110,11 @@ $(O)/libraries-found:
 
 man: $(MAN_PAGES)
 
+# Code is bold, since a terminal has no other font for it; no option is hyphenated. A table
+# gets a line after it, and its cells may break at a slash or a comma.
+MAN_STYLE := -e 's/\\fC/\\fB/g' -e '/^\.TH/a .nr HY 0\n.nh\n.ad l' -e '/^\.TE/a .sp' \
+	     -e '/^\.TS/,/^\.TE/s|[/,]|&\\:|g'
+
 build/man/%: Documentation/%.md
 	@command -v lowdown >/dev/null || \
 		{ echo "the manual pages need lowdown; on Debian: apt-get install lowdown" >&2; exit 1; }
@@ -117,6 +122,7 @@ build/man/%: Documentation/%.md
 	$(call show,MAN)lowdown -s -Tman --out-no-smarty --parse-no-super \
 		-M title=$(basename $*) -M section=$(subst .,,$(suffix $*)) \
 		-M source="xperf $(VERSION)" -M volume="xperf manual" -o $@ $<
+	@sed -i $(MAN_STYLE) $@
 
 install: $(XPERF) man
 	install -D -m 755 $(XPERF) "$(DESTDIR)$(PREFIX)/bin/xperf"
