@@ -55,8 +55,7 @@ char *lane_format(char *out, u64 bits, enum lane_type type)
 {
 	if (type == LANE_F64)
 		return digits_double(out, lane_value(bits, type));
-	/* With a float's digits, the 16-bit types read back whether a script rounds or truncates.
-	 */
+	/* With a float's digits, 16-bit types read back whether a script rounds or truncates. */
 	if (lane_is_float(type))
 		return digits_float(out, lane_value(bits, type));
 	if (lane_formats[type].is_signed && bits & lane_sign_bit(type)) {

@@ -162,7 +162,7 @@ static enum operand_place place_of(const ZydisDecodedOperand *operand)
 }
 
 static struct insn_operand convert_operand(const struct decoded *decoded, unsigned int index,
-					   struct mnemonic facts)
+					   struct mnemonic traits)
 {
 	const ZydisDecodedOperand *from = &decoded->operands[index];
 	unsigned int bytes = from->size / 8;
@@ -172,21 +172,21 @@ static struct insn_operand convert_operand(const struct decoded *decoded, unsign
 		.written = from->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
 	};
 	bool two_in_one = decoded->insn.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
-			  operand.read && !(facts.flags & MNEMONIC_UNARY);
+			  operand.read && !(traits.flags & MNEMONIC_UNARY);
 
-	operand.type = operand.written && !two_in_one ? facts.result : facts.source;
+	operand.type = operand.written && !two_in_one ? traits.result : traits.source;
 	/* Among floats, an integer register of a move is a control, such as the lanes to pick. */
-	if (!operand.type || (facts.kind == INSN_MOVE && index && vector_width(from) &&
+	if (!operand.type || (traits.kind == INSN_MOVE && index && vector_width(from) &&
 			      from->element_type == ZYDIS_ELEMENT_TYPE_UINT))
 		operand.type = element_type(from);
 	if (operand.place != PLACE_MEMORY)
 		operand.reg = ZydisRegisterGetId(from->reg.value);
-	if (operand.place == PLACE_VECTOR && facts.flags & MNEMONIC_WHOLE)
+	if (operand.place == PLACE_VECTOR && traits.flags & MNEMONIC_WHOLE)
 		bytes = vector_width(from) / 8;
 	if (operand.place == PLACE_PRED ||
-	    (facts.flags & MNEMONIC_UNTYPED && decoded->insn.avx.mask.reg <= ZYDIS_REGISTER_K0))
+	    (traits.flags & MNEMONIC_UNTYPED && decoded->insn.avx.mask.reg <= ZYDIS_REGISTER_K0))
 		operand.type = LANE_NONE;
-	operand.nr_lanes = facts.flags & MNEMONIC_SCALAR ?
+	operand.nr_lanes = traits.flags & MNEMONIC_SCALAR ?
 				   1 :
 				   min(bytes, 8 * X86_MAX_VECTOR_QWORDS) / lane_size(operand.type);
 	return operand;
@@ -194,20 +194,20 @@ static struct insn_operand convert_operand(const struct decoded *decoded, unsign
 
 /* Zydis counts as read what an instruction only passes through, or never looks at. */
 static void keep_true_inputs(struct insn *insn, const struct decoded *decoded,
-			     struct mnemonic facts)
+			     struct mnemonic traits)
 {
 	struct insn_operand *first = insn->operands, *last = first + insn->nr_operands - 1;
 	bool merges_upper =
 		!insn->legacy && insn->scalar && decoded->insn.operand_count_visible > 2;
 
 	if (insn_is_float_arithmetic(insn) && first->written && !insn->legacy)
-		first->read = facts.flags & MNEMONIC_ACCUMULATES;
-	if (facts.flags & MNEMONIC_UNARY && first->written) {
+		first->read = traits.flags & MNEMONIC_ACCUMULATES;
+	if (traits.flags & MNEMONIC_UNARY && first->written) {
 		first->read = false;
 		if (merges_upper)
 			first[1].read = false;
 	}
-	if (facts.flags & MNEMONIC_IDIOM && last > first && last->place == last[-1].place &&
+	if (traits.flags & MNEMONIC_IDIOM && last > first && last->place == last[-1].place &&
 	    last->reg == last[-1].reg) {
 		insn->kind = INSN_MOVE;
 		last->read = last[-1].read = false;
@@ -215,13 +215,13 @@ static void keep_true_inputs(struct insn *insn, const struct decoded *decoded,
 }
 
 /* A conversion uses as many lanes of each operand as fit in the other. */
-static void limit_lanes(struct insn *insn, const struct decoded *decoded, struct mnemonic facts)
+static void limit_lanes(struct insn *insn, const struct decoded *decoded, struct mnemonic traits)
 {
 	struct insn_operand *first = insn->operands, *last = first + insn->nr_operands - 1;
 
-	if (facts.kind == INSN_CONVERT && !decoded->insn.avx.broadcast.mode)
+	if (traits.kind == INSN_CONVERT && !decoded->insn.avx.broadcast.mode)
 		first->nr_lanes = last->nr_lanes = min(first->nr_lanes, last->nr_lanes);
-	if (facts.flags & MNEMONIC_DOT) {
+	if (traits.flags & MNEMONIC_DOT) {
 		unsigned int ignored = ~decoded->insn.raw.imm[0].value.u >> 4 & 0xf;
 
 		for (struct insn_operand *operand = first; operand <= last; operand++)
@@ -242,18 +242,18 @@ static void apply_mask(struct insn *insn)
 	}
 }
 
-static void find_mask(struct insn *insn, const struct decoded *decoded, struct mnemonic facts)
+static void find_mask(struct insn *insn, const struct decoded *decoded, struct mnemonic traits)
 {
 	const struct insn_operand *first = insn->operands;
 
-	if (facts.flags & MNEMONIC_SIGN_MASK) {
+	if (traits.flags & MNEMONIC_SIGN_MASK) {
 		insn->mask = insn->operands[1];
 		insn->mask.type = lane_size(first->type) == 4 ? LANE_I32 : LANE_I64;
 		insn->mask_stride = 8 * lane_size(insn->mask.type);
 		insn->mask_bit = insn->mask_stride - 1;
 		insn->operands[1] = insn->operands[--insn->nr_operands];
 	} else if (decoded->insn.avx.mask.reg > ZYDIS_REGISTER_K0 &&
-		   !(facts.flags & MNEMONIC_NO_MASK)) {
+		   !(traits.flags & MNEMONIC_NO_MASK)) {
 		insn->mask = (struct insn_operand){
 			.place = PLACE_PRED,
 			.reg = decoded->insn.avx.mask.reg - ZYDIS_REGISTER_K0,
@@ -271,12 +271,12 @@ static void find_mask(struct insn *insn, const struct decoded *decoded, struct m
 }
 
 /* The type of the first input that has one, but floats before integers. */
-static enum lane_type working_type(const struct insn *insn, struct mnemonic facts)
+static enum lane_type working_type(const struct insn *insn, struct mnemonic traits)
 {
 	enum lane_type type = LANE_NONE;
 
-	if (lane_is_float(facts.source) || lane_is_float(facts.result))
-		return lane_is_float(facts.source) ? facts.source : facts.result;
+	if (lane_is_float(traits.source) || lane_is_float(traits.result))
+		return lane_is_float(traits.source) ? traits.source : traits.result;
 	for (unsigned int i = 0; i < insn->nr_operands; i++) {
 		type = insn->operands[i].type ?: type;
 		if (type && insn->operands[i].read)
@@ -300,10 +300,10 @@ static bool has_idle_prefix(const ZydisDecodedInstruction *insn)
 
 static void describe_vector_use(struct insn *insn, const struct decoded *decoded)
 {
-	struct mnemonic facts = mnemonic_lookup(decoded->insn.mnemonic);
+	struct mnemonic traits = mnemonic_lookup(decoded->insn.mnemonic);
 
-	insn->kind = facts.kind;
-	insn->scalar = facts.flags & MNEMONIC_SCALAR;
+	insn->kind = traits.kind;
+	insn->scalar = traits.flags & MNEMONIC_SCALAR;
 	insn->legacy =
 		decoded->insn.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && insn->width == 128;
 	for (unsigned int i = 0; i < decoded->insn.operand_count; i++) {
@@ -311,17 +311,17 @@ static void describe_vector_use(struct insn *insn, const struct decoded *decoded
 
 		if (place_of(operand) && operand->encoding != ZYDIS_OPERAND_ENCODING_MASK &&
 		    insn->nr_operands < INSN_MAX_OPERANDS)
-			insn->operands[insn->nr_operands++] = convert_operand(decoded, i, facts);
+			insn->operands[insn->nr_operands++] = convert_operand(decoded, i, traits);
 	}
 	if (insn->nr_operands) {
-		keep_true_inputs(insn, decoded, facts);
-		limit_lanes(insn, decoded, facts);
-		find_mask(insn, decoded, facts);
+		keep_true_inputs(insn, decoded, traits);
+		limit_lanes(insn, decoded, traits);
+		find_mask(insn, decoded, traits);
 	}
-	insn->loads = facts.flags & MNEMONIC_COPY && insn->operands[1].place == PLACE_MEMORY &&
+	insn->loads = traits.flags & MNEMONIC_COPY && insn->operands[1].place == PLACE_MEMORY &&
 		      !insn->mask.place;
-	insn->type = working_type(insn, facts);
-	insn->result_type = insn->legacy && facts.result ? facts.result : insn->operands[0].type;
+	insn->type = working_type(insn, traits);
+	insn->result_type = insn->legacy && traits.result ? traits.result : insn->operands[0].type;
 }
 
 static bool decode(struct byte_span code, bool is_32bit, struct insn *ret)

@@ -96,30 +96,30 @@ static enum lane_type named_type(const char *text)
 static struct mnemonic describe(const char *name)
 {
 	const struct kind_rule *rule = kind_rules;
-	struct mnemonic facts;
+	struct mnemonic traits;
 
 	name += *name == 'v';
 	while (!matches(rule->pattern, name))
 		rule++;
-	facts = (struct mnemonic){ .kind = rule->kind, .flags = rule->flags };
+	traits = (struct mnemonic){ .kind = rule->kind, .flags = rule->flags };
 	array_for_each(types, type_rules) {
 		if (matches(types->pattern, name)) {
-			facts.source = types->source;
-			facts.result = types->result;
-			return facts;
+			traits.source = types->source;
+			traits.result = types->result;
+			return traits;
 		}
 	}
 	if (matches("cvt*", name)) {
-		facts.source = named_type(name + strspn(name, "cvtne2"));
-		facts.result = named_type(strrchr(name, '2') + 1);
+		traits.source = named_type(name + strspn(name, "cvtne2"));
+		traits.result = named_type(strrchr(name, '2') + 1);
 	} else if (matches("@([!p]|perm)*" FLOAT_SUFFIX, name)) {
 		const char *suffix = name + strlen(name) - 2;
 
-		facts.result = facts.source = named_type(suffix);
+		traits.result = traits.source = named_type(suffix);
 		if (*suffix == 's' && !matches("broadcast*", name))
-			facts.flags |= MNEMONIC_SCALAR;
+			traits.flags |= MNEMONIC_SCALAR;
 	}
-	return facts;
+	return traits;
 }
 
 struct mnemonic mnemonic_lookup(ZydisMnemonic mnemonic)
@@ -127,12 +127,12 @@ struct mnemonic mnemonic_lookup(ZydisMnemonic mnemonic)
 	static _Atomic u64 known[ZYDIS_MNEMONIC_MAX_VALUE + 1];
 	union {
 		u64 word;
-		struct mnemonic facts;
+		struct mnemonic traits;
 	} entry = { atomic_load_explicit(&known[mnemonic], memory_order_relaxed) };
 
 	if (!entry.word) {
-		entry.facts = describe(ZydisMnemonicGetString(mnemonic));
+		entry.traits = describe(ZydisMnemonicGetString(mnemonic));
 		atomic_store_explicit(&known[mnemonic], entry.word, memory_order_relaxed);
 	}
-	return entry.facts;
+	return entry.traits;
 }

@@ -10,8 +10,8 @@
 /* In a PERF_RECORD_LOST_SAMPLES: dropped on purpose, by the user's filter. */
 #define LOST_TO_FILTER BIT(15)
 
-static void tally_notes(struct read_stats *stats, struct recording_totals *totals,
-			const struct record_header *record)
+static void add_notes(struct read_stats *stats, struct recording_totals *totals,
+		      const struct record_header *record)
 {
 	struct cursor items = note_items(record), payload;
 	u32 tag;
@@ -43,7 +43,7 @@ bool read_stats_add(struct read_stats *stats, struct recording_totals *totals,
 	} else if (type == RECORD_AUXTRACE) {
 		stats->has_hardware_trace = true;
 	} else if (type == RECORD_FINISHED_ROUND) {
-		tally_notes(stats, totals, header);
+		add_notes(stats, totals, header);
 	} else if (type >
 		   (type < RECORD_USER_START ? PERF_RECORD_AUX_OUTPUT_HW_ID : RECORD_LAST_KNOWN)) {
 		if (!stats->unknown_records.count)

@@ -41,8 +41,7 @@ struct reader {
 	u64 sample_time; /* of the last one delivered */
 };
 
-/* Without rounds, allow for the most disorder that a recorder causes: two passes over full rings.
- */
+/* Without rounds, allow for a recorder's worst disorder: two passes over full rings. */
 static void set_budget(struct reader *reader)
 {
 	const struct recording *recording = &reader->recording;
@@ -262,7 +261,7 @@ struct recording *reader_recording(struct reader *reader)
 	return &reader->recording;
 }
 
-struct read_stats *reader_tally(struct reader *reader)
+struct read_stats *reader_stats(struct reader *reader)
 {
 	return &reader->stats;
 }

@@ -174,8 +174,7 @@ struct error *sample_parse(const struct event_attr *attr, const struct record_he
 	const struct perf_event_attr *perf = &attr->perf;
 	u64 type = perf->sample_type;
 
-	/* An inlined memset() of this size is a string instruction, and slower than all the rest.
-	 */
+	/* A memset() of this size would be inlined, and take longer than all the rest. */
 	explicit_bzero(ret, sizeof(*ret));
 	ret->misc = record->misc;
 	ret->period = perf->freq || !perf->sample_period ? 1 : perf->sample_period;

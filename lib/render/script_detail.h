@@ -1,5 +1,4 @@
-/* The fields of script that describe memory accesses, branches and code, as text and as JSON share
- * them. */
+/* The fields of script that describe memory accesses, branches and code, for text and JSON. */
 #pragma once
 
 #include "lib/render/script_view.h"

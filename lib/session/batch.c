@@ -58,7 +58,7 @@ static struct error *add_members(struct batcher *batcher, struct batch *batch,
 			return NULL;
 		member = id_map_find(&index->ids, id);
 		if (!member && read.format & PERF_FORMAT_GROUP) {
-			oddity_add_record(&reader_tally(batcher->reader)->orphans, record);
+			oddity_add_record(&reader_stats(batcher->reader)->orphans, record);
 			continue;
 		}
 		TRY(add_entry(batcher, batch, record, sample.pid, sample.tid));
@@ -160,7 +160,7 @@ struct error *batcher_fill(struct batcher *batcher, struct batch *batch, bool *r
 		if (err && err->kind != ERROR_FORMAT)
 			return err;
 		if (err) {
-			oddity_add_record(&reader_tally(batcher->reader)->malformed, &record);
+			oddity_add_record(&reader_stats(batcher->reader)->malformed, &record);
 			error_destroy(err);
 		}
 	}

@@ -201,7 +201,7 @@ static struct error *merge_workers(struct pass *pass)
 		if (!worker_has_begun(worker))
 			continue;
 		worker_add_totals(worker, session->recording);
-		oddity_add(&reader_tally(session->batcher.reader)->malformed, worker->malformed);
+		oddity_add(&reader_stats(session->batcher.reader)->malformed, worker->malformed);
 		passed_any |= worker->passed_any;
 		if (pass->task.ops->merge)
 			TRY(pass->task.ops->merge(pass->task.context, worker->state));

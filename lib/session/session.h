@@ -19,8 +19,10 @@ struct session_options {
 	bool always_inline;
 	u64 nr_threads; /* 0: one for each CPU */
 
-	/* Called now and then, by one thread at a time. @total is 0 for a pipe; both are UINT64_MAX
-	 * at the end. */
+	/*
+	 * Called now and then, by one thread at a time. @total is 0 for a pipe; both are
+	 * UINT64_MAX at the end.
+	 */
 	void (*progress)(u64 done, u64 total);
 };
 
@@ -56,8 +58,7 @@ struct session_ops {
 				const struct session_sample *sample);
 	/* Shortly before that, to start loading what it will read. It must change no result. */
 	void (*prefetch)(void *context, void *worker, const struct session_sample *sample);
-	/* Like sample(), for the kernel's other records. @where has their time, thread and event,
-	 * and no location. */
+	/* Like sample(), for the kernel's other records. @where has no location. */
 	struct error *(*record)(void *context, void *worker, void *batch,
 				const struct record_header *record,
 				const struct session_sample *where);

@@ -35,7 +35,7 @@ struct error *binaries_init(struct binaries *binaries, struct symbol_context *co
 	if (!binaries->unknown || !binaries->anonymous || !binaries->kernel)
 		return &error_no_memory;
 	context->kernel = kernel_create(binaries->kernel);
-	context->nowhere = binary_spot(binaries->unknown, 0, 0);
+	context->nowhere = binary_locate(binaries->unknown, 0, 0);
 	return context->kernel && context->nowhere ? NULL : &error_no_memory;
 }
 

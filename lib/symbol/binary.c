@@ -44,7 +44,7 @@ void binary_destroy(struct binary *binary)
 	rule_map_deinit(&binary->rules);
 	path_map_deinit(&binary->paths);
 	symbol_map_deinit(&binary->named);
-	spot_map_deinit(&binary->spots);
+	location_map_deinit(&binary->locations);
 	arena_deinit(&binary->arena);
 	error_destroy(binary->problem);
 	pthread_mutex_destroy(&binary->lock);
@@ -75,7 +75,7 @@ static void binary_open(struct binary *binary)
 		search_jit_code(binary);
 }
 
-static struct binary_location *spot_new(struct binary *binary, u64 offset, u64 time)
+static struct binary_location *location_new(struct binary *binary, u64 offset, u64 time)
 {
 	bool is_jit = binary->dso.kind == DSO_JIT;
 	struct binary_location *spot =
@@ -95,19 +95,19 @@ static struct binary_location *spot_new(struct binary *binary, u64 offset, u64 t
 	return spot;
 }
 
-struct binary_location *binary_spot(struct binary *binary, u64 offset, u64 time)
+struct binary_location *binary_locate(struct binary *binary, u64 offset, u64 time)
 {
 	LOCK_SCOPE(&binary->lock);
 	struct binary_location **first =
-		binary_allocated(binary, spot_map_get(&binary->spots, offset));
+		binary_allocated(binary, location_map_get(&binary->locations, offset));
 	struct binary_location *spot;
 
 	if (!first)
 		return binary->context->nowhere;
 	for (spot = *first; spot; spot = spot->next)
-		if (spot_exists_at(spot, time))
+		if (location_exists_at(spot, time))
 			return spot;
-	spot = binary_allocated(binary, spot_new(binary, offset, time));
+	spot = binary_allocated(binary, location_new(binary, offset, time));
 	if (!spot)
 		return binary->context->nowhere;
 	spot->next = *first;
@@ -199,7 +199,7 @@ static bool find_raw_symbol(struct binary *binary, const struct binary_location 
 		load_symbols(binary);
 		return symbol_table_find(&binary->symbols, address, ret);
 	default:
-		return spot_in_segment(spot) && find_elf_symbol(binary, address, ret);
+		return location_in_segment(spot) && find_elf_symbol(binary, address, ret);
 	}
 }
 

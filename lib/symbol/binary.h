@@ -38,6 +38,7 @@ struct identity {
 	struct inode_id inode;
 };
 
+/* A location with its private parts; variables call it a spot. */
 struct binary_location {
 	struct location location;
 	const struct unwind_rule *_Atomic rule;
@@ -45,7 +46,7 @@ struct binary_location {
 	struct jit_match jit[];	      /* one, in JIT code */
 };
 
-DEFINE_INTEGER_MAP(spot_map, struct binary_location *);
+DEFINE_INTEGER_MAP(location_map, struct binary_location *);
 DEFINE_INTEGER_MAP(symbol_map, const struct symbol *);
 DEFINE_INTEGER_MAP(path_map, const char *);
 DEFINE_INTEGER_MAP(rule_map, const struct unwind_rule *);
@@ -64,9 +65,9 @@ struct binary {
 	struct byte_span image; /* of a vDSO, if the recording has it */
 	struct error *problem;	/* the first */
 	struct arena arena;
-	struct spot_map spots;	 /* by offset */
-	struct symbol_map named; /* by extent; in JIT code, by function */
-	struct path_map paths;	 /* by the address of the raw name */
+	struct location_map locations; /* by offset */
+	struct symbol_map named;       /* by extent; in JIT code, by function */
+	struct path_map paths;	       /* by the address of the raw name */
 
 	struct rule_map rules; /* by hash */
 
@@ -97,19 +98,19 @@ static inline struct binary *binary_of(const struct dso *dso)
 	return container_of(dso, struct binary, dso);
 }
 
-static inline struct binary_location *spot_of(const struct location *location)
+static inline struct binary_location *binary_location_of(const struct location *location)
 {
 	return container_of(location, struct binary_location, location);
 }
 
-static inline bool spot_exists_at(const struct binary_location *spot, u64 time)
+static inline bool location_exists_at(const struct binary_location *spot, u64 time)
 {
 	return spot->location.dso->kind != DSO_JIT ||
 	       (time >= spot->jit->since && time <= spot->jit->until);
 }
 
 /* Outside the segments of an ELF file an offset is no address, and must not be taken for one. */
-static inline bool spot_in_segment(const struct binary_location *spot)
+static inline bool location_in_segment(const struct binary_location *spot)
 {
 	const struct elf_file *file = binary_of(spot->location.dso)->elf;
 
@@ -122,7 +123,7 @@ struct binary *binary_create(struct symbol_context *context, enum dso_kind kind,
 void binary_destroy(struct binary *binary);
 
 /* Never NULL. @time matters in JIT code. Takes the lock; the rest need it held. */
-struct binary_location *binary_spot(struct binary *binary, u64 offset, u64 time);
+struct binary_location *binary_locate(struct binary *binary, u64 offset, u64 time);
 
 /* Keeps @err for machine_conclude(), and says whether there was one. */
 bool binary_failed(struct binary *binary, struct error *err);

@@ -190,7 +190,7 @@ static const struct unwind_rule *make_rule(struct binary *binary,
 	__cleanup_free Dwarf_Frame *frame = NULL;
 	u64 address = spot->location.address;
 
-	if (!spot_in_segment(spot) || !binary->elf->abi)
+	if (!location_in_segment(spot) || !binary->elf->abi)
 		return &no_rule;
 	frame = find_frame(binary, address) ?: find_frame_before_syscall(binary, &spot->location);
 	if (frame)

@@ -6,7 +6,7 @@
 /* Callers hold locations as constants, since only what is filled in on demand changes. */
 static struct location *writable(const struct location *location)
 {
-	return &spot_of(location)->location;
+	return &binary_location_of(location)->location;
 }
 
 const struct symbol *location_find_symbol(const struct location *location)
@@ -19,7 +19,7 @@ const struct symbol *location_find_symbol(const struct location *location)
 
 	LOCK_SCOPE(&binary->lock);
 	if (!location->has_symbol) {
-		writable(location)->symbol = binary_symbol(binary, spot_of(location));
+		writable(location)->symbol = binary_symbol(binary, binary_location_of(location));
 		writable(location)->has_symbol = true;
 	}
 	return location->symbol;
@@ -35,7 +35,7 @@ static struct source_line find_line(struct binary *binary, const struct binary_l
 		file = jit_function_line(spot->jit->function, address, &line);
 		return binary_source_line(binary, NULL, file, line);
 	}
-	if (spot_in_segment(spot) && binary_debug_info(binary))
+	if (location_in_segment(spot) && binary_debug_info(binary))
 		return debug_info_line(binary->debug_info, address);
 	return (struct source_line){};
 }
@@ -48,7 +48,7 @@ const struct source_line *location_line(const struct location *location)
 		return &location->line;
 
 	LOCK_SCOPE(&binary->lock);
-	struct source_line line = find_line(binary, spot_of(location));
+	struct source_line line = find_line(binary, binary_location_of(location));
 
 	if (!location->has_line) {
 		writable(location)->line = line;
@@ -70,7 +70,7 @@ static const struct source_frames *find_frames(const struct location *location, 
 	LOCK_SCOPE(&binary->lock);
 	calls.caller = NULL;
 	calls.nr = 0;
-	if (spot_in_segment(spot_of(location)) && binary_debug_info(binary))
+	if (location_in_segment(binary_location_of(location)) && binary_debug_info(binary))
 		debug_info_inlined_calls(binary->debug_info, location->address, with_lines, &calls);
 	if (*slot)
 		return *slot;
@@ -101,22 +101,22 @@ const struct source_frames *location_functions(const struct location *location)
 const struct location *location_at(const struct location *known, u64 address)
 {
 	struct binary *binary = binary_of(known->dso);
-	u64 time = binary->dso.kind == DSO_JIT ? spot_of(known)->jit->since : 0;
+	u64 time = binary->dso.kind == DSO_JIT ? binary_location_of(known)->jit->since : 0;
 	const GElf_Phdr *segment;
 
 	if (!binary->elf)
-		return &binary_spot(binary, address, time)->location;
+		return &binary_locate(binary, address, time)->location;
 	segment = elf_file_segment_at_address(binary->elf, address);
 	if (!segment)
 		return &binary->context->nowhere->location;
-	return &binary_spot(binary, address - segment->p_vaddr + segment->p_offset, 0)->location;
+	return &binary_locate(binary, address - segment->p_vaddr + segment->p_offset, 0)->location;
 }
 
 struct code location_code(const struct location *location)
 {
 	const struct elf_file *file = binary_of(location->dso)->elf;
 	const GElf_Phdr *segment = file ? elf_file_segment_at_offset(file, location->offset) : NULL;
-	const struct binary_location *spot = spot_of(location);
+	const struct binary_location *spot = binary_location_of(location);
 
 	if (segment)
 		return (struct code){
@@ -135,7 +135,7 @@ bool location_function_range(const struct location *location, u64 *ret_start, u6
 	const struct symbol *symbol = location_symbol(location);
 
 	if (!symbol || symbol->is_label)
-		return spot_in_segment(spot_of(location)) &&
+		return location_in_segment(binary_location_of(location)) &&
 		       elf_file_unwind_range(binary_of(location->dso)->elf, location->address,
 					     ret_start, ret_end);
 	*ret_start = symbol->start;

@@ -15,11 +15,11 @@ enum address_space {
 	SPACE_OTHER, /* a guest's or the hypervisor's */
 };
 
-struct cached_spot {
+struct cached_location {
 	u64 ip;
 	const struct map_tree *maps;
 	struct binary_location *spot;
-	const struct unwind_rule *rule; /* a copy of the spot's, or NULL */
+	const struct unwind_rule *rule; /* a copy of the location's, or NULL */
 };
 
 struct resolver {
@@ -33,7 +33,7 @@ struct resolver {
 	struct frame frames[STACK_MAX_FRAMES];
 
 	/* Spares most lookups the tree, the binary's lock and its hash map. */
-	struct cached_spot cache[1 << CACHE_BITS];
+	struct cached_location cache[1 << CACHE_BITS];
 };
 
 struct error *resolver_create(struct machine *machine, struct resolver **ret)
@@ -53,12 +53,12 @@ void resolver_destroy(struct resolver *resolver)
 }
 
 /* What a process inherited at its fork is in its parent's files. */
-static struct binary_location *find_jit_spot(struct binary *jit, u64 ip, u64 time)
+static struct binary_location *find_jit_location(struct binary *jit, u64 ip, u64 time)
 {
-	struct binary_location *own = binary_spot(jit, ip, time);
+	struct binary_location *own = binary_locate(jit, ip, time);
 
 	for (int i = 0; jit && i < MAX_JIT_ANCESTORS; i++, jit = jit->parent) {
-		struct binary_location *spot = i ? binary_spot(jit, ip, time) : own;
+		struct binary_location *spot = i ? binary_locate(jit, ip, time) : own;
 
 		if (spot->location.dso->kind == DSO_JIT && spot->jit->function)
 			return spot;
@@ -66,19 +66,20 @@ static struct binary_location *find_jit_spot(struct binary *jit, u64 ip, u64 tim
 	return own;
 }
 
-static struct binary_location *find_spot(const struct resolver *resolver, enum address_space space,
-					 const struct map_tree *maps, u64 ip)
+static struct binary_location *find_location(const struct resolver *resolver,
+					     enum address_space space, const struct map_tree *maps,
+					     u64 ip)
 {
 	const struct binaries *binaries = &resolver->machine->binaries;
 	const struct map *map = map_tree_find(maps, ip);
 
 	if (space == SPACE_KERNEL && !maps)
-		return binary_spot(binaries->kernel, ip, 0);
+		return binary_locate(binaries->kernel, ip, 0);
 	if (!map)
-		return binary_spot(binaries->unknown, ip, 0);
+		return binary_locate(binaries->unknown, ip, 0);
 	if (map->dso->kind == DSO_JIT)
-		return find_jit_spot(resolver->view->jit, ip, resolver->time);
-	return binary_spot(binary_of(map->dso), ip - map->start + map->offset, 0);
+		return find_jit_location(resolver->view->jit, ip, resolver->time);
+	return binary_locate(binary_of(map->dso), ip - map->start + map->offset, 0);
 }
 
 static size_t cache_index(u64 ip)
@@ -88,7 +89,7 @@ static size_t cache_index(u64 ip)
 
 void resolver_prefetch(const struct resolver *resolver, u64 ip)
 {
-	const struct cached_spot *cached = &resolver->cache[cache_index(ip)];
+	const struct cached_location *cached = &resolver->cache[cache_index(ip)];
 
 	__builtin_prefetch(&cached->ip);
 	__builtin_prefetch(&cached->spot);
@@ -100,28 +101,29 @@ static bool is_stale(const struct resolver *resolver, const struct binary_locati
 	const struct dso *dso = spot->location.dso;
 
 	return dso->kind == DSO_JIT &&
-	       (dso != &resolver->view->jit->dso || !spot_exists_at(spot, resolver->time));
+	       (dso != &resolver->view->jit->dso || !location_exists_at(spot, resolver->time));
 }
 
 /* Valid until the next call. */
-static inline struct cached_spot *look_up(struct resolver *resolver, enum address_space space,
-					  u64 ip)
+static inline struct cached_location *look_up(struct resolver *resolver, enum address_space space,
+					      u64 ip)
 {
 	const struct thread_view *view = resolver->view;
-	struct cached_spot *cached = &resolver->cache[hash_integer(ip) >> (64 - CACHE_BITS)];
+	struct cached_location *cached = &resolver->cache[cache_index(ip)];
 	const struct map_tree *maps = space == SPACE_USER   ? view->user_maps :
 				      space == SPACE_KERNEL ? view->kernel_maps :
 							      NULL;
 
 	if (cached->ip != ip || cached->maps != maps || !maps ||
 	    (view->jit && is_stale(resolver, cached->spot)))
-		*cached = (struct cached_spot){ ip, maps, find_spot(resolver, space, maps, ip),
-						NULL };
+		*cached =
+			(struct cached_location){ ip, maps,
+						  find_location(resolver, space, maps, ip), NULL };
 	return cached;
 }
 
-static inline struct binary_location *spot_at(struct resolver *resolver, enum address_space space,
-					      u64 ip)
+static inline struct binary_location *locate(struct resolver *resolver, enum address_space space,
+					     u64 ip)
 {
 	return look_up(resolver, space, ip)->spot;
 }
@@ -154,7 +156,7 @@ const struct location *resolver_locate(struct resolver *resolver, const struct t
 {
 	resolver->view = view;
 	resolver->time = sample->time;
-	return &spot_at(resolver, space_of_sample(view, sample), sample->ip)->location;
+	return &locate(resolver, space_of_sample(view, sample), sample->ip)->location;
 }
 
 const struct location *resolver_locate_address(struct resolver *resolver,
@@ -163,7 +165,7 @@ const struct location *resolver_locate_address(struct resolver *resolver,
 {
 	resolver->view = view;
 	resolver->time = time;
-	return &spot_at(resolver, space_of_address(view, address), address)->location;
+	return &locate(resolver, space_of_address(view, address), address)->location;
 }
 
 /* False if the stack is full. */
@@ -184,11 +186,11 @@ static inline bool add_frame(struct resolver *resolver, const struct binary_loca
  */
 static bool add_caller(struct resolver *resolver, u64 ip)
 {
-	const struct binary_location *call = spot_at(resolver, SPACE_USER, ip - 1);
+	const struct binary_location *call = locate(resolver, SPACE_USER, ip - 1);
 
 	if (location_symbol(&call->location))
 		return add_frame(resolver, call, ip, 1);
-	return add_frame(resolver, spot_at(resolver, SPACE_USER, ip), ip, 0);
+	return add_frame(resolver, locate(resolver, SPACE_USER, ip), ip, 0);
 }
 
 static bool is_in_c_runtime(const struct location *location)
@@ -213,7 +215,7 @@ static bool lacks_frame_pointer(const struct resolver *resolver, size_t first_us
 
 		if (location->dso->kind != DSO_UNKNOWN)
 			return (i == first_user || !is_in_c_runtime(location)) &&
-			       cfi_rule(spot_of(location))->kind == UNWIND_CALL;
+			       cfi_rule(binary_location_of(location))->kind == UNWIND_CALL;
 	}
 	return false;
 }
@@ -247,7 +249,7 @@ static enum stack_end add_call_chain(struct resolver *resolver, const struct eve
 		} else {
 			if (space == SPACE_USER)
 				first_user = resolver->nr_frames;
-			fits = add_frame(resolver, spot_at(resolver, space, ip), ip, 0);
+			fits = add_frame(resolver, locate(resolver, space, ip), ip, 0);
 		}
 		if (!fits)
 			return STACK_TOO_DEEP;
@@ -288,7 +290,7 @@ static enum stack_end add_unwound(struct resolver *resolver, struct unwinder *un
 
 	for (size_t depth = 0; depth < room; depth++) {
 		u64 address = *ip - !interrupted;
-		struct cached_spot *cached = look_up(resolver, SPACE_USER, address);
+		struct cached_location *cached = look_up(resolver, SPACE_USER, address);
 		const struct unwind_rule *rule =
 			cached->rule ?: (cached->rule = cfi_rule(cached->spot));
 		const struct binary_location *spot = cached->spot;
@@ -298,7 +300,7 @@ static enum stack_end add_unwound(struct resolver *resolver, struct unwinder *un
 			resolver->frames[resolver->nr_frames++] =
 				(struct frame){ &spot->location, address, 0 };
 		else if (rule->kind == UNWIND_SIGNAL)
-			add_frame(resolver, spot_at(resolver, SPACE_USER, *ip), *ip, 0);
+			add_frame(resolver, locate(resolver, SPACE_USER, *ip), *ip, 0);
 		else if (!depth || spot->location.dso->kind != DSO_UNKNOWN)
 			add_frame(resolver, spot, address, 0);
 		else /* No code is there, so the last step was a wrong guess. */
@@ -352,7 +354,7 @@ struct stack resolver_stack(struct resolver *resolver, const struct thread_view 
 		end = arch->abis ? STACK_NO_UNWIND_INFO : STACK_NO_UNWINDER;
 	/* It ran in the agent, and nothing else is known. */
 	if (!resolver->nr_frames)
-		add_frame(resolver, spot_at(resolver, SPACE_OTHER, sample->ip), sample->ip, 0);
+		add_frame(resolver, locate(resolver, SPACE_OTHER, sample->ip), sample->ip, 0);
 	resolver->stack_ends[end]++;
 	return (struct stack){ resolver->frames, resolver->nr_frames, end };
 }

@@ -155,10 +155,11 @@ static const struct function_marks *mark_function(struct disassembler *disassemb
 	return *ret_at < function->size && function->marks[*ret_at] & MARK_START ? function : NULL;
 }
 
-static bool mark_window(const struct code_view *code, u8 marks[2 * CODE_REACH], size_t *ret_at)
+/* Without a function to scan from its start. */
+static bool mark_neighbours(const struct code_view *code, u8 marks[2 * CODE_REACH], size_t *ret_at)
 {
-	size_t before = min(code->at, CODE_REACH),
-	       after = min(code->bytes.size - code->at, CODE_REACH);
+	size_t before = min(code->at, CODE_REACH);
+	size_t after = min(code->bytes.size - code->at, CODE_REACH);
 	size_t start = code->insns->find_start(
 		(struct byte_span){ code->bytes.data + code->at - before, before }, code->is_32bit);
 
@@ -172,7 +173,7 @@ static bool mark_window(const struct code_view *code, u8 marks[2 * CODE_REACH], 
 size_t code_find_predecessors(struct disassembler *disassembler, const struct code_view *code,
 			      int *ret_offsets, size_t max)
 {
-	u8 window[2 * CODE_REACH] = {};
+	u8 neighbours[2 * CODE_REACH] = {};
 	size_t origin, count = 0;
 	const struct function_marks *function;
 	const u8 *marks = NULL;
@@ -182,8 +183,8 @@ size_t code_find_predecessors(struct disassembler *disassembler, const struct co
 	function = mark_function(disassembler, code, &origin);
 	if (function)
 		marks = function->marks;
-	else if (mark_window(code, window, &origin))
-		marks = window;
+	else if (mark_neighbours(code, neighbours, &origin))
+		marks = neighbours;
 	for (size_t at = marks ? origin : 0; at && !(marks[at] & MARK_JOIN) && count < max;) {
 		if (marks[--at] & MARK_START)
 			ret_offsets[count++] = at - origin;

@@ -1,8 +1,8 @@
 /*
  * lib/analysis/code: the instructions at a sample, and what their registers held.
  *
- * The straight-line code around a sample, and which of its operands the sample
- * still or already holds. A timer fires after whichever instruction was slow,
+ * A window is the straight-line code around a sample, and tells which of its operands
+ * the sample still or already holds. A timer fires after whichever instruction was slow,
  * often a load or a store, so the arithmetic may be a few instructions away.
  */
 #pragma once
@@ -10,6 +10,7 @@
 #include "lib/analysis/code/disasm.h"
 #include "lib/analysis/code/shown_regs.h"
 
+/* One instruction of a window. */
 struct nearby_insn {
 	struct insn insn;
 	s16 offset;  /* from the IP */

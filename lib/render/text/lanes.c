@@ -147,8 +147,7 @@ static void render_row(struct buffer *out, const struct style *style, struct gri
 	unsigned int usual = grid.qword_columns;
 	const char *color = row->mark ? COLOR_BOLD : COLOR_DIM;
 
-	/* Twice the width keeps lanes aligned with the other rows; words of hex gain nothing by it.
-	 */
+	/* Twice the width keeps lanes aligned with the other rows; hex gains nothing by it. */
 	while (grid.qword_columns < needed)
 		grid.qword_columns *= 2;
 	if (grid.qword_columns * size / sizeof(u64) > grid.room ||
