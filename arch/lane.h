@@ -88,25 +88,33 @@ static inline bool lane_set_has(const struct lane_set *set, unsigned int n)
 	return set->words[n / 64] >> n % 64 & 1;
 }
 
+/* The first lane in @set from @n on, or VECTOR_MAX_BYTES. */
+static inline unsigned int lane_set_next(const struct lane_set *set, unsigned int n)
+{
+	for (; n < VECTOR_MAX_BYTES; n = ALIGN(n + 1, 64)) {
+		u64 rest = set->words[n / 64] >> n % 64;
+
+		if (rest)
+			return n + __builtin_ctzll(rest);
+	}
+	return n;
+}
+
 static inline void lane_set_add(struct lane_set *set, unsigned int n)
 {
 	set->words[n / 64] |= BIT(n % 64);
 }
 
-static inline void lane_set_intersect(struct lane_set *set, const struct lane_set *other)
+static inline struct lane_set lane_set_all(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(set->words); i++)
-		set->words[i] &= other->words[i];
+	return (struct lane_set){ { [0 ... VECTOR_MAX_BYTES / 64 - 1] = UINT64_MAX } };
 }
 
-/* Lanes 0 to @nr - 1. */
-static inline struct lane_set lane_set_first(unsigned int nr)
+/* Keeps only lanes 0 to @nr - 1. */
+static inline void lane_set_clip(struct lane_set *set, unsigned int nr)
 {
-	struct lane_set set = {};
-
-	for (unsigned int at = 0; at < nr; at += 64)
-		set.words[at / 64] = low_bits(nr - at);
-	return set;
+	for (unsigned int i = nr / 64; i < ARRAY_SIZE(set->words); i++)
+		set->words[i] &= i == nr / 64 ? low_bits(nr % 64) : 0;
 }
 
 static inline unsigned int lane_set_count(const struct lane_set *set)

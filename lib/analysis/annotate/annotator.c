@@ -37,11 +37,11 @@ static struct exponent_histogram *histogram_for(struct annotator *annotator,
 
 static void count_exponents(struct exponent_histogram *histogram, const struct lanes *lanes)
 {
-	histogram->types[lanes->type] += lane_set_count(&lanes->active);
 	lanes_for_each_active(i, lanes) {
 		u64 bits = lane_bits(lanes->data, lanes->type, i);
 		enum lane_class class = lane_classify(bits, lanes->type);
 
+		histogram->types[lanes->type]++;
 		histogram->classes[class]++;
 		if (class == LANE_NORMAL || class == LANE_DENORMAL)
 			histogram->counts[ilogb(lane_value(bits, lanes->type)) - MIN_EXPONENT]++;

@@ -241,13 +241,13 @@ bool nearby_mask(const struct nearby_insn *nearby, const struct sample *sample,
 
 	if (!nearby_mask_lanes(nearby, sample, &mask))
 		return false;
+	*ret = (struct lane_set){};
 	if (insn->mask_stride == 1) {
-		*ret = lane_set_first(insn->mask.nr_lanes);
 		for (unsigned int i = 0; i < mask.nr; i++)
-			ret->words[i] &= lane_bits(mask.data, LANE_NONE, i);
+			ret->words[i] = lane_bits(mask.data, LANE_NONE, i) &
+					low_bits(insn->mask.nr_lanes - 64 * i);
 		return true;
 	}
-	*ret = (struct lane_set){};
 	for (unsigned int n = 0; n < insn->mask.nr_lanes; n++) {
 		unsigned int bit = insn->mask_bit + n * insn->mask_stride;
 
@@ -262,8 +262,6 @@ static void spread_mask(struct lane_set *mask, const struct insn_operand *operan
 {
 	struct lane_set bits = *mask;
 
-	if (operand->lanes_per_bit == 1)
-		return;
 	*mask = (struct lane_set){};
 	for (unsigned int n = 0; n < operand->nr_lanes; n++) {
 		/* A broadcast lane counts if any lane does. */
@@ -281,7 +279,6 @@ bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const st
 	bool is_result = nearby->ran && operand->written;
 	unsigned int size = operand->nr_lanes * lane_size(operand->type);
 	struct byte_span bytes;
-	struct lane_set mask;
 
 	if (!(nearby->visible & BIT(index)))
 		return false;
@@ -289,14 +286,16 @@ bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const st
 	ret->data = bytes.data;
 	ret->type = is_result && !index ? insn->result_type : operand->type;
 	ret->nr = min(size, bytes.size) >> __builtin_ctz(lane_size(ret->type));
-	ret->active = lane_set_first(ret->nr);
-	ret->active.words[0] &= ~(u64)(is_result ? 0 : operand->ignored_lanes);
 	if (insn->mask.place && (operand->lanes_per_bit || insn_is_float_arithmetic(insn))) {
-		if (!nearby_mask(nearby, sample, &mask))
+		if (!nearby_mask(nearby, sample, &ret->active))
 			return false;
-		spread_mask(&mask, operand);
-		lane_set_intersect(&ret->active, &mask);
+		if (operand->lanes_per_bit != 1)
+			spread_mask(&ret->active, operand);
+	} else {
+		ret->active = lane_set_all();
 	}
+	if (!is_result && operand->ignored_lanes)
+		ret->active.words[0] &= ~(u64)operand->ignored_lanes;
 	return ret->nr;
 }
 
@@ -319,9 +318,13 @@ static inline unsigned int classes_as(const struct lanes *lanes, enum lane_type 
 {
 	unsigned int classes = 0;
 
-	for (unsigned int i = 0; i < lanes->nr; i++)
-		classes |= lane_set_has(&lanes->active, i)
-			   << lane_classify(lane_bits(lanes->data, type, i), type);
+	for (unsigned int first = 0; first < lanes->nr; first += 64) {
+		u64 active = lanes->active.words[first / 64];
+
+		for (unsigned int i = first; i < min(lanes->nr, first + 64); i++, active >>= 1)
+			classes |= (active & 1)
+				   << lane_classify(lane_bits(lanes->data, type, i), type);
+	}
 	return classes;
 }
 

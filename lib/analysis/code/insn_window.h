@@ -54,19 +54,18 @@ struct lanes {
 	const void *data;
 	enum lane_type type;
 	u16 nr;
-	struct lane_set active;
+	struct lane_set active; /* bits from nr on mean nothing */
 };
 
 static inline struct lanes lanes_all_active(const void *data, enum lane_type type, unsigned int nr)
 {
-	return (struct lanes){ data, type, nr, lane_set_first(nr) };
+	return (struct lanes){ data, type, nr, lane_set_all() };
 }
 
 /* Visits the numbers of the active lanes. */
-#define lanes_for_each_active(n, lanes)                   \
-	for (unsigned int n = 0; n < (lanes)->nr; n++)    \
-		if (!lane_set_has(&(lanes)->active, n)) { \
-		} else
+#define lanes_for_each_active(n, lanes)                                            \
+	for (unsigned int n = lane_set_next(&(lanes)->active, 0); n < (lanes)->nr; \
+	     n = lane_set_next(&(lanes)->active, n + 1))
 
 /* False if @sample does not hold operand @index, or the mask that governs it. */
 bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const struct sample *sample,

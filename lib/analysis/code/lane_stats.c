@@ -22,11 +22,12 @@ static void widen_range(struct lane_stats *stats, u64 bits)
 void lane_stats_add(struct lane_stats *stats, const struct lanes *lanes)
 {
 	stats->type = lanes->type;
-	stats->inactive += lanes->nr - lane_set_count(&lanes->active);
+	stats->inactive += lanes->nr;
 	lanes_for_each_active(i, lanes) {
 		u64 bits = lane_bits(lanes->data, lanes->type, i);
 		enum lane_class class = lane_classify(bits, lanes->type);
 
+		stats->inactive--;
 		stats->classes[class]++;
 		if (lanes->type && class != LANE_NAN)
 			widen_range(stats, bits);

@@ -6,13 +6,13 @@ static bool names(const struct insn_operand *operand, const struct register_valu
 }
 
 static void set_lanes(struct typed_vector *vector, enum lane_type type, unsigned int nr_used,
-		      struct lane_set active)
+		      const struct lane_set *active)
 {
 	unsigned int nr = vector->reg->qwords * sizeof(u64) / lane_size(type);
 
-	vector->lanes = lanes_all_active(vector->reg->data, type, nr);
-	lane_set_intersect(&vector->lanes.active, &active);
+	vector->lanes = (struct lanes){ vector->reg->data, type, nr, *active };
 	vector->nr_used = min(nr_used, nr);
+	lane_set_clip(&vector->lanes.active, vector->nr_used);
 }
 
 /* Takes the type from @nearby if the sample has the register as that saw it. */
@@ -31,7 +31,7 @@ static bool type_by(struct typed_vector *vector, const struct nearby_insn *nearb
 		}
 	}
 	if (lanes.type)
-		set_lanes(vector, lanes.type, lanes.nr, lanes.active);
+		set_lanes(vector, lanes.type, lanes.nr, &lanes.active);
 	return lanes.type;
 }
 
@@ -57,7 +57,7 @@ static void find_type(struct typed_vector *vector, const struct typed_regs *type
 	}
 	/* What is about to be overwritten is not judged, but it is likely of the same type. */
 	set_lanes(vector, next ? insn_vector_type(&next->insn, vector->reg->number) : LANE_NONE, 0,
-		  (struct lane_set){});
+		  &(struct lane_set){});
 }
 
 static void find_roles(struct typed_vector *vector, const struct typed_regs *typed)
@@ -79,6 +79,7 @@ void typed_regs_take(const struct typing_options *options, const struct insn_win
 		     const struct sample *sample, struct typed_regs *ret)
 {
 	const struct sample_regs *regs = sample_live_regs(sample) ?: &sample->user_regs;
+	const struct lane_set all = lane_set_all();
 
 	ret->nr_vectors = 0;
 	ret->last = ret->next = NULL;
@@ -97,8 +98,7 @@ void typed_regs_take(const struct typing_options *options, const struct insn_win
 						 .certain = options->force_type };
 		find_roles(vector, ret);
 		if (options->force_type)
-			set_lanes(vector, options->type, VECTOR_MAX_BYTES,
-				  lane_set_first(VECTOR_MAX_BYTES));
+			set_lanes(vector, options->type, VECTOR_MAX_BYTES, &all);
 		else
 			find_type(vector, ret, window, sample);
 	}
