@@ -44,7 +44,7 @@ HOST_SOURCES := $(wildcard arch/$(HOST_ARCH)/host/*.c)
 
 MODULE_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(MODULE_NAMES) 2>/dev/null)
 XPERF_CPPFLAGS := -I. -D_GNU_SOURCE -DXPERF_VERSION='"$(VERSION)"' -DBUILD_DIR='"$(O)"' \
-		  -DHOST_TYPES='"arch/$(HOST_ARCH)/host/types.h"' \
+		  -DHOST_ARCH=arch_$(HOST_ARCH) -DHOST_TYPES='"arch/$(HOST_ARCH)/host/types.h"' \
 		  $(patsubst -I%,-isystem %,$(MODULE_CFLAGS)) $(CPPFLAGS)
 WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wshadow $(if $(WERROR),-Werror)
 XPERF_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(SANITIZERS) $(CFLAGS)

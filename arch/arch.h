@@ -52,10 +52,10 @@ struct arch {
 	const char *intrinsic_headers; /* a glob for the names of the compiler's */
 };
 
-extern const struct arch arch_x86;
-
 /* What xperf records on, and what a recording that names no architecture is taken for. */
-#define arch_host arch_x86
+#define arch_host HOST_ARCH
+
+extern const struct arch arch_x86, arch_host;
 
 /* For a name as uname -m prints it, or NULL. An unknown one has no register names. */
 const struct arch *arch_by_name(const char *machine);

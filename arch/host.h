@@ -1,12 +1,13 @@
 /*
  * What recording needs of the machine that xperf is built for. Readers need none of it: see arch.h.
  *
- * The Makefile compiles two folders of the host's own, arch/NAME/host and arch/NAME/pmu. To port:
+ * The Makefile compiles arch/NAME/host and arch/NAME/pmu for the host alone. NAME is the first word
+ * of `cc -dumpmachine`, less any "_64". To port, first define arch_NAME for readers; then:
  *
  *  1. Write host/types.h, with what the next comment lists.
  *  2. In host/, define the sections from "Registers" to "Linux". The agent links with that folder
- *     and calls it in a signal handler, so it takes no lock, allocates nothing and leaves errno
- *     alone. Only what takes a thread id is free of that rule.
+ *     and calls it in a signal handler: take no lock, allocate nothing and leave errno alone,
+ *     except in the init functions and in those that take a thread id.
  *  3. In pmu/, define "Perf events". That folder may use lib/event.
  */
 #pragma once
@@ -96,7 +97,7 @@ struct memory_operand {
 	s64 displacement;
 };
 
-/* @library is a handle for dlsym() that has HOST_DECODER_LIBRARY. Not for a signal handler. */
+/* @library is a handle for dlsym() that has HOST_DECODER_LIBRARY. */
 bool host_decoder_init(struct operand_decoder *decoder, void *library);
 
 /*

@@ -1,7 +1,7 @@
 /*
- * The choice of a path. The kernel's is the cheapest, but has no FP control,
- * in-use bits or operands, which findings need. So it is taken for registers that were
- * named, and where the event or the target needs it; a user-space path otherwise.
+ * The choice of a path. The kernel's is the cheapest, but has no floating-point mode, in-use bits
+ * or operands, which findings need. So it is taken for registers that were named, and where the
+ * event or the target needs it; a user-space path otherwise.
  */
 #include "arch/arch.h"
 #include "arch/reg_list.h"

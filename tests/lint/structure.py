@@ -52,6 +52,15 @@ def check_main_headers(sources: dict[Path, str], folders: dict[Path, Folder]) ->
             yield f"{path}: should open with a comment '{name}: ITS JOB'"
 
 
+def check_arch_names(sources: dict[Path, str], folders: dict[Path, Folder]) -> Iterator[str]:
+    """arch/host.h includes a header of the host's, which puts names such as X86_AX within reach."""
+    for arch in (folder for folder in folders if folder.parent == Path("arch")):
+        for path, text in sources.items():
+            found = re.search(rf"\b{arch.name}_[a-z]\w*", text, re.I)
+            if found and arch not in path.parents:
+                yield f"{path}: uses {found[0]}, which belongs to {arch}"
+
+
 def room(path: Path) -> tuple[str, ...]:
     """Architectures do the same jobs, under the same names."""
     parts = path.parent.parts
@@ -80,6 +89,7 @@ def main() -> int:
     faults = [
         *check_includes(sources, folders),
         *check_main_headers(sources, folders),
+        *check_arch_names(sources, folders),
         *check_names(sources),
     ]
     for fault in faults:

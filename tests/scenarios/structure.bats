@@ -71,6 +71,11 @@ finds() {
 	finds "the type name mode is used in several folders"
 }
 
+@test "a name of one architecture outside its folder" {
+	echo 'int a = ONE_AX;' | tee -a arch/one/registers.h cmd/main.c
+	finds "cmd/main.c: uses ONE_AX, which belongs to arch/one"
+}
+
 @test "a tree with no table and no source" {
 	rm -r arch cmd lib
 	: >$MANUAL

@@ -24,7 +24,7 @@ bool host_decoder_init(struct operand_decoder *decoder, void *library)
 		       init(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64));
 }
 
-/* Spares the decoder most candidates, which matters in a signal handler with cold caches. */
+/* Without this, code that is too large for the operand cache pays a fifth more for each sample. */
 static bool may_be_vector_insn(const u8 *code, unsigned int size)
 {
 	unsigned int at = 0;

@@ -1,7 +1,7 @@
 /*
- * A third of what a stop costs the thread is the time that the tracer's CPU
- * takes to wake up. When one thread stops by the clock, the tracer can tell
- * when it will next, and be awake by then.
+ * A sixth to a third of what a stop costs the thread is the time that the
+ * tracer's CPU takes to wake up. When one thread stops by the clock, the tracer
+ * can tell when it will next, and be awake by then.
  */
 #pragma once
 
