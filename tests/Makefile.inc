@@ -73,7 +73,7 @@ fuzzers:
 
 fuzz: $(XPERF) fuzzers
 	@for fuzzer in $(FUZZERS); do \
-		@XPERF="$(abspath $(XPERF))" tests/fuzz/run $$fuzzer $(FUZZ_SECONDS) || exit; \
+		XPERF="$(abspath $(XPERF))" tests/fuzz/run $$fuzzer $(FUZZ_SECONDS) || exit; \
 	done
 
 lint: $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
