@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds the source against the table of folders in xperf-internals(7).
+"""Holds the source against the table in tests/lint/folders.
 
 usage: tests/lint/structure.py [TOP]
 """
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MANUAL = Path("Documentation/xperf-internals.7.md")
-ROW = re.compile(r"^\| `(.+?)` \| `(.+?)` \|.*\|(.*)\|$", re.M)
+TABLE = Path("tests/lint/folders")
 INCLUDE = re.compile(r'^#\s*include "(.+)"', re.M)
 TAG = re.compile(r"\b(?:struct|union|enum) (\w+) \{")
 
@@ -22,23 +22,23 @@ class Folder:
     may_include: set[Path]
 
 
-def read_folders(manual: str) -> dict[Path, Folder]:
+def read_folders(table: str) -> dict[Path, Folder]:
     """A row may build only on rows above it, so the table cannot hold a circle."""
     folders: dict[Path, Folder] = {}
-    for name, main_header, builds_on in ROW.findall(manual):
+    for name, main_header, *builds_on in map(str.split, re.findall(r"^[^#\n].*", table, re.M)):
         may_include = {Path(name)}
-        for lower in map(Path, re.findall(r"`(.+?)`", builds_on)):
+        for lower in map(Path, builds_on):
             if lower not in folders:
-                sys.exit(f"{MANUAL}: {name} builds on {lower}, which is not above it in the table")
+                sys.exit(f"{TABLE}: {name} builds on {lower}, which is not above it")
             may_include |= folders[lower].may_include
         folders[Path(name)] = Folder(main_header, may_include)
-    return folders or sys.exit(f"{MANUAL} has no table of folders")
+    return folders or sys.exit(f"{TABLE} lists no folder")
 
 
 def check_includes(sources: dict[Path, str], folders: dict[Path, Folder]) -> Iterator[str]:
     for path, text in sources.items():
         if path.parent not in folders:
-            yield f"{path}: its folder is not in the table"
+            yield f"{path}: its folder is not in {TABLE}"
             continue
         for header in map(Path, INCLUDE.findall(text)):
             if header.parent not in folders[path.parent].may_include:
@@ -50,6 +50,12 @@ def check_main_headers(sources: dict[Path, str], folders: dict[Path, Folder]) ->
         path = name / folder.main_header
         if not re.match(rf"/\*[\s*]+{name}: \S", sources.get(path, "")):
             yield f"{path}: should open with a comment '{name}: ITS JOB'"
+
+
+def check_manual(manual: str, folders: dict[Path, Folder]) -> Iterator[str]:
+    listed = re.findall(r"^    ((?:arch|cmd|lib)\S*)  ", manual, re.M)
+    if list(map(Path, listed)) != list(folders):
+        yield f"{MANUAL}: should list the folders of {TABLE}, in that order"
 
 
 def check_arch_names(sources: dict[Path, str], folders: dict[Path, Folder]) -> Iterator[str]:
@@ -80,7 +86,7 @@ def check_names(sources: dict[Path, str]) -> Iterator[str]:
 
 def main() -> int:
     top = Path(sys.argv[1] if sys.argv[1:] else ".")
-    folders = read_folders((top / MANUAL).read_text())
+    folders = read_folders((top / TABLE).read_text())
     sources = {
         path.relative_to(top): path.read_text()
         for name in ("arch", "cmd", "lib")
@@ -89,6 +95,7 @@ def main() -> int:
     faults = [
         *check_includes(sources, folders),
         *check_main_headers(sources, folders),
+        *check_manual((top / MANUAL).read_text(), folders),
         *check_arch_names(sources, folders),
         *check_names(sources),
     ]

@@ -1,24 +1,25 @@
 # tests/lint/structure.py, on a small tree with one fault at a time.
-# shellcheck disable=SC2016
 load common
 
 MANUAL=Documentation/xperf-internals.7.md
+TABLE=tests/lint/folders
 
-# usage: folder NAME MAIN_HEADER BUILDS_ON
+# usage: folder NAME MAIN_HEADER [BUILDS_ON]
 folder() {
 	mkdir -p "$1"
 	echo "/* $1: a job */" >"$1/$2"
-	echo "| \`$1\` | \`$2\` | a job | $3 |" >>$MANUAL
+	echo "$*" >>$TABLE
+	echo "    $1  a job" >>$MANUAL
 }
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	mkdir Documentation
-	folder lib/low low.h ''
-	folder lib/side side.h '`lib/low`'
-	folder arch/one registers.h '`lib/low`'
-	folder arch/two registers.h '`lib/low`'
-	folder cmd command.h '`arch/one`'
+	mkdir -p Documentation tests/lint
+	folder lib/low low.h
+	folder lib/side side.h lib/low
+	folder arch/one registers.h lib/low
+	folder arch/two registers.h lib/low
+	folder cmd command.h arch/one
 	echo '#include "lib/low/low.h"' >cmd/main.c
 	echo 'struct frame {};' | tee -a arch/{one,two}/registers.h
 }
@@ -44,14 +45,19 @@ finds() {
 }
 
 @test "a circle in the table" {
-	sed -i '1s/| *|$/| `cmd` |/' $MANUAL
+	sed -i '1s/$/ cmd/' $TABLE
 	finds "lib/low builds on cmd, which is not above it"
 }
 
 @test "a folder that the table lacks" {
 	mkdir lib/new
 	touch lib/new/new.c
-	finds "lib/new/new.c: its folder is not in the table"
+	finds "lib/new/new.c: its folder is not in $TABLE"
+}
+
+@test "a folder that the manual lacks" {
+	sed -i /side/d $MANUAL
+	finds "$MANUAL: should list the folders"
 }
 
 @test "a main header that states no job, or is gone" {
@@ -78,6 +84,6 @@ finds() {
 
 @test "a tree with no table and no source" {
 	rm -r arch cmd lib
-	: >$MANUAL
-	finds "has no table of folders"
+	: >$TABLE
+	finds "lists no folder"
 }
