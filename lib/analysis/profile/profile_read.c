@@ -164,8 +164,11 @@ struct error *profile_add(struct profile *profile, struct session *session)
 	};
 	const struct recording *recording = session_recording(session);
 	__cleanup(pass_deinit) struct profile_pass pass = {
-		.job = { profile->details, profile->inputs.nr, recording, &pass.disassembler,
-			 profile->max_stack },
+		.job = { .details = profile->details,
+			 .input = profile->inputs.nr,
+			 .recording = recording,
+			 .disassembler = &pass.disassembler,
+			 .max_stack = profile->max_stack },
 		.disassembler.arch = session_arch(session),
 		.profile = profile,
 	};
