@@ -69,9 +69,10 @@ static bool meets_condition(const struct regs *regs, const struct insn_window *w
 	if (sample->trap_flags && regs->where & BIT(FINDING_FP_TRAP))
 		return true;
 	if (!regs->names && !regs->options.force_type) {
-		const struct sample_facts facts =
-			sample_facts_of(regs->options.arch, (struct cpu_widths){}, window, sample);
+		struct sample_facts facts;
 
+		sample_facts_init(&facts, regs->options.arch, (struct cpu_widths){}, window,
+				  sample);
 		return detect_kinds(regs->where, &facts);
 	}
 	for (size_t i = 0; i < typed->nr_vectors; i++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "lib/base/error.h"
 
@@ -27,6 +28,15 @@
 			(vector)->nr++;                                         \
 		}                                                               \
 		full_;                                                          \
+	})
+
+/* Appends items of all zeros until there are at least @count. */
+#define vector_extend(vector, count)                                                         \
+	({                                                                                   \
+		struct error *full_ = vector_reserve(vector, count);                         \
+		for (; !full_ && (vector)->nr < (count); (vector)->nr++)                     \
+			memset(&(vector)->items[(vector)->nr], 0, sizeof(*(vector)->items)); \
+		full_;                                                                       \
 	})
 
 #define vector_last(vector) (&(vector)->items[(vector)->nr - 1])

@@ -60,7 +60,7 @@ static void check(struct byte_span before, struct byte_span after, const char *e
 	assert_ok(insn_window_find(&cache, &disassembler,
 				   resolver_locate(resolver, view, &cpu.sample), &cpu.sample,
 				   &window));
-	facts = sample_facts_of(&arch_x86, cpu.cpu, window, &cpu.sample);
+	sample_facts_init(&facts, &arch_x86, cpu.cpu, window, &cpu.sample);
 	finding_kinds_format(detect_kinds(ALL_FINDING_KINDS, &facts), &found);
 	cpu.sample.code = (struct byte_span){};
 	assert_string_equal(buffer_string(&found), expected);

@@ -22,7 +22,8 @@ static const struct sample simd = {
 	.intr_regs = { PERF_SAMPLE_REGS_ABI_64 | REGS_ABI_SIMD,
 		       1 | 1 << 24,
 		       general,
-		       { 2, 4, 2, 1, vectors, preds } },
+		       { 2, 4, 2, 1, vectors, preds },
+		       0 },
 	.has_fp_state = true,
 	.fp_control = 0x1f80,
 };

@@ -298,8 +298,8 @@ TEST(simd_blocks_survive_where_old_perf_skips_them)
 						 .sample_regs_intr = 1,
 					 } };
 	struct sample back, sample = {
-		.user_regs = { 6, 1, &gpr, { 1, 4, 0, 0, user_vectors, NULL } },
-		.intr_regs = { 6, 1, &gpr, { 1, 4, 0, 0, intr_vectors, NULL } },
+		.user_regs = { 6, 1, &gpr, { 1, 4, 0, 0, user_vectors, NULL }, 0 },
+		.intr_regs = { 6, 1, &gpr, { 1, 4, 0, 0, intr_vectors, NULL }, 0 },
 		.phys_addr = 0x9000,
 	};
 

@@ -17,16 +17,15 @@ static bool upper_in_use(const struct sample *sample)
 	const u64 ymm_hi128 = BIT(2), zmm_hi256 = BIT(6);
 	bool in_use = sample->has_fp_state && sample->in_use & (ymm_hi128 | zmm_hi256);
 	unsigned int qwords;
+	u64 dirt = 0;
 
 	if (!sample_regs_vector(regs, NR_LEGACY_XMM - 1, &qwords) || qwords <= 2)
 		return in_use;
-	for (unsigned int n = 0; n < NR_LEGACY_XMM; n++) {
-		for (unsigned int i = 2; i < qwords; i++) {
-			if (regs->simd.vectors[n * qwords + i])
-				return true;
-		}
+	for (unsigned int i = 2; i < qwords; i++) {
+		for (unsigned int n = 0; n < NR_LEGACY_XMM; n++)
+			dirt |= regs->simd.vectors[n * qwords + i];
 	}
-	return false;
+	return dirt;
 }
 
 static struct detection detect(const struct sample_facts *facts)

@@ -28,7 +28,8 @@ void collector_deinit(struct collector *collector)
 		}
 	}
 	vector_deinit(&collector->sites);
-	site_numbers_deinit(&collector->numbers);
+	vector_deinit(&collector->first_sites);
+	site_numbers_deinit(&collector->other_sites);
 	for_each_bit(kind, ALL_FINDING_KINDS) {
 		if (collector->trackers[kind])
 			finding_kinds[kind]->tracker->deinit(collector->trackers[kind]);
@@ -41,29 +42,43 @@ static u64 site_key(const struct location *location, u32 event)
 	return (u64)event << 32 | location->id;
 }
 
-const struct sample_site *collector_find_site(const struct collector *collector,
-					      const struct location *location, u32 event)
+struct sample_site *collector_find_site(const struct collector *collector,
+					const struct location *location, u32 event)
 {
-	const u32 *number = site_numbers_find(&collector->numbers, site_key(location, event));
+	const u32 *number;
 
-	return number ? &collector->sites.items[*number - 1] : NULL;
+	if (location->id >= collector->first_sites.nr)
+		return NULL;
+	number = &collector->first_sites.items[location->id];
+	if (*number && collector->sites.items[*number - 1].event != event)
+		number = site_numbers_find(&collector->other_sites, site_key(location, event));
+	return number && *number ? &collector->sites.items[*number - 1] : NULL;
+}
+
+static struct error *add_site(struct collector *collector, const struct location *location,
+			      u32 event, struct sample_site **ret)
+{
+	u32 *number;
+
+	TRY(vector_extend(&collector->first_sites, location->id + 1));
+	number = &collector->first_sites.items[location->id];
+	if (*number)
+		number = site_numbers_get(&collector->other_sites, site_key(location, event));
+	if (!number)
+		return &error_no_memory;
+	TRY(vector_append(&collector->sites,
+			  (struct sample_site){ .location = location, .event = event }));
+	*number = collector->sites.nr;
+	*ret = vector_last(&collector->sites);
+	return NULL;
 }
 
 /* *@ret is valid until the next call. */
-static struct error *site_for(struct collector *collector, const struct location *location,
-			      u32 event, struct sample_site **ret)
+static inline struct error *site_for(struct collector *collector, const struct location *location,
+				     u32 event, struct sample_site **ret)
 {
-	u32 *number = site_numbers_get(&collector->numbers, site_key(location, event));
-
-	if (!number)
-		return &error_no_memory;
-	if (!*number) {
-		TRY(vector_append(&collector->sites,
-				  (struct sample_site){ .location = location, .event = event }));
-		*number = collector->sites.nr;
-	}
-	*ret = &collector->sites.items[*number - 1];
-	return NULL;
+	*ret = collector_find_site(collector, location, event);
+	return *ret ? NULL : add_site(collector, location, event, ret);
 }
 
 static struct error *tally_for(struct sample_site *site, enum finding_kind kind, struct tally **ret)
@@ -94,7 +109,7 @@ static struct error *find_facts(struct collector *collector, const struct locati
 
 	TRY(insn_window_find(&collector->windows, collector->disassembler, location, sample,
 			     &window));
-	*ret = sample_facts_of(collector->arch, collector->cpu, window, sample);
+	sample_facts_init(ret, collector->arch, collector->cpu, window, sample);
 	return NULL;
 }
 
@@ -186,12 +201,13 @@ static struct error *add_sample(struct collector *collector, const struct sessio
 	struct sample_site *site;
 
 	TRY(site_for(collector, at->location, at->event->index, &site));
-	sample_counts_add(&site->counts, &counts);
 	if (may_wait && !counts.with_state && !counts.with_code) {
+		site->counts.samples++;
 		bare_samples_add(&site->bare, (struct bare_samples){ 1, sample->time, sample->tid,
 								     sample->misc });
 		return NULL;
 	}
+	sample_counts_add(&site->counts, &counts);
 	TRY(find_facts(collector, at->location, sample, &facts));
 	TRY(site_detect(site, &facts, 1, kinds));
 	return track(collector, at, &facts);

@@ -34,8 +34,6 @@ struct tally {
 struct sample_site {
 	const struct location *location;
 	u32 event;
-	struct sample_counts counts;
-	struct tally *tallies;
 
 	/* Those with no registers or code all look alike, and wait for site_detect_bare(). */
 	struct bare_samples {
@@ -44,6 +42,9 @@ struct sample_site {
 		s32 tid;
 		u16 misc;
 	} bare;
+
+	struct sample_counts counts;
+	struct tally *tallies;
 };
 
 DEFINE_INTEGER_MAP(site_numbers, u32);
@@ -54,7 +55,9 @@ struct collector {
 	struct cpu_widths cpu;
 	struct insn_window_cache windows;
 	VECTOR(struct sample_site) sites;
-	struct site_numbers numbers;	  /* from 1 */
+	/* Their numbers, from 1. Most locations see one event, and hashing it is slower. */
+	VECTOR(u32) first_sites; /* by location id */
+	struct site_numbers other_sites;
 	void *trackers[NR_FINDING_KINDS]; /* their states, once they have had a sample */
 };
 
@@ -74,7 +77,7 @@ __must_check struct error *collector_add(struct collector *collector,
 __must_check struct error *collector_merge(struct collector *into, struct collector *from);
 
 /* NULL if there is none. */
-const struct sample_site *collector_find_site(const struct collector *collector,
-					      const struct location *location, u32 event);
+struct sample_site *collector_find_site(const struct collector *collector,
+					const struct location *location, u32 event);
 
 __must_check struct error *site_detect_bare(struct collector *collector, struct sample_site *site);

@@ -27,7 +27,7 @@ static void find_work(struct sample_facts *facts)
 }
 
 /* A bit for each operand of floating-point arithmetic that is a float, and could be seen. */
-static unsigned int float_operands(const struct nearby_insn *nearby)
+static inline unsigned int float_operands(const struct nearby_insn *nearby)
 {
 	unsigned int operands = 0;
 
@@ -56,16 +56,14 @@ static void find_classes(struct sample_facts *facts)
 	}
 }
 
-struct sample_facts sample_facts_of(const struct arch *arch, struct cpu_widths cpu,
-				    const struct insn_window *window, const struct sample *sample)
+void sample_facts_init(struct sample_facts *facts, const struct arch *arch, struct cpu_widths cpu,
+		       const struct insn_window *window, const struct sample *sample)
 {
-	struct sample_facts facts = {
+	*facts = (struct sample_facts){
 		.arch = arch, .cpu = cpu, .sample = sample, .window = window
 	};
-
-	find_work(&facts);
-	find_classes(&facts);
-	return facts;
+	find_work(facts);
+	find_classes(facts);
 }
 
 const struct nearby_insn *find_lane_class(const struct sample_facts *facts, enum lane_class class,

@@ -18,8 +18,8 @@ struct sample_facts {
 	bool lacks_memory; /* one of its inputs is in memory, and the sample does not have it */
 };
 
-struct sample_facts sample_facts_of(const struct arch *arch, struct cpu_widths cpu,
-				    const struct insn_window *window, const struct sample *sample);
+void sample_facts_init(struct sample_facts *facts, const struct arch *arch, struct cpu_widths cpu,
+		       const struct insn_window *window, const struct sample *sample);
 
 /* Beyond its direct neighbours, a sample speaks for an instruction only in vector code. */
 bool sample_speaks_for(const struct sample_facts *facts, const struct nearby_insn *nearby);

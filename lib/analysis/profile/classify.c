@@ -37,8 +37,7 @@ void classifier_deinit(void *state)
 static struct error *introduce(struct classifier *classifier, unsigned int details,
 			       const struct location *location)
 {
-	while (classifier->numbers.nr <= location->id)
-		TRY(vector_append(&classifier->numbers, 0));
+	TRY(vector_extend(&classifier->numbers, location->id + 1));
 	TRY(vector_append(&classifier->locations, (struct acquaintance){ .location = location }));
 	classifier->numbers.items[location->id] = classifier->locations.nr;
 	if (dso_in_kernel(location->dso))

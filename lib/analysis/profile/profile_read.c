@@ -44,8 +44,7 @@ static struct error *number_place(struct profile_pass *pass, struct location_ref
 {
 	struct profile *profile = pass->profile;
 
-	while (pass->places.nr <= ref.id)
-		TRY(vector_append(&pass->places, 0));
+	TRY(vector_extend(&pass->places, ref.id + 1));
 	if (!pass->places.items[ref.id]) {
 		pass->places.items[ref.id] = profile->places.nr;
 		TRY(vector_append(&profile->places, (struct place){ .location = ref.location }));
