@@ -1,8 +1,9 @@
 /* An attr and then one sample, in memory of exactly its size, so that any overrun shows. */
 #include "lib/data/group_read.h"
 #include "lib/data/sample_codec.h"
-#include "lib/render/reg_tokens.h"
+#include "lib/render/json/regs_json.h"
 #include "lib/render/script_detail.h"
+#include "lib/render/text/regs_text.h"
 #include "tests/fuzz/fuzz.h"
 
 static void copy_span(struct buffer *out, struct byte_span span)
