@@ -28,9 +28,6 @@ make_root() {
 	cp "$XPERF" "$root/bin/xperf"
 	cp "$top"/build/workloads/{lockstep*,undisturbed*,*_habits*,waits,refuse} "$root/bin"
 	cp "$top"/build/harness/contain "$top"/tests/scenarios/check-lockstep "$root/bin"
-	for program in $(busybox --list); do
-		[ -e "$root/bin/$program" ] || ln -s busybox "$root/bin/$program"
-	done
 	{
 		# The C library loads libgcc_s when a thread exits.
 		{ ldd "$root"/bin/* 2>/dev/null || true; } | grep -oP '/\S+(?= \(0x)'
@@ -38,6 +35,9 @@ make_root() {
 		python3 -c 'import os, encodings.utf_8 as e
 print(os.__file__, e.__file__, *(os.path.dirname(e.__file__) + f for f in ("/__init__.py", "/aliases.py")), sep="\n")'
 	} | sort -u | xargs cp -L --parents -t "$root"
+	for program in $(busybox --list); do
+		[ -e "$root/bin/$program" ] || ln -s busybox "$root/bin/$program"
+	done
 	cp "$top"/tests/kernels/*.bash "$root"
 	cp "$top"/tests/kernels/init.sh "$root/init"
 	printf 'SHORT=%q ONLY=%q\n' "${SHORT-}" "${ONLY-}" >"$root/choice"
