@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #include "habits.h"
+#include "must_fork.h"
 
 static volatile sig_atomic_t received;
 static sigjmp_buf escape;
@@ -220,7 +221,7 @@ static void runs_on_a_tiny_stack(void)
 /* Ignored signals keep coming, faster than the timeout. */
 static void times_out_among_ignored_signals(void)
 {
-	pid_t parent = getpid(), child = fork();
+	pid_t parent = getpid(), child = must_fork();
 	struct timespec start, end;
 	struct epoll_event event;
 	int result, ends[2];
@@ -337,7 +338,7 @@ static void starts_a_c11_thread(void)
 
 static void stops_and_continues_a_child(void)
 {
-	pid_t child = fork();
+	pid_t child = must_fork();
 	int status;
 
 	if (!child) {

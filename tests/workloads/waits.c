@@ -292,7 +292,7 @@ static void start_subject(void)
 	sem_init(&trial->finish, true, 0);
 	sem_init(&trial->finished, true, 0);
 	prctl(PR_SET_TIMERSLACK, 1);
-	subject = fork();
+	subject = must_fork();
 	if (!subject)
 		run_subject();
 	while (!trial->other_thread)

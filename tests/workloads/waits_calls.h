@@ -29,6 +29,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "must_fork.h"
+
 #ifndef SYS_epoll_pwait2
 #define SYS_epoll_pwait2 441
 #endif
@@ -278,7 +280,7 @@ static void open_aio(void)
 
 static void start_child(void)
 {
-	the.child = fork();
+	the.child = must_fork();
 	if (the.child)
 		return;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
