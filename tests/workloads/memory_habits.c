@@ -7,7 +7,7 @@
 
 enum {
 	PAGE = 4096,
-	PASSES = 10000000
+	PASSES = 100000
 };
 
 /* 1: vmaskmovps (%rdi), %ymm0, %ymm1; vaddss (%rdi), %xmm1, %xmm2; dec %rsi; jnz 1b; ret */
@@ -31,8 +31,11 @@ static void run_loop_at(char *code, int protection)
 
 	memcpy(code, loop, sizeof(loop));
 	mprotect(code - (uintptr_t)code % PAGE, PAGE, protection);
-	__asm__ volatile("vzeroall");
-	((void (*)(char *, long))code)(data, PASSES);
+	/* A masked load beside such a page takes from 1 to 100 ns, as the CPU has it. */
+	for_cpu_seconds(0.1) {
+		__asm__ volatile("vzeroall");
+		((void (*)(char *, long))code)(data, PASSES);
+	}
 	puts("done");
 }
 
@@ -65,7 +68,7 @@ static void changes_code_protection_meanwhile(void)
 
 	mprotect(code, PAGE, PROT_EXEC);
 	pthread_create(&thread, NULL, flip_protection, code);
-	((void (*)(char *, long))code)(lone_page(), 10L * PASSES);
+	((void (*)(char *, long))code)(lone_page(), 1000L * PASSES);
 	done = 1;
 	pthread_join(thread, NULL);
 }
