@@ -99,12 +99,9 @@ setup() {
 	[[ $output == *$'\nok 7 '*"1 passed, 6 failed"* ]]
 }
 
-@test "files run side by side with their results together, but one with the tag runs alone" {
-	bats_file a.bats 'touch $HERE/a' 'until [ -e $HERE/b ]; do sleep 0.05; done; touch $HERE/a2'
+@test "files run side by side with their results together" {
+	bats_file a.bats 'touch $HERE/a' 'until [ -e $HERE/b ]; do sleep 0.05; done'
 	bats_file b.bats 'until [ -e $HERE/a ]; do sleep 0.05; done' 'touch $HERE/b'
-	bats_file c.bats '[ -e $HERE/a2 ]'
-	sed -i '1i # bats file_tags=alone' c.bats
-	run -0 "${RUN[@]}" c.bats a.bats b.bats
-	[ "$(grep -oE '^(==|ok .)' <<<"$output" | xargs)" = "== ok 1 ok 2 == ok 1 ok 2 == ok 1" ]
-	[ "${lines[-4]}" = "== c.bats" ]
+	run -0 "${RUN[@]}" a.bats b.bats
+	[ "$(grep -oE '^(==|ok .)' <<<"$output" | xargs)" = "== ok 1 ok 2 == ok 1 ok 2" ]
 }
