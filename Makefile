@@ -2,7 +2,7 @@
 # make example    profile a small program
 # make test       unit tests and scenarios; SANITIZE=1 runs them under ASan and UBSan
 # make test-kernels  lanes, harm and permissions on Debian's kernels, under QEMU; SHORT=1 runs a part
-# make lint       clang-format, clang-tidy and shellcheck
+# make lint       clang-format, clang-tidy, shellcheck and the rules for folders
 # make fuzz       each libFuzzer target, for FUZZ_SECONDS
 # make bench      speed, beside perf
 # make install    the binary, manual pages and shell completion, under DESTDIR and PREFIX

@@ -228,8 +228,7 @@ enum reg_interface {
 /* Whether @interface can express @regs at all. */
 bool host_interface_covers(enum reg_interface interface, const struct reg_choice *regs);
 
-/* Replaces the registers of @attr with what @interface has of @regs. A user stack brings its own.
- */
+/* Sets the registers of @attr to what @interface has of @regs. A user stack brings its own. */
 void host_set_attr_regs(struct event_attr *attr, const struct reg_choice *regs,
 			enum reg_interface interface);
 

@@ -94,8 +94,7 @@ int main(int argc, char **argv)
 	if (seconds < 0)
 		errx(2, "usage: contain SECONDS COMMAND...");
 
-	/* A shell's background job ignores SIGINT, and would pass that on to the tests of Ctrl-C.
-	 */
+	/* A shell's background job ignores SIGINT, which the tests of Ctrl-C must not inherit. */
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);
 	sigemptyset(&signals);
