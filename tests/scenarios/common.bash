@@ -66,6 +66,15 @@ need_root() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
 }
 
+# Runs a command as an ordinary user. The kernel counts locked memory by user, so each file of tests
+# has its own, from ids that distributions leave unused.
+as_nobody() {
+	local files=("${BATS_TEST_FILENAME%/*}"/*.bats) id=65000
+
+	until [ "${files[id - 65000]}" = "$BATS_TEST_FILENAME" ]; do ((id++)); done
+	setpriv --reuid=$id --regid=$id --clear-groups "$@"
+}
+
 first_allowed_cpu() {
 	awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status
 }

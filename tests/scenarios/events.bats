@@ -193,16 +193,16 @@ refuses() {
 	need_root
 	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" = 2 ] || skip "perf_event_paranoid is not 2"
 	# Through descriptors, as this user may be barred from the directories.
-	as_nobody() {
-		setpriv --reuid=65534 --regid=65534 --clear-groups /proc/self/fd/7 "$@" 7<"$XPERF"
+	xperf_as_nobody() {
+		as_nobody /proc/self/fd/7 "$@" 7<"$XPERF"
 	}
-	as_nobody record -o - -- "${SPIN[@]}" >perf.data
+	xperf_as_nobody record -o - -- "${SPIN[@]}" >perf.data
 	[ "$(xperf script -F event | sort -u | xargs)" = cpu-clock:u: ]
-	run -1 as_nobody record -o /dev/null -e cpu-clock:k true
+	run -1 xperf_as_nobody record -o /dev/null -e cpu-clock:k true
 	[[ $output == *"'cpu-clock:k'"*"kernel.perf_event_paranoid=1"* ]]
-	run -1 as_nobody record -o /dev/null -a true
+	run -1 xperf_as_nobody record -o /dev/null -a true
 	[[ $output == *"-a or -C"*"kernel.perf_event_paranoid=0"* ]]
-	run -1 as_nobody record -o /dev/null -a --intr-regs=mxcsr true
+	run -1 xperf_as_nobody record -o /dev/null -a --intr-regs=mxcsr true
 	[[ $output == *"'mxcsr': -a and -C need the kernel path"* ]]
 }
 

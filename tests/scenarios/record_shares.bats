@@ -109,7 +109,7 @@ attach_to_pool() {
 	enter_public_directory "$WORKLOADS/lives"
 	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || skip "perf_event_paranoid is above 2"
 	[ "$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)" = 0 ] || skip "Yama forbids -p"
-	setpriv --reuid=65534 --regid=65534 --clear-groups sh -c 'echo $$ >pid; exec ./lives pool 150' &
+	as_nobody sh -c 'echo $$ >pid; exec ./lives pool 150' &
 	wait_until test -s pid
 	wait_until grep -q 'Threads:.150' "/proc/$(cat pid)/status"
 	attach_to_pool "$(ulimit -l)" "$(cat pid)"

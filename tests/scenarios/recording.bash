@@ -83,10 +83,6 @@ enter_public_directory() {
 	cd "$PUBLIC" || return
 }
 
-as_nobody() {
-	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
-}
-
 teardown() {
 	[ -z "${PUBLIC-}" ] || rm -r "$PUBLIC"
 	tell_failures
