@@ -11,14 +11,15 @@
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
-CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
 ifdef SANITIZE
 O ?= build/sanitize
+CFLAGS ?= -O1 -g
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 O ?= build/default
+CFLAGS ?= -O2 -g
 XPERF := $(if $(filter build/default,$(O)),xperf,$(O)/xperf)
 
 # $(call show,ACTION) before a command prints a short line in its place.

@@ -71,10 +71,10 @@ fuzzers:
 	@$(MAKE) --no-print-directory SANITIZE=1 O=build/fuzz CC=clang \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(FUZZERS)
 
-fuzz: $(XPERF) fuzzers
-	@for fuzzer in $(FUZZERS); do \
-		XPERF="$(abspath $(XPERF))" tests/fuzz/run $$fuzzer $(FUZZ_SECONDS) || exit; \
-	done
+fuzz: $(FUZZ:%=fuzz/%)
+
+fuzz/%: $(XPERF) fuzzers
+	@XPERF="$(abspath $(XPERF))" tests/fuzz/run build/fuzz/tests/fuzz/$*_fuzz $(FUZZ_SECONDS)
 
 lint: $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 	$(call show,LINT,format)clang-format --dry-run -Werror $(C_FILES)
