@@ -43,6 +43,21 @@ TEST(vector_keeps_its_items_as_it_grows)
 	vector_deinit(&numbers);
 }
 
+TEST(extending_a_vector_adds_zeros_and_never_shrinks_it)
+{
+	VECTOR(int) numbers = {};
+
+	assert_ok(vector_append(&numbers, 7));
+	assert_ok(vector_append(&numbers, 8));
+	numbers.nr = 1;
+	assert_ok(vector_extend(&numbers, 100));
+	assert_ok(vector_extend(&numbers, 3));
+	assert_int_equal(numbers.nr, 100);
+	for (size_t i = 0; i < numbers.nr; i++)
+		assert_int_equal(numbers.items[i], i ? 0 : 7);
+	vector_deinit(&numbers);
+}
+
 TEST(cursor_overrun_is_sticky)
 {
 	struct cursor in = cursor_over("\1\0\0\0abc", 7);
@@ -73,6 +88,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(hash_map_agrees_with_an_array),
 		cmocka_unit_test(vector_keeps_its_items_as_it_grows),
+		cmocka_unit_test(extending_a_vector_adds_zeros_and_never_shrinks_it),
 		cmocka_unit_test(cursor_overrun_is_sticky),
 		cmocka_unit_test(control_characters_and_bad_utf8_are_escaped),
 		cmocka_unit_test(errors_gain_context_and_advice),
