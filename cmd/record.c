@@ -351,7 +351,9 @@ static int run_recorder(struct record_command *record, char **own_argv)
 	return record->workload.status;
 }
 
-/* Or a file of xperf's would take that number, and get its messages. The workload finds it closed.
+/*
+ * Or a file of xperf's would take that number, and get its messages. The workload finds it
+ * closed.
  */
 static void reserve_standard_descriptors(void)
 {

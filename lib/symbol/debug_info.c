@@ -10,7 +10,9 @@ enum {
 	MAX_DIE_DEPTH = 256,
 	/* Linkers give the functions that they discard an address below this. */
 	LOWEST_ADDRESS = 2,
-	/* A line reader is replaced when it holds this many rows: libdw frees none before its end.
+	/*
+	 * A line reader is replaced when it holds this many rows: libdw frees none before
+	 * its end.
 	 */
 	MAX_READER_ROWS = 16384,
 };

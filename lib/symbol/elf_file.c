@@ -177,7 +177,9 @@ static struct cursor bytes_from(const struct elf_file *file, u64 address)
 			 cursor_over("", 0);
 }
 
-/* libdw tells the range of a row, but not of its entry. This knows the encodings that linkers use.
+/*
+ * libdw tells the range of a row, but not of its entry. This knows the encodings that
+ * linkers use.
  */
 bool elf_file_unwind_range(const struct elf_file *file, u64 address, u64 *ret_start, u64 *ret_end)
 {

@@ -51,7 +51,9 @@ struct error *line_table_read(struct line_table *table, Dwarf_Die *unit)
 	for (size_t i = 0; i < nr; i++) {
 		struct line_row row = row_of(dwarf_onesrcline(lines, i));
 
-		/* Of the rows for one address the last counts, and one that repeats adds nothing.
+		/*
+		 * Of the rows for one address the last counts, and one that repeats adds
+		 * nothing.
 		 */
 		if (table->rows.nr && vector_last(&table->rows)->address == row.address)
 			table->rows.nr--;

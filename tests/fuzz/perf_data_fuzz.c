@@ -1,4 +1,6 @@
-/* A whole recording, through the reader, the machine and script. No binary that it names is found.
+/*
+ * A whole recording, through the reader, the machine and script. No binary that it names
+ * is found.
  */
 #include <sys/mman.h>
 

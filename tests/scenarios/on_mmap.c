@@ -1,4 +1,6 @@
-/* Preloaded, runs the shell command $THEN right after the file $FILE is mapped for the $NTH time.
+/*
+ * Preloaded, runs the shell command $THEN right after the file $FILE is mapped for the
+ * $NTH time.
  */
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -32,8 +32,10 @@ struct evidence {
 void evidence_take(const struct arch *arch, const struct nearby_insn *culprit,
 		   const struct sample *sample, struct evidence *ret);
 
-/* Does nothing if @operand is there in that role, as one that is named twice is, or for want of
- * room. */
+/*
+ * Does nothing if @operand is there in that role, as one that is named twice is, or for
+ * want of room.
+ */
 void evidence_add(struct evidence *evidence, const struct arch *arch,
 		  const struct insn_operand *operand, enum evidence_role role,
 		  const struct lanes *lanes);

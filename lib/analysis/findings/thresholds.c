@@ -21,8 +21,8 @@ struct kind_total {
 
 /* One event's user-mode samples in one function. */
 struct function_total {
-	const struct sample_site
-		*least_read; /* where most samples lack a memory operand; else any */
+	/* Where most samples lack a memory operand; else any. */
+	const struct sample_site *least_read;
 	struct sample_counts counts;
 	bool is_worth_decoding;
 	struct kind_total *kinds; /* NULL if it has no tally */

@@ -329,8 +329,10 @@ static struct error *record_until_end(struct recorder *recorder)
 			return error_new(
 				ERROR_OTHER,
 				"the monitor process has died, so the recording ends here");
-		/* A ring whose first owner has exited says so for ever, and is read each round
-		 * anyway. */
+		/*
+		 * A ring whose first owner has exited says so for ever, and is read each
+		 * round anyway.
+		 */
 		for (size_t i = POLL_FIRST_RING; i < recorder->polls.nr; i++) {
 			if (polls[i].revents & ~POLLIN)
 				polls[i].fd = -1;
@@ -377,8 +379,10 @@ static struct error *finish_file(struct recorder *recorder)
 	TRY(record_merge_write(recorder->merge, UINT64_MAX));
 	TRY(writer_finish(recorder->writer));
 
-	/* The agent also takes snapshots that no sample needs, and the workload can alter the
-	 * count. */
+	/*
+	 * The agent also takes snapshots that no sample needs, and the workload can alter
+	 * the count.
+	 */
 	totals->lost_states =
 		min(totals->lost_states,
 		    totals->user_samples - min(totals->joined_samples, totals->user_samples));

@@ -216,7 +216,9 @@ static void add_stack(struct buffer *out, const struct script *script, struct sc
 	buffer_add_char(out, '\n');
 	for (size_t i = 0; i < stack.nr; i++)
 		add_location(out, script, cache, fields, &stack.frames[i], true);
-	/* Most chains of most programs lack a frame pointer; a line for that would part from perf.
+	/*
+	 * Most chains of most programs lack a frame pointer; a line for that would part
+	 * from perf.
 	 */
 	if (stack.end != STACK_WHOLE && stack.end != STACK_NO_FRAME_POINTER &&
 	    fields & (FIELD_SYM | FIELD_SYMOFF))

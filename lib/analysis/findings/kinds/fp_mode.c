@@ -263,9 +263,9 @@ static struct error *add_finding(struct findings *findings, const struct session
 
 static struct error *conclude(void *spans, struct session *session, struct findings *findings)
 {
-	__cleanup(mode_changes_deinit) struct mode_changes changes = { .search.arch = session_arch(
-									       session) };
+	__cleanup(mode_changes_deinit) struct mode_changes changes = {};
 
+	changes.search.arch = session_arch(session);
 	TRY(resolver_create(session_machine(session), &changes.search.resolver));
 	TRY(find_changes(spans, &changes));
 	vector_for_each(change, &changes) {
