@@ -172,6 +172,8 @@ job_ends_normally() {
 @test "LeakSanitizer finds a leak however often its program is sampled" {
 	echo '#include <stdlib.h>
 	int main(void) { return !malloc(8); }' >leaky.c
+	# The check stops the thread wherever it is. In a lazy binding, stale pointers count as live.
+	export LD_BIND_NOW=1
 	for options in -fsanitize=address '-fsanitize=address -static-libasan'; do
 		# shellcheck disable=SC2086
 		gcc $options leaky.c -o leaky
