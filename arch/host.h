@@ -114,6 +114,12 @@ unsigned int host_find_operands(const struct operand_decoder *decoder, const u8 
 /* Once in each program, before the first signal. */
 void host_handler_init(void);
 
+/*
+ * Whether a misaligned access faults in the calling thread. A handler inherits that from the
+ * program, which gets it back on return. Returns how it was.
+ */
+bool host_set_alignment_check(bool on);
+
 /* Lets the handler read code that is execute-only, until it returns. */
 void host_expose_code(void);
 

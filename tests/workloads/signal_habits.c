@@ -1,4 +1,5 @@
 /* What programs do with signals, the ones that xperf uses above all. */
+#include <asm/processor-flags.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -8,6 +9,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -379,6 +381,32 @@ static void forbids_itself_the_time_stamp_counter(void)
 	puts("alive");
 }
 
+static bool alignment_is_checked(void)
+{
+	return __builtin_ia32_readeflags_u64() & X86_EFLAGS_AC;
+}
+
+static void count_if_alignment_is_checked(int signal)
+{
+	received += signal && alignment_is_checked();
+}
+
+/* A JVM does, for a moment, to tell a 386 from a 486. */
+static void has_its_alignment_checked(void)
+{
+	bool stayed_on;
+
+	sigaction(SIGTRAP, &(struct sigaction){ .sa_handler = count_if_alignment_is_checked },
+		  NULL);
+	burn(20);
+	__builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | X86_EFLAGS_AC);
+	spin_briefly();
+	__asm__ volatile("int3");
+	stayed_on = alignment_is_checked();
+	__builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~X86_EFLAGS_AC);
+	printf("stayed on: %d, on in the handler: %d\n", stayed_on, received);
+}
+
 static void dies_of_a_breakpoint(void)
 {
 	burn(20);
@@ -420,6 +448,7 @@ int main(__attribute__((unused)) int argc, char **argv)
 		HABIT(stops_and_continues_a_child),
 		HABIT(locks_itself_in),
 		HABIT(forbids_itself_the_time_stamp_counter),
+		HABIT(has_its_alignment_checked),
 		HABIT(dies_of_a_breakpoint),
 		HABIT(dies_of_sigtrap),
 		HABIT(dies_of_a_bad_pointer),

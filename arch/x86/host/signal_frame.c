@@ -3,8 +3,10 @@
 
 #include "arch/x86/host/xsave.h"
 
+/* In RFLAGS. */
 enum {
-	SINGLE_STEP = 0x100 /* in RFLAGS */
+	SINGLE_STEP = 0x100,
+	ALIGNMENT_CHECK = 0x40000,
 };
 
 static bool has_protection_keys;
@@ -12,6 +14,16 @@ static bool has_protection_keys;
 void host_handler_init(void)
 {
 	has_protection_keys = CPU_FEATURE_ACTIVE(PKU);
+}
+
+bool host_set_alignment_check(bool on)
+{
+	u64 flags = __builtin_ia32_readeflags_u64();
+	bool was_on = flags & ALIGNMENT_CHECK;
+
+	if (on != was_on)
+		__builtin_ia32_writeeflags_u64(flags ^ ALIGNMENT_CHECK);
+	return was_on;
 }
 
 /* Only a key can make code execute-only. The handler's return brings the program's keys back. */

@@ -54,7 +54,8 @@ static void set_real_disposition(int signal, sighandler_t disposition)
 	NEXT(sigaction)(signal, &action, NULL);
 }
 
-static void deliver_to_program(int signal, siginfo_t *info, ucontext_t *context)
+static void deliver_to_program(int signal, siginfo_t *info, ucontext_t *context,
+			       bool checks_alignment)
 {
 	struct sigaction action = programs_actions[signal];
 	u64 real = *signal_bits(&context->uc_sigmask), bit = SIGNAL_BIT(signal);
@@ -69,6 +70,7 @@ static void deliver_to_program(int signal, siginfo_t *info, ucontext_t *context)
 			programs_actions[signal].sa_handler = SIG_DFL;
 		sigmask_change_real(SIG_SETMASK, real | *signal_bits(&action.sa_mask) |
 							 (action.sa_flags & SA_NODEFER ? 0 : bit));
+		host_set_alignment_check(checks_alignment);
 		/* Without SA_SIGINFO, the kernel passes the same three arguments. */
 		action.sa_sigaction(signal, info, context);
 	} else if (is_fault || action.sa_handler == SIG_DFL) {
@@ -80,6 +82,7 @@ static void deliver_to_program(int signal, siginfo_t *info, ucontext_t *context)
 
 static void handle_signal(int signal, siginfo_t *info, void *context)
 {
+	bool checks_alignment = host_set_alignment_check(false);
 	bool is_xperfs = signal == SIGFPE ?
 				 traps_handle_exception(info, context) :
 				 sampler_handle(info, context) || traps_handle_step(info, context);
@@ -87,7 +90,7 @@ static void handle_signal(int signal, siginfo_t *info, void *context)
 	if (is_xperfs)
 		host_resume_if_restarting(context);
 	else
-		deliver_to_program(signal, info, context);
+		deliver_to_program(signal, info, context, checks_alignment);
 }
 
 static void install_handler(int signal)
