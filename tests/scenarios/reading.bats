@@ -238,6 +238,8 @@ save(pipe_file(compressed(ZSTD_HEADER + big * 1000000)))'
 @test "memory does not grow with the samples" {
 	is_sanitized && skip "the sanitizers hold on to freed memory"
 	[ -x /usr/bin/time ] || skip "GNU time is not installed"
+	# An arena for each thread would keep a peak of its own, which the scheduler decides.
+	export MALLOC_ARENA_MAX=1
 	peak() { { /usr/bin/time -f %M "$XPERF" script -q -F tid --threads 2 "$@" >/dev/null; } 2>&1; }
 	for rounds in 0 1; do
 		for count in 1000 4000; do
