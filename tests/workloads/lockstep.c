@@ -66,8 +66,9 @@ static void *spin(void *seconds)
 	for (uint64_t n = 0; n < 32; n++)
 		for (uint64_t k = 0; k < 8; k++)
 			seed[n][k] = n << 56 | k << 48;
+	/* The last run overdraws the budget, so it is short beside a churning thread's 4 ms. */
 	for_cpu_seconds(*(double *)seconds)
-		run_passes(seed, ones, 200000);
+		run_passes(seed, ones, 40000);
 	return NULL;
 }
 
