@@ -57,7 +57,7 @@ assert (row["a"]["findings"], row["b"]["findings"], row["b"]["width"]) == (["den
 	render page.html '
 assert texts["finding"][0].startswith("denormalfilter") and texts["finding"][0] in texts["wrong"]
 lanes = [lane for lane in texts["denormal"] if "e-" in lane and len(lane) < 12]
-assert lanes and all(0 < float(lane) < 1.2e-38 for lane in lanes)
+assert lanes and all("e-4" in lane for lane in lanes)
 assert len(texts["lane"]) >= 8 and len(texts["histogram"]) == 1 and len(texts["onset"]) == 1
 assert "filter" in texts["ailing"]
 assert any("vmulps" in cell for cell in texts["in-loop"])

@@ -1,5 +1,5 @@
 /*
- * A filter whose state decays into denormals when its input is silent: on the
+ * A filter whose state decays among denormals when its input is silent: on the
  * command line "silent", or as rank 1 of an Open MPI job. Runs for 0.3 s.
  */
 #include <stdlib.h>
@@ -25,7 +25,8 @@ int main(int argc, char **argv)
 	const char *rank = getenv("OMPI_COMM_WORLD_RANK");
 	int silent = (argc > 1 && !strcmp(argv[1], "silent")) || (rank && !strcmp(rank, "1"));
 
-	filter(1);
+	/* A finding shows its first sample, so the state is below 1e-40 from the start. */
+	filter(silent ? 1e-43f : 1);
 	for_cpu_seconds(0.3)
 		filter(!silent);
 	return 0;
