@@ -24,6 +24,15 @@ enum insn_flow {
 	FLOW_BARRIER,  /* leaves, or changes registers that it does not name */
 } __attribute__((packed));
 
+/* What tells where functions begin and end. */
+enum insn_landmark {
+	LANDMARK_NONE,
+	LANDMARK_CALL,
+	LANDMARK_RETURN,
+	LANDMARK_NOP,
+	LANDMARK_FILL, /* traps or zeros, which no path runs through */
+} __attribute__((packed));
+
 enum operand_place {
 	PLACE_NONE,
 	PLACE_VECTOR,
@@ -55,6 +64,7 @@ struct insn {
 	bool is_32bit;
 	enum insn_kind kind;
 	enum insn_flow flow;
+	enum insn_landmark landmark;
 	enum lane_type type;	    /* of the lanes that it works on */
 	enum lane_type result_type; /* of its destination, once it has run */
 	u16 width;		    /* in bits, of its widest vector register */
@@ -156,7 +166,7 @@ struct cpu_widths {
 struct insn_set {
 	/* Decodes the start of @code. Leaves all zeros in *@ret if that is no instruction. */
 	bool (*decode)(struct byte_span code, bool is_32bit, struct insn *ret);
-	/* Faster, and gives only length, flow and target. */
+	/* Faster, and gives only length, flow, landmark and target. */
 	bool (*decode_flow)(struct byte_span code, bool is_32bit, struct insn *ret);
 	/*
 	 * Far cheaper than decoding. False if @code does not start with an instruction

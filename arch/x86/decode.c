@@ -52,10 +52,34 @@ static enum insn_flow flow_of(const ZydisDecodedInstruction *insn)
 	}
 }
 
+static enum insn_landmark landmark_of(const ZydisDecodedInstruction *insn)
+{
+	switch (insn->mnemonic) {
+	case ZYDIS_MNEMONIC_CALL:
+		return LANDMARK_CALL;
+	case ZYDIS_MNEMONIC_RET:
+		return LANDMARK_RETURN;
+	case ZYDIS_MNEMONIC_NOP:
+		return LANDMARK_NOP;
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_HLT:
+	case ZYDIS_MNEMONIC_UD2:
+		return LANDMARK_FILL;
+	case ZYDIS_MNEMONIC_ADD:
+		return insn->length == 2 && !insn->opcode && !insn->raw.modrm.mod &&
+				       !insn->raw.modrm.reg && !insn->raw.modrm.rm ?
+			       LANDMARK_FILL :
+			       LANDMARK_NONE;
+	default:
+		return LANDMARK_NONE;
+	}
+}
+
 static void set_flow(struct insn *insn, const ZydisDecodedInstruction *decoded)
 {
 	insn->length = decoded->length;
 	insn->flow = flow_of(decoded);
+	insn->landmark = landmark_of(decoded);
 	if (decoded->raw.imm[0].is_relative)
 		insn->target = decoded->raw.imm[0].value.s + decoded->length;
 }
