@@ -110,6 +110,8 @@ static char **parse_report_options(struct report *report, int argc, char **argv)
 			 "print the table, also with --html or --pprof"),
 		OPT_FLAG(0, "json", &report->json, "print one JSON object"),
 		OPT_FLAG(0, "folded", &report->folded, "print folded stacks, for flame graphs"),
+		OPT_FLAG(0, "show-unnamed", &shown->show_unnamed,
+			 "in those, tell apart the functions that have no name"),
 		OPT_STRING(0, "html", "FILE", &report->html, "write a page that works offline"),
 		OPT_STRING(0, "pprof", "FILE", &report->pprof, "write a profile for pprof"),
 		OPT_CALLBACK(0, "fail-on", "KIND[:PERCENT]", option_fail_on, &report->fail_on,
@@ -322,7 +324,7 @@ static struct error *print_report(struct report *report)
 	if (report->json)
 		TRY(report_print_json(sink, &report->profile, &report->options));
 	if (report->folded)
-		TRY(report_print_folded(sink, &report->profile));
+		TRY(report_print_folded(sink, &report->profile, &report->options));
 	if (prints_table(report))
 		TRY(report_print_table(sink, &report->style, &report->profile, &report->options));
 	return output_write(&sink->text);

@@ -12,8 +12,8 @@ static void add_callee(struct buffer *out, const struct annotated_function *func
 	if (!insn->insn.target || !code_view_of(function->arch, location, NULL).bytes.size ||
 	    location->dso->kind == DSO_JIT)
 		return;
-	callee = location_symbol(location_at(location, insn->address + insn->insn.target));
-	if (callee && callee != location_symbol(location))
+	callee = location_function(location_at(location, insn->address + insn->insn.target));
+	if (callee && !callee->is_unnamed && callee != location_function(location))
 		buffer_printf(out, " <%s>", callee->name);
 }
 

@@ -16,6 +16,7 @@ struct report_options {
 	bool show_samples;
 	bool show_period;
 	bool show_width;
+	bool show_unnamed;     /* in folded stacks, each recovered function by its start */
 	bool quiet;	       /* rows only */
 	const char *separator; /* of cells, which are then not aligned; or NULL */
 };

@@ -1,10 +1,12 @@
 #include "lib/symbol/binary.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 
 #include "lib/symbol/debug_info.h"
 #include "lib/symbol/kernel_symbols.h"
 #include "lib/symbol/search.h"
+#include "lib/symbol/unwind_index.h"
 
 struct binary *binary_create(struct symbol_context *context, enum dso_kind kind, const char *name,
 			     const char *path, const char *file)
@@ -31,8 +33,10 @@ void binary_destroy(struct binary *binary)
 {
 	if (!binary)
 		return;
+	free(binary->derived_frames);
 	dwarf_cfi_end(binary->eh_frame);
 	debug_info_destroy(binary->debug_info);
+	recovery_deinit(&binary->recovery);
 	symbol_table_deinit(&binary->plt);
 	symbol_table_deinit(&binary->symbols);
 	elf_file_destroy(binary->minidebuginfo);
@@ -73,6 +77,9 @@ static void binary_open(struct binary *binary)
 		binary_failed(binary, search_vdso(binary, &binary->elf));
 	else if (binary->dso.kind == DSO_JIT)
 		search_jit_code(binary);
+	binary->recovery = (struct recovery){ .file = binary->elf,
+					      .symbols = &binary->symbols,
+					      .insns = binary->context->arch->insns };
 }
 
 static struct binary_location *location_new(struct binary *binary, u64 offset, u64 time)
@@ -179,7 +186,7 @@ static bool find_elf_symbol(struct binary *binary, u64 address, struct raw_symbo
 	if (!symbol_table_find(&binary->symbols, address, ret))
 		return false;
 	/* A label does not name a later function whose own symbol was stripped. */
-	return !ret->is_label || !elf_file_unwind_range(binary->elf, address, &start, &end) ||
+	return !ret->is_label || !unwind_index_find(binary->elf, address, &start, &end) ||
 	       start <= ret->start;
 }
 
@@ -218,25 +225,63 @@ const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_s
 						       name_demangled(&binary->arena, name);
 	if (!binary_allocated(binary, suffixed.failed ? NULL : shown))
 		return NULL;
-	return binary_allocated(binary,
-				arena_new(&binary->arena, struct symbol, raw->start, raw->end,
-					  shown, strlen(shown), raw->is_label, inlined));
+	return binary_allocated(binary, arena_new(&binary->arena, struct symbol, raw->start,
+						  raw->end, shown, strlen(shown), raw->is_label,
+						  inlined, raw->is_unnamed));
+}
+
+static const struct symbol *intern_symbol(struct binary *binary, u64 key, struct raw_symbol raw)
+{
+	const struct symbol **symbol =
+		binary_allocated(binary, symbol_map_get(&binary->named, key));
+	char address[sizeof("0x") + 16];
+
+	if (!symbol || *symbol)
+		return symbol ? *symbol : NULL;
+	if (raw.is_unnamed) {
+		snprintf(address, sizeof(address), "0x%016" PRIx64, raw.start);
+		raw.name = raw_name_of(address);
+	}
+	return *symbol = binary_new_symbol(binary, &raw, false);
+}
+
+static u64 key_of_extent(const struct raw_symbol *raw)
+{
+	return hash_combine(hash_combine(hash_integer(raw->start), raw->end), raw->is_label);
 }
 
 const struct symbol *binary_symbol(struct binary *binary, const struct binary_location *spot)
 {
-	const struct symbol **symbol;
 	struct raw_symbol raw;
-	u64 key;
 
 	if (!find_raw_symbol(binary, spot, &raw))
 		return NULL;
-	key = binary->dso.kind == DSO_JIT ? (uintptr_t)spot->jit->function :
-					    hash_combine(hash_integer(raw.start), raw.end);
-	symbol = binary_allocated(binary, symbol_map_get(&binary->named, key));
-	if (symbol && !*symbol)
-		*symbol = binary_new_symbol(binary, &raw, false);
-	return symbol ? *symbol : NULL;
+	return intern_symbol(binary,
+			     binary->dso.kind == DSO_JIT ? (uintptr_t)spot->jit->function :
+							   key_of_extent(&raw),
+			     raw);
+}
+
+const struct symbol *binary_recover_function(struct binary *binary,
+					     const struct binary_location *spot)
+{
+	struct raw_symbol raw, label;
+	struct range extent;
+
+	if (!location_in_segment(spot))
+		return NULL;
+	load_symbols(binary);
+	if (binary_failed(binary,
+			  recovery_find(&binary->recovery, spot->location.address, &extent)) ||
+	    extent.start == extent.end)
+		return NULL;
+	raw = (struct raw_symbol){ .start = extent.start, .end = extent.end, .is_unnamed = true };
+	if (symbol_table_find(&binary->symbols, raw.start, &label) && label.start == raw.start &&
+	    label.is_label) {
+		raw.name = label.name;
+		raw.is_unnamed = false;
+	}
+	return intern_symbol(binary, key_of_extent(&raw), raw);
 }
 
 struct debug_info *binary_debug_info(struct binary *binary)

@@ -6,8 +6,10 @@
 #include "lib/symbol/jit.h"
 #include "lib/symbol/location.h"
 #include "lib/symbol/machine.h"
+#include "lib/symbol/recovery.h"
 
 struct debug_info;
+struct derived_frames;
 struct kernel;
 struct unwind_rule;
 
@@ -85,12 +87,14 @@ struct binary {
 	struct symbol_table symbols;
 	bool has_plt;
 	struct symbol_table plt;
+	struct recovery recovery;
 
 	bool has_debug_info;
 	struct debug_info *debug_info;
 
 	bool has_eh_frame;
 	struct Dwarf_CFI_s *eh_frame;
+	struct derived_frames *derived_frames;
 };
 
 static inline struct binary *binary_of(const struct dso *dso)
@@ -139,6 +143,8 @@ bool binary_failed(struct binary *binary, struct error *err);
 
 /* These return NULL or false if there is none. */
 const struct symbol *binary_symbol(struct binary *binary, const struct binary_location *spot);
+const struct symbol *binary_recover_function(struct binary *binary,
+					     const struct binary_location *spot);
 const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_symbol *raw,
 				       bool inlined);
 struct debug_info *binary_debug_info(struct binary *binary);

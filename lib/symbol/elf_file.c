@@ -1,11 +1,8 @@
 #include "lib/symbol/elf_file.h"
 
-#include <dwarf.h>
 #include <errno.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
-
-#include "lib/base/cursor.h"
 
 enum {
 	MAX_SEGMENTS = 1024
@@ -167,49 +164,13 @@ bool elf_file_in_plt(const struct elf_file *file, u64 address)
 	return false;
 }
 
-static struct cursor bytes_from(const struct elf_file *file, u64 address)
+struct byte_span elf_file_bytes_from(const struct elf_file *file, u64 address)
 {
 	const GElf_Phdr *segment = elf_file_segment_at_address(file, address);
-	u64 skipped = segment ? address - segment->p_vaddr : 0;
 
-	return segment ? cursor_over(file->bytes.data + segment->p_offset + skipped,
-				     segment->p_filesz - skipped) :
-			 cursor_over("", 0);
-}
-
-/*
- * libdw tells the range of a row, but not of its entry. This knows the encodings that
- * linkers use.
- */
-bool elf_file_unwind_range(const struct elf_file *file, u64 address, u64 *ret_start, u64 *ret_end)
-{
-	static const u8 usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-				    DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	struct cursor header = bytes_from(file, file->eh_frame_hdr), entry;
-	const void *encodings = cursor_bytes(&header, sizeof(usual) + sizeof(u32));
-	size_t low = 0, high = cursor_u32(&header);
-	const struct {
-		s32 start;
-		s32 entry;
-	} __packed *table = cursor_array(&header, high, sizeof(*table));
-	u64 field;
-
-	if (header.overrun || memcmp(encodings, usual, sizeof(usual)))
-		return false;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (file->eh_frame_hdr + table[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low--)
-		return false;
-	/* After the entry's length and CIE come its start, relative to itself, and its size. */
-	field = file->eh_frame_hdr + table[low].entry + 2 * sizeof(u32);
-	entry = bytes_from(file, field);
-	*ret_start = field + (s32)cursor_u32(&entry);
-	*ret_end = *ret_start + cursor_u32(&entry);
-	return *ret_start == file->eh_frame_hdr + table[low].start && address < *ret_end;
+	if (!segment)
+		return (struct byte_span){};
+	return byte_span_from(
+		(struct byte_span){ file->bytes.data + segment->p_offset, segment->p_filesz },
+		address - segment->p_vaddr);
 }

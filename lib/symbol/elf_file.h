@@ -50,8 +50,8 @@ const GElf_Phdr *elf_file_segment_at_address(const struct elf_file *file, u64 ad
 
 bool elf_file_in_plt(const struct elf_file *file, u64 address);
 
-/* The extent of the .eh_frame entry, and so of the function, that holds @address. Needs no lock. */
-bool elf_file_unwind_range(const struct elf_file *file, u64 address, u64 *ret_start, u64 *ret_end);
+/* From @address to the end of its segment; empty if the file has no such address. */
+struct byte_span elf_file_bytes_from(const struct elf_file *file, u64 address);
 
 /*
  * Readies the file for libdw, which would decompress every debug section, slowly

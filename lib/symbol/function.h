@@ -8,28 +8,31 @@
 /* Its start; or 0, which stands for all the code in the binary that has no known extent. */
 static inline u64 function_of(const struct location *location)
 {
-	const struct symbol *symbol = location_symbol(location);
-	u64 start, end;
+	const struct symbol *function = location_function(location);
 
-	if (symbol)
-		return symbol->start;
-	return location_function_range(location, &start, &end) ? start : 0;
+	return function ? function->start : 0;
 }
 
 enum {
 	FUNCTION_LABEL_MAX = 20
 };
 
-/* Its name, or else its start or the location's address, written to @space. */
+/* Its name; where it is unknown, the location's address, written to @space. */
 static inline const char *function_label(const struct location *location,
 					 char space[FUNCTION_LABEL_MAX])
 {
-	const struct symbol *symbol = location_symbol(location);
+	const struct symbol *function = location_function(location);
 
-	if (symbol)
-		return symbol->name;
-	*digits_hex64(mempcpy(space, "0x", 2), function_of(location) ?: location->address) = '\0';
+	if (function)
+		return function->name;
+	*digits_hex64(mempcpy(space, "0x", 2), location->address) = '\0';
 	return space;
+}
+
+/* What stands for any code in @dso that has no name: "[libc.so.6]". */
+static inline void dso_add_label(struct buffer *out, const struct dso *dso)
+{
+	buffer_printf(out, *dso->name == '[' ? "%s" : "[%s]", dso->name);
 }
 
 /* The innermost frame that is no intrinsic: a line of the compiler's headers helps nobody. */

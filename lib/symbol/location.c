@@ -25,6 +25,22 @@ const struct symbol *location_find_symbol(const struct location *location)
 	return location->symbol;
 }
 
+const struct symbol *location_recovered(const struct location *location)
+{
+	struct binary *binary = binary_of(location->dso);
+
+	if (location->has_recovered)
+		return location->recovered;
+
+	LOCK_SCOPE(&binary->lock);
+	if (!location->has_recovered) {
+		writable(location)->recovered =
+			binary_recover_function(binary, binary_location_of(location));
+		writable(location)->has_recovered = true;
+	}
+	return location->recovered;
+}
+
 static struct source_line find_line(struct binary *binary, const struct binary_location *spot)
 {
 	u64 address = spot->location.address;
@@ -135,9 +151,9 @@ bool location_function_range(const struct location *location, u64 *ret_start, u6
 	const struct symbol *symbol = location_symbol(location);
 
 	if (!symbol || symbol->is_label)
-		return location_in_segment(binary_location_of(location)) &&
-		       elf_file_unwind_range(binary_of(location->dso)->elf, location->address,
-					     ret_start, ret_end);
+		symbol = location_recovered(location);
+	if (!symbol)
+		return false;
 	*ret_start = symbol->start;
 	*ret_end = symbol->end;
 	return true;

@@ -33,8 +33,9 @@ struct symbol {
 	u64 end;
 	const char *name; /* demangled */
 	u32 name_size;
-	bool is_label; /* its end is only where the next symbol starts */
-	bool inlined;  /* stands for every inlined copy of a function in its dso */
+	bool is_label;	 /* its end is only where the next symbol starts */
+	bool inlined;	 /* stands for every inlined copy of a function in its dso */
+	bool is_unnamed; /* it was recovered from the code, and is called by its start: "0x..." */
 };
 
 struct source_line {
@@ -65,8 +66,10 @@ struct location {
 
 	/* Private. */
 	atomic_bool has_symbol;
+	atomic_bool has_recovered;
 	atomic_bool has_line;
 	const struct symbol *symbol;
+	const struct symbol *recovered;
 	struct source_line line;
 	const struct source_frames *_Atomic frames;
 	const struct source_frames *_Atomic functions;
@@ -80,14 +83,23 @@ static inline bool dso_in_kernel(const struct dso *dso)
 const struct symbol *location_find_symbol(const struct location *location);
 
 /*
- * The function that holds @location, or NULL. In the kernel this may wait for
- * kallsyms, so count by location and ask late where that is possible.
+ * The symbol that covers @location, or NULL; see also location_function(). In the kernel
+ * this may wait for kallsyms, so count by location and ask late where that is possible.
  */
 static inline const struct symbol *location_symbol(const struct location *location)
 {
 	if (atomic_load_explicit(&location->has_symbol, memory_order_acquire))
 		return location->symbol;
 	return location_find_symbol(location);
+}
+
+/* The function that unwind rules or the code itself show to hold @location, or NULL. */
+const struct symbol *location_recovered(const struct location *location);
+
+/* What samples at @location are grouped by: its symbol, or else what was recovered; or NULL. */
+static inline const struct symbol *location_function(const struct location *location)
+{
+	return location_symbol(location) ?: location_recovered(location);
 }
 
 /* The line of the innermost function. Never NULL, and cheaper than location_frames(). */
@@ -112,7 +124,7 @@ struct code {
 /* The whole run of code, such as a segment, that holds @location. */
 struct code location_code(const struct location *location);
 
-/* The extent of the function that holds @location: its symbol's, or else its unwind rule's. */
+/* The extent of the function that holds @location: its symbol's, unless that has no size. */
 bool location_function_range(const struct location *location, u64 *ret_start, u64 *ret_end);
 
 /* Appends the source file of @line to @contents. Honours symfs, and reads only regular files. */

@@ -1,10 +1,10 @@
-#include <inttypes.h>
 #include <sys/utsname.h>
 
 #include "lib/base/log.h"
 #include "lib/symbol/debuginfod.h"
 #include "lib/symbol/kernel_symbols.h"
 #include "lib/symbol/machine_private.h"
+#include "lib/symbol/stack_ends.h"
 
 enum {
 	MAX_BINARY_WARNINGS = 5
@@ -119,42 +119,9 @@ static void warn_of_binaries(const struct machine *machine)
 			    nr - MAX_BINARY_WARNINGS);
 }
 
-static void warn_of_stacks(const struct machine *machine)
-{
-	static const char *const reasons[NR_STACK_ENDS] = {
-		[STACK_DUMP_TOO_SMALL] =
-			"the stack dump ends; record with a larger one, up to --call-graph dwarf,65528",
-		[STACK_UNREADABLE] =
-			"the kernel could not read the stack, as while it grows or during execve()",
-		[STACK_NO_UNWIND_INFO] =
-			"code has no unwind rules; supply its binary, or build it with -fasynchronous-unwind-tables or .cfi directives",
-		[STACK_NO_UNWINDER] =
-			"the dump begins, as xperf cannot unwind this architecture; record with --call-graph fp",
-		[STACK_NO_FRAME_POINTER] =
-			"code keeps no frame pointer; build it with -fno-omit-frame-pointer, or record with --call-graph dwarf",
-		[STACK_TOO_DEEP] =
-			"they reach the limit of depth; raise the sysctl kernel.perf_event_max_stack",
-	};
-	u64 total = 0;
-
-	array_for_each(count, machine->stack_ends)
-		total += *count;
-	for (int end = STACK_WHOLE + 1; end < NR_STACK_ENDS; end++) {
-		u64 count = machine->stack_ends[end];
-		/* A few of these are in most recordings, and there is nothing to do about them. */
-		bool is_usual = end == STACK_UNREADABLE && count < total / 100;
-
-		if (count)
-			log_message(is_usual ? LOG_LEVEL_VERBOSE : LOG_LEVEL_WARNING,
-				    "%" PRIu64 " of %" PRIu64
-				    " stacks (%.2f%%) are cut short where %s",
-				    count, total, 100.0 * count / total, reasons[end]);
-	}
-}
-
 struct error *machine_conclude(struct machine *machine)
 {
 	warn_of_binaries(machine);
-	warn_of_stacks(machine);
+	stack_ends_warn(machine->stack_ends);
 	return machine->context.out_of_memory ? &error_no_memory : NULL;
 }

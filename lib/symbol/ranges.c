@@ -53,6 +53,21 @@ struct error *ranges_sort(struct ranges *ranges)
 	return NULL;
 }
 
+size_t ranges_count_up_to(const struct ranges *ranges, u64 address)
+{
+	size_t low = 0, high = ranges->nr;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (ranges->items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 static u64 index_part(struct range *items, size_t nr)
 {
 	size_t half = nr / 2;

@@ -14,6 +14,11 @@ struct ranges {
 	VECTOR(struct range);
 };
 
+static inline void ranges_deinit(struct ranges *ranges)
+{
+	vector_deinit(ranges);
+}
+
 __must_check static inline struct error *ranges_add(struct ranges *ranges, u64 start, u64 end,
 						    u64 value)
 {
@@ -22,6 +27,9 @@ __must_check static inline struct error *ranges_add(struct ranges *ranges, u64 s
 
 /* By start; ranges with the same start stay in the order in which they were added. */
 __must_check struct error *ranges_sort(struct ranges *ranges);
+
+/* How many of the sorted ranges start at or before @address. */
+size_t ranges_count_up_to(const struct ranges *ranges, u64 address);
 
 /* Readies sorted ranges for lookups. */
 void ranges_index(struct ranges *ranges);

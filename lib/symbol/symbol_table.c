@@ -68,6 +68,8 @@ static struct error *add_elf_symbol(struct symbol_table *table, const struct elf
 	if (!entry.name || !*entry.name || (*entry.name == '$' && entry.is_label) ||
 	    (entry.is_label && strstr(entry.name, "$plt")))
 		return NULL;
+	entry.is_entry =
+		GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE || entry.binding != BINDING_LOCAL;
 	if (file->header.e_machine == EM_ARM)
 		start &= ~BIT(0);
 
@@ -162,6 +164,6 @@ bool symbol_table_find(const struct symbol_table *table, u64 address, struct raw
 		return false;
 	entry = &table->entries.items[lookup.best->value];
 	*ret = (struct raw_symbol){ lookup.best->start, lookup.best->end, raw_name_of(entry->name),
-				    entry->is_label, entry->is_plt };
+				    entry->is_label,	entry->is_plt,	  false };
 	return true;
 }

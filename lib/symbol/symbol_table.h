@@ -12,6 +12,7 @@ struct raw_symbol {
 	struct raw_name name;
 	bool is_label;
 	bool is_plt;
+	bool is_unnamed;
 };
 
 enum symbol_binding {
@@ -24,6 +25,7 @@ struct symbol_entry {
 	const char *name;
 	u8 binding;
 	bool is_label; /* has no size, so the end of its range is only a bound */
+	bool is_entry; /* of a function, as opposed to a place in one */
 	bool is_plt;
 };
 

@@ -61,7 +61,8 @@ static struct error *set_command(struct finding *finding, const struct findings 
 				 const struct finding_draft *draft)
 {
 	const struct kind_descriptor *kind = finding_kinds[draft->kind];
-	bool has_name = location_symbol(draft->location);
+	const struct symbol *function = location_function(draft->location);
+	bool has_name = function && !function->is_unnamed;
 	__cleanup_buffer struct buffer text = {};
 
 	if (kind->scope == SCOPE_THREADS) {

@@ -42,7 +42,7 @@ static struct error *introduce(struct classifier *classifier, unsigned int detai
 	classifier->numbers.items[location->id] = classifier->locations.nr;
 	if (dso_in_kernel(location->dso))
 		return NULL;
-	location_symbol(location);
+	location_function(location);
 	if (details & DETAIL_LINE)
 		location_line(location);
 	return NULL;

@@ -38,7 +38,6 @@ struct error *places_init(struct profile *profile)
 static struct error *name_function(struct namer *namer, struct function *function, u64 address)
 {
 	struct intern_table *names = &namer->profile->names;
-	const char *dso = function->dso->name;
 	char hex[sizeof("0x") + 16];
 	u32 id;
 
@@ -51,7 +50,7 @@ static struct error *name_function(struct namer *namer, struct function *functio
 	function->name = interned_string(names, id);
 
 	namer->text.size = 0;
-	buffer_printf(&namer->text, *dso == '[' ? "%s" : "[%s]", dso);
+	dso_add_label(&namer->text, function->dso);
 	return intern_string(names, buffer_string(&namer->text), &function->label);
 }
 
@@ -108,7 +107,9 @@ static struct error *expand_place(struct namer *namer, u32 id)
 	for (size_t i = 0; frames->nr > 1 && i < frames->nr; i++) {
 		struct place place = { .location = location, .line = &frames->items[i].line };
 
-		TRY(find_function(namer, location, frames->items[i].symbol, &place.function));
+		TRY(find_function(namer, location,
+				  frames->items[i].symbol ?: location_function(location),
+				  &place.function));
 		TRY(vector_append(&profile->places, place));
 	}
 	return vector_append(&namer->expansions, expansion);
@@ -141,7 +142,7 @@ struct error *places_resolve(struct profile *profile, u32 first_place,
 	for (u32 id = first_place; id < end; id++) {
 		struct place *place = &profile->places.items[id];
 
-		TRY(find_function(&namer, place->location, location_symbol(place->location),
+		TRY(find_function(&namer, place->location, location_function(place->location),
 				  &place->function));
 		if (stacks->nr && profile->details & DETAIL_INLINES)
 			TRY(expand_place(&namer, id));

@@ -60,10 +60,10 @@ static inline u64 profile_event_count(const struct profile_event *event, struct 
 	return (profile_event_amount(event, weight) + event->unit / 2) / event->unit ?: 1;
 }
 
-/* The same in all inputs. Each address without a symbol is a function of its own. */
+/* The same in all inputs. Each address that is in no known function is one of its own. */
 struct function {
 	const char *name; /* "0x..." without a symbol */
-	u32 label;	  /* in profile->names: the name, or "[DSO]" without a symbol */
+	u32 label;	  /* in profile->names: the name, or "[DSO]" for such an address */
 	bool in_kernel;
 	const struct dso *dso;
 	const struct symbol *symbol; /* or NULL */
@@ -192,6 +192,11 @@ static inline const char *profile_label(const struct profile *profile,
 					const struct function *function)
 {
 	return interned_string(&profile->names, function->label);
+}
+
+static inline bool function_is_named(const struct function *function)
+{
+	return function->symbol && !function->symbol->is_unnamed;
 }
 
 static inline bool function_is_inlined(const struct function *function)

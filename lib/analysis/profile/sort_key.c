@@ -1,6 +1,7 @@
 #include "lib/analysis/profile/sort_key.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "arch/insn.h"
 #include "lib/base/number.h"
@@ -104,6 +105,19 @@ static void identify_sym(struct buffer *out, const struct cell_source *source)
 	buffer_add_u32(out, place_of(source)->function);
 }
 
+static void format_address(struct buffer *out, const struct cell_source *source)
+{
+	const struct location *location = place_of(source)->location;
+
+	buffer_printf(out, "0x%016" PRIx64, location ? location->address : 0);
+}
+
+static void identify_address(struct buffer *out, const struct cell_source *source)
+{
+	format_address(out, source);
+	buffer_add_string(out, function_in(source)->dso->path);
+}
+
 /* Without a line, perf's stand-ins: "main+12", or "libc.so.6[1a2b]". */
 static void format_srcline(struct buffer *out, const struct cell_source *source)
 {
@@ -117,11 +131,10 @@ static void format_srcline(struct buffer *out, const struct cell_source *source)
 		buffer_add_unsigned(out, line->line, 0);
 	} else if (!place->location || function_is_inlined(function)) {
 		buffer_add_string(out, function->name);
-	} else if (function->symbol) {
+	} else if (function_is_named(function)) {
 		buffer_add_string(out, function->name);
 		buffer_add_char(out, '+');
-		buffer_add_unsigned(
-			out, place->location->address - location_symbol(place->location)->start, 0);
+		buffer_add_unsigned(out, place->location->address - function->symbol->start, 0);
 	} else {
 		buffer_add_string(out, function->dso->name);
 		buffer_add_char(out, '[');
@@ -172,6 +185,8 @@ const struct sort_key sort_keys[NR_SORT_KEYS] = {
 	[SORT_DSO] = { "dso", NULL, "Shared Object", .of_place = true, .format = format_dso },
 	[SORT_SYM] = { "sym", "symbol", "Symbol", .of_place = true, .format = format_sym,
 		       .identify = identify_sym },
+	[SORT_ADDRESS] = { "addr", "address", "Address", .of_place = true, .format = format_address,
+			   .identify = identify_address },
 	[SORT_SRCLINE] = { "srcline", NULL, "Source:Line", DETAIL_LINE, .of_place = true,
 			   .format = format_srcline },
 	[SORT_SRCFILE] = { "srcfile", NULL, "Source File", DETAIL_LINE, .of_place = true,

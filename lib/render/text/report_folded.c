@@ -12,6 +12,7 @@ struct folded_line {
 struct folder {
 	const struct profile *profile;
 	bool name_events; /* in a first frame, as their samples must not be summed */
+	bool shows_unnamed;
 	struct intern_table words;
 	VECTOR(u32) place_words;
 	struct intern_table stacks;
@@ -48,6 +49,16 @@ static struct error *intern_word(struct folder *folder, const char *name, u32 *r
 	return intern_string(&folder->words, word->data, ret);
 }
 
+static struct error *name_function(struct folder *folder, const struct function *function, u32 *ret)
+{
+	__cleanup_buffer struct buffer label = {};
+
+	if (folder->shows_unnamed || !function->symbol || function_is_named(function))
+		return intern_word(folder, profile_label(folder->profile, function), ret);
+	dso_add_label(&label, function->dso);
+	return intern_word(folder, buffer_string(&label), ret) ?: buffer_error(&label);
+}
+
 static struct error *name_places(struct folder *folder)
 {
 	const struct profile *profile = folder->profile;
@@ -56,8 +67,7 @@ static struct error *name_places(struct folder *folder)
 	if (!function_words)
 		return &error_no_memory;
 	for (size_t i = 0; i < profile->functions.nr; i++)
-		TRY(intern_word(folder, profile_label(profile, &profile->functions.items[i]),
-				&function_words[i]));
+		TRY(name_function(folder, &profile->functions.items[i], &function_words[i]));
 	vector_for_each(place, &profile->places)
 		TRY(vector_append(&folder->place_words, function_words[place->function]));
 	return NULL;
@@ -116,9 +126,11 @@ static void print_line(struct buffer *out, const struct folder *folder,
 	buffer_add_char(out, '\n');
 }
 
-struct error *report_print_folded(struct sink *sink, const struct profile *profile)
+struct error *report_print_folded(struct sink *sink, const struct profile *profile,
+				  const struct report_options *options)
 {
-	__cleanup(folder_deinit) struct folder folder = { .profile = profile };
+	__cleanup(folder_deinit) struct folder folder = { .profile = profile,
+							  .shows_unnamed = options->show_unnamed };
 	size_t nr_events = 0;
 
 	vector_for_each(event, &profile->events)

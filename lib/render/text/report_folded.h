@@ -3,4 +3,5 @@
 
 #include "lib/render/report_view.h"
 
-__must_check struct error *report_print_folded(struct sink *sink, const struct profile *profile);
+__must_check struct error *report_print_folded(struct sink *sink, const struct profile *profile,
+					       const struct report_options *options);

@@ -1,0 +1,28 @@
+/*
+ * Where functions begin and end, by their instructions alone: one ends at a return
+ * or a jump that none of its branches leads past, and the next begins after any padding.
+ */
+#pragma once
+
+#include "arch/insn.h"
+
+struct machine_code {
+	const struct insn_set *insns;
+	struct byte_span bytes;
+	bool is_32bit;
+};
+
+/* Offsets in some code. It is empty if there is no function. */
+struct code_extent {
+	size_t start;
+	size_t end;
+};
+
+/* The first function from offset @from on, where an instruction or padding starts. */
+struct code_extent function_sweep(const struct machine_code *code, size_t from);
+
+/* The function that holds offset @at, in code that may begin and end anywhere. */
+struct code_extent function_sweep_around(const struct machine_code *code, size_t at);
+
+/* Whether an instruction starts at @at, and the one before does not run on into it. */
+bool function_may_start_at(const struct machine_code *code, size_t at);

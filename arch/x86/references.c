@@ -1,0 +1,45 @@
+/* Searching for two opcodes is a hundred times faster than decoding a large library. */
+#include "arch/code_references.h"
+
+enum {
+	OPCODE_CALL = 0xe8,
+	OPCODE_LEA = 0x8d,
+};
+
+static bool is_relative_to_ip(u8 modrm)
+{
+	return (modrm & 0xc7) == 0x05;
+}
+
+static struct error *visit_opcode(struct byte_span code, u64 address, u8 opcode,
+				  code_reference_fn *visit, void *context)
+{
+	const bool is_call = opcode == OPCODE_CALL;
+	const size_t length = (is_call ? 1 : 2) + sizeof(s32);
+
+	for (size_t at = 0; at + length <= code.size; at++) {
+		const u8 *found = memchr(code.data + at, opcode, code.size - length + 1 - at);
+		s32 distance;
+
+		if (!found)
+			break;
+		at = found - code.data;
+		distance = *(const unaligned_u32 *)(found + length - sizeof(s32));
+		if (is_call || is_relative_to_ip(found[1]))
+			TRY(visit(&(struct code_reference){ address + at,
+							    address + at + length + distance,
+							    is_call },
+				  context));
+	}
+	return NULL;
+}
+
+struct error *code_references_visit(const struct abi *abi, struct byte_span code, u64 address,
+				    code_reference_fn *visit, void *context)
+{
+	TRY(visit_opcode(code, address, OPCODE_CALL, visit, context));
+	/* 32-bit code has no addresses relative to the IP. */
+	return abi->word_size == sizeof(u64) ?
+		       visit_opcode(code, address, OPCODE_LEA, visit, context) :
+		       NULL;
+}

@@ -1,0 +1,257 @@
+#include "lib/symbol/recovery.h"
+
+#include "arch/code_references.h"
+#include "arch/function_sweep.h"
+#include "lib/symbol/unwind_index.h"
+
+enum {
+	/* Smaller gaps are padding and start-up code, and not worth a search of the whole file. */
+	MIN_SEARCHED_GAP = 512,
+	/* A reference to such an address is hardly ever a chance match of other bytes. */
+	FUNCTION_ALIGNMENT = 16,
+};
+
+void recovery_deinit(struct recovery *recovery)
+{
+	vector_deinit(&recovery->bounded);
+	vector_deinit(&recovery->gaps);
+	vector_deinit(&recovery->references);
+	hash_map_for_each(piece, &recovery->pieces)
+		vector_deinit(&piece->value);
+	piece_map_deinit(&recovery->pieces);
+}
+
+static struct error *add_code(const struct elf_file *file, u64 start, u64 size, struct ranges *code)
+{
+	size = min(size, elf_file_bytes_from(file, start).size);
+	return size ? ranges_add(code, start, start + size, 0) : NULL;
+}
+
+/* By section, since a segment may hold data too; but a file need not have sections. */
+static struct error *list_code(const struct elf_file *file, struct ranges *code)
+{
+	struct elf_section section = {};
+	bool has_sections;
+
+	while (elf_file_next_section(file, &section)) {
+		if (section.header.sh_flags & SHF_EXECINSTR)
+			TRY(add_code(file, section.header.sh_addr, section.header.sh_size, code));
+	}
+	has_sections = code->nr;
+	vector_for_each(segment, &file->segments) {
+		if (!has_sections && segment->p_flags & PF_X)
+			TRY(add_code(file, segment->p_vaddr, segment->p_filesz, code));
+	}
+	return ranges_sort(code);
+}
+
+static struct error *list_gaps(struct recovery *recovery, const struct ranges *code)
+{
+	const struct ranges *bounded = &recovery->bounded;
+	size_t next = 0;
+	u64 at = 0;
+
+	vector_for_each(run, code) {
+		at = max(at, run->start);
+		for (; next < bounded->nr && bounded->items[next].start < run->end; next++) {
+			if (bounded->items[next].start > at)
+				TRY(ranges_add(&recovery->gaps, at, bounded->items[next].start, 0));
+			at = max(at, bounded->items[next].end);
+		}
+		if (at < run->end)
+			TRY(ranges_add(&recovery->gaps, at, run->end, 0));
+		at = max(at, run->end);
+	}
+	ranges_index(&recovery->gaps);
+	return NULL;
+}
+
+static struct error *survey(struct recovery *recovery)
+{
+	const struct symbol_table *symbols = recovery->symbols;
+	__cleanup(ranges_deinit) struct ranges code = {};
+	__cleanup(ranges_deinit) struct ranges bounded = {};
+
+	TRY(unwind_index_list(recovery->file, &bounded));
+	vector_for_each(symbol, &symbols->ranges) {
+		if (!symbols->entries.items[symbol->value].is_label)
+			TRY(ranges_add(&bounded, symbol->start, symbol->end, 0));
+	}
+	TRY(ranges_sort(&bounded));
+	ranges_index(&bounded);
+	recovery->bounded = bounded;
+	bounded = (struct ranges){};
+	TRY(list_code(recovery->file, &code));
+	return list_gaps(recovery, &code);
+}
+
+struct reference_search {
+	struct recovery *recovery;
+	struct ranges wanted; /* the gaps that are large enough */
+};
+
+static void reference_search_deinit(struct reference_search *search)
+{
+	vector_deinit(&search->wanted);
+}
+
+static struct error *add_reference(struct reference_search *search, u64 target)
+{
+	return ranges_find(&search->wanted, target) ?
+		       ranges_add(&search->recovery->references, target, target + 1, 0) :
+		       NULL;
+}
+
+/* Assembly takes the addresses of its own labels too; compiled code only those of functions. */
+static struct error *add_code_reference(const struct code_reference *reference, void *context)
+{
+	struct reference_search *search = context;
+
+	if (!ranges_find(&search->wanted, reference->target) ||
+	    (!reference->is_call && !ranges_find(&search->recovery->bounded, reference->source)))
+		return NULL;
+	return add_reference(search, reference->target);
+}
+
+/* Tables of function pointers. */
+static struct error *add_data_references(struct reference_search *search,
+					 const struct elf_file *file)
+{
+	struct elf_section section = {};
+	GElf_Rela relocation;
+
+	while (elf_file_next_section(file, &section)) {
+		bool is_loaded =
+			section.header.sh_type == SHT_RELA && section.header.sh_flags & SHF_ALLOC;
+		Elf_Data *data = is_loaded ? elf_getdata(section.scn, NULL) : NULL;
+
+		for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+			if (!GELF_R_SYM(relocation.r_info))
+				TRY(add_reference(search, relocation.r_addend));
+		}
+	}
+	return NULL;
+}
+
+static struct error *find_references(struct recovery *recovery)
+{
+	const struct symbol_table *symbols = recovery->symbols;
+	const struct elf_file *file = recovery->file;
+	__cleanup(reference_search_deinit) struct reference_search search = { .recovery =
+										      recovery };
+	__cleanup(ranges_deinit) struct ranges code = {};
+
+	vector_for_each(gap, &recovery->gaps) {
+		if (gap->end - gap->start >= MIN_SEARCHED_GAP)
+			TRY(vector_append(&search.wanted, *gap));
+	}
+	ranges_index(&search.wanted);
+	TRY(list_code(file, &code));
+	vector_for_each(run, &code) {
+		struct byte_span bytes = elf_file_bytes_from(file, run->start);
+
+		bytes.size = run->end - run->start;
+		TRY(code_references_visit(file->abi, bytes, run->start, add_code_reference,
+					  &search));
+	}
+	TRY(add_data_references(&search, file));
+	vector_for_each(symbol, &symbols->ranges) {
+		if (symbols->entries.items[symbol->value].is_entry)
+			TRY(add_reference(&search, symbol->start));
+	}
+	TRY(add_reference(&search, file->header.e_entry));
+	return ranges_sort(&recovery->references);
+}
+
+static struct machine_code code_of(const struct recovery *recovery, const struct range *range)
+{
+	const struct elf_file *file = recovery->file;
+	const u8 *first = elf_file_bytes_from(file, range->start).data;
+
+	return (struct machine_code){ recovery->insns,
+				      { first, range->end - range->start },
+				      file->abi->word_size == sizeof(u32) };
+}
+
+static bool starts_function(const struct recovery *recovery, const struct range *gap, u64 address)
+{
+	struct machine_code code = code_of(recovery, gap);
+
+	return !(address % FUNCTION_ALIGNMENT) ||
+	       function_may_start_at(&code, address - gap->start);
+}
+
+/* From the last reference at or before @address to the first after it. */
+static struct range piece_around(const struct recovery *recovery, const struct range *gap,
+				 u64 address)
+{
+	const struct range *references = recovery->references.items;
+	size_t after = ranges_count_up_to(&recovery->references, address);
+	struct range piece = *gap;
+
+	for (size_t i = after; i-- && references[i].start > piece.start;) {
+		if (starts_function(recovery, gap, references[i].start))
+			piece.start = references[i].start;
+	}
+	for (size_t i = after; i < recovery->references.nr && references[i].start < piece.end;
+	     i++) {
+		if (starts_function(recovery, gap, references[i].start))
+			piece.end = references[i].start;
+	}
+	return piece;
+}
+
+static struct error *sweep_piece(const struct recovery *recovery, struct range piece,
+				 struct ranges *functions)
+{
+	struct machine_code code = code_of(recovery, &piece);
+
+	for (struct code_extent function = function_sweep(&code, 0); function.start < function.end;
+	     function = function_sweep(&code, function.end))
+		TRY(ranges_add(functions, piece.start + function.start, piece.start + function.end,
+			       0));
+	return NULL;
+}
+
+static struct error *find_in_gap(struct recovery *recovery, const struct range *gap, u64 address,
+				 struct range *ret)
+{
+	struct range piece = piece_around(recovery, gap, address);
+	struct ranges *functions = piece_map_get(&recovery->pieces, piece.start);
+	size_t nr;
+
+	if (!functions)
+		return &error_no_memory;
+	if (!functions->nr)
+		TRY(sweep_piece(recovery, piece, functions));
+	nr = ranges_count_up_to(functions, address);
+	if (nr && address < functions->items[nr - 1].end)
+		*ret = functions->items[nr - 1];
+	return NULL;
+}
+
+struct error *recovery_find(struct recovery *recovery, u64 address, struct range *ret)
+{
+	const struct range *found;
+
+	if (unwind_index_find(recovery->file, address, &ret->start, &ret->end))
+		return NULL;
+	*ret = (struct range){};
+	if (!recovery->has_survey) {
+		recovery->has_survey = true;
+		TRY(survey(recovery));
+	}
+	found = ranges_find(&recovery->bounded, address);
+	if (found) {
+		*ret = *found;
+		return NULL;
+	}
+	found = ranges_find(&recovery->gaps, address);
+	if (!found || !recovery->file->abi || !recovery->insns)
+		return NULL;
+	if (!recovery->has_references && found->end - found->start >= MIN_SEARCHED_GAP) {
+		recovery->has_references = true;
+		TRY(find_references(recovery));
+	}
+	return find_in_gap(recovery, found, address, ret);
+}
