@@ -92,6 +92,15 @@ static void encode_bytes_item(struct buffer *out, u32 tag, u8 position, struct b
 	item_end(out, payload_at);
 }
 
+static void encode_far_stack(struct buffer *out, const struct stack_words *words)
+{
+	size_t payload_at = item_begin(out, ITEM_FAR_STACK);
+
+	buffer_add_u32(out, words->reach);
+	buffer_add(out, words->items, words->nr * sizeof(*words->items));
+	item_end(out, payload_at);
+}
+
 static void encode_items(struct buffer *out, const struct sample *sample)
 {
 	const struct item_fp_state fp_state = { sample->in_use, sample->fp_control };
@@ -105,6 +114,8 @@ static void encode_items(struct buffer *out, const struct sample *sample)
 				  sample->operands[i].bytes);
 	if (sample->trap_flags)
 		item_add(out, ITEM_TRAP, &sample->trap_flags, sizeof(sample->trap_flags));
+	if (sample->far_stack.reach)
+		encode_far_stack(out, &sample->far_stack);
 }
 
 static bool blocks_share_simd(const struct perf_event_attr *perf, const struct sample *sample)

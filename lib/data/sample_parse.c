@@ -133,6 +133,12 @@ static void parse_item(u32 tag, struct cursor *in, struct sample *sample)
 	case ITEM_TRAP:
 		sample->trap_flags = cursor_u32(in);
 		break;
+	case ITEM_FAR_STACK:
+		sample->far_stack.reach = cursor_u32(in);
+		sample->far_stack.nr = cursor_left(in) / sizeof(struct stack_word);
+		sample->far_stack.items =
+			cursor_array(in, sample->far_stack.nr, sizeof(struct stack_word));
+		break;
 	}
 }
 

@@ -155,6 +155,7 @@ enum sample_tag {
 	ITEM_CODE = 4,	    /* struct item_code */
 	ITEM_OPERAND = 5,   /* struct item_operand; may repeat */
 	ITEM_TRAP = 6,	    /* u32: the exceptions that this instruction raised, a bit for each */
+	ITEM_FAR_STACK = 7, /* u32, how far the stack was scanned; then each struct stack_word */
 };
 
 /* The bits of both are the architecture's own. */
@@ -171,4 +172,9 @@ struct item_code {
 struct item_operand {
 	s8 insn_offset; /* where its instruction starts, from the IP: 0 or negative */
 	u8 bytes[];
+} __packed;
+
+struct stack_word {
+	u32 offset; /* from the user stack pointer */
+	u64 value;
 } __packed;

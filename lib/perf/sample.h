@@ -44,6 +44,16 @@ enum {
 	SAMPLE_MAX_OPERANDS = 4
 };
 
+/*
+ * What an unwinder needs of the stack beyond the dump. A word between the dump's end and @reach
+ * that is not among these is the address of neither code nor that stack.
+ */
+struct stack_words {
+	const struct stack_word *items; /* by rising offset */
+	u32 nr;
+	u32 reach; /* bytes from the stack pointer; 0 if nothing was scanned */
+};
+
 /* A field that the attr's sample_type lacks is 0; pid, tid and cpu are then -1. */
 struct sample {
 	u16 misc;
@@ -82,7 +92,25 @@ struct sample {
 	u32 nr_operands;
 	struct sample_operand operands[SAMPLE_MAX_OPERANDS];
 	u32 trap_flags;
+	struct stack_words far_stack;
 };
+
+static inline bool stack_words_find(const struct stack_words *words, u64 offset_from_sp, u64 *ret)
+{
+	for (u32 low = 0, high = words->nr; low < high;) {
+		u32 middle = low + (high - low) / 2;
+
+		if (words->items[middle].offset == offset_from_sp) {
+			*ret = words->items[middle].value;
+			return true;
+		}
+		if (words->items[middle].offset < offset_from_sp)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return false;
+}
 
 /* The value of bit @n of the block's mask, or NULL. */
 static inline const unaligned_u64 *sample_regs_value(const struct sample_regs *regs, unsigned int n)
