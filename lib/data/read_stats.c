@@ -45,7 +45,7 @@ bool read_stats_add(struct read_stats *stats, struct recording_totals *totals,
 	} else if (type == RECORD_FINISHED_ROUND) {
 		add_notes(stats, totals, header);
 	} else if (type >
-		   (type < RECORD_USER_START ? PERF_RECORD_AUX_OUTPUT_HW_ID : RECORD_LAST_KNOWN)) {
+		   (type < RECORD_USER_START ? RECORD_CALLCHAIN_DEFERRED : RECORD_LAST_KNOWN)) {
 		if (!stats->unknown_records.count)
 			stats->first_unknown_type = type;
 		oddity_add_record(&stats->unknown_records, record);

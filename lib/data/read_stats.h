@@ -3,6 +3,11 @@
 
 #include "lib/data/order.h"
 
+/* Newer than the oldest kernel headers that xperf builds with. */
+enum {
+	RECORD_CALLCHAIN_DEFERRED = 22
+};
+
 struct oddity {
 	u64 count;
 	u64 first_offset;

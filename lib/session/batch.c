@@ -137,32 +137,47 @@ static struct error *take_record(struct batcher *batcher, struct batch *batch,
 	return take_note(batcher, record->header);
 }
 
+/* A damaged record is counted, and the others go on. */
+static struct error *forgive_damage(struct batcher *batcher, const struct record *record,
+				    struct error *err)
+{
+	if (!err || err->kind != ERROR_FORMAT)
+		return err;
+	oddity_add_record(&reader_stats(batcher->reader)->malformed, record);
+	error_destroy(err);
+	return NULL;
+}
+
 struct error *batcher_fill(struct batcher *batcher, struct batch *batch, bool *ret_last)
 {
+	struct deferred_queue *deferred = &batcher->deferred;
 	bool is_pipe = reader_is_pipe(batcher->reader);
 	size_t size = 0;
 
 	batcher->nr_batches++;
 	while (batch->entries.nr < BATCH_MAX_ENTRIES && size < BATCH_MAX_BYTES) {
 		struct record record;
-		struct error *err;
+		bool kept = false;
 
-		/* Show what a live recording has delivered before waiting for more. */
-		if (is_pipe && batch->entries.nr && !reader_has_next(batcher->reader))
+		if (deferred_queue_is_ready(deferred)) {
+			TRY(deferred_queue_take(deferred, &record));
+		} else if (is_pipe && batch->entries.nr && !reader_has_next(batcher->reader)) {
+			/* Show what a live recording has delivered before waiting for more. */
 			break;
-		TRY(reader_next(batcher->reader, &record));
-		if (!record.header) {
-			*ret_last = true;
-			break;
+		} else {
+			TRY(reader_next(batcher->reader, &record));
+			if (!record.header) {
+				deferred_queue_give_up(deferred);
+				*ret_last = !deferred_queue_is_ready(deferred);
+				break;
+			}
+			TRY(forgive_damage(batcher, &record,
+					   deferred_queue_add(deferred, &record, &kept)));
 		}
+		if (kept)
+			continue;
 		size += record.header->size;
-		err = take_record(batcher, batch, &record);
-		if (err && err->kind != ERROR_FORMAT)
-			return err;
-		if (err) {
-			oddity_add_record(&reader_stats(batcher->reader)->malformed, &record);
-			error_destroy(err);
-		}
+		TRY(forgive_damage(batcher, &record, take_record(batcher, batch, &record)));
 	}
 	return NULL;
 }

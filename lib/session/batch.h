@@ -3,6 +3,7 @@
 
 #include "lib/data/group_read.h"
 #include "lib/data/reader.h"
+#include "lib/session/deferred.h"
 #include "lib/symbol/machine.h"
 
 struct batch_entry {
@@ -26,6 +27,7 @@ struct batcher {
 	bool wants_symbols;
 	u64 nr_batches;
 	struct counter_map counters;
+	struct deferred_queue deferred;
 };
 
 __must_check struct error *batcher_fill(struct batcher *batcher, struct batch *batch,
@@ -34,6 +36,7 @@ __must_check struct error *batcher_fill(struct batcher *batcher, struct batch *b
 static inline void batcher_deinit(struct batcher *batcher)
 {
 	counter_map_deinit(&batcher->counters);
+	deferred_queue_deinit(&batcher->deferred);
 }
 
 /* Lets go of the records. */

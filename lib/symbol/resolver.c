@@ -7,6 +7,8 @@ enum {
 	SMALLEST_PAGE = 4096,
 	/* The kernel's, where the attr has none of its own. */
 	DEFAULT_MAX_CHAIN = 127,
+	/* The kernel keeps a deferred chain in one page. */
+	MAX_DEFERRED_CHAIN = 510,
 };
 
 enum address_space {
@@ -232,11 +234,20 @@ static enum stack_end add_call_chain(struct resolver *resolver, const struct eve
 {
 	enum address_space space = space_of_sample(resolver->view, sample);
 	size_t nr = 0, first_user = SIZE_MAX;
+	size_t limit = attr->perf.sample_max_stack ?: DEFAULT_MAX_CHAIN;
 
 	for (size_t i = 0; i < sample->nr_callchain; i++) {
 		u64 ip = sample->callchain[i];
 		bool fits;
 
+		if (ip == CONTEXT_USER_DEFERRED) {
+			if (kernel_only)
+				break;
+			if (i + 2 >= sample->nr_callchain ||
+			    sample->callchain[i + 1] != PERF_CONTEXT_USER)
+				return STACK_NEVER_CAME;
+			limit = nr + MAX_DEFERRED_CHAIN;
+		}
 		if (ip >= PERF_CONTEXT_MAX) {
 			space = space_of_context(ip);
 			continue;
@@ -254,7 +265,7 @@ static enum stack_end add_call_chain(struct resolver *resolver, const struct eve
 		if (!fits)
 			return STACK_TOO_DEEP;
 	}
-	if (nr == (size_t)(attr->perf.sample_max_stack ?: DEFAULT_MAX_CHAIN))
+	if (nr == limit)
 		return STACK_TOO_DEEP;
 	return lacks_frame_pointer(resolver, first_user) ? STACK_NO_FRAME_POINTER : STACK_WHOLE;
 }

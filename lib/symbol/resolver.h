@@ -10,6 +10,9 @@ enum {
 	STACK_MAX_FRAMES = 8192
 };
 
+/* In a call chain: a cookie follows, or else the user frames that it stood for. */
+#define CONTEXT_USER_DEFERRED ((u64)-640)
+
 struct frame {
 	const struct location *location;
 	u64 ip; /* in the process */
@@ -28,6 +31,7 @@ enum stack_end {
 	STACK_NO_UNWINDER,	/* xperf knows no ABI of the architecture */
 	STACK_NO_FRAME_POINTER, /* the kernel's chain ends in a function that has a caller */
 	STACK_TOO_DEEP,		/* the kernel's limit on call chains, or STACK_MAX_FRAMES */
+	STACK_NEVER_CAME,	/* the kernel deferred the user frames, and they are missing */
 	NR_STACK_ENDS
 };
 

@@ -19,6 +19,8 @@ void stack_ends_warn(const _Atomic u64 counts[NR_STACK_ENDS])
 			"code keeps no frame pointer; build it with -fno-omit-frame-pointer, or record with --call-graph dwarf",
 		[STACK_TOO_DEEP] =
 			"they reach the limit of depth; raise the sysctl kernel.perf_event_max_stack",
+		[STACK_NEVER_CAME] =
+			"the kernel deferred the user frames, and they came late or never; record without deferring",
 	};
 	u64 total = 0;
 
@@ -27,7 +29,8 @@ void stack_ends_warn(const _Atomic u64 counts[NR_STACK_ENDS])
 	for (int end = STACK_WHOLE + 1; end < NR_STACK_ENDS; end++) {
 		u64 count = counts[end];
 		/* A few of these are in most recordings, and there is nothing to do about them. */
-		bool is_usual = end == STACK_UNREADABLE && count < total / 100;
+		bool is_usual =
+			(end == STACK_UNREADABLE || end == STACK_NEVER_CAME) && count < total / 100;
 
 		if (count)
 			log_message(is_usual ? LOG_LEVEL_VERBOSE : LOG_LEVEL_WARNING,

@@ -48,6 +48,15 @@ def mmap(path, time=0, tid=7):
     return side_band(1, struct.pack("<IIQQQ", tid, tid, 0x1000, 0x1000, 0) + padded(path), time, tid)
 
 
+def deferring_sample(time, cookie, tid=7, before=b""):
+    """For an event with CALLCHAIN. @before are its fields between the time and the chain."""
+    return sample(time, tid, more=before + words(4, 2**64 - 128, 0xFFFFFFFF81000000, 2**64 - 640, cookie))
+
+
+def deferred_chain(time, cookie, *frames, tid=7):
+    return side_band(22, words(cookie, len(frames), *frames), time, tid)
+
+
 def item(tag, payload):
     return struct.pack("<II", tag, len(payload)) + payload + bytes(-len(payload) % 8)
 
