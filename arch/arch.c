@@ -75,8 +75,8 @@ unsigned int reg_set_vector_qwords(const struct arch *arch, const struct reg_set
 
 const char *insn_width_name(enum insn_width width)
 {
-	static const char *const names[] = { "-",   "fpu", "scalar", "64",  "128",
-					     "256", "512", "1024",   "2048" };
+	static const char *const names[] = { "-",   "fpu", "scalar", "64",   "128",
+					     "256", "512", "1024",   "2048", "tile" };
 	_Static_assert(ARRAY_SIZE(names) == NR_WIDTHS, "each width has a name");
 
 	/* One table may mix inputs of several architectures, so whichever has an FPU names it. */

@@ -1,6 +1,7 @@
 /* What an instruction does with vector registers, in terms that suit any architecture. */
 #pragma once
 
+#include "arch/isa.h"
 #include "arch/lane.h"
 #include "lib/perf/sample.h"
 
@@ -9,6 +10,7 @@ enum insn_kind {
 	INSN_FPU,     /* floating point in a unit of its own, whose registers are not captured */
 	INSN_MOVE,    /* copies, shuffles, blends, and bit operations on floats */
 	INSN_CRYPTO,  /* its width is the algorithm's */
+	INSN_OPAQUE,  /* vector work whose lanes are out of sight: on tiles, or unknown */
 	INSN_INTEGER, /* packed integer work */
 	INSN_COMPARE, /* tests floats, as one does to guard against odd ones */
 	INSN_SELECT,  /* minimum or maximum of floats, where infinity is a usual bound */
@@ -59,9 +61,12 @@ enum {
 };
 
 struct insn {
-	u8 length; /* 0: unknown */
+	u8 length; /* 0 if there is no instruction */
 	u8 bytes[INSN_MAX_LENGTH];
 	bool is_32bit;
+	/* It is newer than the decoder. It lists no operands, and may write any register. */
+	bool unknown;
+	enum insn_isa isa;
 	enum insn_kind kind;
 	enum insn_flow flow;
 	enum insn_landmark landmark;
@@ -98,7 +103,7 @@ static inline bool insn_is_float_arithmetic(const struct insn *insn)
 
 static inline bool insn_computes(const struct insn *insn)
 {
-	return insn->kind == INSN_FPU || insn->kind >= INSN_INTEGER;
+	return insn->kind == INSN_FPU || insn->kind >= INSN_OPAQUE;
 }
 
 /* It computes with its lanes, so their type is more than a hint, as it is for a copy. */
@@ -128,14 +133,17 @@ enum insn_width {
 	WIDTH_NONE,
 	WIDTH_FPU,
 	WIDTH_SCALAR,
-	WIDTH_64, /* each of the rest has twice the bits of the one before */
-	NR_WIDTHS = WIDTH_64 + __builtin_ctz(VECTOR_MAX_QWORDS) + 1
+	WIDTH_64, /* each of the next has twice the bits of the one before */
+	WIDTH_TILE = WIDTH_64 + __builtin_ctz(VECTOR_MAX_QWORDS) + 1, /* a matrix */
+	NR_WIDTHS
 };
 
 static inline enum insn_width insn_width(const struct insn *insn)
 {
 	if (!insn_is_vector(insn))
 		return insn->kind == INSN_FPU ? WIDTH_FPU : WIDTH_NONE;
+	if (insn->width > 64 * VECTOR_MAX_QWORDS)
+		return WIDTH_TILE;
 	return insn->scalar ? WIDTH_SCALAR : WIDTH_64 + __builtin_ctz(insn->width / 64);
 }
 
@@ -166,7 +174,7 @@ struct cpu_widths {
 struct insn_set {
 	/* Decodes the start of @code. Leaves all zeros in *@ret if that is no instruction. */
 	bool (*decode)(struct byte_span code, bool is_32bit, struct insn *ret);
-	/* Faster, and gives only length, flow, landmark and target. */
+	/* Faster, and gives only length, flow, landmark, target and unknown. */
 	bool (*decode_flow)(struct byte_span code, bool is_32bit, struct insn *ret);
 	/*
 	 * Far cheaper than decoding. False if @code does not start with an instruction

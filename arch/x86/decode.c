@@ -93,7 +93,7 @@ static bool decode_flow(struct byte_span code, bool is_32bit, struct insn *ret)
 	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, true);
 	if (!ZYAN_SUCCESS(
 		    ZydisDecoderDecodeInstruction(&decoder, NULL, code.data, code.size, &decoded)))
-		return false;
+		return x86_decode_newer(code, is_32bit, ret);
 	set_flow(ret, &decoded);
 	return true;
 }
@@ -117,9 +117,16 @@ static unsigned int vector_width(const ZydisDecodedOperand *operand)
 		return 256;
 	case ZYDIS_REGCLASS_ZMM:
 		return 512;
+	case ZYDIS_REGCLASS_TMM:
+		return X86_TILE_BITS;
 	default:
 		return 0;
 	}
+}
+
+static bool is_captured_vector(const ZydisDecodedOperand *operand)
+{
+	return vector_width(operand) >= 128 && vector_width(operand) < X86_TILE_BITS;
 }
 
 static u32 gpr_bit(ZydisRegister reg)
@@ -146,7 +153,7 @@ static void note_register(struct insn *insn, const ZydisDecodedOperand *operand)
 	insn->width = max(insn->width, vector_width(operand));
 	if (!written)
 		return;
-	if (vector_width(operand) >= 128)
+	if (is_captured_vector(operand))
 		insn->vectors_written |= BIT(ZydisRegisterGetId(operand->reg.value));
 	else if (register_class(operand) == ZYDIS_REGCLASS_MASK)
 		insn->preds_written |= BIT(ZydisRegisterGetId(operand->reg.value));
@@ -182,7 +189,7 @@ static enum operand_place place_of(const ZydisDecodedOperand *operand)
 		return operand->mem.type == ZYDIS_MEMOP_TYPE_MEM ? PLACE_MEMORY : PLACE_NONE;
 	if (register_class(operand) == ZYDIS_REGCLASS_MASK)
 		return PLACE_PRED;
-	return vector_width(operand) >= 128 ? PLACE_VECTOR : PLACE_NONE;
+	return is_captured_vector(operand) ? PLACE_VECTOR : PLACE_NONE;
 }
 
 static struct insn_operand convert_operand(const struct decoded *decoded, unsigned int index,
@@ -354,7 +361,7 @@ static bool decode(struct byte_span code, bool is_32bit, struct insn *ret)
 
 	*ret = (struct insn){};
 	if (!decode_fully(code, is_32bit, &decoded))
-		return false;
+		return x86_decode_newer(code, is_32bit, ret);
 	set_flow(ret, &decoded.insn);
 	memcpy(ret->bytes, code.data, ret->length);
 	ret->is_32bit = is_32bit;
@@ -362,8 +369,13 @@ static bool decode(struct byte_span code, bool is_32bit, struct insn *ret)
 		note_register(ret, &decoded.operands[i]);
 	if (decoded.insn.meta.category == ZYDIS_CATEGORY_X87_ALU)
 		ret->kind = INSN_FPU;
+	else if (ret->width == X86_TILE_BITS)
+		ret->kind = INSN_OPAQUE;
 	else if (ret->width)
 		describe_vector_use(ret, &decoded);
+	/* Prefetches, fences and crc32 came with SSE, but are general-purpose. */
+	if (ret->kind != INSN_PLAIN || ret->preds_written)
+		ret->isa = ret->width == 64 ? ISA_MMX : extension_of(decoded.insn.meta.isa_set);
 	return true;
 }
 
@@ -374,6 +386,13 @@ bool x86_is_lean_vector_insn(struct byte_span code, bool is_32bit)
 
 	return decode(code, is_32bit, &insn) && insn_is_vector(&insn) &&
 	       decode_fully(code, is_32bit, &decoded) && !has_idle_prefix(&decoded.insn);
+}
+
+static void format_unknown(const struct insn *insn, struct buffer *out)
+{
+	buffer_printf(out, "(%s)", insn->isa ? insn_isa_name(insn->isa) : "unknown");
+	for (unsigned int i = 0; i < insn->length; i++)
+		buffer_printf(out, " %02x", insn->bytes[i]);
 }
 
 static void format(const struct insn *insn, u64 address, struct buffer *out)
@@ -400,6 +419,8 @@ static void format(const struct insn *insn, u64 address, struct buffer *out)
 		    &formatter, &decoded.insn, decoded.operands, decoded.insn.operand_count_visible,
 		    text, sizeof(text), address, NULL)))
 		buffer_add_string(out, text);
+	else if (insn->unknown)
+		format_unknown(insn, out);
 	else
 		buffer_add_string(out, "(bad)");
 }

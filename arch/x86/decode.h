@@ -16,3 +16,13 @@ extern const char *const x86_exception_names[];
 
 /* Whether @code starts with a vector instruction, all of whose prefixes have an effect. */
 bool x86_is_lean_vector_insn(struct byte_span code, bool is_32bit);
+
+/* For code that Zydis refuses. Leaves *@ret alone if that is no instruction of a newer CPU. */
+bool x86_decode_newer(struct byte_span code, bool is_32bit, struct insn *ret);
+
+/* REX counts. */
+static inline bool x86_is_prefix(u8 byte)
+{
+	return (byte & 0xf0) == 0x40 || (byte & 0xe7) == 0x26 || (byte & 0xfc) == 0x64 ||
+	       byte == 0xf0 || byte == 0xf2 || byte == 0xf3;
+}

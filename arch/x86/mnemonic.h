@@ -28,3 +28,5 @@ struct mnemonic {
 
 /* For an instruction that has a vector operand. */
 struct mnemonic mnemonic_lookup(ZydisMnemonic mnemonic);
+
+enum insn_isa extension_of(ZydisISASet set);

@@ -1,15 +1,9 @@
 /* What the first bytes of an instruction rule out, at a fraction of the cost of decoding it. */
 #include "arch/x86/decode.h"
 
-static bool is_vex_or_evex(u8 byte)
+static bool is_vex_evex_or_rex2(u8 byte)
 {
-	return byte == 0xc4 || byte == 0xc5 || byte == 0x62;
-}
-
-static bool is_prefix(u8 byte)
-{
-	return (byte & 0xf0) == 0x40 || (byte & 0xe7) == 0x26 || (byte & 0xfc) == 0x64 ||
-	       byte == 0xf2 || byte == 0xf3;
+	return byte == 0xc4 || byte == 0xc5 || byte == 0x62 || byte == 0xd5;
 }
 
 /* Of the opcodes after 0f, less the branches, bit tests, conditional moves and the like. */
@@ -32,13 +26,13 @@ bool x86_may_start_with_vector(struct byte_span code)
 {
 	size_t at = 0;
 
-	while (at < min(code.size, INSN_MAX_LENGTH) && is_prefix(code.data[at]))
+	while (at < min(code.size, INSN_MAX_LENGTH) && x86_is_prefix(code.data[at]))
 		at++;
 	if (at + 1 >= code.size)
 		return false;
 	if (code.data[at] == 0x0f)
 		return is_vector_opcode(code.data[at + 1]);
-	return is_vex_or_evex(code.data[at]) || (code.data[at] & 0xf8) == 0xd8;
+	return is_vex_evex_or_rex2(code.data[at]) || (code.data[at] & 0xf8) == 0xd8;
 }
 
 static bool may_end_with(struct byte_span code, bool is_32bit, bool or_work_and_move)
@@ -54,7 +48,7 @@ static bool may_end_with(struct byte_span code, bool is_32bit, bool or_work_and_
 		if (tail.data[0] == 0x0f && is_vector_opcode(opcode) && !is_move_opcode(opcode) &&
 		    (!x86_insn_set.decode_flow(tail, is_32bit, &insn) || insn.length == length))
 			return true;
-		if (is_vex_or_evex(tail.data[0]) &&
+		if (is_vex_evex_or_rex2(tail.data[0]) &&
 		    x86_insn_set.decode_flow(tail, is_32bit, &insn) && insn.length == length)
 			return true;
 		if (!or_work_and_move || tail.data[0] != 0x0f || !is_move_opcode(opcode))

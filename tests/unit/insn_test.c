@@ -17,8 +17,8 @@ static void describe_operand(struct buffer *text, const struct insn_operand *ope
 
 static void check(struct byte_span code, const char *expected)
 {
-	static const char *const kinds[] = { "plain",	"x87",	  "move",    "crypto", "integer",
-					     "compare", "select", "convert", "float" };
+	static const char *const kinds[] = { "plain",	"x87",	   "move",   "crypto",	"opaque",
+					     "integer", "compare", "select", "convert", "float" };
 	__cleanup_buffer struct buffer text = {};
 	struct insn insn;
 
@@ -26,7 +26,7 @@ static void check(struct byte_span code, const char *expected)
 	assert_int_equal(insn.length, code.size);
 	if (insn.kind != INSN_PLAIN)
 		assert_true(x86_insn_set.may_start_with_vector(code));
-	if (insn.kind >= INSN_INTEGER)
+	if (insn.kind >= INSN_OPAQUE)
 		assert_true(x86_insn_set.may_end_with_work(code, false));
 	buffer_printf(&text, "%s %s %s", kinds[insn.kind], insn_width_name(insn_width(&insn)),
 		      lane_type_name(insn.type));
@@ -111,10 +111,110 @@ TEST(masks)
 	CHECK("vblendmps xmm0%{k1%}, xmm1, xmm2", "move 128 f32 w:v0:f32x4 r:v1:f32x4 r:v2:f32x4");
 }
 
+TEST(extensions)
+{
+	const struct {
+		struct byte_span code;
+		const char *name;
+	} cases[] = {
+		{ ASSEMBLE("crc32 eax, ebx"), "" },
+		{ ASSEMBLE("prefetcht0 [rax]"), "" },
+		{ ASSEMBLE("pavgb mm0, mm1"), "MMX" },
+		{ ASSEMBLE("paddw xmm0, xmm1"), "SSE2" },
+		{ ASSEMBLE("pshufb xmm0, xmm1"), "SSSE3" },
+		{ ASSEMBLE("pmulld xmm0, xmm1"), "SSE4.1" },
+		{ ASSEMBLE("vpaddw xmm0, xmm0, xmm1"), "AVX" },
+		{ ASSEMBLE("vpaddw ymm0, ymm0, ymm1"), "AVX2" },
+		{ ASSEMBLE("vfmadd231ps ymm0, ymm1, ymm2"), "FMA" },
+		{ ASSEMBLE("vpaddw ymm16, ymm0, ymm1"), "AVX-512" },
+		{ ASSEMBLE("kmovw k1, eax"), "AVX-512" },
+		{ ASSEMBLE("vpdpbusd zmm0, zmm1, zmm2"), "AVX-512 VNNI" },
+		{ ASSEMBLE("tdpbssd tmm0, tmm1, tmm2"), "AMX" },
+	};
+
+	array_for_each(known, cases) {
+		struct insn insn;
+
+		assert_true(x86_insn_set.decode(known->code, false, &insn));
+		assert_string_equal(insn_isa_name(insn.isa), known->name);
+	}
+}
+
+#define BYTES(text) ((struct byte_span){ (const u8 *)(text), sizeof(text) - 1 })
+
+static void check_newer(struct byte_span code, const char *isa, const char *width,
+			enum insn_flow flow)
+{
+	struct insn insn;
+
+	assert_false(
+		x86_decode_newer((struct byte_span){ code.data, code.size - 1 }, false, &insn));
+	assert_true(x86_decode_newer(code, false, &insn));
+	assert_int_equal(insn.length, code.size);
+	assert_string_equal(insn_isa_name(insn.isa), isa);
+	assert_string_equal(insn_width_name(insn_width(&insn)), width);
+	assert_int_equal(insn.flow, flow);
+	assert_true(insn.unknown && insn.writes_gpr && insn.vectors_written == UINT32_MAX);
+	assert_true(x86_insn_set.decode_flow(code, false, &insn));
+	assert_int_equal(insn.length, code.size);
+}
+
+/* The bytes are from LLVM 22; the assemblers that build this test are older. */
+TEST(newer_than_the_decoder)
+{
+	/* vpdpbssd ymm0, ymm1, ymm2 */
+	check_newer(BYTES("\xc4\xe2\x77\x50\xc2"), "AVX-VNNI-INT8", "256", FLOW_NEXT);
+	/* {vex} vpmadd52luq xmm0, xmm1, [rip+8] */
+	check_newer(BYTES("\xc4\xe2\xf1\xb4\x05\x08\x00\x00\x00"), "AVX-IFMA", "128", FLOW_NEXT);
+	/* vcvtneeph2ps ymm0, fs:[rax+rbx+1] */
+	check_newer(BYTES("\x64\xc4\xe2\x7d\xb0\x44\x18\x01"), "AVX-NE-CONVERT", "256", FLOW_NEXT);
+	/* vsha512msg1 ymm0, xmm1 */
+	check_newer(BYTES("\xc4\xe2\x7f\xcc\xc1"), "SHA512", "256", FLOW_NEXT);
+	/* tdpfp16ps tmm0, tmm1, tmm2 */
+	check_newer(BYTES("\xc4\xe2\x6b\x5c\xc1"), "AMX", "tile", FLOW_NEXT);
+	/* vaddbf16 zmm20, zmm1, zmm2 */
+	check_newer(BYTES("\x62\xe5\x75\x48\x58\xe2"), "AVX10.2", "512", FLOW_NEXT);
+	/* vminmaxsd xmm0, xmm1, [8*rax], 1 */
+	check_newer(BYTES("\x62\xf3\xf5\x08\x53\x04\xc5\x00\x00\x00\x00\x01"), "AVX10.2", "scalar",
+		    FLOW_NEXT);
+	/* vaddps ymm0, ymm1, [r21+r17] */
+	check_newer(BYTES("\x62\xf9\x70\x28\x58\x44\x0d\x00"), "APX", "256", FLOW_NEXT);
+	/* vcvttsd2si r16, xmm0 */
+	check_newer(BYTES("\x62\xe1\xff\x08\x2c\xc0"), "APX", "scalar", FLOW_NEXT);
+	/* add r16w, bx, 1000 */
+	check_newer(BYTES("\x62\xf4\x7d\x10\x81\xc3\xe8\x03"), "APX", "-", FLOW_NEXT);
+	/* mulps xmm0, [r16] */
+	check_newer(BYTES("\xd5\x90\x59\x00"), "APX", "128", FLOW_NEXT);
+	/* movabs r16, 1 */
+	check_newer(BYTES("\xd5\x18\xb8\x01\x00\x00\x00\x00\x00\x00\x00"), "APX", "-", FLOW_NEXT);
+	/* jmp r16 */
+	check_newer(BYTES("\xd5\x10\xff\xe0"), "APX", "-", FLOW_INDIRECT);
+	/* jmpabs 1 */
+	check_newer(BYTES("\xd5\x00\xa1\x01\x00\x00\x00\x00\x00\x00\x00"), "APX", "-",
+		    FLOW_INDIRECT);
+}
+
+TEST(not_all_that_is_refused_is_new)
+{
+	const struct byte_span refused[] = {
+		BYTES("\x66\xc4\xe2\x77\x50\xc2"), /* a prefix that VEX stands for */
+		BYTES("\xc4\xe9\x77\x50\xc2"),	   /* no such map */
+		BYTES("\x62\xf2\x77\x68\x50\xc2"), /* no such length */
+		BYTES("\x48\xd5\x10\x01\xc0"),	   /* REX and REX2 */
+		BYTES("\xd5\x10\x74\x00"),	   /* a branch has no registers */
+		BYTES("\xd5\x10\xf3\x90"),
+	};
+	struct insn insn;
+
+	array_for_each(code, refused)
+		assert_false(x86_insn_set.decode_flow(*code, false, &insn));
+	assert_false(x86_decode_newer(BYTES("\xd5\x10\x01\xc0"), true, &insn));
+}
+
 /* Whatever a file holds must decode to something that is safe to use. */
 TEST(random_code)
 {
-	static const u8 escapes[] = { 0x0f, 0xc4, 0xc5, 0x62, 0x66 };
+	static const u8 escapes[] = { 0x0f, 0xc4, 0xc5, 0x62, 0x66, 0xd5 };
 	unsigned int seed = 1;
 
 	for (unsigned int i = 0; i < 200000; i++) {
@@ -174,6 +274,9 @@ int main(void)
 		cmocka_unit_test(conversions),
 		cmocka_unit_test(integers_and_bits),
 		cmocka_unit_test(masks),
+		cmocka_unit_test(extensions),
+		cmocka_unit_test(newer_than_the_decoder),
+		cmocka_unit_test(not_all_that_is_refused_is_new),
 		cmocka_unit_test(random_code),
 		cmocka_unit_test(cpu_widths),
 	};

@@ -231,7 +231,7 @@ struct insn insn_at(const struct arch *arch, const struct location *location,
 
 static struct work work_of(const struct insn *insn)
 {
-	return (struct work){ insn_width(insn), insn->type, insn_computes(insn) };
+	return (struct work){ insn_width(insn), insn->type, insn_computes(insn), insn->isa };
 }
 
 static struct work decode_work(struct disassembler *disassembler, const struct code_view *code,

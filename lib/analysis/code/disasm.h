@@ -69,6 +69,7 @@ struct work {
 	enum insn_width width;
 	enum lane_type type;
 	bool computes; /* rather than copies */
+	enum insn_isa isa;
 };
 
 /*

@@ -64,8 +64,8 @@ static void find_roles(struct typed_vector *vector, const struct typed_regs *typ
 {
 	const struct insn *next = typed->next ? &typed->next->insn : NULL;
 
-	vector->is_result =
-		typed->last && typed->last->insn.vectors_written & BIT(vector->reg->number);
+	vector->is_result = typed->last && !typed->last->insn.unknown &&
+			    typed->last->insn.vectors_written & BIT(vector->reg->number);
 	vector->is_mask = next && names(&next->mask, vector->reg);
 	for (unsigned int i = 0; next && i < next->nr_operands; i++) {
 		if (names(&next->operands[i], vector->reg)) {

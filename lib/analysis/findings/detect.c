@@ -16,7 +16,7 @@ static void find_work(struct sample_facts *facts)
 	insn_window_for_each(nearby, facts->window) {
 		const struct insn *insn = &nearby->insn;
 
-		if (insn->kind == INSN_CRYPTO)
+		if (insn->kind == INSN_CRYPTO || insn->kind == INSN_OPAQUE)
 			return;
 		if (!work && (insn_is_float_arithmetic(insn) || insn->kind == INSN_INTEGER))
 			work = nearby;
