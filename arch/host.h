@@ -29,6 +29,7 @@
  *   HOST_MAX_VECTORS, HOST_MAX_VECTOR_QWORDS, HOST_PRED_QWORDS (of all predicates together)
  *   HOST_CODE_REACH            bytes that hold any instruction; a multiple of 4
  *   HOST_PAGE_SIZE             the smallest
+ *   HOST_ADDRESS_BITS          of a program's addresses, unless it asks for higher ones
  *   HOST_RED_ZONE              bytes below the stack pointer that belong to the program
  *   HOST_SYSCALL_SIZE          of the instruction that makes a system call
  *   HOST_STUB_SIZE             of host_stub; a multiple of 8
@@ -84,6 +85,9 @@ bool host_is_64_bit(const u64 *gprs);
 
 /* Whether the thread has just come back from a system call. */
 bool host_is_after_call(const u64 *gprs);
+
+/* Of a stopped thread; or 0. The C libraries keep what it points to above the thread's stack. */
+u64 host_thread_pointer(pid_t tid);
 
 /* Memory operands */
 

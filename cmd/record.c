@@ -19,7 +19,6 @@
 enum {
 	EXIT_CANNOT_EXECUTE = 126,
 	EXIT_NOT_FOUND = 127,
-	DEFAULT_STACK_SIZE = 8192,
 	MAX_STACK_SIZE = 65528,
 	MAX_RING_PAGES = 1 << 18,
 	/* Below this share of matched samples, the user should hear of it. */

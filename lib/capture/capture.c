@@ -25,6 +25,17 @@ static u32 snapshot_stack_size(const struct capture *capture)
 	return capture->traps ? TRAP_STACK_SIZE : 0;
 }
 
+/* A dump below the default size asks for a small file, and not for whole stacks. */
+static u32 scanned_kinds(const struct capture *capture)
+{
+	const struct perf_event_attr *attr = &capture->plan->events.items[0].attr.perf;
+
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		return attr->sample_stack_user >= DEFAULT_STACK_SIZE ? low_bits(NR_SNAPSHOT_KINDS) :
+								       0;
+	return capture->traps ? BIT(SNAPSHOT_OF_TRAP) : 0;
+}
+
 struct snapshot_shape capture_agent_shape(const struct capture *capture)
 {
 	const struct perf_event_attr *attr = &capture->plan->events.items[0].attr.perf;
@@ -53,6 +64,7 @@ struct error *capture_init(struct capture *capture, const struct plan *plan,
 			max(capture->shape.vector_qwords, event->attr.simd.vec_qwords);
 	host_layout_init(&capture->layout);
 	capture->shape.stack_size = snapshot_stack_size(capture);
+	capture->shape.scanned_kinds = scanned_kinds(capture);
 
 	counters = mmap(NULL, sizeof(*capture->counters), PROT_READ | PROT_WRITE,
 			MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -61,7 +61,7 @@ void snapshot_read_data(struct snapshot *snapshot, const struct snapshot_shape *
 
 	snapshot->nr_operands = 0;
 	snapshot->lacks_decoder = !decoder;
-	snapshot->stack_size = 0;
+	snapshot->stack_size = snapshot->stack_reach = snapshot->nr_stack_words = 0;
 	if (decoder && snapshot->code_size && host_is_64_bit(snapshot->gprs))
 		read_operands(snapshot, decoder);
 	if (snapshot->kind != SNAPSHOT_OF_SAMPLE && shape->stack_size)

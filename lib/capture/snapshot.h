@@ -16,6 +16,8 @@ enum snapshot_kind {
 enum {
 	SNAPSHOT_CODE_REACH = HOST_CODE_REACH, /* bytes on each side of the IP */
 	THREAD_NAME_SIZE = 16,
+	SNAPSHOT_MAX_STACK_WORDS = 2048,
+	SNAPSHOT_MAX_SIZE = UINT16_MAX & ~7, /* it travels as a record */
 };
 
 struct snapshot_operand {
@@ -27,7 +29,8 @@ struct snapshot_operand {
 /* What a snapshot takes besides the registers. */
 struct snapshot_shape {
 	u32 vector_qwords;
-	u32 stack_size; /* for the kinds that are samples themselves */
+	u32 stack_size;	   /* for the kinds that are samples themselves */
+	u32 scanned_kinds; /* a bit for each kind that gets stack words */
 };
 
 struct snapshot {
@@ -40,6 +43,8 @@ struct snapshot {
 	u64 period;
 	u32 trap_flags;
 	u32 stack_size;
+	u32 stack_reach; /* this and the next as in struct stack_words */
+	u32 nr_stack_words;
 	char name[THREAD_NAME_SIZE]; /* with SNAPSHOT_OF_TIMER */
 	u64 gprs[HOST_NR_GPRS];
 	u8 code_size;
@@ -48,7 +53,8 @@ struct snapshot {
 	u8 lacks_decoder; /* so nobody looked for operands */
 	u8 code[2 * SNAPSHOT_CODE_REACH];
 	struct snapshot_operand operands[SAMPLE_MAX_OPERANDS];
-	struct vector_state state; /* ends after the vectors in use, where the stack starts */
+	struct vector_state
+		state; /* ends after the vectors in use; then the stack, and its words */
 };
 
 static inline size_t snapshot_stack_offset(unsigned int vector_qwords)
@@ -57,17 +63,25 @@ static inline size_t snapshot_stack_offset(unsigned int vector_qwords)
 	       sizeof(u64) * host_nr_vectors(vector_qwords) * vector_qwords;
 }
 
+static inline size_t snapshot_words_offset(const struct snapshot *snapshot)
+{
+	return snapshot_stack_offset(snapshot->state.vector_qwords) + snapshot->stack_size;
+}
+
 /* The room for a snapshot of @shape. */
 static inline size_t snapshot_capacity(const struct snapshot_shape *shape)
 {
-	return ALIGN(max(sizeof(struct snapshot),
-			 snapshot_stack_offset(shape->vector_qwords) + shape->stack_size),
-		     64);
+	size_t size = snapshot_stack_offset(shape->vector_qwords) + shape->stack_size;
+
+	if (shape->scanned_kinds)
+		size += SNAPSHOT_MAX_STACK_WORDS * sizeof(struct stack_word);
+	return ALIGN(max(sizeof(struct snapshot), size), 64);
 }
 
 static inline size_t snapshot_size(const struct snapshot *snapshot)
 {
-	return ALIGN(snapshot_stack_offset(snapshot->state.vector_qwords) + snapshot->stack_size,
+	return ALIGN(snapshot_words_offset(snapshot) +
+			     snapshot->nr_stack_words * sizeof(struct stack_word),
 		     8);
 }
 

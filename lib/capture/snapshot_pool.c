@@ -39,13 +39,15 @@ static bool snapshot_is_sound(const struct snapshot *snapshot, size_t capacity)
 {
 	if (snapshot->kind >= NR_SNAPSHOT_KINDS || snapshot->code_size > sizeof(snapshot->code) ||
 	    snapshot->code_before > snapshot->code_size ||
-	    snapshot->nr_operands > SAMPLE_MAX_OPERANDS)
+	    snapshot->nr_operands > SAMPLE_MAX_OPERANDS ||
+	    snapshot->nr_stack_words > SNAPSHOT_MAX_STACK_WORDS)
 		return false;
 	for (unsigned int i = 0; i < snapshot->nr_operands; i++) {
 		if (snapshot->operands[i].size > sizeof(snapshot->operands[i].bytes))
 			return false;
 	}
-	return host_state_is_sound(&snapshot->state) && snapshot_size(snapshot) <= capacity;
+	return host_state_is_sound(&snapshot->state) &&
+	       snapshot_size(snapshot) <= min(capacity, (size_t)SNAPSHOT_MAX_SIZE);
 }
 
 /* Checks come after the copy, since the slot can change at any moment. */

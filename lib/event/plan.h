@@ -11,6 +11,7 @@
 #define KERNEL_PATH_EVENT "cycles:P"
 #define USER_PATH_EVENT "cpu-clock"
 #define DEFAULT_FREQUENCY 999
+#define DEFAULT_STACK_SIZE 8192
 
 enum call_graph {
 	CALL_GRAPH_NONE,

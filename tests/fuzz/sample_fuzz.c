@@ -46,6 +46,8 @@ static void use_fields(const struct session_sample *item)
 	for (u32 i = 0; i < sample->nr_operands; i++)
 		copy_span(&copy, sample->operands[i].bytes);
 	buffer_add(&copy, sample->callchain, sample->nr_callchain * sizeof(u64));
+	buffer_add(&copy, sample->far_stack.items,
+		   sample->far_stack.nr * sizeof(struct stack_word));
 	buffer_add_data_source(&copy, sample->data_src);
 	for (u64 i = 0; i < sample_nr_branches(sample); i++)
 		buffer_add_string(&copy, sample_branch(item, i).type);

@@ -329,6 +329,7 @@ TEST(items_read_back)
 		.operands = { { 0, { (const u8 *)"wxyz", 4 } },
 			      { -5, { (const u8 *)"12345678", 8 } } },
 		.trap_flags = 4,
+		.far_stack = { (const struct stack_word[]){ { 8, 1 }, { 9000, 2 } }, 2, 9008 },
 	};
 	__cleanup_buffer struct buffer out = {};
 	struct sample back;
@@ -341,6 +342,9 @@ TEST(items_read_back)
 	assert_memory_equal(back.code.data, "abcde", 5);
 	assert_true(back.nr_operands == 2 && back.operands[1].insn_offset == -5);
 	assert_memory_equal(back.operands[1].bytes.data, "12345678", 8);
+	assert_true(back.far_stack.nr == 2 && back.far_stack.reach == 9008);
+	assert_memory_equal(back.far_stack.items, sample.far_stack.items,
+			    2 * sizeof(struct stack_word));
 	assert_ok(sample_parse(&attr, (const void *)out.data, false, &back));
 	assert_false(back.has_fp_state);
 }

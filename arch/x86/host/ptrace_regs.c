@@ -32,6 +32,15 @@ bool host_read_tracee(pid_t tid, const struct host_layout *layout, unsigned int 
 	return xsave_extract(layout, image, xsave.iov_len, max_qwords, ret);
 }
 
+u64 host_thread_pointer(pid_t tid)
+{
+	struct user_regs_struct regs;
+
+	if (ptrace(PTRACE_GETREGS, tid, 0, &regs))
+		return 0;
+	return regs.cs == X86_USER_CS_64 ? regs.fs_base : regs.gs_base;
+}
+
 bool host_read_call(pid_t tid, struct call_regs *ret)
 {
 	struct user_regs_struct user;

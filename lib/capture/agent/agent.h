@@ -16,6 +16,7 @@
 
 #include "lib/capture/agent_protocol.h"
 #include "lib/capture/snapshot_pool.h"
+#include "lib/capture/stack_scan.h"
 
 /* Stands in for the C library's function of that name. */
 #define WRAPPER __attribute__((visibility("default")))
@@ -152,6 +153,7 @@ void signals_take_back(struct signal_handover handover);
 
 /* thread_stacks.c */
 void thread_stacks_init(void);
+void thread_stacks_scan(struct snapshot *snapshot);
 
 /* traps.c */
 void traps_start_thread(void);

@@ -159,6 +159,7 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 	if (!code_read_in_place(snapshot))
 		snapshot_read_code(snapshot);
 	snapshot_read_data(snapshot, &settings->shape, has_decoder ? &decoder : NULL);
+	thread_stacks_scan(snapshot);
 	return true;
 }
 

@@ -1,6 +1,7 @@
 /*
  * Each thread gets a stack for the agent's handler, since its own may be a small
  * coroutine's. An alternate stack of the program's is used if it is large enough.
+ * Above that stack lies the room in which the thread's own is scanned.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -13,6 +14,9 @@
 enum {
 	/* Some handlers of the program's run here too. */
 	STACK_SIZE = 256 << 10,
+	MAPPING_SIZE = STACK_SIZE + sizeof(struct stack_scan_room),
+	/* For the frames of the C library, and of a sanitizer, that start a thread. */
+	FIRST_FRAMES_SIZE = 4096,
 	HANDLER_STACK_USE = 4608,
 	/* After so many in a row, new threads are worth a clock of their own. */
 	MANY_YOUNG_DEATHS = 4,
@@ -26,16 +30,19 @@ struct thread_start {
 	pid_t creator;
 };
 
+extern void *__libc_stack_end;
+
 static pthread_key_t exit_key;
 static size_t guard_size;
 static size_t enough_stack;
 static u32 young_deaths;
+static THREAD_LOCAL u64 programs_top;
 static THREAD_LOCAL stack_t own_stack;
 static THREAD_LOCAL stack_t programs_stack; /* what it believes while ours is in place */
 
 static u8 *map_stack(void)
 {
-	long guard = raw_syscall(SYS_mmap, NULL, guard_size + STACK_SIZE, PROT_READ | PROT_WRITE,
+	long guard = raw_syscall(SYS_mmap, NULL, guard_size + MAPPING_SIZE, PROT_READ | PROT_WRITE,
 				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
 
 	if (guard < 0)
@@ -46,7 +53,7 @@ static u8 *map_stack(void)
 
 static void unmap_stack(u8 *stack)
 {
-	raw_syscall(SYS_munmap, stack - guard_size, guard_size + STACK_SIZE);
+	raw_syscall(SYS_munmap, stack - guard_size, guard_size + MAPPING_SIZE);
 }
 
 static bool is_enough(const stack_t *stack)
@@ -54,8 +61,9 @@ static bool is_enough(const stack_t *stack)
 	return !(stack->ss_flags & SS_DISABLE) && stack->ss_size >= enough_stack;
 }
 
-static void use_stack(u8 *stack)
+static void use_stack(u8 *stack, u64 top)
 {
+	programs_top = top;
 	own_stack = (stack_t){ .ss_sp = stack, .ss_size = STACK_SIZE };
 	raw_syscall(SYS_sigaltstack, NULL, &programs_stack);
 	if (!(programs_stack.ss_flags & SS_DISABLE))
@@ -94,7 +102,22 @@ void thread_stacks_init(void)
 		return;
 	enough_stack =
 		(getauxval(AT_MINSIGSTKSZ) ?: host_system.signal_frame_size) + HANDLER_STACK_USE;
-	use_stack(stack);
+	use_stack(stack, (u64)__libc_stack_end);
+}
+
+static bool find_touched(pid_t tid __maybe_unused, u64 first_page, size_t nr_pages, u8 *ret)
+{
+	return !raw_syscall(SYS_mincore, first_page, nr_pages * HOST_PAGE_SIZE, ret);
+}
+
+void thread_stacks_scan(struct snapshot *snapshot)
+{
+	u8 *stack = own_stack.ss_sp;
+
+	if (stack)
+		stack_scan(snapshot, &agent.settings.shape,
+			   &(struct stack_scan){ programs_top, (void *)(stack + STACK_SIZE),
+						 find_touched });
 }
 
 static struct thread_start *start_of(u8 *stack)
@@ -104,7 +127,9 @@ static struct thread_start *start_of(u8 *stack)
 
 static __attribute__((noinline)) void set_up_thread(u8 *stack, u64 believed_blocked, pid_t creator)
 {
-	use_stack(stack);
+	u64 top = (u64)__builtin_frame_address(0) + FIRST_FRAMES_SIZE;
+
+	use_stack(stack, min(top, (u64)pthread_self()));
 	sigmask_start_thread(believed_blocked);
 	sampler_start_thread();
 	traps_start_thread();

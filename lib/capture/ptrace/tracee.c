@@ -5,20 +5,23 @@
 #include <fcntl.h>
 
 #include "lib/base/clock.h"
+#include "lib/capture/ptrace/tracee_stack.h"
 
 struct error *tracee_sampler_init(struct tracee_sampler *sampler, struct capture *capture)
 {
 	*sampler = (struct tracee_sampler){
 		.capture = capture,
 		.snapshot = calloc(1, snapshot_capacity(&capture->shape)),
+		.scan_room = malloc(sizeof(*sampler->scan_room)),
 	};
 	sampler->has_decoder = host_decoder_init(&sampler->decoder, RTLD_DEFAULT);
-	return sampler->snapshot ? NULL : &error_no_memory;
+	return sampler->snapshot && sampler->scan_room ? NULL : &error_no_memory;
 }
 
 void tracee_sampler_deinit(struct tracee_sampler *sampler)
 {
 	free(sampler->snapshot);
+	free(sampler->scan_room);
 }
 
 /* A pending signal makes the kernel give a fault up, and the retry is an event again: for ever. */
@@ -72,6 +75,8 @@ static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampl
 	snapshot_read_code(snapshot);
 	snapshot_read_data(snapshot, &capture->shape,
 			   sampler->has_decoder ? &sampler->decoder : NULL);
+	if (capture->shape.scanned_kinds & BIT(kind))
+		tracee_scan_stack(tracee, sampler);
 	snapshot->header = (struct record_header){ RELAY_SNAPSHOT, 0, snapshot_size(snapshot) };
 	return snapshot;
 }

@@ -3,6 +3,7 @@
 
 #include "lib/capture/ptrace/sigcont_guard.h"
 #include "lib/capture/ptrace/syscall_restart.h"
+#include "lib/capture/stack_scan.h"
 #include "lib/capture/thread_events.h"
 
 enum tracee_role {
@@ -22,6 +23,7 @@ struct tracee {
 	bool in_syscall;    /* known only then */
 	struct syscall_restart restart;
 	u64 last_stop;
+	u64 stack_top; /* 0 until it is needed */
 	struct thread_events events;
 
 	/* Where there are no perf events. */
@@ -36,6 +38,7 @@ struct tracee_sampler {
 	struct operand_decoder decoder;
 	bool has_decoder;
 	struct snapshot *snapshot;
+	struct stack_scan_room *scan_room;
 };
 
 __must_check struct error *tracee_sampler_init(struct tracee_sampler *sampler,

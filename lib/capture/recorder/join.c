@@ -61,6 +61,26 @@ void snapshot_join(const struct snapshot *snapshot, const struct event_attr *att
 	}
 }
 
+struct stack_words snapshot_far_stack(const struct snapshot *snapshot, size_t dump_size,
+				      const struct code_granules *code,
+				      struct stack_word storage[SNAPSHOT_MAX_STACK_WORDS])
+{
+	const struct stack_word *words =
+		(const void *)((const u8 *)snapshot + snapshot_words_offset(snapshot));
+	struct stack_words kept = { .items = storage, .reach = snapshot->stack_reach };
+
+	if (kept.reach <= dump_size)
+		return (struct stack_words){};
+	for (const struct stack_word *word = words; word < words + snapshot->nr_stack_words;
+	     word++) {
+		if (word->offset + sizeof(u64) > dump_size &&
+		    (word->value - snapshot->gprs[HOST_SP] <= kept.reach ||
+		     code_granules_have(code, word->value)))
+			storage[kept.nr++] = *word;
+	}
+	return kept;
+}
+
 static u64 walk_frame_pointers(const struct snapshot *snapshot, struct byte_span stack, u64 *chain)
 {
 	u64 sp = snapshot->gprs[HOST_SP], frame = snapshot->gprs[HOST_FP], count = 0;

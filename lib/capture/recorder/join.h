@@ -1,6 +1,7 @@
 /* Snapshots into samples. */
 #pragma once
 
+#include "lib/capture/recorder/code_granules.h"
 #include "lib/capture/snapshot.h"
 
 /* What a joined sample points into, besides the snapshot. */
@@ -15,6 +16,11 @@ bool snapshot_matches(const struct snapshot *snapshot, const struct sample *samp
 /* Gives @sample what @attr asks of the vector state. */
 void snapshot_join(const struct snapshot *snapshot, const struct event_attr *attr,
 		   struct sample *sample, struct join_storage *storage);
+
+/* The stack words that point to code or into the stack, and that a dump of @dump_size lacks. */
+struct stack_words snapshot_far_stack(const struct snapshot *snapshot, size_t dump_size,
+				      const struct code_granules *code,
+				      struct stack_word storage[SNAPSHOT_MAX_STACK_WORDS]);
 
 /* For the kinds that are samples themselves. */
 void snapshot_to_sample(const struct snapshot *snapshot, const struct event_attr *attr,

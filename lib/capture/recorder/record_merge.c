@@ -33,6 +33,8 @@ struct record_merge {
 	u64 arrivals;
 	struct buffer out;
 	bool out_of_memory;
+	struct stack_word far_words[SNAPSHOT_MAX_STACK_WORDS]; /* of the sample being written */
+	struct code_granules code;
 };
 
 struct error *record_merge_create(const struct capture *capture, const struct event_list *events,
@@ -41,17 +43,17 @@ struct error *record_merge_create(const struct capture *capture, const struct ev
 {
 	size_t nr_events = capture->plan->events.nr;
 	__cleanup_free struct event_attr *attrs = calloc(nr_events, sizeof(*attrs));
-	struct record_merge *merge = attrs ? malloc(sizeof(*merge)) : NULL;
+	struct record_merge *merge = attrs ? calloc(1, sizeof(*merge)) : NULL;
 
 	if (!merge)
 		return &error_no_memory;
 	for (size_t i = 0; i < nr_events; i++)
 		attrs[i] = event_attr_for_kernel(capture, i);
-	*merge = (struct record_merge){ .capture = capture,
-					.events = events,
-					.writer = writer,
-					.totals = totals,
-					.kernel_attrs = take(attrs) };
+	merge->capture = capture;
+	merge->events = events;
+	merge->writer = writer;
+	merge->totals = totals;
+	merge->kernel_attrs = take(attrs);
 	*ret = merge;
 	return NULL;
 }
@@ -91,6 +93,10 @@ static struct record_header *hold(struct record_merge *merge, const void *record
 /* As soon as it is known, while the process is likeliest to be there. */
 static void describe_binary(struct record_merge *merge, const struct record_header *record)
 {
+	const struct mmap2_body *map = (const void *)(record + 1);
+
+	if (record->type == PERF_RECORD_MMAP2)
+		code_granules_add(&merge->code, map->start, map->size);
 	merge->out.size = 0;
 	build_id_notes_add(&merge->files, record, &merge->out);
 	writer_add_plain(merge->writer, &merge->out);
@@ -262,6 +268,24 @@ static struct error *match_held(struct record_merge *merge)
 	return NULL;
 }
 
+/* The kernel cuts a stack dump to what fits a record without what the snapshot adds. */
+static void encode_to_fit(struct record_merge *merge, const struct event_attr *attr,
+			  struct sample *sample, const struct snapshot *state)
+{
+	size_t *dump_size = &sample->user_stack.size;
+
+	for (;;) {
+		if (state && attr->perf.sample_type & PERF_SAMPLE_STACK_USER)
+			sample->far_stack = snapshot_far_stack(state, *dump_size, &merge->code,
+							       merge->far_words);
+		merge->out.size = 0;
+		sample_encode(attr, sample, &merge->out);
+		if (merge->out.size <= UINT16_MAX || !*dump_size)
+			return;
+		*dump_size -= min(*dump_size, ALIGN(merge->out.size - UINT16_MAX, 8) + 8);
+	}
+}
+
 static void write_sample(struct record_merge *merge, struct sample *sample, size_t event,
 			 const struct snapshot *state)
 {
@@ -269,15 +293,7 @@ static void write_sample(struct record_merge *merge, struct sample *sample, size
 	struct capture_totals *totals = merge->totals;
 
 	sample->id = file_event_id(event);
-	merge->out.size = 0;
-	sample_encode(attr, sample, &merge->out);
-	/* The kernel cuts a stack dump to what fits a record without the vector state. */
-	if (merge->out.size > UINT16_MAX) {
-		sample->user_stack.size -=
-			min(sample->user_stack.size, ALIGN(merge->out.size - UINT16_MAX, 8) + 8);
-		merge->out.size = 0;
-		sample_encode(attr, sample, &merge->out);
-	}
+	encode_to_fit(merge, attr, sample, state);
 	writer_add(merge->writer, &merge->out);
 
 	arch_unpack_sample(&arch_host, sample);

@@ -24,6 +24,7 @@ enum {
 	HOLD_FOR_ORDER = 10 * NSEC_PER_MSEC,
 	POOL_SIZE = 16 << 20,
 	POOL_SIZE_PER_CPU = 1 << 20,
+	STACK_POOL_FACTOR = 4,
 	/* Among a thousand busy threads, a fair share would not keep up with their samples. */
 	HELPERS_NICE = -10,
 };
@@ -126,8 +127,9 @@ static struct error *create_pool(struct capture *capture)
 	size_t size = max((size_t)get_nprocs() * POOL_SIZE_PER_CPU, (size_t)POOL_SIZE);
 	struct snapshot_shape shape = capture_agent_shape(capture);
 
-	return pool_create(&capture->pool, &shape, shape.stack_size ? 2 * size : size,
-			   &capture->pool_fd);
+	if (shape.stack_size || shape.scanned_kinds)
+		size *= STACK_POOL_FACTOR;
+	return pool_create(&capture->pool, &shape, size, &capture->pool_fd);
 }
 
 static struct error *create_agent(struct capture *capture, pid_t workload)
