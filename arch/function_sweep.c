@@ -5,6 +5,7 @@ enum {
 	LONG_FILL = INSN_MAX_LENGTH + 1,
 	/* Decoding from a wrong start falls into step with the instructions well within this. */
 	RUN_UP = 256,
+	MAX_STUB_SIZE = 32,
 };
 
 /* What is no instruction is taken for a byte of fill. */
@@ -20,6 +21,11 @@ static struct insn step_at(const struct machine_code *code, size_t at)
 static bool is_padding(const struct insn *insn)
 {
 	return insn->landmark == LANDMARK_NOP || insn->landmark == LANDMARK_FILL;
+}
+
+static bool is_jump(const struct insn *insn)
+{
+	return insn->flow == FLOW_BRANCH || insn->flow == FLOW_JUMP;
 }
 
 static bool runs_on(const struct insn *insn)
@@ -65,8 +71,7 @@ struct code_extent function_sweep(const struct machine_code *code, size_t from)
 		at += insn.length;
 		if (!is_fill || reach >= at - insn.length)
 			function.end = at;
-		if ((insn.flow == FLOW_BRANCH || insn.flow == FLOW_JUMP) &&
-		    target < code->bytes.size)
+		if (is_jump(&insn) && target < code->bytes.size)
 			reach = max(reach, target);
 		/* A jump table may lead to whatever follows, short of fill. */
 		has_table |= insn.flow == FLOW_INDIRECT;
@@ -103,4 +108,20 @@ bool function_may_start_at(const struct machine_code *code, size_t at)
 		next += insn.length;
 	}
 	return next == at && is_apart;
+}
+
+size_t function_after_stub(const struct machine_code *code, size_t at, u64 address)
+{
+	struct insn insn;
+
+	for (size_t next = at - min(at, (size_t)RUN_UP); next < at; next += insn.length) {
+		size_t size;
+
+		insn = step_at(code, next);
+		size = next + insn.target - at;
+		if (is_jump(&insn) && size && size <= MAX_STUB_SIZE &&
+		    !((address + size) % FUNCTION_ALIGNMENT))
+			return at + size;
+	}
+	return at;
 }

@@ -6,6 +6,10 @@
 
 #include "arch/insn.h"
 
+enum {
+	FUNCTION_ALIGNMENT = 16 /* the usual one */
+};
+
 struct machine_code {
 	const struct insn_set *insns;
 	struct byte_span bytes;
@@ -26,3 +30,10 @@ struct code_extent function_sweep_around(const struct machine_code *code, size_t
 
 /* Whether an instruction starts at @at, and the one before does not run on into it. */
 bool function_may_start_at(const struct machine_code *code, size_t at);
+
+/*
+ * Of a row of stubs that jump to one function, the last may just run into it. If the
+ * code at @at, whose address is @address, is such a stub, this gives that function's start; else
+ * @at.
+ */
+size_t function_after_stub(const struct machine_code *code, size_t at, u64 address);

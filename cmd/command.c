@@ -24,7 +24,7 @@ void print_message(const char *format, ...)
 	fprintf(stderr, "xperf: %s\n", line.size ? buffer_string(&line) : error_no_memory.message);
 }
 
-static void print_log(enum log_level level, const char *message)
+void print_log(enum log_level level, const char *message)
 {
 	if (verbosity >= (level == LOG_LEVEL_VERBOSE))
 		print_message("%s", message);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/base/log.h"
 
 enum {
 	EXIT_USAGE = 2,
@@ -25,6 +25,9 @@ extern int verbosity;
 
 /* Sends lib/'s warnings to stderr. */
 void messages_init(void);
+
+/* Prints a message of lib/'s, if the verbosity asks for its level. */
+void print_log(enum log_level level, const char *message);
 
 /* Prints "xperf: MESSAGE" on stderr, made safe for a terminal. */
 __printf(1, 2) void print_message(const char *format, ...);

@@ -57,8 +57,7 @@ static struct error *run_diff(struct diff *diff, char **operands, const struct s
 	else
 		diff_print_table(&diff->text, style, &diff->comparison, diff->min_percent);
 	TRY(output_write(&diff->text));
-	TRY(profile_conclude(&diff->profiles[0]));
-	return profile_conclude(&diff->profiles[1]);
+	return reading_conclude(diff->profiles, NR_SIDES);
 }
 
 int cmd_diff(int argc, char **argv)

@@ -5,7 +5,9 @@
 #include <malloc.h>
 #include <sys/stat.h>
 
+#include "cmd/digest.h"
 #include "cmd/progress.h"
+#include "lib/analysis/profile/profile.h"
 
 #define DEFAULT_INPUT "perf.data"
 
@@ -13,6 +15,7 @@ void reading_deinit(struct reading *reading)
 {
 	vector_deinit(&reading->inputs);
 	filter_deinit(&reading->session.filter);
+	symbol_store_destroy(reading->session.store);
 }
 
 /* Chunks and text come and go by the megabyte; each trip to the kernel would fault them in anew. */
@@ -70,6 +73,8 @@ struct error *reading_open(struct reading *reading, const char *path, struct ses
 {
 	TRY(check_output(path, "standard output", file_id_of_fd(STDOUT_FILENO)));
 	keep_freed_memory();
+	if (!reading->session.store)
+		TRY(symbol_store_create(&reading->symbols, &reading->session.store));
 	if (progress_start())
 		reading->session.progress = progress_update;
 	return session_open(path, &reading->session, ret);
@@ -90,6 +95,20 @@ struct error *reading_open_only(struct reading *reading, struct session **ret)
 		return reading_open(reading, "-", ret);
 	return error_new(ERROR_OTHER, "there is no '" DEFAULT_INPUT
 				      "' here; run 'xperf record', or name a file with -i");
+}
+
+struct error *reading_conclude(const struct profile *profiles, size_t nr)
+{
+	struct error *err = NULL;
+
+	for (size_t i = 0; i < nr; i++) {
+		vector_for_each(input, &profiles[i].inputs) {
+			digest_begin_input(input->recording->name);
+			err = err ?: session_conclude(input->session);
+		}
+	}
+	digest_print();
+	return err;
 }
 
 struct error *option_add_input(const struct option_spec *option, const char *arg)

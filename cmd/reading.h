@@ -15,8 +15,11 @@
 #include "lib/base/file_id.h"
 #include "lib/session/session.h"
 
+struct profile;
+
 struct reading {
 	VECTOR(const char *) inputs; /* each -i */
+	struct symbol_options symbols;
 	struct session_options session;
 	bool force;
 };
@@ -29,6 +32,9 @@ __must_check struct error *reading_open(struct reading *reading, const char *pat
 
 /* Opens the one -i, or the default if there is none; refuses several. */
 __must_check struct error *reading_open_only(struct reading *reading, struct session **ret);
+
+/* session_conclude() for each input of @nr profiles. What several have to say is said once. */
+__must_check struct error *reading_conclude(const struct profile *profiles, size_t nr);
 
 /* Refuses an @output that is one of the inputs; @what names it for the user. */
 __must_check struct error *reading_check_output(const struct reading *reading, const char *what,
@@ -71,13 +77,13 @@ option_fn option_add_input, option_add_names, option_add_ranges, option_add_time
 		OPT_CLEAR(0, "demangle", &(symbols)->no_demangle, NULL)
 
 /* Takes the short options -i, -c, -C, -d, -S, -f, -q and -v. perf needs -f; xperf ignores it. */
-#define OPT_READING(reading)                                                                       \
-	OPT_CALLBACK('i', "input", "FILE", option_add_input, reading,                              \
-		     "read FILE, or - for a pipe (default: perf.data)"),                           \
-		OPT_FILTERS(&(reading)->session.filter), OPT_SYMBOLS(&(reading)->session.symbols), \
-		OPT_FLAG(0, "no-inline", &(reading)->session.no_inline,                            \
-			 "do not show inlined functions"),                                         \
-		OPT_FLAG(0, "inline", &(reading)->session.always_inline, NULL),                    \
-		OPT_U64(0, "threads", "N", &(reading)->session.nr_threads,                         \
-			"work on N threads (default: one for each CPU)"),                          \
+#define OPT_READING(reading)                                                               \
+	OPT_CALLBACK('i', "input", "FILE", option_add_input, reading,                      \
+		     "read FILE, or - for a pipe (default: perf.data)"),                   \
+		OPT_FILTERS(&(reading)->session.filter), OPT_SYMBOLS(&(reading)->symbols), \
+		OPT_FLAG(0, "no-inline", &(reading)->session.no_inline,                    \
+			 "do not show inlined functions"),                                 \
+		OPT_FLAG(0, "inline", &(reading)->session.always_inline, NULL),            \
+		OPT_U64(0, "threads", "N", &(reading)->session.nr_threads,                 \
+			"work on N threads (default: one for each CPU)"),                  \
 		OPT_FLAG('f', "force", &(reading)->force, NULL), OPT_VERBOSITY

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "cmd/command.h"
@@ -210,11 +209,7 @@ static struct error *load_profile(struct report *report)
 {
 	struct reading *reading = &report->reading;
 	struct session *session;
-	struct rlimit files;
 
-	/* Every input stays open, and so do its binaries. */
-	if (!getrlimit(RLIMIT_NOFILE, &files))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	report->profile.details = details_needed(report);
 	if (!reading->inputs.nr) {
 		TRY(reading_open_only(reading, &session));
@@ -341,7 +336,7 @@ static struct error *run_report(struct report *report, char **operands)
 	TRY(save(report, report->html, report_make_html));
 	TRY(save(report, report->pprof, report_make_pprof));
 	TRY(print_report(report));
-	return profile_conclude(&report->profile);
+	return reading_conclude(&report->profile, 1);
 }
 
 /* The exit status that --fail-on asks for. */

@@ -298,14 +298,23 @@ bool reader_is_stale(const struct reader *reader)
 	return file_watch_poll(reader->sources.items->watch);
 }
 
-struct error *reader_skip_rest(struct reader *reader)
+struct error *reader_skip(struct reader *reader, size_t size)
 {
 	struct record record;
 
-	do
+	for (size_t skipped = 0; skipped < size; skipped += record.header->size) {
 		TRY(reader_next(reader, &record));
-	while (record.header);
+		if (!record.header)
+			break;
+	}
 	return NULL;
+}
+
+void reader_close(struct reader *reader)
+{
+	order_deinit(&reader->order);
+	reader->order = (struct order){};
+	sources_close(&reader->sources);
 }
 
 void reader_progress(const struct reader *reader, u64 *ret_done, u64 *ret_total)

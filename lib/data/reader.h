@@ -37,8 +37,11 @@ bool reader_is_pipe(const struct reader *reader);
 /* Whether the recording, or another mapped file, has changed. Any thread may call it. */
 bool reader_is_stale(const struct reader *reader);
 
-/* Goes to the end, only to complete the stats. */
-__must_check struct error *reader_skip_rest(struct reader *reader);
+/* Passes over up to @size bytes of records, only for the stats. */
+__must_check struct error *reader_skip(struct reader *reader, size_t size);
+
+/* Lets go of the files and the records. The recording and the warnings stay. */
+void reader_close(struct reader *reader);
 
 /* In bytes of the file. The total is 0 for a pipe. */
 void reader_progress(const struct reader *reader, u64 *ret_done, u64 *ret_total);

@@ -7,11 +7,19 @@
 
 #include "lib/data/limits.h"
 
-void sources_deinit(struct sources *sources)
+void sources_close(struct sources *sources)
 {
 	vector_for_each(source, sources) {
-		file_watch_destroy(source->watch);
-		stream_deinit(&source->stream);
+		file_watch_destroy(take(source->watch));
+		stream_close(&source->stream);
+	}
+}
+
+void sources_deinit(struct sources *sources)
+{
+	sources_close(sources);
+	vector_for_each(source, sources) {
+		error_destroy(source->stream.damage);
 		free(source->path);
 	}
 	vector_deinit(sources);

@@ -15,6 +15,8 @@ struct sources {
 	VECTOR(struct source);
 };
 
+/* Keeps their paths, and how they ended. */
+void sources_close(struct sources *sources);
 void sources_deinit(struct sources *sources);
 
 /* Adds the file at @path, the file "data" in it if it is a directory, or "-". */

@@ -4,13 +4,13 @@
 
 #include "lib/data/limits.h"
 
-void stream_deinit(struct stream *stream)
+void stream_close(struct stream *stream)
 {
-	zstd_frames_destroy(stream->frames);
+	zstd_frames_destroy(take(stream->frames));
 	vector_deinit(&stream->ends);
-	ZSTD_freeDCtx(stream->zstd);
+	ZSTD_freeDCtx(take(stream->zstd));
 	window_reset(&stream->inflated, NULL);
-	error_destroy(stream->damage);
+	stream->input.start = input_offset(&stream->input);
 	input_deinit(&stream->input);
 }
 

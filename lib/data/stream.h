@@ -27,7 +27,8 @@ struct stream {
 	size_t next_end;
 };
 
-void stream_deinit(struct stream *stream);
+/* Frees all but the damage, and keeps the offset. */
+void stream_close(struct stream *stream);
 
 /* Any header is possible in principle; these are not met in a sound file. */
 static inline bool record_is_plausible(const struct record_header *record)

@@ -9,6 +9,7 @@
 
 enum {
 	MAX_THREADS = 256,
+	MAX_SKIPPED_SIZE = 4 << 20,
 	/* Spare batches let the others go on while one waits for a binary to load. */
 	SLOTS_PER_THREAD = 4,
 };
@@ -108,8 +109,8 @@ struct error *session_open(const char *path, const struct session_options *optio
 	TRY(reader_open(path, session->nr_threads > 1 ? session->nr_threads : 0, &batcher->reader));
 	recording = session->recording = reader_recording(batcher->reader);
 	session->arch = arch_by_name(recording->arch_name);
-	TRY(machine_create(&options->symbols, &batcher->machine));
-	machine_set_system(batcher->machine, session->arch, recording->os_release);
+	TRY(machine_create(options->store, session->arch, recording->os_release,
+			   &batcher->machine));
 	TRY(add_build_ids(batcher->machine, &recording->build_ids));
 	TRY(prepare_filter(session, path));
 	*ret = take(session);
@@ -251,15 +252,21 @@ struct error *session_run(struct session *session, const struct session_ops *ops
 	session->batcher.wants_records = ops->record;
 	session->batcher.wants_symbols = !ops->no_symbols || options->filter.symbols.nr;
 	err = pipeline_run(&stages, &pass, pass.nr_slots, session->nr_threads);
-	/* The rest of the file may tell of lost samples. */
+	/* The rest of the file may tell of lost samples, but that is not worth a wait. */
 	if (err == &session_stop)
 		err = reader_is_pipe(session->batcher.reader) ||
 				      reader_is_stale(session->batcher.reader) ?
 			      NULL :
-			      reader_skip_rest(session->batcher.reader);
+			      reader_skip(session->batcher.reader, MAX_SKIPPED_SIZE);
 	if (options->progress)
 		options->progress(UINT64_MAX, UINT64_MAX);
 	return err ?: merge_workers(&pass);
+}
+
+struct error *session_finish(struct session *session)
+{
+	reader_close(session->batcher.reader);
+	return machine_finish(session->batcher.machine);
 }
 
 struct error *session_conclude(struct session *session)

@@ -13,7 +13,7 @@
 #include "lib/symbol/resolver.h"
 
 struct session_options {
-	struct symbol_options symbols;
+	struct symbol_store *store;
 	struct filter filter;
 	bool no_inline; /* these two are for the command to honour */
 	bool always_inline;
@@ -26,7 +26,7 @@ struct session_options {
 	void (*progress)(u64 done, u64 total);
 };
 
-/* Valid during the callback that gets it; its location lives as long as the session. */
+/* Valid during the callback that gets it; its location lives as long as the store. */
 struct session_sample {
 	struct sample sample;
 	const struct recorded_event *event;
@@ -88,6 +88,9 @@ struct machine *session_machine(const struct session *session);
 /* Runs once. */
 __must_check struct error *session_run(struct session *session, const struct session_ops *ops,
 				       void *context);
+
+/* Call after the last use of a thread. Closes the file, and frees what only the pass needed. */
+__must_check struct error *session_finish(struct session *session);
 
 /*
  * Call after the last use of a location. Gives the warnings that every command

@@ -4,50 +4,58 @@
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
-enum {
-	/* Older versions of a path are not found again, which only costs memory. */
-	MAX_VERSIONS_SEARCHED = 64
-};
-
 static bool starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
+static struct binary *use_binary(struct binaries *binaries, struct binary *binary)
+{
+	return binary && !vector_append(&binaries->all, binary) ? binary : NULL;
+}
+
 static struct binary *add_binary(struct binaries *binaries, enum dso_kind kind, const char *name,
 				 const char *path, const char *file)
 {
-	struct binary *binary = binary_create(binaries->context, kind, name, path, file);
+	struct binary *binary = store_add_binary(binaries->context, kind, name, path, file);
 
-	if (binary && vector_append(&binaries->all, binary)) {
-		binary_destroy(binary);
-		return NULL;
-	}
-	return binary;
+	if (binary && kind == DSO_MODULE)
+		binary->kernel = binaries->kernel->kernel;
+	return use_binary(binaries, binary);
 }
 
 struct error *binaries_init(struct binaries *binaries, struct symbol_context *context)
 {
+	struct binary *kernel;
+
 	binaries->context = context;
-	binaries->unknown = add_binary(binaries, DSO_UNKNOWN, "[unknown]", "[unknown]", NULL);
-	binaries->anonymous = add_binary(binaries, DSO_JIT, "//anon", "//anon", NULL);
-	binaries->kernel = add_binary(binaries, DSO_KERNEL, KERNEL_NAME, KERNEL_NAME, NULL);
-	if (!binaries->unknown || !binaries->anonymous || !binaries->kernel)
-		return &error_no_memory;
-	context->kernel = kernel_create(binaries->kernel);
-	context->nowhere = binary_locate(binaries->unknown, 0, 0);
-	return context->kernel && context->nowhere ? NULL : &error_no_memory;
+	binaries->unknown = context->store->unknown;
+	kernel = binaries->kernel =
+		add_binary(binaries, DSO_KERNEL, KERNEL_NAME, KERNEL_NAME, KERNEL_NAME);
+	if (kernel)
+		kernel->kernel = kernel_create(kernel);
+	return kernel && kernel->kernel ? NULL : &error_no_memory;
+}
+
+static void forget_paths(struct binaries *binaries)
+{
+	known_paths_deinit(&binaries->paths);
+	arena_deinit(&binaries->arena);
+	binaries->vdso = (struct byte_span){};
+}
+
+struct error *binaries_finish(struct binaries *binaries)
+{
+	forget_paths(binaries);
+	vector_for_each(binary, &binaries->all)
+		TRY(store_offer(*binary));
+	return NULL;
 }
 
 void binaries_deinit(struct binaries *binaries)
 {
-	if (binaries->context)
-		kernel_destroy(binaries->context->kernel);
-	vector_for_each(binary, &binaries->all)
-		binary_destroy(*binary);
+	forget_paths(binaries);
 	vector_deinit(&binaries->all);
-	known_paths_deinit(&binaries->paths);
-	arena_deinit(&binaries->arena);
 }
 
 static struct known_path *get_path(struct binaries *binaries, const char *path)
@@ -60,17 +68,13 @@ static struct known_path *get_path(struct binaries *binaries, const char *path)
 	return path ? known_paths_get(&binaries->paths, path) : NULL;
 }
 
-static bool is_same_content(const struct identity *a, const struct identity *b)
-{
-	return build_ids_equal(&a->id, &b->id) && a->size == b->size && a->mtime == b->mtime;
-}
-
 static void set_content(struct binary *binary, struct identity identity)
 {
 	LOCK_SCOPE(&binary->lock);
 
 	identity.inode = binary->identity.inode;
-	binary->identity = identity;
+	if (!binary->is_offered)
+		binary->identity = identity;
 }
 
 /* It is of the version mapped last if that awaits one, and otherwise of the next. */
@@ -93,7 +97,20 @@ struct error *binaries_describe(struct binaries *binaries, const char *path,
 		last->is_described = true;
 	}
 	known->told = *identity;
-	known->is_fresh = !last || !is_same_content(&last->binary->identity, identity);
+	known->is_fresh = !last || !identities_have_same_content(&last->binary->identity, identity);
+	return NULL;
+}
+
+static struct error *set_image(struct binary *binary, struct byte_span image)
+{
+	LOCK_SCOPE(&binary->lock);
+
+	if (binary->image.size || !image.size)
+		return NULL;
+	image.data = arena_copy(&binary->arena, image.data, image.size);
+	if (!image.data)
+		return &error_no_memory;
+	binary->image = image;
 	return NULL;
 }
 
@@ -105,23 +122,20 @@ struct error *binaries_set_vdso(struct binaries *binaries, struct byte_span imag
 	if (!image.data)
 		return &error_no_memory;
 	binaries->vdso = image;
-	if (known && known->versions) {
-		LOCK_SCOPE(&known->versions->binary->lock);
-		known->versions->binary->image = image;
-	}
-	return NULL;
+	return known && known->versions ? set_image(known->versions->binary, image) : NULL;
 }
 
-static bool is_version_of(const struct binary *binary, const struct known_path *known,
+static bool is_version_of(const struct version *version, const struct known_path *known,
 			  const struct mapping *mapping)
 {
-	const struct inode_id *a = &binary->identity.inode, *b = &mapping->inode;
+	const struct inode_id *a = &version->inode, *b = &mapping->inode;
+	const struct binary *binary = version->binary;
 
 	if (binary->dso.kind == DSO_MODULE)
 		return binary->start == mapping->start;
 	if (mapping->id.size)
 		return build_ids_equal(&binary->identity.id, &mapping->id);
-	if (known->is_fresh && !is_same_content(&binary->identity, &known->told))
+	if (known->is_fresh && !identities_have_same_content(&binary->identity, &known->told))
 		return false;
 	/* Maps that were read from /proc have no generation, and MMAP records no inode. */
 	return !a->number || !b->number ||
@@ -137,7 +151,7 @@ static struct version *find_version(struct known_path *known, const struct mappi
 	for (int i = 0; *link && i < MAX_VERSIONS_SEARCHED; i++, link = &(*link)->older) {
 		struct version *version = *link;
 
-		if (is_version_of(version->binary, known, mapping)) {
+		if (is_version_of(version, known, mapping)) {
 			*link = version->older;
 			version->older = known->versions;
 			known->versions = version;
@@ -145,6 +159,26 @@ static struct version *find_version(struct known_path *known, const struct mappi
 		}
 	}
 	return NULL;
+}
+
+/* The one of an earlier recording, if that had the same file. */
+static struct binary *get_binary(struct binaries *binaries, const struct mapping *mapping,
+				 struct identity identity, enum dso_kind kind, const char *name)
+{
+	struct binary *binary;
+
+	identity.inode = mapping->inode;
+	binary = store_find(binaries->context, mapping->path, &identity, mapping->start);
+	if (binary)
+		return use_binary(binaries, binary);
+	binary = add_binary(binaries, kind, name, mapping->path, mapping->path);
+	if (!binary)
+		return NULL;
+	binary->identity = identity;
+	binary->pid = mapping->pid;
+	binary->start = mapping->start;
+	binary->end = mapping->end;
+	return binary;
 }
 
 /* Build ids and stamps are filed under @key. */
@@ -155,23 +189,20 @@ static struct binary *get_version(struct binaries *binaries, const struct mappin
 	struct version *version = known ? find_version(known, mapping) : NULL;
 	struct binary *binary;
 
+	if (!known)
+		return NULL;
 	if (!version) {
-		binary = known ? add_binary(binaries, kind, name, mapping->path, mapping->path) :
-				 NULL;
+		binary = get_binary(binaries, mapping,
+				    mapping->id.size ? (struct identity){ .id = mapping->id } :
+						       known->told,
+				    kind, name);
 		version = binary ? arena_new(&binaries->arena, struct version, binary,
-					     known->versions, mapping->id.size || known->is_fresh) :
+					     known->versions, mapping->inode,
+					     mapping->id.size || known->is_fresh) :
 				   NULL;
-		if (!version)
+		if (!version || (!strcmp(key, "[vdso]") && set_image(binary, binaries->vdso)))
 			return NULL;
 		known->versions = version;
-		binary->identity =
-			mapping->id.size ? (struct identity){ .id = mapping->id } : known->told;
-		binary->identity.inode = mapping->inode;
-		binary->pid = mapping->pid;
-		binary->start = mapping->start;
-		binary->end = mapping->end;
-		if (!strcmp(key, "[vdso]"))
-			binary->image = binaries->vdso;
 	}
 	known->is_fresh = false;
 	return version->binary;
@@ -201,11 +232,28 @@ struct binary *binaries_for_user(struct binaries *binaries, const struct mapping
 	if (starts_with(path, "/memfd:xperf-agent"))
 		return get_version(binaries, mapping, path, DSO_AGENT, basename(path));
 	if (is_anonymous(binaries, mapping))
-		return binaries->anonymous;
+		return binaries->context->store->anonymous;
 	if (strcmp(path, "[vdso]"))
 		return get_version(binaries, mapping, path, DSO_FILE, basename(path));
 	return get_version(binaries, mapping, mapping->start > UINT32_MAX ? path : "[vdso32]",
 			   DSO_VDSO, path);
+}
+
+/* The recordings of one boot share their kernel. */
+static struct binary *map_kernel(struct binaries *binaries, const struct mapping *mapping)
+{
+	struct binary *kernel = binaries->kernel, *earlier;
+
+	if (kernel->is_offered)
+		return kernel;
+	kernel_set_reference(kernel->kernel, mapping->path + strlen(KERNEL_NAME), mapping->offset);
+	if (mapping->id.size)
+		set_content(kernel, (struct identity){ .id = mapping->id });
+	kernel->start = mapping->offset;
+	earlier = store_find(binaries->context, KERNEL_NAME, &kernel->identity, kernel->start);
+	if (earlier && use_binary(binaries, earlier))
+		binaries->kernel = earlier;
+	return binaries->kernel;
 }
 
 struct binary *binaries_for_kernel(struct binaries *binaries, const struct mapping *mapping)
@@ -213,13 +261,8 @@ struct binary *binaries_for_kernel(struct binaries *binaries, const struct mappi
 	const char *file = basename(mapping->path);
 	char name[NAME_MAX];
 
-	if (starts_with(mapping->path, KERNEL_NAME)) {
-		kernel_set_reference(binaries->context->kernel, mapping->path + strlen(KERNEL_NAME),
-				     mapping->offset);
-		if (mapping->id.size)
-			set_content(binaries->kernel, (struct identity){ .id = mapping->id });
-		return binaries->kernel;
-	}
+	if (starts_with(mapping->path, KERNEL_NAME))
+		return map_kernel(binaries, mapping);
 	/* Such as the entry trampolines. */
 	if (*mapping->path != '/' && *mapping->path != '[')
 		return binaries->kernel;

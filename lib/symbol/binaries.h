@@ -1,7 +1,7 @@
 /* Which binary a mapping is of, by its path and by what else the recording says of the file. */
 #pragma once
 
-#include "lib/symbol/binary.h"
+#include "lib/symbol/store.h"
 
 /* An MMAP or MMAP2 record. */
 struct mapping {
@@ -17,6 +17,7 @@ struct mapping {
 struct version {
 	struct binary *binary;
 	struct version *older;
+	struct inode_id inode;
 	bool is_described; /* its identity was told, and not just taken over from the one before */
 };
 
@@ -30,18 +31,19 @@ DEFINE_HASH_MAP(known_paths, const char *, struct known_path, hash_string, strin
 
 struct binaries {
 	struct symbol_context *context;
-	VECTOR(struct binary *) all;
+	VECTOR(struct binary *) all; /* that the recording has; the store owns them */
 	struct known_paths paths;
 	struct arena arena;
 	struct binary *unknown;
-	struct binary *kernel;
-	struct binary
-		*anonymous; /* in maps, stands for the JIT code of whichever process has them */
+	struct binary *_Atomic kernel; /* it may give way to another recording's */
 	struct byte_span vdso;
 };
 
 __must_check struct error *binaries_init(struct binaries *binaries, struct symbol_context *context);
 void binaries_deinit(struct binaries *binaries);
+
+/* Offers them to later recordings, and keeps only the list of all. */
+__must_check struct error *binaries_finish(struct binaries *binaries);
 
 /* Takes a build id or a stamp. */
 __must_check struct error *binaries_describe(struct binaries *binaries, const char *path,

@@ -6,6 +6,7 @@
 #include "lib/symbol/debug_info.h"
 #include "lib/symbol/kernel_symbols.h"
 #include "lib/symbol/search.h"
+#include "lib/symbol/store.h"
 #include "lib/symbol/unwind_index.h"
 
 struct binary *binary_create(struct symbol_context *context, enum dso_kind kind, const char *name,
@@ -33,6 +34,8 @@ void binary_destroy(struct binary *binary)
 {
 	if (!binary)
 		return;
+	if (binary->dso.kind == DSO_KERNEL)
+		kernel_destroy(binary->kernel);
 	free(binary->derived_frames);
 	dwarf_cfi_end(binary->eh_frame);
 	debug_info_destroy(binary->debug_info);
@@ -58,7 +61,7 @@ void binary_destroy(struct binary *binary)
 bool binary_failed(struct binary *binary, struct error *err)
 {
 	if (err == &error_no_memory)
-		binary->context->out_of_memory = true;
+		binary->context->store->out_of_memory = true;
 	else if (!binary->problem)
 		binary->problem = err;
 	else
@@ -96,7 +99,7 @@ static struct binary_location *location_new(struct binary *binary, u64 offset, u
 	spot->location.dso = &binary->dso;
 	spot->location.offset = offset;
 	spot->location.address = segment ? offset - segment->p_offset + segment->p_vaddr : offset;
-	spot->location.id = binary->context->nr_locations++;
+	spot->location.id = binary->context->store->nr_locations++;
 	if (is_jit)
 		*spot->jit = jit_code_find(&binary->jit, offset, time);
 	return spot;
@@ -110,13 +113,13 @@ struct binary_location *binary_locate(struct binary *binary, u64 offset, u64 tim
 	struct binary_location *spot;
 
 	if (!first)
-		return binary->context->nowhere;
+		return binary->context->store->nowhere;
 	for (spot = *first; spot; spot = spot->next)
 		if (location_exists_at(spot, time))
 			return spot;
 	spot = binary_allocated(binary, location_new(binary, offset, time));
 	if (!spot)
-		return binary->context->nowhere;
+		return binary->context->store->nowhere;
 	spot->next = *first;
 	*first = spot;
 	return spot;
@@ -161,7 +164,7 @@ static void load_symbols(struct binary *binary)
 	if (binary->elf)
 		err = load_elf_symbols(binary);
 	else
-		err = kernel_load_module(binary->context->kernel, binary);
+		err = kernel_load_module(binary->kernel, binary);
 	if (binary_failed(binary, err))
 		symbol_table_deinit(&binary->symbols);
 }
@@ -197,7 +200,7 @@ static bool find_raw_symbol(struct binary *binary, const struct binary_location 
 
 	switch (binary->dso.kind) {
 	case DSO_KERNEL:
-		return kernel_find_symbol(binary->context->kernel, address, ret);
+		return kernel_find_symbol(binary->kernel, address, ret);
 	case DSO_JIT:
 		if (spot->jit->function)
 			*ret = spot->jit->function->symbol;

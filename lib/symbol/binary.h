@@ -13,16 +13,18 @@ struct derived_frames;
 struct kernel;
 struct unwind_rule;
 
-/* What all the binaries of a machine share. */
+enum {
+	/* Older versions of a path are not found again, which only costs memory. */
+	MAX_VERSIONS_SEARCHED = 64
+};
+
+/* What the binaries of like systems share. */
 struct symbol_context {
+	struct symbol_store *store;
 	struct symbol_options options; /* symfs and buildid_dir are never NULL */
-	char default_cache[PATH_MAX];
 	const struct arch *arch;
 	bool runs_same_release; /* the recording's kernel has the release of this one */
-	struct kernel *kernel;
-	struct binary_location *nowhere; /* the answer when there is no memory for another */
-	atomic_uint nr_locations;
-	atomic_bool out_of_memory;
+	struct symbol_context *next;
 };
 
 struct inode_id {
@@ -39,6 +41,11 @@ struct identity {
 	u64 mtime;
 	struct inode_id inode;
 };
+
+static inline bool identities_have_same_content(const struct identity *a, const struct identity *b)
+{
+	return build_ids_equal(&a->id, &b->id) && a->size == b->size && a->mtime == b->mtime;
+}
 
 /* A location with its private parts; variables call it a spot. */
 struct binary_location {
@@ -61,6 +68,9 @@ struct binary {
 	u64 start;
 	u64 end;
 	struct binary *parent; /* of JIT code: what the process inherited at its fork */
+	bool is_offered;       /* to other recordings, so its identity is final */
+	struct binary *older_offer;
+	struct kernel *kernel; /* of the kernel, which owns it, and of a module */
 
 	pthread_mutex_t lock; /* guards the rest, which is loaded step by step as needed */
 	struct identity identity;

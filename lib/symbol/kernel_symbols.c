@@ -2,6 +2,7 @@
 
 #include "lib/base/file.h"
 #include "lib/symbol/kallsyms_cache.h"
+#include "lib/symbol/store.h"
 #include "lib/symbol/text_cursor.h"
 
 #define MAX_KALLSYMS_SIZE (UINT64_C(1) << 30)
@@ -11,22 +12,59 @@ struct reference {
 	u64 address; /* 0: unknown */
 };
 
-struct kernel {
-	struct binary *binary;
-	struct reference reference; /* under the binary's lock */
+struct kallsyms_copy {
+	char *path;
+	struct mapped_file file;
+};
+
+struct kallsyms_texts {
 	bool has_thread;
 	pthread_t thread;
 
-	pthread_mutex_t lock;
+	pthread_mutex_t lock; /* guards the rest, and the loading of each kernel */
+	VECTOR(struct kallsyms_copy) copies;
+	bool has_cached;
+	struct buffer cached;
+	struct buffer live; /* /proc/kallsyms, once read */
+};
+
+struct kernel {
+	struct binary *binary;
+	struct kallsyms_texts *texts;
+	struct reference reference; /* under the binary's lock */
+
 	bool loaded;
 	struct error *failure; /* told at the first lookup */
 	bool is_running;       /* the recorded kernel is the one that runs here */
-	struct mapped_file copy;
-	struct buffer cached;
-	struct buffer live; /* /proc/kallsyms, once read */
 	struct kallsyms symbols;
 	u64 shift; /* from their addresses to the recording's */
 };
+
+struct kallsyms_texts *kallsyms_texts_create(void)
+{
+	struct kallsyms_texts *texts = calloc(1, sizeof(*texts));
+
+	if (texts)
+		pthread_mutex_init(&texts->lock, NULL);
+	return texts;
+}
+
+void kallsyms_texts_destroy(struct kallsyms_texts *texts)
+{
+	if (!texts)
+		return;
+	if (texts->has_thread)
+		pthread_join(texts->thread, NULL);
+	vector_for_each(copy, &texts->copies) {
+		regular_file_unmap(&copy->file);
+		free(copy->path);
+	}
+	vector_deinit(&texts->copies);
+	buffer_deinit(&texts->cached);
+	buffer_deinit(&texts->live);
+	pthread_mutex_destroy(&texts->lock);
+	free(texts);
+}
 
 struct kernel *kernel_create(struct binary *binary)
 {
@@ -34,23 +72,16 @@ struct kernel *kernel_create(struct binary *binary)
 
 	if (kernel) {
 		kernel->binary = binary;
+		kernel->texts = binary->context->store->kallsyms;
 		kernel->symbols = kallsyms_over("", 0);
-		pthread_mutex_init(&kernel->lock, NULL);
 	}
 	return kernel;
 }
 
 void kernel_destroy(struct kernel *kernel)
 {
-	if (!kernel)
-		return;
-	if (kernel->has_thread)
-		pthread_join(kernel->thread, NULL);
-	error_destroy(kernel->failure);
-	regular_file_unmap(&kernel->copy);
-	buffer_deinit(&kernel->cached);
-	buffer_deinit(&kernel->live);
-	pthread_mutex_destroy(&kernel->lock);
+	if (kernel)
+		error_destroy(kernel->failure);
 	free(kernel);
 }
 
@@ -62,9 +93,9 @@ void kernel_set_reference(struct kernel *kernel, const char *name, u64 address)
 	kernel->reference.address = address;
 }
 
-static struct error *read_live(struct kernel *kernel)
+static struct error *read_live(struct kallsyms_texts *texts)
 {
-	return kernel->live.size ? NULL : file_read(&kernel->live, "/proc/kallsyms");
+	return texts->live.size ? NULL : file_read(&texts->live, "/proc/kallsyms");
 }
 
 static struct error *use_text(struct kernel *kernel, const void *text, size_t size,
@@ -81,28 +112,56 @@ static struct error *use_text(struct kernel *kernel, const void *text, size_t si
 	return NULL;
 }
 
+static struct error *use_copy(struct kernel *kernel, const char *path,
+			      const struct reference *reference)
+{
+	struct kallsyms_texts *texts = kernel->texts;
+	struct kallsyms_copy *copy = NULL;
+
+	vector_for_each(known, &texts->copies) {
+		if (known->path && !strcmp(known->path, path))
+			copy = known;
+	}
+	if (!copy) {
+		TRY(vector_append(&texts->copies, (struct kallsyms_copy){ .path = strdup(path) }));
+		copy = vector_last(&texts->copies);
+	}
+	if (!copy->file.bytes.size) {
+		regular_file_unmap(&copy->file);
+		TRY(regular_file_map(&copy->file, MAX_KALLSYMS_SIZE, "%s", path));
+	}
+	return use_text(kernel, copy->file.bytes.data, copy->file.bytes.size, reference);
+}
+
 /* perf record keeps a copy by build id, which is much quicker to read than /proc/kallsyms. */
 static struct error *use_copy_from_perf(struct kernel *kernel, const struct build_id *id,
 					const struct reference *reference)
 {
-	TRY(regular_file_map(&kernel->copy, MAX_KALLSYMS_SIZE, "%s/[kernel.kallsyms]/%s/kallsyms",
-			     kernel->binary->context->options.buildid_dir, build_id_text(id).hex));
-	return use_text(kernel, kernel->copy.bytes.data, kernel->copy.bytes.size, reference);
+	__cleanup_buffer struct buffer path = {};
+
+	buffer_printf(&path, "%s/[kernel.kallsyms]/%s/kallsyms",
+		      kernel->binary->context->options.buildid_dir, build_id_text(id).hex);
+	return use_copy(kernel, buffer_string(&path), reference);
 }
 
 static struct error *use_running_kernel(struct kernel *kernel, const struct reference *reference)
 {
+	struct kallsyms_texts *texts = kernel->texts;
+	bool is_first = !texts->live.size;
 	struct error *err;
 
-	if (kallsyms_cache_load(&kernel->cached))
-		return use_text(kernel, kernel->cached.data, kernel->cached.size, reference);
-	TRY(read_live(kernel));
-	err = use_text(kernel, kernel->live.data, kernel->live.size, reference);
+	if (is_first && !texts->has_cached)
+		texts->has_cached = kallsyms_cache_load(&texts->cached);
+	if (texts->has_cached)
+		return use_text(kernel, texts->cached.data, texts->cached.size, reference);
+	TRY(read_live(texts));
+	err = use_text(kernel, texts->live.data, texts->live.size, reference);
 	if (err)
 		return error_advise(
 			err,
 			"read as root, or run 'sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1'");
-	kallsyms_cache_store(&kernel->symbols);
+	if (is_first)
+		kallsyms_cache_store(&kernel->symbols);
 	return NULL;
 }
 
@@ -115,12 +174,8 @@ static struct error *load_symbols(struct kernel *kernel, const struct build_id *
 
 	kernel->is_running = id->size ? build_ids_equal(id, &running) :
 					context->runs_same_release && !*context->options.symfs;
-	if (context->options.kallsyms) {
-		TRY(regular_file_map(&kernel->copy, MAX_KALLSYMS_SIZE, "%s",
-				     context->options.kallsyms));
-		return use_text(kernel, kernel->copy.bytes.data, kernel->copy.bytes.size,
-				reference);
-	}
+	if (context->options.kallsyms)
+		return use_copy(kernel, context->options.kallsyms, reference);
 	/* The copy may be from another boot, so it is of no use without a reference. */
 	if (id->size && reference->address) {
 		err = use_copy_from_perf(kernel, id, reference);
@@ -137,7 +192,7 @@ static struct error *load_symbols(struct kernel *kernel, const struct build_id *
 
 void kernel_load(struct kernel *kernel)
 {
-	LOCK_SCOPE(&kernel->lock);
+	LOCK_SCOPE(&kernel->texts->lock);
 	struct binary *binary = kernel->binary;
 	struct reference reference;
 	struct build_id id;
@@ -158,11 +213,13 @@ static void *load_thread(void *kernel)
 	return NULL;
 }
 
-/* If there is no thread to be had, the first lookup does the work. */
+/* If there is no thread to be had, the first lookup does the work. Later kernels load quickly. */
 void kernel_load_in_background(struct kernel *kernel)
 {
-	if (!kernel->has_thread)
-		kernel->has_thread = !pthread_create(&kernel->thread, NULL, load_thread, kernel);
+	struct kallsyms_texts *texts = kernel->texts;
+
+	if (!texts->has_thread)
+		texts->has_thread = !pthread_create(&texts->thread, NULL, load_thread, kernel);
 }
 
 bool kernel_find_symbol(struct kernel *kernel, u64 address, struct raw_symbol *ret)
@@ -222,9 +279,9 @@ struct error *kernel_load_module(struct kernel *kernel, struct binary *module)
 			"module '%s' has changed since the recording (build id mismatch); its code stays unnamed",
 			name);
 
-	LOCK_SCOPE(&kernel->lock);
-	TRY(read_live(kernel));
-	live = kallsyms_over(kernel->live.data, kernel->live.size);
+	LOCK_SCOPE(&kernel->texts->lock);
+	TRY(read_live(kernel->texts));
+	live = kallsyms_over(kernel->texts->live.data, kernel->texts->live.size);
 	return kallsyms_add_module(&live, tag, module->start - start, &module->symbols,
 				   &module->arena);
 }

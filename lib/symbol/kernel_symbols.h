@@ -3,6 +3,11 @@
 
 #include "lib/symbol/binary.h"
 
+/* The texts that the kernels of a store have read. NULL without memory. */
+struct kallsyms_texts *kallsyms_texts_create(void);
+/* Call before any kernel is destroyed. */
+void kallsyms_texts_destroy(struct kallsyms_texts *texts);
+
 /* @binary is the kernel's dso. Returns NULL without memory. */
 struct kernel *kernel_create(struct binary *binary);
 void kernel_destroy(struct kernel *kernel);

@@ -1,5 +1,6 @@
 #include "lib/symbol/debug_info.h"
 #include "lib/symbol/kernel_symbols.h"
+#include "lib/symbol/store.h"
 
 #define MAX_SOURCE_SIZE (UINT64_C(256) << 20)
 
@@ -15,7 +16,7 @@ const struct symbol *location_find_symbol(const struct location *location)
 
 	/* Not under the lock, so that other threads can go on making locations meanwhile. */
 	if (binary->dso.kind == DSO_KERNEL)
-		kernel_load(binary->context->kernel);
+		kernel_load(binary->kernel);
 
 	LOCK_SCOPE(&binary->lock);
 	if (!location->has_symbol) {
@@ -124,7 +125,7 @@ const struct location *location_at(const struct location *known, u64 address)
 		return &binary_locate(binary, address, time)->location;
 	segment = elf_file_segment_at_address(binary->elf, address);
 	if (!segment)
-		return &binary->context->nowhere->location;
+		return &binary->context->store->nowhere->location;
 	return &binary_locate(binary, address - segment->p_vaddr + segment->p_offset, 0)->location;
 }
 

@@ -1,7 +1,6 @@
 #include <sys/utsname.h>
 
 #include "lib/base/log.h"
-#include "lib/symbol/debuginfod.h"
 #include "lib/symbol/kernel_symbols.h"
 #include "lib/symbol/machine_private.h"
 #include "lib/symbol/stack_ends.h"
@@ -10,36 +9,37 @@ enum {
 	MAX_BINARY_WARNINGS = 5
 };
 
-static struct error *check_options(const struct symbol_options *options)
-{
-	__cleanup_close int fd = -1;
-	struct stat status;
-
-	if (options->symfs && (stat(options->symfs, &status) || !S_ISDIR(status.st_mode)))
-		return error_new(ERROR_OTHER, "--symfs: '%s' is not a directory", options->symfs);
-	if (options->kallsyms)
-		TRY(regular_file_open(options->kallsyms, &fd));
-	return options->debuginfod ? debuginfod_enable() : NULL;
-}
-
-struct error *machine_create(const struct symbol_options *options, struct machine **ret)
+struct error *machine_create(struct symbol_store *store, const struct arch *arch,
+			     const char *kernel_release, struct machine **ret)
 {
 	__cleanup(machine_destroy_p) struct machine *machine = calloc(1, sizeof(*machine));
 	struct symbol_context *context;
+	struct utsname host;
 
-	if (!machine)
+	context = store_context(store, arch,
+				kernel_release && !uname(&host) &&
+					!strcmp(kernel_release, host.release));
+	if (!machine || !context)
 		return &error_no_memory;
-	TRY(check_options(options));
-	context = &machine->context;
-	build_id_cache_dir(context->default_cache);
-	context->options = *options;
-	context->options.symfs = options->symfs ?: "";
-	context->options.buildid_dir = options->buildid_dir ?: context->default_cache;
-	context->arch = &arch_host;
+	machine->context = *context;
 	machine->trees.seed = (u64)arc4random() << 32 | arc4random();
 	TRY(binaries_init(&machine->binaries, context));
 	*ret = take(machine);
 	return NULL;
+}
+
+static void forget_threads(struct machine *machine)
+{
+	thread_map_deinit(&machine->threads);
+	process_map_deinit(&machine->processes);
+	arena_deinit(&machine->trees.arena);
+	arena_deinit(&machine->arena);
+}
+
+struct error *machine_finish(struct machine *machine)
+{
+	forget_threads(machine);
+	return binaries_finish(&machine->binaries);
 }
 
 void machine_destroy(struct machine *machine)
@@ -47,22 +47,8 @@ void machine_destroy(struct machine *machine)
 	if (!machine)
 		return;
 	binaries_deinit(&machine->binaries);
-	thread_map_deinit(&machine->threads);
-	process_map_deinit(&machine->processes);
-	comm_map_deinit(&machine->comms);
-	arena_deinit(&machine->trees.arena);
-	arena_deinit(&machine->arena);
+	forget_threads(machine);
 	free(machine);
-}
-
-void machine_set_system(struct machine *machine, const struct arch *arch,
-			const char *kernel_release)
-{
-	struct utsname host;
-
-	machine->context.arch = arch;
-	machine->context.runs_same_release =
-		kernel_release && !uname(&host) && !strcmp(kernel_release, host.release);
 }
 
 struct error *machine_add_build_id(struct machine *machine, const struct record_header *record)
@@ -102,7 +88,7 @@ struct error *machine_add_note(struct machine *machine, u32 tag, struct cursor p
 
 void machine_expect_kernel_samples(struct machine *machine)
 {
-	kernel_load_in_background(machine->context.kernel);
+	kernel_load_in_background(machine->binaries.kernel->kernel);
 }
 
 static void warn_of_binaries(const struct machine *machine)
@@ -123,5 +109,5 @@ struct error *machine_conclude(struct machine *machine)
 {
 	warn_of_binaries(machine);
 	stack_ends_warn(machine->stack_ends);
-	return machine->context.out_of_memory ? &error_no_memory : NULL;
+	return machine->context.store->out_of_memory ? &error_no_memory : NULL;
 }

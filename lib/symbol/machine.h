@@ -7,8 +7,8 @@
  * each sample. Views never change, so other threads may resolve samples through
  * them (see resolver.h) while the machine moves on.
  *
- * Whatever lib/symbol hands out lives until machine_destroy(). Its names have
- * been through buffer_add_printable(), so they are safe to print as they are.
+ * Whatever lib/symbol hands out lives as long as the store, except for maps and views.
+ * Its names have been through buffer_add_printable(), so they are safe to print as they are.
  */
 #pragma once
 
@@ -22,8 +22,9 @@ struct binary;
 struct dso;
 struct machine;
 struct map_tree;
+struct symbol_store;
 
-/* Where to look for symbols. The strings must outlive the machine. */
+/* Where to look for symbols. The strings must outlive the store. */
 struct symbol_options {
 	const char *symfs;	 /* a directory that stands for the recorded system's root */
 	const char *kallsyms;	 /* a copy of the recorded system's /proc/kallsyms */
@@ -57,14 +58,17 @@ struct thread_view {
 	struct binary *jit;
 };
 
-__must_check struct error *machine_create(const struct symbol_options *options,
-					  struct machine **ret);
+/* What is known of binaries. The machines of several recordings may share one, in turn. */
+__must_check struct error *symbol_store_create(const struct symbol_options *options,
+					       struct symbol_store **ret);
+void symbol_store_destroy(struct symbol_store *store);
+DEFINE_CLEANUP(struct symbol_store, symbol_store_destroy)
+
+/* @arch and @kernel_release are what the header says of the system; the latter may be NULL. */
+__must_check struct error *machine_create(struct symbol_store *store, const struct arch *arch,
+					  const char *kernel_release, struct machine **ret);
 void machine_destroy(struct machine *machine);
 DEFINE_CLEANUP(struct machine, machine_destroy)
-
-/* What the header says of the system; the release may be NULL. Call before the first view. */
-void machine_set_system(struct machine *machine, const struct arch *arch,
-			const char *kernel_release);
 
 /*
  * Applies an MMAP, MMAP2, COMM, FORK or KSYMBOL record, and ignores other
@@ -93,6 +97,12 @@ __must_check struct error *machine_view(struct machine *machine, s32 pid, s32 ti
  * it at the first kernel-mode sample if symbols will be wanted; later calls are free.
  */
 void machine_expect_kernel_samples(struct machine *machine);
+
+/*
+ * Call after the last use of a view. Frees the threads and their maps, and lets later
+ * machines use the binaries. Only machine_conclude() may follow.
+ */
+__must_check struct error *machine_finish(struct machine *machine);
 
 /*
  * Call when every resolver is destroyed. Warns, in a fixed order, of binaries

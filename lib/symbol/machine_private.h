@@ -22,16 +22,14 @@ struct thread {
 
 DEFINE_INTEGER_MAP(thread_map, struct thread);
 DEFINE_INTEGER_MAP(process_map, struct process *);
-DEFINE_HASH_MAP(comm_map, const char *, const char *, hash_string, strings_equal);
 
 struct machine {
-	struct symbol_context context;
+	struct symbol_context context; /* a copy of its binaries' */
 	struct binaries binaries;
 	struct arena arena;
 	struct map_tree_builder trees;
 	struct thread_map threads;
 	struct process_map processes;
-	struct comm_map comms; /* from raw to printable */
 	const struct map_tree *kernel_maps;
 
 	/* Added to by each resolver as it ends. */

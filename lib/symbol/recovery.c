@@ -7,8 +7,6 @@
 enum {
 	/* Smaller gaps are padding and start-up code, and not worth a search of the whole file. */
 	MIN_SEARCHED_GAP = 512,
-	/* A reference to such an address is hardly ever a chance match of other bytes. */
-	FUNCTION_ALIGNMENT = 16,
 };
 
 void recovery_deinit(struct recovery *recovery)
@@ -173,6 +171,7 @@ static struct machine_code code_of(const struct recovery *recovery, const struct
 				      file->abi->word_size == sizeof(u32) };
 }
 
+/* A reference to an aligned address is hardly ever a chance match of other bytes. */
 static bool starts_function(const struct recovery *recovery, const struct range *gap, u64 address)
 {
 	struct machine_code code = code_of(recovery, gap);
@@ -201,6 +200,17 @@ static struct range piece_around(const struct recovery *recovery, const struct r
 	return piece;
 }
 
+static struct range apart_from_stub(const struct recovery *recovery, const struct range *gap,
+				    struct range piece, u64 address)
+{
+	struct machine_code code = code_of(recovery, gap);
+	u64 body = gap->start + function_after_stub(&code, piece.start - gap->start, piece.start);
+
+	if (body < piece.end)
+		*(address < body ? &piece.end : &piece.start) = body;
+	return piece;
+}
+
 static struct error *sweep_piece(const struct recovery *recovery, struct range piece,
 				 struct ranges *functions)
 {
@@ -216,7 +226,8 @@ static struct error *sweep_piece(const struct recovery *recovery, struct range p
 static struct error *find_in_gap(struct recovery *recovery, const struct range *gap, u64 address,
 				 struct range *ret)
 {
-	struct range piece = piece_around(recovery, gap, address);
+	struct range piece =
+		apart_from_stub(recovery, gap, piece_around(recovery, gap, address), address);
 	struct ranges *functions = piece_map_get(&recovery->pieces, piece.start);
 	size_t nr;
 

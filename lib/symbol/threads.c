@@ -10,25 +10,12 @@ static struct error *cut_short(const char *type)
 	return error_new(ERROR_FORMAT, "a %s record is cut short", type);
 }
 
-static const char *intern_comm(struct machine *machine, const char *raw)
-{
-	const char **comm = comm_map_find(&machine->comms, raw);
-
-	if (comm)
-		return *comm;
-	raw = arena_string(&machine->arena, raw, strlen(raw));
-	comm = raw ? comm_map_get(&machine->comms, raw) : NULL;
-	if (comm)
-		*comm = name_printable(&machine->arena, raw_name_of(raw));
-	return comm ? *comm : NULL;
-}
-
 static const char *default_comm(struct machine *machine, s32 tid)
 {
 	char name[16];
 
 	snprintf(name, sizeof(name), ":%d", tid);
-	return intern_comm(machine, tid ? name : "swapper");
+	return store_thread_name(machine->context.store, tid ? name : "swapper");
 }
 
 /* This and get_thread() return NULL without memory. */
@@ -115,7 +102,7 @@ static struct error *apply_comm(struct machine *machine, u16 misc, struct cursor
 
 	if (body->overrun)
 		return cut_short("COMM");
-	comm = intern_comm(machine, comm);
+	comm = store_thread_name(machine->context.store, comm);
 	thread = comm ? get_thread(machine, pid, tid) : NULL;
 	if (!thread)
 		return &error_no_memory;

@@ -61,14 +61,6 @@ static const struct symbol_options symbols = { .symfs = NOWHERE,
 					       .kallsyms = "/proc/version",
 					       .buildid_dir = NOWHERE };
 
-/* Options that were refused would leave all but the header untested. */
-__attribute__((constructor)) static void check_options(void)
-{
-	__cleanup(machine_destroy_p) struct machine *machine = NULL;
-
-	require(succeeds(machine_create(&symbols, &machine)));
-}
-
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	static const struct session_ops ops = {
@@ -80,14 +72,16 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		.worker_deinit = deinit_cache,
 		.batch_deinit = deinit_text,
 	};
-	const struct session_options options = { .symbols = symbols,
-						 .nr_threads = size % 4 ? 1 : 2 };
+	struct session_options options = { .nr_threads = size % 4 ? 1 : 2 };
 	struct script_options shown = { .lanes.automatic = true };
+	__cleanup(symbol_store_destroy_p) struct symbol_store *store = NULL;
 	__cleanup(session_destroy_p) struct session *session = NULL;
 	__cleanup_close int fd = memfd_create("recording", 0);
 	struct run run = {};
 	char path[32];
 
+	require(succeeds(symbol_store_create(&symbols, &store)));
+	options.store = store;
 	require(!file_write_all(fd, data, size));
 	sprintf(path, "/proc/self/fd/%d", fd);
 	require(succeeds(field_choice_parse(&shown.fields, "+misc,+srcline")));

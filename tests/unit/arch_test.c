@@ -5,6 +5,7 @@
 #include "lib/render/text/lanes.h"
 #include "lib/render/text/regs_text.h"
 #include "lib/symbol/resolver.h"
+#include "tests/unit/empty_machine.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -115,7 +116,7 @@ TEST(every_lane_is_seen_under_its_predicate)
 
 	sample.code = (struct byte_span){ code, sizeof(code) };
 	sample.code_before = CODE_REACH;
-	assert_ok(machine_create(&(struct symbol_options){}, &machine));
+	assert_ok(empty_machine_create(&machine));
 	assert_ok(machine_view(machine, 1, 1, &view));
 	assert_ok(resolver_create(machine, &resolver));
 	assert_ok(insn_window_find(&cache, &disassembler, resolver_locate(resolver, view, &sample),

@@ -22,6 +22,7 @@ enum {
 	DUMP_SIZE = 32768,
 };
 
+static struct symbol_store *store;
 static struct machine *machine;
 static struct resolver *resolver;
 static struct buffer warnings;
@@ -37,16 +38,27 @@ static int stop(void **state __maybe_unused)
 {
 	resolver_destroy(take(resolver));
 	machine_destroy(take(machine));
+	symbol_store_destroy(take(store));
 	buffer_deinit(&warnings);
 	return 0;
+}
+
+static void start_machine(const char *release)
+{
+	resolver_destroy(take(resolver));
+	if (machine)
+		assert_ok(machine_finish(machine));
+	machine_destroy(take(machine));
+	assert_ok(machine_create(store, &arch_host, release, &machine));
+	assert_ok(resolver_create(machine, &resolver));
 }
 
 static void start(struct symbol_options options)
 {
 	stop(NULL);
 	options.buildid_dir = "/nonexistent";
-	assert_ok(machine_create(&options, &machine));
-	assert_ok(resolver_create(machine, &resolver));
+	assert_ok(symbol_store_create(&options, &store));
+	start_machine(NULL);
 }
 
 static void assert_warned(const char *text)
@@ -226,6 +238,31 @@ TEST(each_version_of_a_path_is_checked_by_its_own_build_id)
 	assert_warned("build id mismatch");
 }
 
+TEST(recordings_share_a_binary_only_if_it_is_the_same_file)
+{
+	__cleanup_close int fd = open(self, O_RDONLY);
+	const struct location *first;
+
+	start((struct symbol_options){});
+	add_build_id(self, build_id_of_file(fd));
+	map_self(self);
+	first = locate((uintptr_t)map_object);
+
+	start_machine(NULL);
+	add_build_id(self, build_id_of_bytes("another", 7));
+	map_self(self);
+	assert_null(location_symbol(locate((uintptr_t)map_object)));
+
+	start_machine(NULL);
+	map_self(self);
+	assert_ptr_not_equal(locate((uintptr_t)map_object), first);
+
+	start_machine(NULL);
+	add_build_id(self, build_id_of_file(fd));
+	map_self(self);
+	assert_ptr_equal(locate((uintptr_t)map_object), first);
+}
+
 TEST(without_a_build_id_or_a_stamp_the_inode_decides)
 {
 	struct utsname host;
@@ -234,12 +271,12 @@ TEST(without_a_build_id_or_a_stamp_the_inode_decides)
 
 	start((struct symbol_options){});
 	assert_int_equal(uname(&host) | stat(self, &status), 0);
-	machine_set_system(machine, &arch_host, host.release);
+	start_machine(host.release);
 	map_self(self);
 	offset = locate((uintptr_t)map_object)->offset;
 
 	start((struct symbol_options){});
-	machine_set_system(machine, &arch_host, host.release);
+	start_machine(host.release);
 	map_inode(0x1000, 1, offset, self, status.st_dev, status.st_ino);
 	map_inode(0x2000, 1, offset, self, status.st_dev, status.st_ino + 1);
 	assert_string_equal(name_of(locate(0x1000)), "map_object");
@@ -443,6 +480,7 @@ int main(int argc __maybe_unused, char **argv)
 		cmocka_unit_test(a_record_that_is_cut_short_is_refused),
 		cmocka_unit_test(a_location_has_its_symbol_line_and_code),
 		cmocka_unit_test(each_version_of_a_path_is_checked_by_its_own_build_id),
+		cmocka_unit_test(recordings_share_a_binary_only_if_it_is_the_same_file),
 		cmocka_unit_test(without_a_build_id_or_a_stamp_the_inode_decides),
 		cmocka_unit_test(kernel_symbols_follow_the_relocation),
 		cmocka_unit_test(another_kernel_is_not_named_from_this_one),

@@ -70,17 +70,6 @@ void findings_sort(struct findings *findings)
 	vector_sort(findings, compare_for_display);
 }
 
-u64 findings_at(const struct findings *findings, const struct location *location)
-{
-	u64 found = 0;
-
-	vector_for_each(finding, findings) {
-		if (finding->home == location->dso && finding->function == function_of(location))
-			found |= BIT(finding->kind);
-	}
-	return found;
-}
-
 static int compare_for_merging(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;

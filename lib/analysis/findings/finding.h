@@ -38,7 +38,7 @@ struct finding {
 
 	u64 variant; /* with SCOPE_THREADS: tells apart those that have one cause */
 
-	/* Its function, for findings_at(). */
+	/* Its function. There is no home with SCOPE_THREADS, if the cause is known. */
 	const struct dso *home;
 	u64 function;
 };
@@ -66,8 +66,11 @@ struct findings {
 void findings_deinit(struct findings *findings);
 void findings_sort(struct findings *findings);
 
-/* The kinds that were found in the function at @location, while its session lives. */
-u64 findings_at(const struct findings *findings, const struct location *location);
+/* As function_key_at() gives it, for event 0. */
+static inline struct function_key finding_function_key(const struct finding *finding)
+{
+	return (struct function_key){ finding->home, finding->function, 0 };
+}
 
 /*
  * Joins the findings of @nr inputs, and leaves those empty. Equal findings add

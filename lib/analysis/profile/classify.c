@@ -9,7 +9,7 @@
 struct acquaintance {
 	struct sample_class last;
 	struct weight held;
-	bool decoded; /* last.width and last.lanes hold for samples without code */
+	bool decoded; /* the work in the last holds for samples without code */
 	bool expanded;
 	const struct location *location;
 };
@@ -106,7 +106,9 @@ static void describe_work(struct work_cache *cache, const struct classify_job *j
 			  const struct session_sample *from, struct acquaintance *known,
 			  struct sample_class *class)
 {
-	struct work work = { .width = known->last.width, .type = known->last.lanes };
+	struct work work = { .width = known->last.width,
+			     .type = known->last.lanes,
+			     .isa = known->last.isa };
 
 	if (from->sample.code.size)
 		work = work_at_cached(cache, job->disassembler, from->location, &from->sample);
@@ -115,6 +117,7 @@ static void describe_work(struct work_cache *cache, const struct classify_job *j
 	known->decoded = !from->sample.code.size;
 	class->width = work.width;
 	class->lanes = work.type;
+	class->isa = work.isa;
 }
 
 struct error *classify(struct classifier *classifier, const struct classify_job *job,
@@ -130,7 +133,7 @@ struct error *classify(struct classifier *classifier, const struct classify_job 
 		.pid = details & DETAIL_PROCESS ? sample->pid : -1,
 		.tid = details & DETAIL_THREAD ? sample->tid : -1,
 		.cpu = details & DETAIL_CPU ? sample->cpu : -1,
-		.input = job->input,
+		.input = details & DETAIL_INPUT ? job->input : 0,
 		.event = job->events.items[from->event->index],
 		.stack = NO_STACK,
 	};

@@ -7,12 +7,19 @@
 /* Several addresses share a symbol, and asking by its pointer is cheaper than by its name. */
 DEFINE_INTEGER_MAP(functions_by_symbol, u32);
 
+enum {
+	FIRST_PLACE = CUT_PLACE + 1
+};
+
+DEFINE_HASH_MAP(kinds_by_function, struct function_key, u64, function_key_hash,
+		function_keys_equal);
+
 struct namer {
 	struct profile *profile;
 	struct functions_by_symbol known;
 	struct buffer text;
 	VECTOR(struct stack_places)
-	expansions; /* for each new place, the places that it stands for */
+	expansions; /* from FIRST_PLACE on, the places that it stands for */
 };
 
 static void namer_deinit(struct namer *namer)
@@ -115,7 +122,7 @@ static struct error *expand_place(struct namer *namer, u32 id)
 	return vector_append(&namer->expansions, expansion);
 }
 
-static struct error *add_stack(struct namer *namer, u32 first_place, const struct interned *stack)
+static struct error *add_stack(struct namer *namer, const struct interned *stack)
 {
 	struct profile *profile = namer->profile;
 	const u32 *places = stack->bytes;
@@ -125,7 +132,7 @@ static struct error *add_stack(struct namer *namer, u32 first_place, const struc
 		struct stack_places run = { places[i], 1 };
 
 		if (namer->expansions.nr && places[i] != CUT_PLACE)
-			run = namer->expansions.items[places[i] - first_place];
+			run = namer->expansions.items[places[i] - FIRST_PLACE];
 		for (u32 n = 0; n < run.nr; n++)
 			TRY(vector_append(&profile->frames, run.first + n));
 	}
@@ -133,13 +140,13 @@ static struct error *add_stack(struct namer *namer, u32 first_place, const struc
 			     (struct stack_places){ first, profile->frames.nr - first });
 }
 
-struct error *places_resolve(struct profile *profile, u32 first_place,
-			     const struct intern_table *stacks)
+struct error *places_resolve(struct profile *profile)
 {
+	const struct intern_table *stacks = &profile->tables.stacks;
 	__cleanup(namer_deinit) struct namer namer = { .profile = profile };
 	u32 end = profile->places.nr;
 
-	for (u32 id = first_place; id < end; id++) {
+	for (u32 id = FIRST_PLACE; id < end; id++) {
 		struct place *place = &profile->places.items[id];
 
 		TRY(find_function(&namer, place->location, location_function(place->location),
@@ -148,6 +155,28 @@ struct error *places_resolve(struct profile *profile, u32 first_place,
 			TRY(expand_place(&namer, id));
 	}
 	vector_for_each(stack, stacks)
-		TRY(add_stack(&namer, first_place, stack));
+		TRY(add_stack(&namer, stack));
+	return NULL;
+}
+
+struct error *places_mark_findings(struct profile *profile)
+{
+	__cleanup(kinds_by_function_deinit) struct kinds_by_function found = {};
+	u64 *kinds;
+
+	vector_for_each(findings, &profile->input_findings) {
+		vector_for_each(finding, findings) {
+			kinds = kinds_by_function_get(&found, finding_function_key(finding));
+			if (!kinds)
+				return &error_no_memory;
+			*kinds |= BIT(finding->kind);
+		}
+	}
+	for (size_t i = FIRST_PLACE; found.nr && i < profile->places.nr; i++) {
+		struct place *place = &profile->places.items[i];
+
+		kinds = kinds_by_function_find(&found, function_key_at(place->location, 0));
+		place->findings = kinds ? *kinds : 0;
+	}
 	return NULL;
 }

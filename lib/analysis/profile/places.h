@@ -14,9 +14,10 @@ static inline const struct source_frames *place_frames(unsigned int details,
 __must_check struct error *places_init(struct profile *profile);
 
 /*
- * Finds the functions of the places from @first_place on, which so far have only
- * a location. Then adds @stacks, each an array of those places, to the profile,
- * with the functions that are inlined in them if it wants those.
+ * Finds the functions of the places, which so far have only a location. Then adds the stacks
+ * of the tables to the profile, with the functions that are inlined in them if it wants those.
  */
-__must_check struct error *places_resolve(struct profile *profile, u32 first_place,
-					  const struct intern_table *stacks);
+__must_check struct error *places_resolve(struct profile *profile);
+
+/* Tells each place what any input has found in its function. */
+__must_check struct error *places_mark_findings(struct profile *profile);

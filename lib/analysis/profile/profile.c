@@ -1,5 +1,15 @@
 #include "lib/analysis/profile/profile.h"
 
+#include "lib/analysis/profile/places.h"
+
+static void tables_deinit(struct profile_tables *tables)
+{
+	vector_deinit(&tables->places);
+	entry_numbers_deinit(&tables->entries);
+	intern_table_deinit(&tables->stacks);
+	*tables = (struct profile_tables){};
+}
+
 void profile_deinit(struct profile *profile)
 {
 	vector_for_each(input, &profile->inputs)
@@ -19,19 +29,16 @@ void profile_deinit(struct profile *profile)
 	timeline_deinit(&profile->timeline);
 	intern_table_deinit(&profile->names);
 	intern_table_deinit(&profile->function_keys);
+	tables_deinit(&profile->tables);
 }
 
 struct error *profile_finish(struct profile *profile)
 {
+	if (profile->inputs.nr)
+		TRY(places_resolve(profile) ?: places_mark_findings(profile));
+	tables_deinit(&profile->tables);
 	return findings_merge(profile->input_findings.items, profile->input_findings.nr,
 			      &profile->findings);
-}
-
-struct error *profile_conclude(struct profile *profile)
-{
-	vector_for_each(input, &profile->inputs)
-		TRY(session_conclude(input->session));
-	return NULL;
 }
 
 u32 profile_main_event(const struct profile *profile)

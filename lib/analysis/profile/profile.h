@@ -23,11 +23,12 @@ enum profile_detail {
 	DETAIL_INSN = 1 << 5,
 	DETAIL_LINE = 1 << 6,
 	DETAIL_KINDS = 1 << 7, /* needs DETAIL_FINDINGS */
+	DETAIL_INPUT = 1 << 8,
 
 	/* What else to collect. */
-	DETAIL_FINDINGS = 1 << 8,
-	DETAIL_TIMELINE = 1 << 9,
-	DETAIL_LOOPS = 1 << 10,
+	DETAIL_FINDINGS = 1 << 9,
+	DETAIL_TIMELINE = 1 << 10,
+	DETAIL_LOOPS = 1 << 11,
 };
 
 struct profile_input {
@@ -98,16 +99,27 @@ struct sample_class {
 	s32 pid;
 	s32 tid;
 	s32 cpu;
-	u32 input;
+	u32 input; /* 0 without DETAIL_INPUT */
 	u32 event;
 	u32 place; /* of the IP, in the function that was not inlined */
 	u32 stack; /* see profile_stack() */
 	u16 width; /* enum insn_width, with DETAIL_INSN */
-	u16 lanes; /* enum lane_type, likewise */
+	u8 lanes;  /* enum lane_type, likewise */
+	u8 isa;	   /* enum insn_isa, likewise */
 	u64 kinds; /* with DETAIL_KINDS: the kinds of finding that they show */
 };
 
 #define classes_equal(a, b) (!memcmp(&(a), &(b), sizeof(struct sample_class)))
+
+#define class_hash(class) hash_bytes(&(class), sizeof(class))
+DEFINE_HASH_MAP(entry_numbers, struct sample_class, u32, class_hash, classes_equal);
+
+/* What the inputs are counted with, up to profile_finish(). */
+struct profile_tables {
+	VECTOR(u32) places;	      /* by location id; 0 if it has none yet */
+	struct entry_numbers entries; /* from 1 */
+	struct intern_table stacks;
+};
 
 struct profile_entry {
 	struct sample_class of;
@@ -129,6 +141,7 @@ struct profile {
 	VECTOR(u32) frames;
 	struct intern_table names;
 	struct intern_table function_keys;
+	struct profile_tables tables;
 
 	struct findings findings; /* after profile_finish() */
 	VECTOR(struct findings) input_findings;
@@ -138,14 +151,14 @@ struct profile {
 
 void profile_deinit(struct profile *profile);
 
-/* Reads all of @session, which the profile owns from now on, also after a failure. */
+/*
+ * Reads all of @session, which the profile owns from now on, also after a failure. All
+ * sessions of a profile must have the same store.
+ */
 __must_check struct error *profile_add(struct profile *profile, struct session *session);
 
-/* Call after the last input. */
+/* Call after the last input. Until then, places have no functions, and there are no stacks. */
 __must_check struct error *profile_finish(struct profile *profile);
-
-/* session_conclude() for each input. */
-__must_check struct error *profile_conclude(struct profile *profile);
 
 /* The first event with samples, or else the first. A profile has at least one. */
 u32 profile_main_event(const struct profile *profile);

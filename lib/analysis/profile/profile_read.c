@@ -3,17 +3,12 @@
 #include "lib/analysis/profile/classify.h"
 #include "lib/analysis/profile/places.h"
 
-#define class_hash(class) hash_bytes(&(class), sizeof(class))
-DEFINE_HASH_MAP(entry_numbers, struct sample_class, u32, class_hash, classes_equal);
-
 /* The reading of one input. */
 struct profile_pass {
 	struct classify_job job;
 	struct profile *profile;
 	u64 first_time;
-	VECTOR(u32) places;	      /* by location id; 0 if it has none yet */
-	struct entry_numbers entries; /* from 1 */
-	struct intern_table stacks;
+	struct profile_tables *tables;
 	VECTOR(u32) stack;
 	struct disassembler disassembler;
 	struct collector collector;
@@ -23,9 +18,6 @@ struct profile_pass {
 static void pass_deinit(struct profile_pass *pass)
 {
 	vector_deinit(&pass->job.events);
-	vector_deinit(&pass->places);
-	entry_numbers_deinit(&pass->entries);
-	intern_table_deinit(&pass->stacks);
 	vector_deinit(&pass->stack);
 	disassembler_deinit(&pass->disassembler);
 	collector_deinit(&pass->collector);
@@ -44,12 +36,12 @@ static struct error *number_place(struct profile_pass *pass, struct location_ref
 {
 	struct profile *profile = pass->profile;
 
-	TRY(vector_extend(&pass->places, ref.id + 1));
-	if (!pass->places.items[ref.id]) {
-		pass->places.items[ref.id] = profile->places.nr;
+	TRY(vector_extend(&pass->tables->places, ref.id + 1));
+	if (!pass->tables->places.items[ref.id]) {
+		pass->tables->places.items[ref.id] = profile->places.nr;
 		TRY(vector_append(&profile->places, (struct place){ .location = ref.location }));
 	}
-	*ret = pass->places.items[ref.id];
+	*ret = pass->tables->places.items[ref.id];
 	return NULL;
 }
 
@@ -63,16 +55,15 @@ static struct error *number_stack(struct profile_pass *pass, struct classified *
 		TRY(number_place(pass, frames[i], &pass->stack.items[i]));
 	if (sample->cut)
 		pass->stack.items[nr++] = CUT_PLACE;
-	TRY(intern(&pass->stacks, pass->stack.items, nr * sizeof(u32), &sample->of.stack));
-	sample->of.stack += pass->profile->stacks.nr;
-	return NULL;
+	return intern(&pass->tables->stacks, pass->stack.items, nr * sizeof(u32),
+		      &sample->of.stack);
 }
 
 static struct error *count(struct profile_pass *pass, const struct classified *sample)
 {
 	struct profile *profile = pass->profile;
 	struct profile_event *event = &profile->events.items[sample->of.event];
-	u32 *number = entry_numbers_get(&pass->entries, sample->of);
+	u32 *number = entry_numbers_get(&pass->tables->entries, sample->of);
 
 	if (!number)
 		return &error_no_memory;
@@ -89,7 +80,7 @@ static struct error *count(struct profile_pass *pass, const struct classified *s
 	pass->first_time = pass->first_time ?: sample->time;
 	return timeline_add(
 		&profile->timeline,
-		(struct timeline_key){ sample->of.input, sample->of.event, sample->thread->tid },
+		(struct timeline_key){ pass->job.input, sample->of.event, sample->thread->tid },
 		sample->of.comm, sample->time - min(sample->time, pass->first_time),
 		sample->of.width, sample->weight);
 }
@@ -123,19 +114,12 @@ static struct error *merge_classifier(void *context, void *state)
 	return collector_merge(&pass->collector, &classifier->collector);
 }
 
-static struct error *add_findings(struct profile_pass *pass, struct session *session,
-				  u32 first_place)
+static struct error *add_findings(struct profile_pass *pass, struct session *session)
 {
 	struct profile *profile = pass->profile;
-	struct findings *findings;
 
 	TRY(vector_append(&profile->input_findings, (struct findings){}));
-	findings = vector_last(&profile->input_findings);
-	TRY(collector_conclude(&pass->collector, session, findings));
-	for (size_t i = first_place; findings->nr && i < profile->places.nr; i++)
-		profile->places.items[i].findings =
-			findings_at(findings, profile->places.items[i].location);
-	return NULL;
+	return collector_conclude(&pass->collector, session, vector_last(&profile->input_findings));
 }
 
 static struct error *add_loops(struct profile_pass *pass)
@@ -170,10 +154,10 @@ struct error *profile_add(struct profile *profile, struct session *session)
 			 .max_stack = profile->max_stack },
 		.disassembler.arch = session_arch(session),
 		.profile = profile,
+		.tables = &profile->tables,
 	};
 	struct error *err =
 		vector_append(&profile->inputs, (struct profile_input){ session, recording });
-	u32 first_place;
 
 	if (err) {
 		session_destroy(session);
@@ -181,13 +165,15 @@ struct error *profile_add(struct profile *profile, struct session *session)
 	}
 	if (!profile->places.nr)
 		TRY(places_init(profile));
-	first_place = profile->places.nr;
+	if (profile->details & DETAIL_INPUT)
+		entry_numbers_deinit(&profile->tables.entries);
 
 	TRY(profile_join_events(profile, recording, &pass.job.events));
 	TRY(session_run(session, &ops, &pass));
 	profile_total_events(profile, recording, &pass.job.events);
-	TRY(places_resolve(profile, first_place, &pass.stacks));
 	if (profile->details & DETAIL_FINDINGS)
-		TRY(add_findings(&pass, session, first_place));
-	return profile->details & DETAIL_LOOPS ? add_loops(&pass) : NULL;
+		TRY(add_findings(&pass, session));
+	if (profile->details & DETAIL_LOOPS)
+		TRY(add_loops(&pass));
+	return session_finish(session);
 }

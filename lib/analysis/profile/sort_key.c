@@ -177,10 +177,10 @@ static void format_rank(struct buffer *out, const struct cell_source *source)
 
 const struct sort_key sort_keys[NR_SORT_KEYS] = {
 	[SORT_COMM] = { "comm", "command", "Command", .format = format_comm },
-	[SORT_PID] = { "pid", "tgid", "    Pid:Command", DETAIL_PROCESS, .format = format_pid,
-		       .identify = identify_pid, .number = pid_number },
-	[SORT_TID] = { "tid", "thread", "    Tid:Command", DETAIL_THREAD, .format = format_tid,
-		       .identify = identify_tid, .number = tid_number },
+	[SORT_PID] = { "pid", "tgid", "    Pid:Command", DETAIL_PROCESS | DETAIL_INPUT,
+		       .format = format_pid, .identify = identify_pid, .number = pid_number },
+	[SORT_TID] = { "tid", "thread", "    Tid:Command", DETAIL_THREAD | DETAIL_INPUT,
+		       .format = format_tid, .identify = identify_tid, .number = tid_number },
 	[SORT_CPU] = { "cpu", NULL, "CPU", DETAIL_CPU, .format = format_cpu, .number = cpu_number },
 	[SORT_DSO] = { "dso", NULL, "Shared Object", .of_place = true, .format = format_dso },
 	[SORT_SYM] = { "sym", "symbol", "Symbol", .of_place = true, .format = format_sym,
@@ -193,8 +193,9 @@ const struct sort_key sort_keys[NR_SORT_KEYS] = {
 			   .format = format_srcfile },
 	[SORT_WIDTH] = { "width", NULL, "Width", DETAIL_INSN, .format = format_width },
 	[SORT_LANES] = { "lanes", "lanetype", "Lanes", DETAIL_INSN, .format = format_lanes },
-	[SORT_RANK] = { "rank", NULL, "Rank", .format = format_rank, .number = rank_number },
-	[SORT_HOST] = { "host", "hostname", "Host", .format = format_host },
+	[SORT_RANK] = { "rank", NULL, "Rank", DETAIL_INPUT, .format = format_rank,
+			.number = rank_number },
+	[SORT_HOST] = { "host", "hostname", "Host", DETAIL_INPUT, .format = format_host },
 };
 
 bool sort_order_has(const struct sort_order *order, enum sort_key_id id)
