@@ -4,6 +4,7 @@
 
 #include "arch/x86/decode.h"
 #include "arch/x86/registers.h"
+#include "arch/x86/stack_effects.h"
 #include "lib/base/cursor.h"
 
 enum {
@@ -18,7 +19,7 @@ static enum unwind_result step_from_entry(struct unwinder *unwinder)
 	const struct abi *abi = unwinder->abi;
 
 	if (!unwinder_read_word(unwinder, unwinder->regs[abi->sp], &unwinder->regs[abi->ip]))
-		return UNWIND_OFF_THE_DUMP;
+		return unwinder_miss(unwinder, unwinder->regs[abi->sp]);
 	unwinder->regs[abi->sp] += abi->word_size;
 	return UNWIND_STEPPED;
 }
@@ -31,7 +32,7 @@ static enum unwind_result step_by_frame_pointer(struct unwinder *unwinder)
 	if (!(unwinder->known & BIT(abi->fp)) || frame - unwinder->regs[abi->sp] > MAX_FRAME_SIZE)
 		return UNWIND_FAILED;
 	if (!unwinder_read_word(unwinder, frame, &unwinder->regs[abi->fp]))
-		return UNWIND_OFF_THE_DUMP;
+		unwinder->known &= ~BIT(abi->fp);
 	unwinder->regs[abi->sp] = frame + abi->word_size;
 	return step_from_entry(unwinder);
 }
@@ -84,6 +85,9 @@ static const struct abi abi_x86_64 = {
 	.sp = 7,
 	.fp = 6,
 	.ip = 16,
+	.preserved = BIT(3) | BIT(6) | BIT(12) | BIT(13) | BIT(14) | BIT(15),
+	.effects = x86_stack_effects,
+	.call_at_end = x86_call_at_end,
 	.step_from_entry = step_from_entry,
 	.step_by_frame_pointer = step_by_frame_pointer,
 	.syscall = { (const u8[]){ 0x0f, 0x05 }, 2 },
@@ -100,6 +104,9 @@ static const struct abi abi_i386 = {
 	.sp = 4,
 	.fp = 5,
 	.ip = 8,
+	.preserved = BIT(3) | BIT(5) | BIT(6) | BIT(7),
+	.effects = x86_stack_effects,
+	.call_at_end = x86_call_at_end,
 	.step_from_entry = step_from_entry,
 	.step_by_frame_pointer = step_by_frame_pointer,
 	.syscall = { (const u8[]){ 0xcd, 0x80 }, 2 },

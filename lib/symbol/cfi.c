@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "lib/symbol/debug_info.h"
+#include "lib/symbol/unwind_index.h"
 
 enum {
 	/* The dynamic linker's entry code has no rule, and calls within this many bytes. */
@@ -144,16 +145,32 @@ static u32 saved_size(const struct unwind_rule *rule)
 }
 
 /* Most rules are like many others, and few stay in the processor's cache. */
-static const struct unwind_rule *intern_rule(struct binary *binary, const struct unwind_rule *rule)
+const struct unwind_rule *cfi_intern_rule(struct binary *binary, struct unwind_rule *rule)
 {
 	size_t size = sizeof(*rule) + rule->nr_saved * sizeof(*rule->saved);
-	const struct unwind_rule **known = rule_map_get(&binary->rules, hash_bytes(rule, size));
+	const struct unwind_rule **known;
 
+	rule->saved_size = saved_size(rule);
+	known = rule_map_get(&binary->rules, hash_bytes(rule, size));
 	if (!binary_allocated(binary, known))
 		return &no_rule;
 	if (!*known || (*known)->nr_saved != rule->nr_saved || memcmp(*known, rule, size))
 		*known = binary_allocated(binary, arena_copy(&binary->arena, rule, size));
 	return *known ?: &no_rule;
+}
+
+/* Without an index of the entries, any row may be a whole one. */
+static bool is_bare(const struct elf_file *file, Dwarf_Frame *frame, const struct unwind_rule *rule)
+{
+	Dwarf_Addr row_start, row_end;
+	u64 start, end;
+
+	if (rule->kind != UNWIND_CALL || rule->nr_saved != 1 || rule->cfa.ops ||
+	    rule->cfa.reg != file->abi->sp || rule->cfa.offset != file->abi->word_size)
+		return false;
+	dwarf_frame_info(frame, &row_start, &row_end, NULL);
+	return !unwind_index_find(file, row_start, &start, &end) ||
+	       (start == row_start && end == row_end);
 }
 
 static const struct unwind_rule *compile_rule(struct binary *binary, Dwarf_Frame *frame)
@@ -180,8 +197,8 @@ static const struct unwind_rule *compile_rule(struct binary *binary, Dwarf_Frame
 		return &outermost_rule;
 	rule->kind = is_signal ? UNWIND_SIGNAL : UNWIND_CALL;
 	rule->abi = abi;
-	rule->saved_size = saved_size(rule);
-	return intern_rule(binary, rule);
+	rule->is_bare = is_bare(binary->elf, frame, rule);
+	return cfi_intern_rule(binary, rule);
 }
 
 static const struct unwind_rule *make_rule(struct binary *binary,

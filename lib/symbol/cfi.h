@@ -25,7 +25,8 @@ enum unwind_kind {
 	UNWIND_CALL,
 	UNWIND_SIGNAL, /* the caller was interrupted, so its IP is no return address */
 	UNWIND_OUTERMOST,
-	UNWIND_PLT, /* no rule, but nothing is on the stack above the return address */
+	UNWIND_LOST, /* the code was read, and does not show where its caller is */
+	UNWIND_PLT,  /* no rule, but nothing is on the stack above the return address */
 };
 
 struct unwind_rule {
@@ -33,11 +34,18 @@ struct unwind_rule {
 	u32 nr_saved;
 	/* If not 0, all are in memory at plain offsets, in this many bytes below the CFA. */
 	u32 saved_size;
+	bool is_derived; /* from the code; see derived.h */
+	/* It says only that the stack is untouched, as an entry without directives does. */
+	bool is_bare;
 	u64 saved_mask; /* a bit for each */
+	u64 lost_mask;	/* the caller's registers that are nowhere */
 	const struct abi *abi;
 	struct unwind_value cfa; /* the caller's stack pointer */
 	struct saved_reg saved[];
 };
+
+/* Completes a rule, and keeps it in the binary, whose lock is held. Never NULL. */
+const struct unwind_rule *cfi_intern_rule(struct binary *binary, struct unwind_rule *rule);
 
 const struct unwind_rule *cfi_find_rule(struct binary_location *spot);
 

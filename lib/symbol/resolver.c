@@ -1,3 +1,4 @@
+#include "lib/symbol/derived.h"
 #include "lib/symbol/machine_private.h"
 #include "lib/symbol/unwind.h"
 
@@ -21,7 +22,7 @@ struct cached_location {
 	u64 ip;
 	const struct map_tree *maps;
 	struct binary_location *spot;
-	const struct unwind_rule *rule; /* a copy of the location's, or NULL */
+	const struct unwind_rule *rule; /* the best for the location, or NULL */
 };
 
 struct resolver {
@@ -277,24 +278,90 @@ static bool is_function_entry(const struct binary_location *spot)
 	return symbol && symbol->start == spot->location.address;
 }
 
-static enum unwind_result step_out(struct unwinder *unwinder, const struct binary_location *spot,
-				   const struct unwind_rule *rule, bool interrupted)
+/* A step out of @callee counts only if it ends after a call, or where a signal handler does. */
+static enum unwind_result check_step(struct resolver *resolver, const struct unwinder *unwinder,
+				     const struct binary_location *callee,
+				     enum unwind_result result)
+{
+	struct binary_location *caller;
+
+	if (result != UNWIND_STEPPED)
+		return result;
+	caller = locate(resolver, SPACE_USER, unwinder->regs[unwinder->abi->ip] - 1);
+	return derived_may_call(&caller->location, &callee->location, unwinder->abi) ||
+			       cfi_rule(caller)->kind == UNWIND_SIGNAL ?
+		       UNWIND_STEPPED :
+		       UNWIND_FAILED;
+}
+
+/*
+ * A binary's rule does not know of inline assembly that moves the stack pointer. Such code calls
+ * nothing, so the doubt ends with the frame that was interrupted.
+ */
+static enum unwind_result step_in_doubt(struct resolver *resolver, struct unwinder *unwinder,
+					struct binary_location *spot,
+					const struct unwind_rule *rule)
+{
+	struct unwinder other = *unwinder;
+	enum unwind_result result = unwinder_step(unwinder, rule), other_result;
+	unsigned int sp = unwinder->abi->sp;
+
+	if (check_step(resolver, unwinder, spot, result) != UNWIND_FAILED)
+		return result;
+	rule = derived_rule(spot, unwinder->abi);
+	if (rule->kind != UNWIND_CALL)
+		return rule->kind == UNWIND_NONE ? result : UNWIND_FAILED;
+	other_result = unwinder_step(&other, rule);
+	/* Both agree, so something other than a call left the address, as makecontext() does. */
+	if (result == UNWIND_STEPPED && other_result == result &&
+	    other.regs[sp] == unwinder->regs[sp])
+		return result;
+	*unwinder = other;
+	return check_step(resolver, unwinder, spot, other_result);
+}
+
+static enum unwind_result step_without_rule(struct unwinder *unwinder,
+					    const struct binary_location *spot,
+					    const struct unwind_rule *rule, bool interrupted)
 {
 	enum unwind_result result;
 
-	if (rule->kind == UNWIND_CALL || rule->kind == UNWIND_SIGNAL)
-		return unwinder_step(unwinder, rule);
+	if (rule->kind == UNWIND_LOST)
+		return UNWIND_FAILED;
 	if (interrupted && (rule->kind == UNWIND_PLT || is_function_entry(spot)))
 		return unwinder->abi->step_from_entry(unwinder);
 	result = unwinder->abi->step_by_frame_pointer(unwinder);
 	/* Compiled code without a rule may well use the register for something else. */
-	return result == UNWIND_OFF_THE_DUMP && spot->location.dso->kind == DSO_FILE ?
-		       UNWIND_FAILED :
-		       result;
+	return result != UNWIND_STEPPED && spot->location.dso->kind == DSO_FILE ? UNWIND_FAILED :
+										  result;
+}
+
+static inline enum unwind_result step_out(struct resolver *resolver, struct unwinder *unwinder,
+					  struct binary_location *spot,
+					  const struct unwind_rule *rule, bool interrupted)
+{
+	enum unwind_result result;
+
+	if (rule->kind != UNWIND_CALL && rule->kind != UNWIND_SIGNAL)
+		result = step_without_rule(unwinder, spot, rule, interrupted);
+	else if (rule->is_derived)
+		result = unwinder_step(unwinder, rule);
+	else if (interrupted && rule->kind == UNWIND_CALL)
+		return step_in_doubt(resolver, unwinder, spot, rule);
+	else
+		return unwinder_step(unwinder, rule);
+	/* The agent is known to keep its frame pointer. */
+	return spot->location.dso->kind == DSO_AGENT ? result :
+						       check_step(resolver, unwinder, spot, result);
 }
 
 static enum stack_end add_unwound(struct resolver *resolver, struct unwinder *unwinder)
 {
+	static const enum stack_end ends[] = {
+		[UNWIND_OFF_THE_DUMP] = STACK_DUMP_TOO_SMALL,
+		[UNWIND_OUT_OF_REACH] = STACK_OUT_OF_REACH,
+		[UNWIND_FAILED] = STACK_NO_UNWIND_INFO,
+	};
 	const u64 *ip = &unwinder->regs[unwinder->abi->ip];
 	size_t room = STACK_MAX_FRAMES - resolver->nr_frames;
 	bool interrupted = true;
@@ -303,8 +370,9 @@ static enum stack_end add_unwound(struct resolver *resolver, struct unwinder *un
 		u64 address = *ip - !interrupted;
 		struct cached_location *cached = look_up(resolver, SPACE_USER, address);
 		const struct unwind_rule *rule =
-			cached->rule ?: (cached->rule = cfi_rule(cached->spot));
-		const struct binary_location *spot = cached->spot;
+			cached->rule ?:
+				(cached->rule = derived_best_rule(cached->spot, unwinder->abi));
+		struct binary_location *spot = cached->spot;
 		enum unwind_result result;
 
 		if (rule->kind == UNWIND_CALL)
@@ -319,10 +387,9 @@ static enum stack_end add_unwound(struct resolver *resolver, struct unwinder *un
 
 		if (rule->kind == UNWIND_OUTERMOST)
 			return STACK_WHOLE;
-		result = step_out(unwinder, spot, rule, interrupted);
+		result = step_out(resolver, unwinder, spot, rule, interrupted);
 		if (result != UNWIND_STEPPED)
-			return result == UNWIND_OFF_THE_DUMP ? STACK_DUMP_TOO_SMALL :
-							       STACK_NO_UNWIND_INFO;
+			return ends[result];
 		if (!*ip)
 			return rule->kind == UNWIND_CALL ? STACK_WHOLE : STACK_NO_UNWIND_INFO;
 		interrupted = rule->kind == UNWIND_SIGNAL;
@@ -338,7 +405,8 @@ static enum stack_end blame_dump(const struct unwinder *unwinder, const struct e
 	bool ended_early = size < attr->perf.sample_stack_user &&
 			   !((unwinder->dump_start + size) % SMALLEST_PAGE);
 
-	return (end != STACK_WHOLE && !size) || (end == STACK_DUMP_TOO_SMALL && ended_early) ?
+	return (end != STACK_WHOLE && !size && !unwinder->far.reach) ||
+			       (end == STACK_DUMP_TOO_SMALL && ended_early) ?
 		       STACK_UNREADABLE :
 		       end;
 }

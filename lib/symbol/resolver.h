@@ -26,6 +26,7 @@ struct frame {
 enum stack_end {
 	STACK_WHOLE,
 	STACK_DUMP_TOO_SMALL,	/* the sample holds too little of the user stack */
+	STACK_OUT_OF_REACH,	/* and so would one with the largest dump */
 	STACK_UNREADABLE,	/* the kernel could not copy the user stack */
 	STACK_NO_UNWIND_INFO,	/* the outermost frame found has no rule, or no binary */
 	STACK_NO_UNWINDER,	/* xperf knows no ABI of the architecture */

@@ -9,10 +9,12 @@ void stack_ends_warn(const _Atomic u64 counts[NR_STACK_ENDS])
 	static const char *const reasons[NR_STACK_ENDS] = {
 		[STACK_DUMP_TOO_SMALL] =
 			"the stack dump ends; record with a larger one, up to --call-graph dwarf,65528",
+		[STACK_OUT_OF_REACH] =
+			"a caller's frame is too far up to be recorded, or on another stack",
 		[STACK_UNREADABLE] =
-			"the kernel could not read the stack, as while it grows or during execve()",
+			"the kernel could not read the stack, as at a page that was never touched or during execve()",
 		[STACK_NO_UNWIND_INFO] =
-			"code has no unwind rules; supply its binary, or build it with -fasynchronous-unwind-tables or .cfi directives",
+			"code has no unwind rules and none can be derived; supply its binary, or build it with -fasynchronous-unwind-tables or .cfi directives",
 		[STACK_NO_UNWINDER] =
 			"the dump begins, as xperf cannot unwind this architecture; record with --call-graph fp",
 		[STACK_NO_FRAME_POINTER] =

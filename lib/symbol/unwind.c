@@ -23,7 +23,9 @@ bool unwinder_init(struct unwinder *unwinder, const struct arch *arch, const str
 
 	if (!abi || !regs->abi)
 		return false;
-	*unwinder = (struct unwinder){ .abi = abi, .dump = sample->user_stack };
+	*unwinder = (struct unwinder){ .abi = abi,
+				       .dump = sample->user_stack,
+				       .far = sample->far_stack };
 	for (unsigned int reg = 0; reg < abi->nr_regs; reg++) {
 		const unaligned_u64 *value = sample_regs_value(regs, abi->sample_regs[reg]);
 
@@ -106,7 +108,7 @@ static u64 apply_binary(struct evaluation *evaluation, unsigned int atom)
 /* What the rules of PLTs, signal frames and realigned stacks use. There are no branches. */
 static void apply(struct evaluation *evaluation, const Dwarf_Op *op)
 {
-	u64 value = 0;
+	u64 address, value = 0;
 
 	switch (op->atom) {
 	case DW_OP_lit0 ... DW_OP_lit31:
@@ -134,8 +136,9 @@ static void apply(struct evaluation *evaluation, const Dwarf_Op *op)
 		pop(evaluation);
 		break;
 	case DW_OP_deref:
-		if (!unwinder_read_word(evaluation->unwinder, pop(evaluation), &value))
-			fail(evaluation, UNWIND_OFF_THE_DUMP);
+		address = pop(evaluation);
+		if (!unwinder_read_word(evaluation->unwinder, address, &value))
+			fail(evaluation, unwinder_miss(evaluation->unwinder, address));
 		push(evaluation, value);
 		break;
 	default:
@@ -169,7 +172,7 @@ static inline enum unwind_result restore(const struct unwinder *unwinder,
 	if (!saved->in_memory || unwinder_read_word(unwinder, place, ret))
 		return UNWIND_STEPPED;
 	if (place >= unwinder->dump_start || saved->reg == unwinder->abi->ip)
-		return UNWIND_OFF_THE_DUMP;
+		return unwinder_miss(unwinder, place);
 	/* An epilogue has popped it already; compilers do not update the rule for that. */
 	*ret = unwinder->regs[saved->reg];
 	return unwinder->known & BIT(saved->reg) ? UNWIND_STEPPED : UNWIND_FAILED;
@@ -207,6 +210,6 @@ enum unwind_result unwinder_step_slowly(struct unwinder *unwinder, const struct 
 	for (size_t i = 0; i < rule->nr_saved; i++)
 		if (known & BIT(rule->saved[i].reg))
 			unwinder->regs[rule->saved[i].reg] = values[i];
-	unwinder->known = known;
+	unwinder->known = known & ~rule->lost_mask;
 	return UNWIND_STEPPED;
 }

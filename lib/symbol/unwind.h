@@ -25,6 +25,6 @@ static inline enum unwind_result unwinder_step(struct unwinder *unwinder,
 	     saved++)
 		unwinder->regs[saved->reg] =
 			*(const unaligned_u64 *)(unwinder->dump.data + top + saved->value.offset);
-	unwinder->known |= rule->saved_mask;
+	unwinder->known = (unwinder->known | rule->saved_mask) & ~rule->lost_mask;
 	return UNWIND_STEPPED;
 }
