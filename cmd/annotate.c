@@ -71,6 +71,18 @@ static struct error *no_event(const struct annotate *annotate)
 			 annotate->event, buffer_string(&names));
 }
 
+static struct error *no_function(const struct session *session,
+				 const struct symbol_pattern *pattern)
+{
+	const char *loss = machine_lost_binary(session_machine(session));
+	struct error *err;
+
+	if (!loss)
+		return symbol_pattern_failure(pattern);
+	err = error_new(ERROR_OTHER, "cannot look for '%s' everywhere: %s", pattern->text, loss);
+	return pattern->hint ? error_advise(err, "elsewhere, %s", pattern->hint) : err;
+}
+
 static struct error *print_json(const struct recorded_event *event,
 				const struct annotations *annotations)
 {
@@ -113,13 +125,13 @@ static struct error *run(struct annotate *annotate, const struct style *style)
 						.sample = add_sample,
 						.merge = merge_worker,
 						.worker_deinit = deinit_worker };
-	struct name_list *symbols = &annotate->reading.session.filter.symbols;
+	struct symbol_patterns *symbols = &annotate->reading.session.filter.symbols;
 	__cleanup(session_destroy_p) struct session *session = NULL;
 	__cleanup(annotations_deinit) struct annotations annotations = {};
 	const struct recorded_event *event;
 
 	if (annotate->symbol)
-		TRY(name_list_parse(symbols, annotate->symbol));
+		TRY(symbol_patterns_parse(symbols, annotate->symbol));
 	TRY(reading_open_only(&annotate->reading, &session));
 	annotate->recording = session_recording(session);
 	annotate->disassembler.arch = session_arch(session);
@@ -132,10 +144,7 @@ static struct error *run(struct annotate *annotate, const struct style *style)
 	if (!annotations.nr && !symbols->nr)
 		TRY(annotator_conclude(&annotate->annotator, event, 0, 1, &annotations));
 	if (!annotations.nr && annotate->symbol)
-		return error_new(
-			ERROR_OTHER,
-			"no sample is in '%s'; 'xperf report' lists the functions that have some",
-			annotate->symbol);
+		return no_function(session, symbols->items);
 	TRY(annotate->json ? print_json(event, &annotations) :
 			     print_text(annotate, style, &annotations));
 	return session_conclude(session);

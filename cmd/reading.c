@@ -5,9 +5,11 @@
 #include <malloc.h>
 #include <sys/stat.h>
 
+#include "cmd/command.h"
 #include "cmd/digest.h"
 #include "cmd/progress.h"
 #include "lib/analysis/profile/profile.h"
+#include "lib/session/symbol_survey.h"
 
 #define DEFAULT_INPUT "perf.data"
 
@@ -69,14 +71,28 @@ struct error *reading_check_output(const struct reading *reading, const char *wh
 	return check_output(access(DEFAULT_INPUT, F_OK) ? "-" : DEFAULT_INPUT, what, output);
 }
 
+/* @path is the first input. */
+static struct error *prepare_symbols(struct reading *reading, const char *path)
+{
+	struct error *err;
+
+	TRY(symbol_store_create(&reading->symbols, &reading->session.store));
+	/* What there is to say of the inputs is said when they are read in earnest. */
+	log_set_handler(NULL);
+	err = symbol_survey(reading->inputs.nr ? reading->inputs.items : &path,
+			    reading->inputs.nr ?: 1, &reading->session);
+	messages_init();
+	return err;
+}
+
 struct error *reading_open(struct reading *reading, const char *path, struct session **ret)
 {
 	TRY(check_output(path, "standard output", file_id_of_fd(STDOUT_FILENO)));
 	keep_freed_memory();
-	if (!reading->session.store)
-		TRY(symbol_store_create(&reading->symbols, &reading->session.store));
 	if (progress_start())
 		reading->session.progress = progress_update;
+	if (!reading->session.store)
+		TRY(prepare_symbols(reading, path));
 	return session_open(path, &reading->session, ret);
 }
 
@@ -126,6 +142,11 @@ static struct error *name_option(const struct option_spec *option, struct error 
 struct error *option_add_names(const struct option_spec *option, const char *arg)
 {
 	return name_option(option, name_list_parse(option->value, arg));
+}
+
+struct error *option_add_symbols(const struct option_spec *option, const char *arg)
+{
+	return name_option(option, symbol_patterns_parse(option->value, arg));
 }
 
 struct error *option_add_ranges(const struct option_spec *option, const char *arg)

@@ -40,28 +40,29 @@ __must_check struct error *reading_conclude(const struct profile *profiles, size
 __must_check struct error *reading_check_output(const struct reading *reading, const char *what,
 						struct file_id output);
 
-option_fn option_add_input, option_add_names, option_add_ranges, option_add_time;
+option_fn option_add_input, option_add_names, option_add_symbols, option_add_ranges,
+	option_add_time;
 
 /* A filter, and its spelling in the singular or the plural. */
 #define OPT_FILTER(short_name, name, other_name, function, value, help) \
 	OPT_CALLBACK(short_name, name, "LIST", function, value, help),  \
 		OPT_CALLBACK(0, other_name, "LIST", function, value, NULL)
 
-#define OPT_FILTERS(filter)                                                                    \
-	OPT_FILTER('c', "comms", "comm", option_add_names, &(filter)->comms,                   \
-		   "only threads with these names"),                                           \
-		OPT_FILTER(0, "pid", "pids", option_add_ranges, &(filter)->pids,               \
-			   "only these processes"),                                            \
-		OPT_FILTER(0, "tid", "tids", option_add_ranges, &(filter)->tids,               \
-			   "only these threads"),                                              \
-		OPT_FILTER('C', "cpu", "cpus", option_add_ranges, &(filter)->cpus,             \
-			   "only these CPUs"),                                                 \
-		OPT_FILTER('d', "dsos", "dso", option_add_names, &(filter)->dsos,              \
-			   "only these programs and libraries"),                               \
-		OPT_FILTER('S', "symbols", "sym", option_add_names, &(filter)->symbols,        \
-			   "only these functions"),                                            \
-		OPT_CALLBACK(0, "symbol", "LIST", option_add_names, &(filter)->symbols, NULL), \
-		OPT_CALLBACK(0, "time", "START,STOP", option_add_time, filter,                 \
+#define OPT_FILTERS(filter)                                                                      \
+	OPT_FILTER('c', "comms", "comm", option_add_names, &(filter)->comms,                     \
+		   "only threads with these names"),                                             \
+		OPT_FILTER(0, "pid", "pids", option_add_ranges, &(filter)->pids,                 \
+			   "only these processes"),                                              \
+		OPT_FILTER(0, "tid", "tids", option_add_ranges, &(filter)->tids,                 \
+			   "only these threads"),                                                \
+		OPT_FILTER('C', "cpu", "cpus", option_add_ranges, &(filter)->cpus,               \
+			   "only these CPUs"),                                                   \
+		OPT_FILTER('d', "dsos", "dso", option_add_names, &(filter)->dsos,                \
+			   "only these programs and libraries"),                                 \
+		OPT_FILTER('S', "symbols", "sym", option_add_symbols, &(filter)->symbols,        \
+			   "only these functions: names, parts of them, globs or addresses"),    \
+		OPT_CALLBACK(0, "symbol", "LIST", option_add_symbols, &(filter)->symbols, NULL), \
+		OPT_CALLBACK(0, "time", "START,STOP", option_add_time, filter,                   \
 			     "only this span, in seconds or as 10%-20%")
 
 #define OPT_SYMBOLS(symbols)                                                             \

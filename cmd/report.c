@@ -185,7 +185,8 @@ static unsigned int details_needed(const struct report *report)
 
 	if (report->json || !options->quiet)
 		details |= DETAIL_FINDINGS;
-	if (report->json || options->show_width)
+	if (report->json || options->show_width ||
+	    (!options->quiet && sort_order_has(&options->rows.order, SORT_SYM)))
 		details |= DETAIL_INSN;
 	if (options->rows.children || options->rows.visits)
 		details |= DETAIL_STACK;

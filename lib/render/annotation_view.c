@@ -2,9 +2,10 @@
 
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/symbol/display_name.h"
 
 static void add_callee(struct buffer *out, const struct annotated_function *function,
-		       const struct annotated_insn *insn)
+		       const struct annotated_insn *insn, size_t max_name_size)
 {
 	const struct location *location = function->location;
 	const struct symbol *callee;
@@ -13,19 +14,22 @@ static void add_callee(struct buffer *out, const struct annotated_function *func
 	    location->dso->kind == DSO_JIT)
 		return;
 	callee = location_function(location_at(location, insn->address + insn->insn.target));
-	if (callee && !callee->is_unnamed && callee != location_function(location))
-		buffer_printf(out, " <%s>", callee->name);
+	if (!callee || callee->is_unnamed || callee == location_function(location))
+		return;
+	buffer_add_string(out, " <");
+	name_add_short(out, callee->name, max_name_size);
+	buffer_add_char(out, '>');
 }
 
 void annotated_insn_format(struct buffer *out, const struct annotated_function *function,
-			   const struct annotated_insn *insn)
+			   const struct annotated_insn *insn, size_t max_name_size)
 {
 	if (!insn->insn.length) {
 		buffer_add_string(out, function->arch->insns ? "(no code)" : "(not decoded)");
 		return;
 	}
 	function->arch->insns->format(&insn->insn, insn->address, out);
-	add_callee(out, function, insn);
+	add_callee(out, function, insn, max_name_size);
 }
 
 /* A source file, cut into lines. One that cannot be read has none. */

@@ -5,7 +5,7 @@
 
 /* The instruction as assembly, with the name of a function that it calls. */
 void annotated_insn_format(struct buffer *out, const struct annotated_function *function,
-			   const struct annotated_insn *insn);
+			   const struct annotated_insn *insn, size_t max_name_size);
 
 /* Those that have been asked for. All zeros is empty. */
 struct source_files {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/base/number.h"
+#include "lib/symbol/display_name.h"
 
 void finding_describe(struct buffer *out, const struct finding *finding)
 {
@@ -18,6 +19,19 @@ void finding_describe(struct buffer *out, const struct finding *finding)
 		buffer_printf(out, " %s", finding->detail);
 	if (finding->only_in)
 		buffer_printf(out, " Only in %s.", finding->only_in);
+}
+
+void finding_add_command(struct buffer *out, const struct finding *finding, size_t max_name_size)
+{
+	const char *name = strstr(finding->command, finding->sym);
+
+	if (!name) {
+		buffer_add_string(out, finding->command);
+		return;
+	}
+	buffer_add(out, finding->command, name - finding->command);
+	name_add_short(out, finding->sym, max_name_size);
+	buffer_add_string(out, name + strlen(finding->sym));
 }
 
 void finding_limit_describe(struct buffer *out, const struct finding_limit *limit)

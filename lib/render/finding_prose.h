@@ -8,3 +8,6 @@ void finding_describe(struct buffer *out, const struct finding *finding);
 
 /* "denormal, nan and inf: REASON" */
 void finding_limit_describe(struct buffer *out, const struct finding_limit *limit);
+
+/* The command that shows more, with the function's name as name_add_short() gives it. */
+void finding_add_command(struct buffer *out, const struct finding *finding, size_t max_name_size);

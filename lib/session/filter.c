@@ -1,11 +1,9 @@
 #include "lib/session/filter.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <math.h>
 
 #include "lib/base/text.h"
-#include "lib/symbol/function.h"
 
 #define WHOLE_SHARE NSEC_PER_SEC
 
@@ -20,7 +18,9 @@ void filter_deinit(struct filter *filter)
 {
 	name_list_deinit(&filter->comms);
 	name_list_deinit(&filter->dsos);
-	name_list_deinit(&filter->symbols);
+	vector_for_each(pattern, &filter->symbols)
+		symbol_pattern_deinit(pattern);
+	vector_deinit(&filter->symbols);
 	vector_deinit(&filter->pids);
 	vector_deinit(&filter->tids);
 	vector_deinit(&filter->cpus);
@@ -67,8 +67,24 @@ struct error *name_list_parse(struct name_list *list, const char *text)
 	}
 	if (list->nr == nr_before)
 		return error_new(ERROR_USAGE, "'%s' names nothing", text);
-	/* A thread's or a file's name may have a bare comma. */
-	return strchr(text, ',') ? add_name(list, text, strlen(text)) : NULL;
+	return name_is_list(text) ? add_name(list, text, strlen(text)) : NULL;
+}
+
+bool name_is_list(const char *name)
+{
+	return name[name_length(name)];
+}
+
+struct error *symbol_patterns_parse(struct symbol_patterns *list, const char *text)
+{
+	__cleanup(name_list_deinit) struct name_list names = {};
+
+	TRY(name_list_parse(&names, text));
+	vector_for_each(name, &names) {
+		TRY(vector_append(list, (struct symbol_pattern){}));
+		TRY(symbol_pattern_init(vector_last(list), *name));
+	}
+	return NULL;
 }
 
 struct error *range_list_parse(struct range_list *list, const char *text)
@@ -265,33 +281,13 @@ bool filter_passes_thread(const struct filter *filter, const struct thread_view 
 	       names_pass(&filter->comms, thread->comm);
 }
 
-/* The source knows nothing of the copies that a compiler makes, such as "dot.constprop.0". */
-static bool is_or_was_made_from(const char *name, const char *original)
-{
-	size_t size = strlen(original);
-
-	return !strncmp(name, original, size) &&
-	       (!name[size] ||
-		!fnmatch(".@(constprop|isra|part|lto_priv|llvm).*", name + size, FNM_EXTMATCH));
-}
-
-static bool is_in_function(const struct location *location, const char *name)
-{
-	const struct symbol *symbol = location_symbol(location);
-	char label[FUNCTION_LABEL_MAX];
-
-	if (symbol)
-		return is_or_was_made_from(symbol->name, name);
-	return !strcmp(name, *name == '0' ? function_label(location, label) : "[unknown]");
-}
-
 bool filter_passes_location(const struct filter *filter, const struct location *location)
 {
 	if (!names_pass(&filter->dsos, location->dso->name) &&
 	    !names_pass(&filter->dsos, location->dso->path))
 		return false;
 	vector_for_each(wanted, &filter->symbols) {
-		if (is_in_function(location, *wanted))
+		if (symbol_pattern_match(wanted, wanted->ways, location))
 			return true;
 	}
 	return !filter->symbols.nr;

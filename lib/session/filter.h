@@ -2,11 +2,15 @@
 #pragma once
 
 #include "lib/data/recording.h"
-#include "lib/symbol/location.h"
+#include "lib/session/symbol_pattern.h"
 #include "lib/symbol/machine.h"
 
 struct name_list {
 	VECTOR(char *);
+};
+
+struct symbol_patterns {
+	VECTOR(struct symbol_pattern);
 };
 
 /* Both ends belong to a range. */
@@ -23,7 +27,7 @@ struct range_list {
 struct filter {
 	struct name_list comms;
 	struct name_list dsos;
-	struct name_list symbols;
+	struct symbol_patterns symbols;
 	struct range_list pids;
 	struct range_list tids;
 	struct range_list cpus;
@@ -35,7 +39,11 @@ void filter_deinit(struct filter *filter);
 
 /* These add what a comma-separated @text names. */
 __must_check struct error *name_list_parse(struct name_list *list, const char *text);
+__must_check struct error *symbol_patterns_parse(struct symbol_patterns *list, const char *text);
 __must_check struct error *range_list_parse(struct range_list *list, const char *text);
+
+/* A name may have a bare comma, so those lists also get all of @text. This tells that entry. */
+bool name_is_list(const char *name);
 
 /* Adds perf's "START,STOP" in seconds, or its "10%/2" and "0%-10%". */
 __must_check struct error *filter_parse_time(struct filter *filter, const char *text);

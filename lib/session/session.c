@@ -274,5 +274,9 @@ struct error *session_conclude(struct session *session)
 	reader_warn(session->batcher.reader);
 	if (session->filtered_all)
 		log_warning("no sample of '%s' passes the filters", session->recording->name);
+	vector_for_each(pattern, &session->options->filter.symbols) {
+		if (pattern->hint)
+			log_error(LOG_LEVEL_WARNING, symbol_pattern_failure(pattern));
+	}
 	return machine_conclude(session->batcher.machine);
 }

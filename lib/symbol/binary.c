@@ -46,6 +46,7 @@ void binary_destroy(struct binary *binary)
 	elf_file_destroy(binary->debug_file);
 	elf_file_destroy(binary->elf);
 	jit_code_deinit(&binary->jit);
+	captured_code_deinit(&binary->captured);
 	regular_file_unmap(&binary->jitdump);
 	regular_file_unmap(&binary->perf_map);
 	rule_map_deinit(&binary->rules);
@@ -85,6 +86,35 @@ static void binary_open(struct binary *binary)
 					      .insns = binary->context->arch->insns };
 }
 
+static void find_jit_state(const struct binary *binary, u64 address, u64 time,
+			   struct jit_state *ret)
+{
+	struct jit_match told = jit_code_find(&binary->jit, address, time);
+	struct jit_match captured = captured_code_find(&binary->captured, address, time);
+
+	ret->function = told.function;
+	ret->captured = captured.function;
+	ret->since = max(told.since, captured.since);
+	ret->until = min(told.until, captured.until);
+}
+
+struct error *binary_add_captured(struct binary *binary, u64 address, struct byte_span code,
+				  u64 time, bool continues)
+{
+	LOCK_SCOPE(&binary->lock);
+
+	for (size_t i = 0; i < code.size; i++) {
+		struct binary_location **first = location_map_find(&binary->locations, address + i);
+
+		for (struct binary_location *spot = first ? *first : NULL; spot;
+		     spot = spot->next) {
+			if (spot->jit->since < time && time <= spot->jit->until)
+				spot->jit->until = time - 1;
+		}
+	}
+	return captured_code_add(&binary->captured, address, code, time, continues);
+}
+
 static struct binary_location *location_new(struct binary *binary, u64 offset, u64 time)
 {
 	bool is_jit = binary->dso.kind == DSO_JIT;
@@ -101,7 +131,7 @@ static struct binary_location *location_new(struct binary *binary, u64 offset, u
 	spot->location.address = segment ? offset - segment->p_offset + segment->p_vaddr : offset;
 	spot->location.id = binary->context->store->nr_locations++;
 	if (is_jit)
-		*spot->jit = jit_code_find(&binary->jit, offset, time);
+		find_jit_state(binary, offset, time, spot->jit);
 	return spot;
 }
 
@@ -271,6 +301,9 @@ const struct symbol *binary_recover_function(struct binary *binary,
 	struct raw_symbol raw, label;
 	struct range extent;
 
+	if (binary->dso.kind == DSO_JIT && spot->jit->captured)
+		return intern_symbol(binary, (uintptr_t)spot->jit->captured,
+				     spot->jit->captured->symbol);
 	if (!location_in_segment(spot))
 		return NULL;
 	load_symbols(binary);
@@ -285,6 +318,30 @@ const struct symbol *binary_recover_function(struct binary *binary,
 		raw.is_unnamed = false;
 	}
 	return intern_symbol(binary, key_of_extent(&raw), raw);
+}
+
+/* Demangling every name would take long, and one that matches has the last word in it. */
+static bool is_named(const struct binary *binary, const char *raw, const char *name)
+{
+	__cleanup(arena_deinit) struct arena scratch = {};
+	const char *last_scope = strrchr(name, ':');
+
+	if (*raw != '_' || binary->context->options.no_demangle)
+		return !strcmp(raw, name);
+	return strstr(raw, last_scope ? last_scope + 1 : name) &&
+	       !strcmp(name_demangled(&scratch, raw_name_of(raw)) ?: raw, name);
+}
+
+bool dso_has_symbol(const struct dso *dso, const char *name)
+{
+	struct binary *binary = binary_of(dso);
+
+	LOCK_SCOPE(&binary->lock);
+	vector_for_each(entry, &binary->symbols.entries) {
+		if (is_named(binary, entry->name, name))
+			return true;
+	}
+	return false;
 }
 
 struct debug_info *binary_debug_info(struct binary *binary)

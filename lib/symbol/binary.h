@@ -3,7 +3,7 @@
 
 #include "lib/base/hash_map.h"
 #include "lib/base/lock.h"
-#include "lib/symbol/jit.h"
+#include "lib/symbol/captured_code.h"
 #include "lib/symbol/location.h"
 #include "lib/symbol/machine.h"
 #include "lib/symbol/recovery.h"
@@ -47,12 +47,20 @@ static inline bool identities_have_same_content(const struct identity *a, const 
 	return build_ids_equal(&a->id, &b->id) && a->size == b->size && a->mtime == b->mtime;
 }
 
+/* What was at an address of JIT code, from one time to another. */
+struct jit_state {
+	const struct jit_function *function; /* as its compiler told; or NULL */
+	const struct jit_function *captured; /* as the recorder found it; or NULL */
+	u64 since;
+	_Atomic u64 until;
+};
+
 /* A location with its private parts; variables call it a spot. */
 struct binary_location {
 	struct location location;
 	const struct unwind_rule *_Atomic rule;
 	struct binary_location *next; /* at the same offset; only JIT code has several */
-	struct jit_match jit[];	      /* one, in JIT code */
+	struct jit_state jit[];	      /* one, in JIT code */
 };
 
 DEFINE_INTEGER_MAP(location_map, struct binary_location *);
@@ -86,6 +94,7 @@ struct binary {
 	bool opened;
 	struct elf_file *elf;
 	struct jit_code jit;
+	struct captured_code captured;
 	struct mapped_file perf_map;
 	struct mapped_file jitdump;
 
@@ -135,6 +144,10 @@ static inline bool location_in_segment(const struct binary_location *spot)
 struct binary *binary_create(struct symbol_context *context, enum dso_kind kind, const char *name,
 			     const char *path, const char *file);
 void binary_destroy(struct binary *binary);
+
+/* See captured_code_add(). Takes the lock. */
+__must_check struct error *binary_add_captured(struct binary *binary, u64 address,
+					       struct byte_span code, u64 time, bool continues);
 
 /* Never NULL. @time matters in JIT code. Takes the lock; the rest need it held. */
 struct binary_location *binary_locate(struct binary *binary, u64 offset, u64 time);

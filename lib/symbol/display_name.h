@@ -2,6 +2,9 @@
 #pragma once
 
 #include "lib/base/arena.h"
+#include "lib/base/buffer.h"
+
+#define NAME_ELLIPSIS "..."
 
 enum {
 	NAME_MAX_LENGTH = 65536 /* longer names are cut */
@@ -19,3 +22,9 @@ const char *name_printable(struct arena *arena, struct raw_name name);
 const char *name_demangled(struct arena *arena, struct raw_name name);
 
 struct raw_name raw_name_of(const char *string);
+
+/*
+ * Appends @name; if it is of C++ or Rust, in at most @max_size bytes, with NAME_ELLIPSIS for
+ * what is left out. 0 is no limit.
+ */
+void name_add_short(struct buffer *out, const char *name, size_t max_size);

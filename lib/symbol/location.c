@@ -129,6 +129,17 @@ const struct location *location_at(const struct location *known, u64 address)
 	return &binary_locate(binary, address - segment->p_vaddr + segment->p_offset, 0)->location;
 }
 
+/* A perf map has no code. */
+static struct code code_of_jit(const struct jit_state *state)
+{
+	const struct jit_function *function =
+		state->function && state->function->code.size ? state->function : state->captured;
+
+	return function ?
+		       (struct code){ .bytes = function->code, .address = function->symbol.start } :
+		       (struct code){};
+}
+
 struct code location_code(const struct location *location)
 {
 	const struct elf_file *file = binary_of(location->dso)->elf;
@@ -141,9 +152,8 @@ struct code location_code(const struct location *location)
 			.address = segment->p_vaddr,
 			.is_32bit = file->abi && file->abi->word_size == sizeof(u32),
 		};
-	if (location->dso->kind == DSO_JIT && spot->jit->function)
-		return (struct code){ .bytes = spot->jit->function->code,
-				      .address = spot->jit->function->symbol.start };
+	if (location->dso->kind == DSO_JIT)
+		return code_of_jit(spot->jit);
 	return (struct code){};
 }
 

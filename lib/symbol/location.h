@@ -25,6 +25,7 @@ struct dso {
 	const char *name; /* as in perf report: "libc.so.6", "[kernel.kallsyms]", "[JIT] tid 7" */
 	const char *path; /* as in perf script: "/usr/lib/libc.so.6", "/tmp/perf-7.map" */
 	size_t path_size;
+	const char *naming_option; /* of JIT code, after the pass: see jit_naming_option() */
 };
 
 /* A function. Each exists once. */
@@ -80,6 +81,9 @@ static inline bool dso_in_kernel(const struct dso *dso)
 	return dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE;
 }
 
+/* Whether a function of this name is among the symbols that have been loaded for @dso. */
+bool dso_has_symbol(const struct dso *dso, const char *name);
+
 const struct symbol *location_find_symbol(const struct location *location);
 
 /*
@@ -114,7 +118,7 @@ const struct source_frames *location_functions(const struct location *location);
 /* The location of @address in the binary that @known is in, to walk over a function. */
 const struct location *location_at(const struct location *known, u64 address);
 
-/* Code from a file or a jitdump. */
+/* Code from a file, a jitdump or the recording. */
 struct code {
 	struct byte_span bytes; /* empty if the code cannot be had, or has changed */
 	u64 address;		/* of the first byte, in the terms of location->address */

@@ -91,6 +91,15 @@ void machine_expect_kernel_samples(struct machine *machine)
 	kernel_load_in_background(machine->binaries.kernel->kernel);
 }
 
+const char *machine_lost_binary(const struct machine *machine)
+{
+	vector_for_each(binary, &machine->binaries.all) {
+		if ((*binary)->dso.kind == DSO_FILE && !(*binary)->elf && (*binary)->problem)
+			return (*binary)->problem->message;
+	}
+	return NULL;
+}
+
 static void warn_of_binaries(const struct machine *machine)
 {
 	size_t nr = 0;

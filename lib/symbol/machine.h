@@ -71,7 +71,7 @@ void machine_destroy(struct machine *machine);
 DEFINE_CLEANUP(struct machine, machine_destroy)
 
 /*
- * Applies an MMAP, MMAP2, COMM, FORK or KSYMBOL record, and ignores other
+ * Applies an MMAP, MMAP2, COMM, FORK, KSYMBOL or TEXT_POKE record, and ignores other
  * types. Fails with ERROR_FORMAT, and changes nothing, if the record is damaged.
  */
 __must_check struct error *machine_apply(struct machine *machine,
@@ -97,6 +97,9 @@ __must_check struct error *machine_view(struct machine *machine, s32 pid, s32 ti
  * it at the first kernel-mode sample if symbols will be wanted; later calls are free.
  */
 void machine_expect_kernel_samples(struct machine *machine);
+
+/* What is wrong with the first file that has changed or is missing, so far; or NULL. */
+const char *machine_lost_binary(const struct machine *machine);
 
 /*
  * Call after the last use of a view. Frees the threads and their maps, and lets later

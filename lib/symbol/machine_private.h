@@ -10,7 +10,8 @@ struct process {
 	const char *comm;
 	const struct map_tree *maps;
 	const struct map *newest_map;
-	struct binary *jit; /* never NULL if the maps have JIT code */
+	struct binary *jit;	   /* never NULL if the maps have JIT code */
+	const char *naming_option; /* for that */
 };
 
 struct thread {

@@ -4,6 +4,11 @@
 #include <sys/sysmacros.h>
 
 #include "lib/symbol/machine_private.h"
+#include "lib/symbol/name_advice.h"
+
+#ifndef POKE_CONTINUES
+#define POKE_CONTINUES BIT(13)
+#endif
 
 static struct error *cut_short(const char *type)
 {
@@ -84,13 +89,17 @@ static struct error *renew_jit(struct machine *machine, struct process *process,
 			       const char *jitdump)
 {
 	process->jit = binaries_add_jit(&machine->binaries, process->pid, jitdump);
-	return process->jit ? NULL : &error_no_memory;
+	if (!process->jit)
+		return &error_no_memory;
+	process->jit->dso.naming_option = process->naming_option;
+	return NULL;
 }
 
 /* The old maps stay until replaced: samples in the rest of execve() have the old stack. */
 static struct error *apply_exec(struct machine *machine, struct process *process)
 {
 	process->newest_map = NULL;
+	process->naming_option = NULL;
 	return process->jit ? renew_jit(machine, process, NULL) : NULL;
 }
 
@@ -119,6 +128,7 @@ static struct error *inherit_maps(struct machine *machine, struct process *child
 	map_tree_share(&machine->trees);
 	child->maps = parent->maps;
 	child->newest_map = parent->newest_map;
+	child->naming_option = parent->naming_option;
 	if (parent->jit) {
 		TRY(renew_jit(machine, child, NULL));
 		child->jit->parent = parent->jit;
@@ -171,6 +181,14 @@ static struct error *add_kernel_map(struct machine *machine, const struct mappin
 		     &error_no_memory;
 }
 
+static void add_file_map(struct process *process, const struct map *map)
+{
+	process->newest_map = map;
+	process->naming_option = process->naming_option ?: jit_naming_option(map->dso);
+	if (process->jit)
+		process->jit->dso.naming_option = process->naming_option;
+}
+
 static struct error *add_user_map(struct machine *machine, const struct mapping *mapping, u64 time)
 {
 	struct process *process = get_process(machine, mapping->pid);
@@ -195,7 +213,7 @@ static struct error *add_user_map(struct machine *machine, const struct mapping 
 	else if (binary->dso.kind == DSO_JIT && !process->jit)
 		TRY(renew_jit(machine, process, NULL));
 	else if (binary->dso.kind == DSO_FILE && *mapping->path == '/')
-		process->newest_map = map;
+		add_file_map(process, map);
 	return map_tree_insert(&machine->trees, &process->maps, map);
 }
 
@@ -275,6 +293,28 @@ static struct error *apply_ksymbol(struct machine *machine, struct cursor *body,
 			      binaries_add_kernel_function(&machine->binaries, &mapping), time);
 }
 
+/* In user mode only xperf writes these, and the ids that end its records start with the pid. */
+static struct error *apply_text_poke(struct machine *machine, u16 misc, struct cursor *body,
+				     u64 time)
+{
+	u64 address = cursor_u64(body);
+	size_t old_size = cursor_u16(body), size = cursor_u16(body);
+	const u8 *bytes = cursor_bytes(body, old_size + size);
+	struct process **process;
+
+	if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+		return NULL;
+	cursor_bytes(body, -(2 * sizeof(u16) + old_size + size) % sizeof(u64));
+	process = process_map_find(&machine->processes, (s32)cursor_u32(body));
+	if (body->overrun)
+		return cut_short("TEXT_POKE");
+	if (!process || !*process || !(*process)->jit)
+		return NULL;
+	return binary_add_captured((*process)->jit, address,
+				   (struct byte_span){ bytes + old_size, size }, time,
+				   misc & POKE_CONTINUES);
+}
+
 /* An EXIT changes nothing: a thread is sampled for a while after it. */
 struct error *machine_apply(struct machine *machine, const struct record_header *record, u64 time)
 {
@@ -291,6 +331,8 @@ struct error *machine_apply(struct machine *machine, const struct record_header 
 		return apply_fork(machine, record->misc, &body);
 	case PERF_RECORD_KSYMBOL:
 		return apply_ksymbol(machine, &body, time);
+	case PERF_RECORD_TEXT_POKE:
+		return apply_text_poke(machine, record->misc, &body, time);
 	default:
 		return NULL;
 	}

@@ -151,9 +151,9 @@ TEST(a_name_may_hold_commas)
 	const struct dso dso = { .name = "a", .path = "/a" };
 	const struct location location = { .dso = &dso, .has_symbol = true, .symbol = &symbol };
 
-	assert_ok(name_list_parse(&filter.symbols, "dot"));
+	assert_ok(symbol_patterns_parse(&filter.symbols, "dot"));
 	assert_false(filter_passes_location(&filter, &location));
-	assert_ok(name_list_parse(&filter.symbols, "main, dot<float, 8>,operator<"));
+	assert_ok(symbol_patterns_parse(&filter.symbols, "main, dot<float, 8>,operator<"));
 	assert_true(filter_passes_location(&filter, &location));
 }
 

@@ -82,7 +82,7 @@ static struct error *add_entry(struct builder *builder, const struct profile *pr
 			       const struct profile_entry *entry)
 {
 	const struct histogram_options *options = builder->options;
-	struct cell_source source = { profile, entry, entry->of.place };
+	struct cell_source source = { profile, entry, entry->of.place, 0 };
 	const u32 *places;
 	struct row *row;
 	u32 identity, nr;

@@ -1,6 +1,7 @@
 #include "lib/analysis/profile/profile.h"
 
 #include "lib/analysis/profile/places.h"
+#include "lib/analysis/profile/unnamed.h"
 
 static void tables_deinit(struct profile_tables *tables)
 {
@@ -34,9 +35,10 @@ void profile_deinit(struct profile *profile)
 
 struct error *profile_finish(struct profile *profile)
 {
-	if (profile->inputs.nr)
-		TRY(places_resolve(profile) ?: places_mark_findings(profile));
+	TRY(places_resolve(profile));
 	tables_deinit(&profile->tables);
+	TRY(places_mark_findings(profile));
+	TRY(unnamed_find_hints(profile));
 	return findings_merge(profile->input_findings.items, profile->input_findings.nr,
 			      &profile->findings);
 }

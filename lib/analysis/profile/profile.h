@@ -61,6 +61,13 @@ static inline u64 profile_event_count(const struct profile_event *event, struct 
 	return (profile_event_amount(event, weight) + event->unit / 2) / event->unit ?: 1;
 }
 
+/* What the samples tell of a function that has no name. Each is 0 if they do not. */
+struct function_hints {
+	enum insn_isa isa;    /* the newest that was seen */
+	enum lane_type lanes; /* the most frequent */
+	u32 caller;	      /* the function with a name that is most often the nearest */
+};
+
 /* The same in all inputs. Each address that is in no known function is one of its own. */
 struct function {
 	const char *name; /* "0x..." without a symbol */
@@ -68,6 +75,7 @@ struct function {
 	bool in_kernel;
 	const struct dso *dso;
 	const struct symbol *symbol; /* or NULL */
+	struct function_hints hints;
 };
 
 /* An instruction, as part of its function or of one that is inlined there. */
@@ -210,6 +218,11 @@ static inline const char *profile_label(const struct profile *profile,
 static inline bool function_is_named(const struct function *function)
 {
 	return function->symbol && !function->symbol->is_unnamed;
+}
+
+static inline bool function_is_recovered(const struct function *function)
+{
+	return function->symbol && function->symbol->is_unnamed;
 }
 
 static inline bool function_is_inlined(const struct function *function)

@@ -6,6 +6,7 @@
 #include "arch/insn.h"
 #include "lib/base/number.h"
 #include "lib/base/text.h"
+#include "lib/symbol/display_name.h"
 
 static const struct place *place_of(const struct cell_source *source)
 {
@@ -95,7 +96,7 @@ static void format_sym(struct buffer *out, const struct cell_source *source)
 	const struct function *function = function_in(source);
 
 	buffer_add_string(out, function->in_kernel ? "[k] " : "[.] ");
-	buffer_add_string(out, function->name);
+	name_add_short(out, function->name, source->max_name_size);
 	if (function_is_inlined(function))
 		buffer_add_string(out, " (inlined)");
 }
@@ -130,9 +131,9 @@ static void format_srcline(struct buffer *out, const struct cell_source *source)
 		buffer_add_char(out, ':');
 		buffer_add_unsigned(out, line->line, 0);
 	} else if (!place->location || function_is_inlined(function)) {
-		buffer_add_string(out, function->name);
+		name_add_short(out, function->name, source->max_name_size);
 	} else if (function_is_named(function)) {
-		buffer_add_string(out, function->name);
+		name_add_short(out, function->name, source->max_name_size);
 		buffer_add_char(out, '+');
 		buffer_add_unsigned(out, place->location->address - function->symbol->start, 0);
 	} else {

@@ -8,6 +8,7 @@ struct cell_source {
 	const struct profile *profile;
 	const struct profile_entry *entry;
 	u32 place;
+	size_t max_name_size; /* see name_add_short() */
 };
 
 struct sort_key {

@@ -22,7 +22,7 @@ static struct json_object *lanes_json(const struct lane_stats *stats)
 }
 
 struct json_object *annotated_insn_json(const struct annotated_function *function,
-					const struct annotated_insn *insn)
+					const struct annotated_insn *insn, size_t max_name_size)
 {
 	struct json_object *object = json_object_new_object();
 	__cleanup_buffer struct buffer text = {};
@@ -30,7 +30,7 @@ struct json_object *annotated_insn_json(const struct annotated_function *functio
 	buffer_printf(&text, "0x%" PRIx64, insn->address);
 	json_set_text(object, "address", buffer_string(&text));
 	text.size = 0;
-	annotated_insn_format(&text, function, insn);
+	annotated_insn_format(&text, function, insn, max_name_size);
 	json_set_text(object, "instruction", buffer_string(&text));
 	text.size = 0;
 	if (insn->line->path)
@@ -60,6 +60,6 @@ struct json_object *annotation_json(const struct annotated_function *function)
 	struct json_object *insns = json_set_array(object, "instructions");
 
 	vector_for_each(insn, &function->insns)
-		json_append(insns, annotated_insn_json(function, insn));
+		json_append(insns, annotated_insn_json(function, insn, 0));
 	return object;
 }

@@ -1,5 +1,6 @@
 #include "lib/render/json/report_json.h"
 
+#include "lib/analysis/profile/unnamed.h"
 #include "lib/base/number.h"
 #include "lib/render/json/findings_json.h"
 
@@ -44,6 +45,33 @@ static void set_key(struct json_object *object, const struct sort_key *key,
 	json_set_text(object, key->name, buffer_string(&cell));
 }
 
+static void set_hints(struct json_object *object, const struct profile *profile,
+		      const struct function_hints *hints)
+{
+	json_set_bool(object, "unnamed", true);
+	if (hints->isa)
+		json_set_text(object, "isa", insn_isa_name(hints->isa));
+	if (hints->lanes)
+		json_set_text(object, "lane_type", lane_type_name(hints->lanes));
+	if (hints->caller)
+		json_set_text(object, "caller", profile->functions.items[hints->caller].name);
+}
+
+struct error *json_set_naming_advice(struct json_object *object, const struct profile *profile)
+{
+	struct json_object *list = json_set_array(object, "naming_advice");
+	__cleanup_buffer struct buffer text = {};
+	struct nameless_binaries binaries;
+
+	TRY(unnamed_find_binaries(profile, &binaries));
+	for (size_t i = 0; i < binaries.nr; i++) {
+		text.size = 0;
+		nameless_binary_describe(&text, &binaries.items[i]);
+		json_append(list, json_text(buffer_string(&text)));
+	}
+	return buffer_error(&text);
+}
+
 /* Every row has these two, empty if it sums over several. */
 static void set_function(struct json_object *object, const struct row *row,
 			 const struct sort_order *order)
@@ -56,6 +84,8 @@ static void set_function(struct json_object *object, const struct row *row,
 		      has_sym || sort_order_has(order, SORT_DSO) ? function->dso->name : "");
 	if (has_sym && function_is_inlined(function))
 		json_set_bool(object, "inlined", true);
+	if (has_sym && function_is_recovered(function))
+		set_hints(object, row->source.profile, &function->hints);
 }
 
 static struct json_object *row_to_json(const struct row *row, const struct report_options *options)
@@ -147,6 +177,7 @@ struct error *report_print_json(struct sink *sink, const struct profile *profile
 		if (report_shows_row(options, row))
 			json_append(list, row_to_json(row, options));
 	}
+	TRY(json_set_naming_advice(report, profile));
 	findings_set_json(report, &profile->findings);
 	buffer_add_json(&sink->text, report, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
 	return NULL;

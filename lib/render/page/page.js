@@ -97,9 +97,10 @@ function showFunctions() {
 	fill(byId('function-table'), table('table', columns, rows.map(row => el('tr',
 		el('td.number', share(sum(row.mix), wholeCount)),
 		withTip(el('td', mixBar(row.mix, most)), () => mixLegend(row.mix)),
-		el('td.mono', functionLink(row)),
+		el('td.mono', functionLink(row), row.hints && el('span.soft', `  ${row.hints}`)),
 		el('td.soft', { title: row.dso }, row.dso),
-		el('td', row.findings.map(badge))))));
+		el('td', row.findings.map(badge))))),
+		report.naming_advice.map(text => el('p.soft', `${text}.`)));
 }
 
 function describeLanes(lanes) {

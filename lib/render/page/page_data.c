@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "lib/analysis/profile/histogram.h"
+#include "lib/analysis/profile/unnamed.h"
 #include "lib/base/number.h"
 #include "lib/render/annotation_view.h"
 #include "lib/render/finding_prose.h"
@@ -11,6 +12,7 @@
 #include "lib/render/json/findings_json.h"
 #include "lib/render/json/report_json.h"
 #include "lib/render/text/findings_text.h"
+#include "lib/symbol/display_name.h"
 
 /* These keep the page small, whatever the recording holds. */
 enum {
@@ -18,6 +20,7 @@ enum {
 	MAX_FUNCTIONS = 20,
 	MAX_THREADS = 48,
 	MAX_LISTED_INSNS = 160,
+	MAX_NAME_SIZE = 100,
 };
 
 struct json_object *page_append_mix(struct json_object *array, const struct width_mix *mix)
@@ -29,6 +32,14 @@ struct json_object *page_append_mix(struct json_object *array, const struct widt
 	for (size_t width = 0; width < nr; width++)
 		json_append(array, json_object_new_uint64(mix->samples[width]));
 	return array;
+}
+
+struct json_object *page_name(const char *name)
+{
+	__cleanup_buffer struct buffer text = {};
+
+	name_add_short(&text, name, MAX_NAME_SIZE);
+	return json_clipped_text(buffer_string(&text));
 }
 
 /* "rank 1", or the file's name; nothing if there is one input. */
@@ -95,6 +106,15 @@ static void set_findings(struct json_object *page, const struct findings *all)
 			      tone_names[finding_kinds[kind]->tone]);
 	shown.nr = min(shown.nr, MAX_FINDINGS);
 	findings_set_json(page, &shown);
+	for (size_t i = 0; i < shown.nr; i++) {
+		struct json_object *list = json_object_object_get(page, "findings");
+		struct json_object *finding = list ? json_object_array_get_idx(list, i) : NULL;
+		__cleanup_buffer struct buffer command = {};
+
+		finding_add_command(&command, &shown.items[i], MAX_NAME_SIZE);
+		json_set(finding, "sym", page_name(shown.items[i].sym));
+		json_set_text(finding, "command", buffer_string(&command));
+	}
 	json_set_u64(page, "more_findings", all->nr - shown.nr);
 }
 
@@ -103,6 +123,7 @@ static struct error *set_functions(struct json_object *page, const struct profil
 	const struct histogram_options by_function = { .order = { { &sort_keys[SORT_SYM] }, 1 } };
 	__cleanup(histogram_deinit) struct histogram histogram = {};
 	struct json_object *rows = json_set_array(page, "functions");
+	__cleanup_buffer struct buffer hints = {};
 	size_t nr = 0;
 
 	TRY(histogram_init(&histogram, profile, &by_function));
@@ -118,7 +139,10 @@ static struct error *set_functions(struct json_object *page, const struct profil
 			*samples = llround((double)*samples * (double)count /
 					   (double)row->self.samples);
 		object = json_append(rows, json_object_new_object());
-		json_set(object, "sym", json_clipped_text(function->name));
+		json_set(object, "sym", page_name(function->name));
+		hints.size = 0;
+		unnamed_add_hints(&hints, profile, function, MAX_NAME_SIZE);
+		json_set(object, "hints", json_clipped_text(buffer_string(&hints)));
 		json_set(object, "dso", json_clipped_text(function->dso->name));
 		json_set_kinds(object, "findings",
 			       profile->places.items[row->source.place].findings);
@@ -225,8 +249,10 @@ static struct json_object *excerpt_json(const struct annotated_function *functio
 	__cleanup(source_files_deinit) struct source_files sources = {};
 	struct json_object *object = annotated_function_json(function);
 	struct json_object *insns = json_set_array(object, "instructions");
+	char label[FUNCTION_LABEL_MAX];
 	u64 next = 0;
 
+	json_set(object, "sym", page_name(function_label(function->location, label)));
 	for (size_t i = first; i < function->insns.nr && max; i++) {
 		const struct annotated_insn *insn = &function->insns.items[i];
 		struct json_object *item;
@@ -234,7 +260,7 @@ static struct json_object *excerpt_json(const struct annotated_function *functio
 
 		if (!insn->is_hot)
 			continue;
-		item = json_append(insns, annotated_insn_json(function, insn));
+		item = json_append(insns, annotated_insn_json(function, insn, MAX_NAME_SIZE));
 		json_set_u64(item, "width", insn_width(&insn->insn));
 		json_set_bool(item, "after_gap", insn->address != next);
 		if (insn->line->path)
@@ -298,5 +324,6 @@ struct error *page_data_fill(struct json_object *page, const struct profile *pro
 	set_findings(page, &profile->findings);
 	set_loops(page, profile);
 	TRY(set_functions(page, profile));
+	TRY(json_set_naming_advice(page, profile));
 	return set_timeline(page, profile);
 }

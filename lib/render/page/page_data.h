@@ -17,3 +17,6 @@ __must_check struct error *page_flame_fill(struct json_object *page, const struc
 
 /* Appends the samples of each width to @array, but no zeros at the end. */
 struct json_object *page_append_mix(struct json_object *array, const struct width_mix *mix);
+
+/* A function's name, short enough for the page. */
+struct json_object *page_name(const char *name);

@@ -79,7 +79,7 @@ static void add_frame(struct flame *flame, struct visit visit)
 	struct width_mix mix = {};
 
 	if (!*name) {
-		json_append(flame->names, json_clipped_text(profile_label(profile, function)));
+		json_append(flame->names, page_name(profile_label(profile, function)));
 		*name = json_object_array_length(flame->names);
 	}
 	for (u32 i = 0; i < visit.node->nr_paths; i++)

@@ -195,7 +195,7 @@ static void add_labels(struct encoder *encoder, struct buffer *sample,
 		const struct sort_key *key = &sort_keys[*id];
 
 		cell.size = 0;
-		key->format(&cell, &(struct cell_source){ profile, entry, entry->of.place });
+		key->format(&cell, &(struct cell_source){ profile, entry, entry->of.place, 0 });
 		if (cell.size && strcmp(buffer_string(&cell), "-"))
 			add_label(encoder, sample, key->name, buffer_string(&cell));
 	}

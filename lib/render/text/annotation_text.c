@@ -6,6 +6,7 @@
 #include "lib/base/text.h"
 #include "lib/render/annotation_view.h"
 #include "lib/render/text/lanes.h"
+#include "lib/symbol/display_name.h"
 
 enum {
 	PERCENT_COLUMNS = 7,
@@ -116,7 +117,7 @@ static void render_insn(struct buffer *out, struct listing *listing,
 	buffer_add_string(out, insn->is_target ? " > " : "   ");
 	color_begin(out, style, color);
 	start = out->size;
-	annotated_insn_format(out, listing->function, insn);
+	annotated_insn_format(out, listing->function, insn, style_name_size(style));
 	size = out->size - start;
 	color_end(out, style, color);
 	render_lanes(out, listing, &insn->lanes, PERCENT_COLUMNS + listing->address_columns + 5,
@@ -130,7 +131,7 @@ static void render_heading(struct buffer *out, const struct style *style,
 	char label[FUNCTION_LABEL_MAX];
 
 	color_begin(out, style, COLOR_BOLD);
-	buffer_add_string(out, function_label(function->location, label));
+	name_add_short(out, function_label(function->location, label), style_name_size(style));
 	color_end(out, style, COLOR_BOLD);
 	if (!function_of(function->location))
 		buffer_add_string(out, " and other code of no known function");

@@ -2,6 +2,7 @@
 
 #include "lib/base/number.h"
 #include "lib/base/text.h"
+#include "lib/symbol/display_name.h"
 
 #define MARGIN "            "
 #define INDENT "          "
@@ -14,13 +15,15 @@ enum {
 
 static void format_frame(struct buffer *out, const struct call_graph_printer *printer, u32 place)
 {
+	const size_t max_name_size = style_name_size(printer->style);
 	const struct profile *profile = printer->profile;
 	const struct function *function = profile_function(profile, place);
 
-	buffer_add_string(out, function->name);
+	name_add_short(out, function->name, max_name_size);
 	if (printer->options->by_line && place != CUT_PLACE) {
 		buffer_add_char(out, ' ');
-		sort_keys[SORT_SRCLINE].format(out, &(struct cell_source){ profile, NULL, place });
+		sort_keys[SORT_SRCLINE].format(
+			out, &(struct cell_source){ profile, NULL, place, max_name_size });
 	}
 	if (function_is_inlined(function))
 		buffer_add_string(out, " (inlined)");

@@ -5,6 +5,7 @@
 #include "lib/base/number.h"
 #include "lib/base/text.h"
 #include "lib/render/text/findings_text.h"
+#include "lib/symbol/display_name.h"
 
 static const char *const side_names[NR_SIDES] = { "A", "B" };
 
@@ -84,7 +85,8 @@ static void format_findings(struct buffer *out, u64 a, u64 b)
 }
 
 /* Returns the cell's colour. */
-static const char *format_cell(struct buffer *cell, const struct comparison *comparison,
+static const char *format_cell(struct buffer *cell, const struct style *style,
+			       const struct comparison *comparison,
 			       const struct compared_function *function, enum diff_column column)
 {
 	const struct function_side *a = &function->sides[0], *b = &function->sides[1];
@@ -117,7 +119,7 @@ static const char *format_cell(struct buffer *cell, const struct comparison *com
 		format_transition(cell, a->dso, b->dso);
 		return NULL;
 	default:
-		buffer_add_string(cell, function->name);
+		name_add_short(cell, function->name, style_name_size(style));
 		return NULL;
 	}
 }
@@ -154,7 +156,7 @@ static void print_functions(struct buffer *out, const struct style *style,
 			if (column == COLUMN_SYM ||
 			    !compared_is_shown(comparison, function, min_percent))
 				continue;
-			format_cell(&cell, comparison, function, column);
+			format_cell(&cell, style, comparison, function, column);
 			widths[column] = max(widths[column], text_columns(buffer_string(&cell)));
 		}
 		print_cell(out, column, headings[column], widths[column]);
@@ -171,7 +173,7 @@ static void print_functions(struct buffer *out, const struct style *style,
 			continue;
 		buffer_add_char(out, ' ');
 		for (enum diff_column column = 0; column < NR_COLUMNS; column++) {
-			const char *color = format_cell(&cell, comparison, function, column);
+			const char *color = format_cell(&cell, style, comparison, function, column);
 
 			color_begin(out, style, color);
 			print_cell(out, column, buffer_string(&cell), widths[column]);

@@ -4,6 +4,7 @@
 #include "lib/base/text.h"
 #include "lib/render/finding_prose.h"
 #include "lib/render/text/lanes.h"
+#include "lib/symbol/display_name.h"
 
 enum {
 	INDENT = 2,
@@ -84,12 +85,10 @@ static void render_heading(struct buffer *out, const struct style *style,
 		buffer_printf(out, " of %s", finding->event);
 	buffer_add_string(out, "  ");
 	color_begin(out, style, COLOR_BOLD);
-	buffer_add_string(out, of_thread ? finding->dso : finding->sym);
+	name_add_short(out, of_thread ? finding->dso : finding->sym, style_name_size(style));
 	color_end(out, style, COLOR_BOLD);
-	if (of_thread)
-		buffer_printf(out, "  first seen in %s", finding->sym);
-	else
-		buffer_printf(out, "  %s", finding->dso);
+	buffer_add_string(out, of_thread ? "  first seen in " : "  ");
+	name_add_short(out, of_thread ? finding->sym : finding->dso, style_name_size(style));
 	buffer_printf(out, "%s%s\n", *finding->srcline ? "  " : "", finding->srcline);
 }
 
@@ -118,7 +117,9 @@ void finding_render(struct buffer *out, const struct style *style, const struct 
 	finding_render_evidence(out, style, finding);
 	buffer_printf(&text, "Remedy: %s", finding->remedy);
 	add_paragraph(out, style, &text);
-	buffer_printf(out, "%*sMore: %s\n", INDENT, "", finding->command);
+	buffer_printf(out, "%*sMore: ", INDENT, "");
+	finding_add_command(out, finding, style_name_size(style));
+	buffer_add_char(out, '\n');
 }
 
 void finding_limits_render(struct buffer *out, const struct style *style,

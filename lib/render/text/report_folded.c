@@ -53,7 +53,7 @@ static struct error *name_function(struct folder *folder, const struct function 
 {
 	__cleanup_buffer struct buffer label = {};
 
-	if (folder->shows_unnamed || !function->symbol || function_is_named(function))
+	if (folder->shows_unnamed || !function_is_recovered(function))
 		return intern_word(folder, profile_label(folder->profile, function), ret);
 	dso_add_label(&label, function->dso);
 	return intern_word(folder, buffer_string(&label), ret) ?: buffer_error(&label);

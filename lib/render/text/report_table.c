@@ -2,10 +2,15 @@
 
 #include <inttypes.h>
 
+#include "lib/analysis/profile/unnamed.h"
 #include "lib/base/number.h"
 #include "lib/base/text.h"
 #include "lib/render/text/call_graph.h"
 #include "lib/render/text/findings_text.h"
+
+enum {
+	MAX_HINTED_ROWS = 10
+};
 
 enum figure {
 	FIGURE_CHILDREN,
@@ -41,6 +46,36 @@ static void table_deinit(struct table *table)
 	buffer_deinit(&table->cell);
 }
 
+/* Appends "  (AVX2 u8, under encode)" if @row is of one function, and that has hints. */
+static bool add_hints(struct buffer *out, const struct table *table, const struct row *row)
+{
+	const struct profile *profile = row->source.profile;
+	const struct function *function = profile_function(profile, row->source.place);
+
+	if (!function_has_hints(function) || !sort_order_has(&table->options->rows.order, SORT_SYM))
+		return false;
+	buffer_add_string(out, "  (");
+	unnamed_add_hints(out, profile, function, style_name_size(table->style));
+	buffer_add_char(out, ')');
+	return true;
+}
+
+/* Scripts take a row's last word for its function, so only a terminal gets more there. */
+static bool has_hints_in_rows(const struct table *table)
+{
+	return table->style->columns && !table->options->separator;
+}
+
+static void format_key(struct table *table, const struct sort_key *key, const struct row *row)
+{
+	struct cell_source source = row->source;
+
+	source.max_name_size = style_name_size(table->style);
+	key->format(&table->cell, &source);
+	if (key == &sort_keys[SORT_SYM] && has_hints_in_rows(table))
+		add_hints(&table->cell, table, row);
+}
+
 /* Returns the cell's colour. */
 static const char *format_cell(struct table *table, const struct column *column,
 			       const struct row *row)
@@ -50,7 +85,7 @@ static const char *format_cell(struct table *table, const struct column *column,
 
 	cell->size = 0;
 	if (column->key) {
-		column->key->format(cell, &row->source);
+		format_key(table, column->key, row);
 		return NULL;
 	}
 	if (column->figure == FIGURE_WIDTH) {
@@ -175,6 +210,29 @@ static void print_totals(struct buffer *out, const struct profile_event *event)
 			      STACK_CUT_NAME);
 }
 
+static void print_hints(struct table *table)
+{
+	struct buffer *out = &table->sink->text;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < table->nr_rows && nr < MAX_HINTED_ROWS; i++) {
+		const struct row *row = &table->rows[i];
+		const struct function *function =
+			profile_function(row->source.profile, row->source.place);
+		double percent =
+			percent_of(row->self.period, report_whole(table->options, table->event));
+
+		table->cell.size = 0;
+		if (percent < 1 || !report_shows_row(table->options, row) ||
+		    !add_hints(&table->cell, table, row))
+			continue;
+		buffer_add_string(out, nr++ ? "# " : "#\n# Functions without a name:\n# ");
+		buffer_add_percent(out, percent, 8);
+		buffer_printf(out, "  %s  %s%s\n", function->dso->name, function->name,
+			      buffer_string(&table->cell));
+	}
+}
+
 static void print_row(struct table *table, const struct row *row)
 {
 	if (!table->options->separator)
@@ -194,6 +252,8 @@ static struct error *print_event(struct table *table, struct call_graph_printer 
 	choose_columns(table);
 	if (!options->quiet) {
 		print_totals(&sink->text, table->event);
+		if (!has_hints_in_rows(table))
+			print_hints(table);
 		print_headings(table);
 	}
 	for (size_t i = 0; i < table->nr_rows; i++) {
@@ -222,6 +282,19 @@ static void print_losses(struct buffer *out, const struct profile *profile)
 	buffer_add_string(out, "#\n");
 }
 
+static struct error *print_naming_advice(struct buffer *out, const struct profile *profile)
+{
+	struct nameless_binaries binaries;
+
+	TRY(unnamed_find_binaries(profile, &binaries));
+	for (size_t i = 0; i < binaries.nr; i++) {
+		buffer_add_string(out, "# ");
+		nameless_binary_describe(out, &binaries.items[i]);
+		buffer_add_char(out, '\n');
+	}
+	return NULL;
+}
+
 struct error *report_print_table(struct sink *sink, const struct style *style,
 				 const struct profile *profile,
 				 const struct report_options *options)
@@ -243,8 +316,10 @@ struct error *report_print_table(struct sink *sink, const struct style *style,
 	/* In a pager they are many screens away. */
 	if (!options->quiet && style->columns && profile->findings.nr)
 		buffer_printf(&sink->text, "# Findings at the end: %zu\n", profile->findings.nr);
-	if (!options->quiet)
+	if (!options->quiet) {
+		TRY(print_naming_advice(&sink->text, profile));
 		print_losses(&sink->text, profile);
+	}
 
 	for (u32 event = 0; event < profile->events.nr; event++) {
 		table.event = &profile->events.items[event];

@@ -12,6 +12,12 @@ struct style {
 	unsigned int columns; /* of the terminal; 0 if lines may have any length */
 };
 
+/* For name_add_short(): only a terminal gets shortened names. */
+static inline size_t style_name_size(const struct style *style)
+{
+	return style->columns ? max(style->columns / 2, 60u) : 0;
+}
+
 /* Parameters of ANSI's SGR sequence; join them with ";". */
 #define COLOR_BOLD "1"
 #define COLOR_DIM "2"
