@@ -66,6 +66,9 @@ struct findings {
 void findings_deinit(struct findings *findings);
 void findings_sort(struct findings *findings);
 
+DEFINE_HASH_MAP(kinds_by_function, struct function_key, u64, function_key_hash,
+		function_keys_equal);
+
 /* As function_key_at() gives it, for event 0. */
 static inline struct function_key finding_function_key(const struct finding *finding)
 {

@@ -1,5 +1,31 @@
 #include "lib/analysis/profile/comparison.h"
 
+#include "lib/analysis/profile/fingerprint.h"
+#include "lib/base/number.h"
+
+/* Of either profile. Below it, a function may be missing from the other by chance. */
+static const double MIN_LEFTOVER_PERCENT = 1;
+
+/* For each function of a profile, its index in the comparison from 1; or 0. */
+struct item_numbers {
+	VECTOR(u32);
+};
+
+struct pairing {
+	struct comparison *comparison;
+	struct intern_table keys;
+	struct buffer key;
+	struct item_numbers numbers[NR_SIDES];
+};
+
+static void pairing_deinit(struct pairing *pairing)
+{
+	intern_table_deinit(&pairing->keys);
+	buffer_deinit(&pairing->key);
+	array_for_each(numbers, pairing->numbers)
+		vector_deinit(numbers);
+}
+
 static bool count_the_same(const struct event_attr *a, const struct event_attr *b)
 {
 	return (event_attr_is_clock(a) && event_attr_is_clock(b)) ||
@@ -32,73 +58,192 @@ static struct error *pair_events(struct comparison *comparison)
 	return NULL;
 }
 
-static struct error *add_side(struct comparison *comparison, struct intern_table *keys, int n)
+static const struct arch *arch_of(const struct profile *profile)
 {
-	const struct profile *profile = comparison->profiles[n];
-	__cleanup_buffer struct buffer key = {};
+	return session_arch(profile->inputs.items[0].session);
+}
 
+/* Functions with equal keys are one, in either profile. JIT code is known by no process or address.
+ */
+static void add_key(struct buffer *key, const struct profile *profile, const struct place *place)
+{
+	const struct function *function = &profile->functions.items[place->function];
+	const char *name = profile_label(profile, function);
+
+	if (function->dso->kind == DSO_JIT && function_is_recovered(function)) {
+		buffer_add_u64(key, function_fingerprint(arch_of(profile), place->location));
+	} else if (function->dso->kind == DSO_JIT) {
+		buffer_add_string(key, function->symbol ? name : "");
+	} else if (function_is_recovered(function)) {
+		buffer_add_u64(key, (uintptr_t)function->symbol);
+	} else {
+		buffer_add(key, name, strlen(name) + 1);
+		buffer_add_string(key, function->dso->name);
+	}
+}
+
+static struct error *number_function(struct pairing *pairing, const struct profile *profile,
+				     const struct place *place, u32 *ret)
+{
+	pairing->key.size = 0;
+	add_key(&pairing->key, profile, place);
+	TRY(intern(&pairing->keys, buffer_string(&pairing->key), pairing->key.size, ret));
+	++*ret;
+	return buffer_error(&pairing->key) ?: vector_extend(pairing->comparison, *ret);
+}
+
+static struct error *add_side(struct pairing *pairing, int n)
+{
+	struct comparison *comparison = pairing->comparison;
+	const struct profile *profile = comparison->profiles[n];
+
+	TRY(vector_extend(&pairing->numbers[n], profile->functions.nr));
 	vector_for_each(entry, &profile->entries) {
-		const struct function *function = profile_function(profile, entry->of.place);
-		const char *name = profile_label(profile, function);
+		const struct place *place = &profile->places.items[entry->of.place];
+		const struct function *function = &profile->functions.items[place->function];
+		u32 *number = &pairing->numbers[n].items[place->function];
 		struct function_side *side;
-		u32 id;
 
 		if (&profile->events.items[entry->of.event] != comparison->events[n])
 			continue;
-		key.size = 0;
-		buffer_add(&key, name, strlen(name) + 1);
-		buffer_add_string(&key, function->dso->name);
-		TRY(intern(keys, key.data, key.size, &id));
-		if (id == comparison->nr)
-			TRY(vector_append(comparison, (struct compared_function){ .name = name }));
-		side = &comparison->items[id].sides[n];
+		if (!*number)
+			TRY(number_function(pairing, profile, place, number));
+		side = &comparison->items[*number - 1].sides[n];
+		side->name = profile_label(profile, function);
 		side->dso = function->dso->name;
+		side->place = place;
 		weight_add(&side->weight, entry->weight);
 		side->widths.samples[entry->of.width] += entry->weight.samples;
-		side->findings |= profile->places.items[entry->of.place].findings;
+		side->findings |= place->findings;
 	}
-	return buffer_error(&key);
+	return NULL;
 }
 
-static bool is_paired(const struct compared_function *function)
+/* What a function that is on side @n alone may find its partner by; 0 if by nothing. */
+typedef u64 clue_fn(const struct comparison *comparison, int n, const struct function_side *side);
+
+static bool is_unnamed_in_file(const struct profile *profile, const struct function_side *side)
 {
-	return function->sides[0].dso && function->sides[1].dso;
+	const struct function *function = &profile->functions.items[side->place->function];
+
+	return function_is_recovered(function) && function->dso->kind != DSO_JIT;
 }
 
-static int compare_dsos(const struct compared_function *a, const struct compared_function *b)
+static bool has_binary(const struct profile *profile, const struct dso *dso)
 {
-	return strcmp(a->sides[0].dso ?: a->sides[1].dso, b->sides[0].dso ?: b->sides[1].dso);
+	vector_for_each(function, &profile->functions) {
+		if (function->dso == dso)
+			return true;
+	}
+	return false;
 }
 
-/* Leaves the functions that lack a partner next to their namesakes, those of side 0 first. */
-static int compare_names(const void *left, const void *right)
+/* In one and the same file, other addresses are other functions. */
+static bool is_of_own_build(const struct comparison *comparison, int n,
+			    const struct function_side *side)
 {
-	const struct compared_function *a = left, *b = right;
-
-	return compare(is_paired(a), is_paired(b))		   ?:
-		       strcmp(a->name, b->name)			   ?:
-		       compare(!a->sides[0].dso, !b->sides[0].dso) ?:
-								     compare_dsos(a, b);
+	return is_unnamed_in_file(comparison->profiles[n], side) &&
+	       !has_binary(comparison->profiles[!n], side->place->location->dso);
 }
 
-static void pair_namesakes(struct comparison *comparison)
+static u64 same_code(const struct comparison *comparison, int n, const struct function_side *side)
 {
-	struct compared_function *items = comparison->items;
-	size_t kept = 0, end;
+	return is_of_own_build(comparison, n, side) ?
+		       function_fingerprint(arch_of(comparison->profiles[n]),
+					    side->place->location) :
+		       0;
+}
 
-	vector_sort(comparison, compare_names);
-	for (size_t at = 0; at < comparison->nr; at = end) {
-		for (end = at + 1; end < comparison->nr && !is_paired(&items[end]) &&
-				   !strcmp(items[end].name, items[at].name);)
-			end++;
-		if (end == at + 2 && items[at].sides[0].dso && items[at + 1].sides[1].dso) {
-			items[at + 1].sides[0] = items[at].sides[0];
-			at++;
-		}
-		while (at < end)
-			items[kept++] = items[at++];
+static u64 same_name(const struct comparison *comparison __maybe_unused, int n __maybe_unused,
+		     const struct function_side *side)
+{
+	return hash_string(side->name);
+}
+
+/* The function that was edited has moved too, but all the others have been paired. */
+static u64 last_of_binary(const struct comparison *comparison, int n,
+			  const struct function_side *side)
+{
+	double percent = percent_of(side->weight.period, comparison->events[n]->all.period);
+
+	return percent >= MIN_LEFTOVER_PERCENT && is_of_own_build(comparison, n, side) ?
+		       hash_string(side->dso) :
+		       0;
+}
+
+struct suitors {
+	size_t nr[NR_SIDES];
+	struct compared_function *last[NR_SIDES];
+};
+
+DEFINE_INTEGER_MAP(suitor_map, struct suitors);
+
+/* Pairs two functions if no other has their clue. */
+static struct error *pair_by(struct comparison *comparison, clue_fn *find_clue)
+{
+	__cleanup(suitor_map_deinit) struct suitor_map by_clue = {};
+
+	vector_for_each(function, comparison) {
+		int n = !function->sides[0].dso;
+		u64 clue =
+			function->sides[!n].dso ? 0 : find_clue(comparison, n, &function->sides[n]);
+		struct suitors *suitors;
+
+		if (!clue)
+			continue;
+		suitors = suitor_map_get(&by_clue, clue);
+		if (!suitors)
+			return &error_no_memory;
+		suitors->nr[n]++;
+		suitors->last[n] = function;
+	}
+	hash_map_for_each(entry, &by_clue) {
+		struct compared_function *a = entry->value.last[0], *b = entry->value.last[1];
+
+		if (entry->value.nr[0] != 1 || entry->value.nr[1] != 1)
+			continue;
+		a->sides[1] = b->sides[1];
+		b->sides[0] = a->sides[0];
+		b->is_twin = true;
+	}
+	return NULL;
+}
+
+static struct error *find_shared_findings(const struct pairing *pairing, int n)
+{
+	struct comparison *comparison = pairing->comparison;
+
+	vector_for_each(place, &comparison->profiles[n]->places) {
+		u32 number = pairing->numbers[n].items[place->function];
+		u64 *kinds;
+
+		if (!number || !place->findings)
+			continue;
+		kinds = kinds_by_function_get(&comparison->shared[n],
+					      function_key_at(place->location, 0));
+		if (!kinds)
+			return &error_no_memory;
+		*kinds |= comparison->items[number - 1].sides[!n].findings;
+	}
+	return NULL;
+}
+
+static void drop_twins(struct comparison *comparison)
+{
+	size_t kept = 0;
+
+	vector_for_each(function, comparison) {
+		if (!function->is_twin)
+			comparison->items[kept++] = *function;
 	}
 	comparison->nr = kept;
+}
+
+static int compare_names(const struct compared_function *a, const struct compared_function *b)
+{
+	return strcmp(compared_name(a), compared_name(b)) ?:
+							    strcmp(a->sides[0].dso ?: a->sides[1].dso,
+				   b->sides[0].dso ?: b->sides[1].dso);
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -113,13 +258,18 @@ static int compare_changes(const void *left, const void *right)
 struct error *comparison_init(struct comparison *comparison, const struct profile *a,
 			      const struct profile *b)
 {
-	__cleanup_intern struct intern_table keys = {};
+	static clue_fn *const clues[] = { same_code, same_name, last_of_binary };
+	__cleanup(pairing_deinit) struct pairing pairing = { .comparison = comparison };
 
 	*comparison = (struct comparison){ .profiles = { a, b } };
 	TRY(pair_events(comparison));
 	for (int n = 0; n < NR_SIDES; n++)
-		TRY(add_side(comparison, &keys, n));
-	pair_namesakes(comparison);
+		TRY(add_side(&pairing, n));
+	array_for_each(clue, clues)
+		TRY(pair_by(comparison, *clue));
+	for (int n = 0; n < NR_SIDES; n++)
+		TRY(find_shared_findings(&pairing, n));
+	drop_twins(comparison);
 	vector_sort(comparison, compare_changes);
 	return NULL;
 }
@@ -127,14 +277,29 @@ struct error *comparison_init(struct comparison *comparison, const struct profil
 void comparison_deinit(struct comparison *comparison)
 {
 	vector_deinit(comparison);
+	array_for_each(shared, comparison->shared)
+		kinds_by_function_deinit(shared);
+}
+
+/* Threads are first seen anywhere, and a function may have no samples of the compared event. */
+static bool is_like(const struct finding *a, const struct finding *b)
+{
+	if (a->kind != b->kind)
+		return false;
+	if (finding_kinds[a->kind]->scope == SCOPE_THREADS)
+		return a->variant == b->variant;
+	return !strcmp(a->sym, b->sym);
 }
 
 bool compared_finding_is_shared(const struct comparison *comparison, int side,
 				const struct finding *finding)
 {
+	const u64 *kinds =
+		kinds_by_function_find(&comparison->shared[side], finding_function_key(finding));
+
 	vector_for_each(other, &comparison->profiles[!side]->findings) {
-		if (other->kind == finding->kind && !strcmp(other->sym, finding->sym))
+		if (is_like(finding, other))
 			return true;
 	}
-	return false;
+	return kinds && *kinds & BIT(finding->kind);
 }

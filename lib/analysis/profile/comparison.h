@@ -10,33 +10,42 @@ enum {
 
 /* A function in one of the profiles. All zeros if it has no samples there. */
 struct function_side {
+	const char *name;
 	const char *dso;
+	const struct place *place; /* any in it */
 	struct weight weight;
 	struct width_mix widths;
 	u64 findings; /* a set of kinds */
 };
 
 struct compared_function {
-	const char *name;
 	struct function_side sides[NR_SIDES];
+	bool is_twin; /* private: it has been paired, and its partner stands for both */
 };
+
+/* As it is called in the later profile that has it. */
+static inline const char *compared_name(const struct compared_function *function)
+{
+	return function->sides[1].name ?: function->sides[0].name;
+}
 
 struct comparison {
 	const struct profile *profiles[NR_SIDES];
 	const struct profile_event *events[NR_SIDES];
-	VECTOR(struct compared_function); /* the largest change first */
+	VECTOR(struct compared_function);	   /* the largest change first */
+	struct kinds_by_function shared[NR_SIDES]; /* the kinds of finding that both sides have */
 };
 
 /*
  * Compares the main event of @a with the same in @b. Functions pair up by name
  * and binary; or by name alone where that leaves no doubt, as two builds of a
- * program are seldom called the same.
+ * program are seldom called the same. Those without a name pair up by their code.
  */
 __must_check struct error *comparison_init(struct comparison *comparison, const struct profile *a,
 					   const struct profile *b);
 void comparison_deinit(struct comparison *comparison);
 
-/* Whether the other side has a finding of the same kind in a function of the same name. */
+/* Whether the other side has a finding of the same kind in the same function. */
 bool compared_finding_is_shared(const struct comparison *comparison, int side,
 				const struct finding *finding);
 

@@ -11,9 +11,6 @@ enum {
 	FIRST_PLACE = CUT_PLACE + 1
 };
 
-DEFINE_HASH_MAP(kinds_by_function, struct function_key, u64, function_key_hash,
-		function_keys_equal);
-
 struct namer {
 	struct profile *profile;
 	struct functions_by_symbol known;

@@ -24,6 +24,7 @@ static struct json_object *side_to_json(const struct function_side *side,
 {
 	struct json_object *object = json_object_new_object();
 
+	json_set_text(object, "sym", side->name);
 	json_set_text(object, "dso", side->dso);
 	json_set_u64(object, "samples", side->weight.samples);
 	json_set_real(object, "percent", percent_of(side->weight.samples, event->all.samples));
@@ -49,7 +50,7 @@ void diff_print_json(struct buffer *out, const struct comparison *comparison, do
 		if (!compared_is_shown(comparison, function, min_percent))
 			continue;
 		row = json_append(rows, json_object_new_object());
-		json_set_text(row, "sym", function->name);
+		json_set_text(row, "sym", compared_name(function));
 		json_set_text(row, "dso", b->dso ?: a->dso);
 		json_set_s64(row, "change", b->weight.period - a->weight.period);
 		json_set(row, "a", side_to_json(a, comparison->events[0]));

@@ -119,7 +119,9 @@ static const char *format_cell(struct buffer *cell, const struct style *style,
 		format_transition(cell, a->dso, b->dso);
 		return NULL;
 	default:
-		name_add_short(cell, function->name, style_name_size(style));
+		if (a->name && b->name && strcmp(a->name, b->name))
+			buffer_printf(cell, "%s->", a->name);
+		name_add_short(cell, compared_name(function), style_name_size(style));
 		return NULL;
 	}
 }
