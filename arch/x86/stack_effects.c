@@ -216,6 +216,23 @@ static enum effect_path path_of(const struct translation *t)
 	}
 }
 
+static bool is_padding(const struct translation *t)
+{
+	const ZydisDecodedOperand *to = &t->operands[0], *from = &t->operands[1];
+
+	switch (t->insn.mnemonic) {
+	case ZYDIS_MNEMONIC_NOP:
+	case ZYDIS_MNEMONIC_ENDBR32:
+	case ZYDIS_MNEMONIC_ENDBR64:
+		return true;
+	case ZYDIS_MNEMONIC_LEA: /* for CPUs that are older than long NOPs */
+		return reg_of(t, to) != NO_REG && reg_of(t, to) == base_of(t, from) &&
+		       !from->mem.disp.value;
+	default:
+		return false;
+	}
+}
+
 static void translate(struct translation *t)
 {
 	const ZydisDecodedInstruction *insn = &t->insn;
@@ -223,9 +240,7 @@ static void translate(struct translation *t)
 
 	effects->length = insn->length;
 	effects->path = path_of(t);
-	effects->is_padding = insn->mnemonic == ZYDIS_MNEMONIC_NOP ||
-			      insn->mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
-			      insn->mnemonic == ZYDIS_MNEMONIC_ENDBR32;
+	effects->is_padding = is_padding(t);
 	if (insn->raw.imm[0].is_relative)
 		effects->target = insn->raw.imm[0].value.u + insn->length;
 

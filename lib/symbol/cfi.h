@@ -25,7 +25,7 @@ enum unwind_kind {
 	UNWIND_CALL,
 	UNWIND_SIGNAL, /* the caller was interrupted, so its IP is no return address */
 	UNWIND_OUTERMOST,
-	UNWIND_LOST, /* the code was read, and does not show where its caller is */
+	UNWIND_LOST, /* no rule, and the code is known to keep no frame pointer */
 	UNWIND_PLT,  /* no rule, but nothing is on the stack above the return address */
 };
 

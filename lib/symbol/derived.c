@@ -31,7 +31,7 @@ struct derived_frames {
 };
 
 static const struct unwind_rule no_rule = { .kind = UNWIND_NONE };
-static const struct unwind_rule lost_rule = { .kind = UNWIND_LOST };
+static const struct unwind_rule lost_rule = { .kind = UNWIND_LOST, .is_derived = true };
 
 static bool compile_expression(struct binary *binary, const struct value_place *place, bool loads,
 			       struct unwind_value *ret)
@@ -78,7 +78,7 @@ static const struct unwind_rule *compile_rule(struct binary *binary, const struc
 	__cleanup_free struct unwind_rule *rule =
 		calloc(1, sizeof(*rule) + abi->nr_regs * sizeof(*rule->saved));
 
-	if (places->regs[abi->sp].kind == VALUE_LOST || !binary_allocated(binary, rule) ||
+	if (!binary_allocated(binary, rule) ||
 	    !compile_cfa(binary, &places->regs[abi->sp], &rule->cfa))
 		return &lost_rule;
 	for_each_bit(reg, low_bits(abi->nr_regs) & ~BIT(abi->sp)) {
@@ -124,6 +124,8 @@ static struct derived_function *compile_table(const struct subject *subject,
 	function->is_open = table->is_open;
 	function->reach_start = subject->code.address + table->reach_start;
 	function->reach_end = subject->code.address + table->reach_end;
+	/* Where a function keeps none, the frame pointer is a caller's, and would skip a frame. */
+	rules[0] = table->has_frame_pointer ? &no_rule : &lost_rule;
 	vector_for_each(row, &table->rows) {
 		if (!rules[row->places])
 			rules[row->places] = compile_rule(binary, subject->abi,

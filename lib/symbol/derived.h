@@ -4,8 +4,8 @@
 #include "lib/symbol/cfi.h"
 
 /*
- * The rule that the code at @spot shows: UNWIND_NONE without the code or its function's bounds,
- * UNWIND_LOST if it shows none. These functions take the binary's lock.
+ * The rule that the code at @spot shows. Failing that, UNWIND_NONE if a frame pointer is worth
+ * a try, else UNWIND_LOST. These functions take the binary's lock.
  */
 const struct unwind_rule *derived_rule(struct binary_location *spot, const struct abi *abi);
 

@@ -204,6 +204,15 @@ static struct term evaluate(const struct frame_state *state, const struct abi *a
 	return place->kind == VALUE_IN_REG ? term : plus(load(state, abi, term), place->addend);
 }
 
+/* The address that @value was loaded from, if it was. */
+static struct term source_of(struct term value)
+{
+	if (!value.nr_loads)
+		return unknown;
+	value.offsets[value.nr_loads--] = 0;
+	return value;
+}
+
 struct caller_terms frame_state_evaluate(const struct frame_state *state, const struct abi *abi,
 					 const struct caller_places *places)
 {
@@ -212,6 +221,8 @@ struct caller_terms frame_state_evaluate(const struct frame_state *state, const 
 
 	for (unsigned int reg = 0; reg < abi->nr_regs; reg++)
 		caller.regs[reg] = evaluate(state, abi, &places->regs[reg], cfa);
+	/* Code that takes its arguments off the stack moves the return address first. */
+	caller.regs[abi->sp] = plus(source_of(caller.regs[abi->ip]), abi->word_size);
 	return caller;
 }
 
@@ -276,12 +287,9 @@ static bool in_slots(struct search *search, const struct term *value)
 
 static bool where_loaded_from(struct search *search, const struct term *value)
 {
-	struct term address = *value;
+	struct term address = source_of(*value);
 
-	if (!value->nr_loads)
-		return false;
-	address.offsets[address.nr_loads--] = 0;
-	return !find_slot(search->state, &address) &&
+	return address.origin && !find_slot(search->state, &address) &&
 	       at_address(search, &address, value->offsets[value->nr_loads]);
 }
 
@@ -297,7 +305,7 @@ static bool find_cfa(struct search *search, const struct term *cfa)
 {
 	const struct abi *abi = search->abi;
 
-	return (in_regs(search, cfa, BIT(abi->fp)) && search->found.offset == 2 * abi->word_size) ||
+	return (in_regs(search, cfa, BIT(abi->fp)) && is_frame_pointer(abi, &search->found)) ||
 	       in_regs(search, cfa, BIT(abi->sp)) || anywhere(search, cfa);
 }
 

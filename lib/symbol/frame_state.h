@@ -63,6 +63,12 @@ static inline bool terms_equal(const struct term *a, const struct term *b)
 	return !memcmp(a, b, sizeof(*a));
 }
 
+static inline bool is_frame_pointer(const struct abi *abi, const struct value_place *cfa)
+{
+	return cfa->kind == VALUE_IN_REG && cfa->reg == abi->fp &&
+	       cfa->offset == 2 * abi->word_size;
+}
+
 /* Whether both are known, and lie a constant apart. */
 bool terms_related(const struct term *a, const struct term *b);
 
@@ -78,6 +84,7 @@ bool frame_state_meet(struct frame_state *state, const struct frame_state *other
 /* The places at a function's first instruction, and at its return. */
 struct caller_places caller_places_at_entry(const struct abi *abi);
 
+/* The CFA is unknown unless the return address was in memory at the root. */
 struct caller_terms frame_state_evaluate(const struct frame_state *state, const struct abi *abi,
 					 const struct caller_places *places);
 

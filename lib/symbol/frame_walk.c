@@ -298,7 +298,7 @@ static void hear_exit(struct verdict *verdict, const struct abi *abi,
 	const struct term *cfa = &caller->regs[abi->sp];
 
 	verdict->confirms_entry |= terms_equal(cfa, &verdict->at_entry.regs[abi->sp]);
-	if (!cfa->origin || !caller->regs[abi->ip].origin) {
+	if (!cfa->origin) {
 		verdict->is_doubtful = true;
 	} else if (!verdict->has_caller) {
 		verdict->has_caller = true;
@@ -492,6 +492,8 @@ static struct error *walk_all(struct walker *walker)
 		}
 		node = node_of(walker, index);
 		row.places = node->places;
+		table->has_frame_pointer |= is_frame_pointer(
+			walker->abi, &table->places.items[row.places].regs[walker->abi->sp]);
 		if (!table->rows.nr || vector_last(&table->rows)->places != row.places)
 			TRY(vector_append(&table->rows, row));
 		/* A walk that failed would fail from the next instruction too, up to one like

@@ -23,6 +23,7 @@ struct frame_table {
 	VECTOR(struct frame_row) rows;
 	VECTOR(struct caller_places) places;
 	bool moves_sp;
+	bool has_frame_pointer; /* somewhere */
 	/* Unless it is open, all that the function runs or jumps to lies between these offsets. */
 	bool is_open;
 	size_t reach_start;

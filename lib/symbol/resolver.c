@@ -320,39 +320,58 @@ static enum unwind_result step_in_doubt(struct resolver *resolver, struct unwind
 	return check_step(resolver, unwinder, spot, other_result);
 }
 
-static enum unwind_result step_without_rule(struct unwinder *unwinder,
-					    const struct binary_location *spot,
-					    const struct unwind_rule *rule, bool interrupted)
+static enum unwind_result step_without_rule(struct resolver *resolver, struct unwinder *unwinder,
+					    const struct binary_location *spot, bool is_at_entry)
 {
-	enum unwind_result result;
+	enum dso_kind kind = spot->location.dso->kind;
+	enum unwind_result result = is_at_entry ? unwinder->abi->step_from_entry(unwinder) :
+						  unwinder->abi->step_by_frame_pointer(unwinder);
 
+	/* Compiled code without a rule may well use the register for something else. */
+	if (result != UNWIND_STEPPED && kind == DSO_FILE && !is_at_entry)
+		return UNWIND_FAILED;
+	/* The agent is known to keep its frame pointer. */
+	return kind == DSO_AGENT ? result : check_step(resolver, unwinder, spot, result);
+}
+
+static enum unwind_result step_derived(struct resolver *resolver, struct unwinder *unwinder,
+				       const struct binary_location *spot,
+				       const struct unwind_rule *rule)
+{
 	if (rule->kind == UNWIND_LOST)
 		return UNWIND_FAILED;
-	if (interrupted && (rule->kind == UNWIND_PLT || is_function_entry(spot)))
-		return unwinder->abi->step_from_entry(unwinder);
-	result = unwinder->abi->step_by_frame_pointer(unwinder);
-	/* Compiled code without a rule may well use the register for something else. */
-	return result != UNWIND_STEPPED && spot->location.dso->kind == DSO_FILE ? UNWIND_FAILED :
-										  result;
+	return check_step(resolver, unwinder, spot, unwinder_step(unwinder, rule));
+}
+
+/* A runtime may have a subroutine build the frame, which the code then does not show. */
+static enum unwind_result step_in_jit(struct resolver *resolver, struct unwinder *unwinder,
+				      const struct binary_location *spot,
+				      const struct unwind_rule *rule)
+{
+	struct unwinder before = *unwinder;
+	enum unwind_result result = step_derived(resolver, unwinder, spot, rule);
+
+	if (result != UNWIND_FAILED)
+		return result;
+	*unwinder = before;
+	return step_without_rule(resolver, unwinder, spot, false);
 }
 
 static inline enum unwind_result step_out(struct resolver *resolver, struct unwinder *unwinder,
 					  struct binary_location *spot,
 					  const struct unwind_rule *rule, bool interrupted)
 {
-	enum unwind_result result;
-
-	if (rule->kind != UNWIND_CALL && rule->kind != UNWIND_SIGNAL)
-		result = step_without_rule(unwinder, spot, rule, interrupted);
-	else if (rule->is_derived)
-		result = unwinder_step(unwinder, rule);
-	else if (interrupted && rule->kind == UNWIND_CALL)
+	if (rule->kind == UNWIND_NONE || rule->kind == UNWIND_PLT)
+		return step_without_rule(
+			resolver, unwinder, spot,
+			interrupted && (rule->kind == UNWIND_PLT || is_function_entry(spot)));
+	if (rule->is_derived && spot->location.dso->kind == DSO_JIT)
+		return step_in_jit(resolver, unwinder, spot, rule);
+	if (rule->is_derived)
+		return step_derived(resolver, unwinder, spot, rule);
+	if (interrupted && rule->kind == UNWIND_CALL)
 		return step_in_doubt(resolver, unwinder, spot, rule);
-	else
-		return unwinder_step(unwinder, rule);
-	/* The agent is known to keep its frame pointer. */
-	return spot->location.dso->kind == DSO_AGENT ? result :
-						       check_step(resolver, unwinder, spot, result);
+	return unwinder_step(unwinder, rule);
 }
 
 static enum stack_end add_unwound(struct resolver *resolver, struct unwinder *unwinder)

@@ -10,7 +10,7 @@ void stack_ends_warn(const _Atomic u64 counts[NR_STACK_ENDS])
 		[STACK_DUMP_TOO_SMALL] =
 			"the stack dump ends; record with a larger one, up to --call-graph dwarf,65528",
 		[STACK_OUT_OF_REACH] =
-			"a caller's frame is too far up to be recorded, or on another stack",
+			"no dump holds the way on: it is too far up, below the stack pointer or on another stack",
 		[STACK_UNREADABLE] =
 			"the kernel could not read the stack, as at a page that was never touched or during execve()",
 		[STACK_NO_UNWIND_INFO] =

@@ -148,6 +148,12 @@ asm(".pushsection .text; .intel_syntax noprefix\n"
 	     "push rbx; lea r11, [rsp - 0x3000]\n"
 	     "1: sub rsp, 0x1000; or qword ptr [rsp], 0; cmp rsp, r11; jne 1b\n"
 	     "call leaf; xor r11d, r11d; add rsp, 0x3000; pop rbx; ret")
+    /* As V8 does. */
+    FUNCTION("takes_its_arguments",
+	     "push rbp; mov rbp, rsp; call leaf; mov ecx, 8\n"
+	     "leave; pop r10; add rsp, rcx; push r10; ret")
+    FUNCTION("leaves_its_arguments",
+	     "push rbp; mov rbp, rsp; push rax; call takes_its_arguments; call leaf; leave; ret")
     /* How deep its stack is, only a counter tells; and a return address lies at every depth. */
     FUNCTION("pushes_in_a_loop",
 	     "mov rax, [rsp]; mov ecx, 3; 1: push rax; dec ecx; jnz 1b\n"
@@ -297,6 +303,14 @@ static void stacks_are_cut_and_never_wrong(void **idiom)
 				     .test_func = (test),        \
 				     .initial_state = (idiom) }; \
 	})
+
+/* Once on each way, the return address is in a register, and nothing tells where it was. */
+TEST(a_callee_may_take_its_arguments_off_the_stack)
+{
+	extern idiom_fn leaves_its_arguments;
+
+	assert_in_range(count_cuts(leaves_its_arguments, SIZE_MAX, false), 0, 2);
+}
 
 TEST(a_frame_beyond_the_dump_is_blamed_on_that)
 {
@@ -468,6 +482,7 @@ int main(void)
 		IDIOM(stacks_are_cut_and_never_wrong, pushes_in_a_loop),
 		IDIOM(stacks_are_cut_and_never_wrong, hides_behind_no_call),
 		IDIOM(stacks_are_cut_and_never_wrong, hides_behind_another_call),
+		cmocka_unit_test(a_callee_may_take_its_arguments_off_the_stack),
 		cmocka_unit_test(a_frame_beyond_the_dump_is_blamed_on_that),
 		cmocka_unit_test(every_form_of_call_is_known_by_its_end),
 		cmocka_unit_test(the_rules_of_the_c_library_are_found_again),
