@@ -95,19 +95,23 @@ struct code_extent function_sweep_around(const struct machine_code *code, size_t
 	return function.start <= at ? function : (struct code_extent){};
 }
 
-bool function_may_start_at(const struct machine_code *code, size_t at)
+enum code_seam code_seam_at(const struct machine_code *code, size_t at)
 {
 	size_t next = at - min(at, (size_t)RUN_UP);
-	bool is_apart = true;
+	enum code_seam seam = SEAM_APART;
 
 	while (next < at) {
 		struct insn insn = step_at(code, next);
 
-		if (insn.landmark != LANDMARK_NOP)
-			is_apart = !runs_on(&insn);
+		if (insn.landmark == LANDMARK_NOP)
+			seam = max(seam, SEAM_UNCLEAR);
+		else if (runs_on(&insn))
+			seam = insn.landmark == LANDMARK_CALL ? SEAM_UNCLEAR : SEAM_NONE;
+		else
+			seam = SEAM_APART;
 		next += insn.length;
 	}
-	return next == at && is_apart;
+	return next == at ? seam : SEAM_UNCLEAR;
 }
 
 size_t function_after_stub(const struct machine_code *code, size_t at, u64 address)

@@ -28,8 +28,14 @@ struct code_extent function_sweep(const struct machine_code *code, size_t from);
 /* The function that holds offset @at, in code that may begin and end anywhere. */
 struct code_extent function_sweep_around(const struct machine_code *code, size_t at);
 
-/* Whether an instruction starts at @at, and the one before does not run on into it. */
-bool function_may_start_at(const struct machine_code *code, size_t at);
+/* How the code before some offset meets that after it. */
+enum code_seam {
+	SEAM_NONE,    /* an instruction runs straight on */
+	SEAM_UNCLEAR, /* padding or a call comes before, or what is no code */
+	SEAM_APART,   /* nothing runs on */
+};
+
+enum code_seam code_seam_at(const struct machine_code *code, size_t at);
 
 /*
  * Of a row of stubs that jump to one function, the last may just run into it. If the

@@ -7,6 +7,22 @@
 enum {
 	/* Smaller gaps are padding and start-up code, and not worth a search of the whole file. */
 	MIN_SEARCHED_GAP = 512,
+	/* So many pointers into a gap show whether its functions are aligned. */
+	MIN_POINTERS = 16,
+	MIN_ALIGNED_PERCENT = 90,
+};
+
+/* The value of a reference. */
+enum reference_kind {
+	REFERENCE_CALL,
+	REFERENCE_POINTER,
+	REFERENCE_SYMBOL,
+};
+
+/* The value of a gap. */
+enum gap_style {
+	GAP_PLAIN,
+	GAP_ALIGNED, /* its functions are, so any other entry is a second one, or a subroutine's */
 };
 
 void recovery_deinit(struct recovery *recovery)
@@ -93,10 +109,11 @@ static void reference_search_deinit(struct reference_search *search)
 	vector_deinit(&search->wanted);
 }
 
-static struct error *add_reference(struct reference_search *search, u64 target)
+static struct error *add_reference(struct reference_search *search, u64 target,
+				   enum reference_kind kind)
 {
 	return ranges_find(&search->wanted, target) ?
-		       ranges_add(&search->recovery->references, target, target + 1, 0) :
+		       ranges_add(&search->recovery->references, target, target + 1, kind) :
 		       NULL;
 }
 
@@ -108,7 +125,8 @@ static struct error *add_code_reference(const struct code_reference *reference, 
 	if (!ranges_find(&search->wanted, reference->target) ||
 	    (!reference->is_call && !ranges_find(&search->recovery->bounded, reference->source)))
 		return NULL;
-	return add_reference(search, reference->target);
+	return add_reference(search, reference->target,
+			     reference->is_call ? REFERENCE_CALL : REFERENCE_POINTER);
 }
 
 /* Tables of function pointers. */
@@ -125,10 +143,30 @@ static struct error *add_data_references(struct reference_search *search,
 
 		for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
 			if (!GELF_R_SYM(relocation.r_info))
-				TRY(add_reference(search, relocation.r_addend));
+				TRY(add_reference(search, relocation.r_addend, REFERENCE_POINTER));
 		}
 	}
 	return NULL;
+}
+
+static bool is_aligned(u64 address)
+{
+	return !(address % FUNCTION_ALIGNMENT);
+}
+
+static enum gap_style style_of_gap(const struct ranges *references, const struct range *gap)
+{
+	size_t nr = 0, nr_aligned = 0;
+
+	for (size_t i = ranges_count_up_to(references, gap->start);
+	     i < references->nr && references->items[i].start < gap->end; i++) {
+		if (references->items[i].value == REFERENCE_CALL)
+			continue;
+		nr++;
+		nr_aligned += is_aligned(references->items[i].start);
+	}
+	return nr >= MIN_POINTERS && 100 * nr_aligned >= MIN_ALIGNED_PERCENT * nr ? GAP_ALIGNED :
+										    GAP_PLAIN;
 }
 
 static struct error *find_references(struct recovery *recovery)
@@ -155,10 +193,13 @@ static struct error *find_references(struct recovery *recovery)
 	TRY(add_data_references(&search, file));
 	vector_for_each(symbol, &symbols->ranges) {
 		if (symbols->entries.items[symbol->value].is_entry)
-			TRY(add_reference(&search, symbol->start));
+			TRY(add_reference(&search, symbol->start, REFERENCE_SYMBOL));
 	}
-	TRY(add_reference(&search, file->header.e_entry));
-	return ranges_sort(&recovery->references);
+	TRY(add_reference(&search, file->header.e_entry, REFERENCE_SYMBOL));
+	TRY(ranges_sort(&recovery->references));
+	vector_for_each(gap, &recovery->gaps)
+		gap->value = style_of_gap(&recovery->references, gap);
+	return NULL;
 }
 
 static struct machine_code code_of(const struct recovery *recovery, const struct range *range)
@@ -171,13 +212,20 @@ static struct machine_code code_of(const struct recovery *recovery, const struct
 				      file->abi->word_size == sizeof(u32) };
 }
 
-/* A reference to an aligned address is hardly ever a chance match of other bytes. */
-static bool starts_function(const struct recovery *recovery, const struct range *gap, u64 address)
+static bool starts_function(const struct recovery *recovery, const struct range *gap,
+			    const struct range *reference)
 {
 	struct machine_code code = code_of(recovery, gap);
+	enum code_seam seam;
 
-	return !(address % FUNCTION_ALIGNMENT) ||
-	       function_may_start_at(&code, address - gap->start);
+	if (reference->value == REFERENCE_SYMBOL)
+		return true;
+	seam = code_seam_at(&code, reference->start - gap->start);
+	if (!is_aligned(reference->start))
+		return seam == SEAM_APART &&
+		       (gap->value == GAP_PLAIN || reference->value != REFERENCE_CALL);
+	/* A reference to such an address is hardly ever a chance match of other bytes. */
+	return seam != SEAM_NONE || reference->value != REFERENCE_CALL;
 }
 
 /* From the last reference at or before @address to the first after it. */
@@ -189,12 +237,12 @@ static struct range piece_around(const struct recovery *recovery, const struct r
 	struct range piece = *gap;
 
 	for (size_t i = after; i-- && references[i].start > piece.start;) {
-		if (starts_function(recovery, gap, references[i].start))
+		if (starts_function(recovery, gap, &references[i]))
 			piece.start = references[i].start;
 	}
 	for (size_t i = after; i < recovery->references.nr && references[i].start < piece.end;
 	     i++) {
-		if (starts_function(recovery, gap, references[i].start))
+		if (starts_function(recovery, gap, &references[i]))
 			piece.end = references[i].start;
 	}
 	return piece;
@@ -211,15 +259,21 @@ static struct range apart_from_stub(const struct recovery *recovery, const struc
 	return piece;
 }
 
+/* @piece has its gap's style. */
 static struct error *sweep_piece(const struct recovery *recovery, struct range piece,
 				 struct ranges *functions)
 {
 	struct machine_code code = code_of(recovery, &piece);
 
 	for (struct code_extent function = function_sweep(&code, 0); function.start < function.end;
-	     function = function_sweep(&code, function.end))
-		TRY(ranges_add(functions, piece.start + function.start, piece.start + function.end,
-			       0));
+	     function = function_sweep(&code, function.end)) {
+		u64 start = piece.start + function.start, end = piece.start + function.end;
+
+		if (functions->nr && piece.value == GAP_ALIGNED && !is_aligned(start))
+			vector_last(functions)->end = end;
+		else
+			TRY(ranges_add(functions, start, end, 0));
+	}
 	return NULL;
 }
 

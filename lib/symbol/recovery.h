@@ -20,7 +20,7 @@ struct recovery {
 	struct ranges bounded; /* the functions that have an unwind rule or a size */
 	struct ranges gaps;    /* the rest of the code */
 	bool has_references;
-	struct ranges references; /* only their starts count */
+	struct ranges references; /* into those, by their starts */
 	struct piece_map pieces;  /* by start, the functions of those that were swept */
 };
 
