@@ -165,8 +165,8 @@ static bool is_bare(const struct elf_file *file, Dwarf_Frame *frame, const struc
 	Dwarf_Addr row_start, row_end;
 	u64 start, end;
 
-	if (rule->kind != UNWIND_CALL || rule->nr_saved != 1 || rule->cfa.ops ||
-	    rule->cfa.reg != file->abi->sp || rule->cfa.offset != file->abi->word_size)
+	if (rule->kind != UNWIND_CALL || rule->nr_saved != 1 ||
+	    !cfi_is_entry_cfa(file->abi, &rule->cfa))
 		return false;
 	dwarf_frame_info(frame, &row_start, &row_end, NULL);
 	return !unwind_index_find(file, row_start, &start, &end) ||

@@ -44,6 +44,12 @@ struct unwind_rule {
 	struct saved_reg saved[];
 };
 
+/* Whether nothing is on the stack but the return address. */
+static inline bool cfi_is_entry_cfa(const struct abi *abi, const struct unwind_value *cfa)
+{
+	return !cfa->ops && cfa->reg == abi->sp && cfa->offset == abi->word_size;
+}
+
 /* Completes a rule, and keeps it in the binary, whose lock is held. Never NULL. */
 const struct unwind_rule *cfi_intern_rule(struct binary *binary, struct unwind_rule *rule);
 

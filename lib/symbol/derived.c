@@ -18,7 +18,6 @@ struct derived_function {
 	struct derived_function *next;
 	const u8 *first_byte; /* unlike its address, this tells JIT code of different times apart */
 	u64 size;
-	bool moves_sp;
 	bool is_open;
 	u64 reach_start;
 	u64 reach_end;
@@ -120,12 +119,12 @@ static struct derived_function *compile_table(const struct subject *subject,
 		return NULL;
 	function->first_byte = subject->code.bytes.data + subject->start;
 	function->size = subject->size;
-	function->moves_sp = table->moves_sp;
 	function->is_open = table->is_open;
 	function->reach_start = subject->code.address + table->reach_start;
 	function->reach_end = subject->code.address + table->reach_end;
 	/* Where a function keeps none, the frame pointer is a caller's, and would skip a frame. */
-	rules[0] = table->has_frame_pointer ? &no_rule : &lost_rule;
+	rules[PLACES_UNKNOWN] = table->has_frame_pointer ? &no_rule : &lost_rule;
+	rules[PLACES_LOST] = &lost_rule;
 	vector_for_each(row, &table->rows) {
 		if (!rules[row->places])
 			rules[row->places] = compile_rule(binary, subject->abi,
@@ -227,15 +226,14 @@ const struct unwind_rule *derived_rule(struct binary_location *spot, const struc
 
 const struct unwind_rule *derived_best_rule(struct binary_location *spot, const struct abi *abi)
 {
-	const struct unwind_rule *own = cfi_rule(spot);
-	const struct derived_function *function;
+	const struct unwind_rule *own = cfi_rule(spot), *derived;
 
 	if (own->kind != UNWIND_NONE && !own->is_bare)
 		return own;
-	function = function_at(&spot->location, abi);
-	if (own->is_bare && (!function || !function->moves_sp))
+	derived = derived_rule(spot, abi);
+	if (own->is_bare && (derived->kind != UNWIND_CALL || cfi_is_entry_cfa(abi, &derived->cfa)))
 		return own;
-	return rule_at(function, spot->location.address);
+	return derived;
 }
 
 static bool may_lead_to(const struct location *caller, u64 address, const struct location *callee,

@@ -15,6 +15,7 @@ enum {
 struct node {
 	size_t offset;
 	struct insn_effects effects;
+	bool lacks_frame_pointer; /* by a walk that could not settle it */
 	u32 next;
 	u32 target;
 	u32 places; /* once it is settled */
@@ -121,22 +122,24 @@ static struct error *find_node(struct walker *walker, size_t offset, u32 *ret)
 	return NULL;
 }
 
-/* A call that never returns is followed by padding, and then by the next function. */
+/*
+ * Where a call returns to, past any padding. One that never does may be the last instruction of
+ * its function; in a function of unknown bounds, the padding is the only sign of that.
+ */
 static struct error *find_after_call(struct walker *walker, size_t call, size_t after, u32 *ret)
 {
 	size_t offset = after;
-	u32 index;
 
-	for (;; offset += node_of(walker, index)->effects.length) {
-		TRY(find_node(walker, offset, &index));
-		if (!index || !node_of(walker, index)->effects.is_padding)
+	for (;; offset += node_of(walker, *ret)->effects.length) {
+		TRY(find_node(walker, offset, ret));
+		if (!*ret || !node_of(walker, *ret)->effects.is_padding)
 			break;
 		walker->steps_left--;
 	}
-	*ret = 0;
-	if (is_inside(walker, call) ? is_inside(walker, offset) : offset == after)
-		return find_node(walker, after, ret);
-	walker->table->is_open |= !is_inside(walker, call);
+	if (is_inside(walker, call) ? !is_inside(walker, offset) : offset != after) {
+		walker->table->is_open |= !is_inside(walker, call);
+		*ret = 0;
+	}
 	return NULL;
 }
 
@@ -389,6 +392,7 @@ static struct error *settle_run(struct walker *walker, const struct join *join,
 		}
 		has_changed = effects->nr_transfers || effects->clobbers;
 		run.node->places = index;
+		run.node->lacks_frame_pointer |= !index && run.state.regs[walker->abi->fp].origin;
 		if (effects->path == PATH_INDIRECT && is_inside(walker, run.node->offset))
 			note_table_jump(walker, run.node);
 	} while (run_on(walker, &run));
@@ -471,37 +475,46 @@ static size_t stride_at(const struct walker *walker, size_t offset, const struct
 	return max(stride, (size_t)node->effects.length);
 }
 
-static struct error *walk_all(struct walker *walker)
+static struct error *add_row(struct walker *walker, size_t offset, u32 places)
 {
 	struct frame_table *table = walker->table;
+	const struct abi *abi = walker->abi;
+
+	if (table->rows.nr && vector_last(&table->rows)->places == places)
+		return NULL;
+	table->has_frame_pointer |=
+		is_frame_pointer(abi, &table->places.items[places].regs[abi->sp]);
+	return vector_append(&table->rows, (struct frame_row){ offset - walker->start, places });
+}
+
+static struct error *walk_all(struct walker *walker)
+{
+	size_t nr_seen = 0, row_start = walker->start;
 	bool is_worth_a_walk = true;
-	size_t nr_seen = 0;
 
 	for (size_t offset = walker->start; offset < walker->end;) {
-		struct frame_row row = { offset - walker->start, 0 };
+		bool is_first = offset == walker->start;
 		const struct node *node;
 		u32 index;
 
 		TRY(find_node(walker, offset, &index));
-		/* Padding has no frame of its own, and may lead into another function. */
-		if (!row.offset ||
-		    (is_worth_a_walk && !node_of(walker, index)->effects.is_padding)) {
-			TRY(walk_from(walker, index, !row.offset));
+		if (is_first || (is_worth_a_walk && !node_of(walker, index)->effects.is_padding)) {
+			TRY(walk_from(walker, index, is_first));
 			TRY(walk_subroutines(walker, &nr_seen));
 			is_worth_a_walk = false;
 		}
 		node = node_of(walker, index);
-		row.places = node->places;
-		table->has_frame_pointer |= is_frame_pointer(
-			walker->abi, &table->places.items[row.places].regs[walker->abi->sp]);
-		if (!table->rows.nr || vector_last(&table->rows)->places != row.places)
-			TRY(vector_append(&table->rows, row));
-		/* A walk that failed would fail from the next instruction too, up to one like
-		 * these. */
+		/* A walk that failed would fail again, up to an instruction like these. */
 		is_worth_a_walk |= !index || node->places || node->effects.path != PATH_NEXT ||
 				   effects_move_sp(walker->abi, &node->effects);
-		table->moves_sp |= effects_move_sp(walker->abi, &node->effects);
 		offset += stride_at(walker, offset, node);
+		/* Padding has the frame of what follows. */
+		if (node->places || !node->effects.is_padding || offset >= walker->end) {
+			TRY(add_row(walker, row_start,
+				    !node->places && node->lacks_frame_pointer ? PLACES_LOST :
+										 node->places));
+			row_start = offset;
+		}
 	}
 	return NULL;
 }
@@ -521,7 +534,7 @@ struct error *frame_walk(const struct abi *abi, struct byte_span code, size_t st
 
 	table->reach_start = start;
 	table->is_open = end - start > MAX_FUNCTION_SIZE;
-	TRY(vector_extend(&table->places, 1));
+	TRY(vector_extend(&table->places, PLACES_LOST + 1));
 	TRY(vector_extend(&walker.nodes, 1));
 	return table->is_open ? NULL : walk_all(&walker);
 }

@@ -12,17 +12,22 @@
 #include "lib/base/vector.h"
 #include "lib/symbol/frame_state.h"
 
+/* The first two places stand for a caller that was not found. */
+enum {
+	PLACES_UNKNOWN,
+	PLACES_LOST, /* and the frame pointer is known not to lead there */
+};
+
 /* From its offset in the function up to the next row's. */
 struct frame_row {
 	u32 offset;
-	u32 places; /* an index; 0 if the caller cannot be found */
+	u32 places; /* an index */
 };
 
 /* All zeros is an empty one. */
 struct frame_table {
 	VECTOR(struct frame_row) rows;
 	VECTOR(struct caller_places) places;
-	bool moves_sp;
 	bool has_frame_pointer; /* somewhere */
 	/* Unless it is open, all that the function runs or jumps to lies between these offsets. */
 	bool is_open;

@@ -142,7 +142,7 @@ asm(".pushsection .text; .intel_syntax noprefix\n"
     FUNCTION("tail_calls", "push rbx; xor ebx, ebx; pop rbx; jmp pushes")
     FUNCTION("calls_a_tail_caller", "push rax; call tail_calls; pop rax; ret")
     FUNCTION("has_a_call_that_never_returns",
-	     "push rbx; test rdi, rdi; jnz 1f; push rax; push rax; call leaf\n"
+	     "push rbx; test rdi, rdi; jnz 1f; push rax; push rax; call leaf; nop\n"
 	     "1: xor ebx, ebx; pop rbx; ret")
     FUNCTION("probes_its_stack",
 	     "push rbx; lea r11, [rsp - 0x3000]\n"
@@ -175,10 +175,7 @@ static struct stepping {
 	size_t dump_size;
 	bool has_far_stack;
 
-	struct {
-		u64 address;
-		const u8 *slot;
-	} calls[MAX_CALLS];
+	u64 returns[MAX_CALLS];
 	size_t nr_calls;
 	u64 next_if_call; /* what the last instruction returns to, if that was a call */
 	size_t nr_steps;
@@ -228,7 +225,7 @@ static bool is_true(struct stack stack)
 	for (size_t i = 1; i < stack.nr; i++) {
 		const struct symbol *symbol = location_symbol(stack.frames[i].location);
 
-		if (i <= nr ? stack.frames[i].ip + 1 != stepping.calls[nr - i].address :
+		if (i <= nr ? stack.frames[i].ip + 1 != stepping.returns[nr - i] :
 			      i > nr + ARRAY_SIZE(outer) || !symbol ||
 				      strcmp(symbol->name, outer[i - nr - 1]))
 			return false;
@@ -239,18 +236,16 @@ static bool is_true(struct stack stack)
 static void take_step(int signal __maybe_unused, siginfo_t *info __maybe_unused, void *context)
 {
 	const greg_t *gregs = ((const ucontext_t *)context)->uc_mcontext.gregs;
-	const u8 *ip = (const u8 *)gregs[REG_RIP], *sp = (const u8 *)gregs[REG_RSP];
+	const u8 *ip = (const u8 *)gregs[REG_RIP];
 	struct stack stack;
 	struct insn insn;
 
 	/* The first trap comes after the first call. */
 	if (!stepping.nr_steps++)
 		stepping.next_if_call = (uintptr_t)stepping_ends;
-	if (stepping.next_if_call) {
-		stepping.calls[stepping.nr_calls].address = stepping.next_if_call;
-		stepping.calls[stepping.nr_calls++].slot = sp;
-	}
-	while (stepping.nr_calls && stepping.calls[stepping.nr_calls - 1].slot < sp)
+	if (stepping.next_if_call)
+		stepping.returns[stepping.nr_calls++] = stepping.next_if_call;
+	else if (stepping.nr_calls && stepping.returns[stepping.nr_calls - 1] == (uintptr_t)ip)
 		stepping.nr_calls--;
 	x86_insn_set.decode_flow((struct byte_span){ ip, INSN_MAX_LENGTH }, false, &insn);
 	stepping.next_if_call = insn.landmark == LANDMARK_CALL ? (uintptr_t)ip + insn.length : 0;
