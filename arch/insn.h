@@ -9,6 +9,7 @@ enum insn_kind {
 	INSN_PLAIN,   /* uses no vector register */
 	INSN_FPU,     /* floating point in a unit of its own, whose registers are not captured */
 	INSN_MOVE,    /* copies, shuffles, blends, and bit operations on floats */
+	INSN_GATHER,  /* loads or stores each lane at an address of its own */
 	INSN_CRYPTO,  /* its width is the algorithm's */
 	INSN_OPAQUE,  /* vector work whose lanes are out of sight: on tiles, or unknown */
 	INSN_INTEGER, /* packed integer work */
@@ -47,10 +48,10 @@ struct insn_operand {
 	enum operand_place place;
 	u8 reg;
 	enum lane_type type;
-	u16 nr_lanes;	  /* that take part, from lane 0 */
-	u8 ignored_lanes; /* a bit for each of the first 8 that does not after all */
-	u8 lanes_per_bit; /* of the instruction's mask; 0 if that does not govern this operand */
-	bool read;	  /* neither is set if it only lends its upper lanes to the result */
+	u16 nr_lanes;	   /* that take part, from lane 0 */
+	u16 ignored_lanes; /* a bit for each of the first 16 that does not after all */
+	u8 lanes_per_bit;  /* of the instruction's mask; 0 if that does not govern this operand */
+	bool read;	   /* neither is set if it only lends its upper lanes to the result */
 	bool written;
 };
 
@@ -85,6 +86,8 @@ struct insn {
 	u8 nr_operands;
 	struct insn_operand operands[INSN_MAX_OPERANDS]; /* the destination first */
 
+	u16 preds;     /* that it names */
+	u16 pred_bits; /* how many of their bits it uses; 0 if that may be all */
 	u16 preds_written;
 	u32 vectors_written;
 	u64 gprs; /* that it names, by their bit in sample_regs_intr */
@@ -101,9 +104,10 @@ static inline bool insn_is_float_arithmetic(const struct insn *insn)
 	return insn->kind >= INSN_SELECT;
 }
 
+/* It does more than move data about at little cost. */
 static inline bool insn_computes(const struct insn *insn)
 {
-	return insn->kind == INSN_FPU || insn->kind >= INSN_OPAQUE;
+	return insn->kind == INSN_FPU || insn->kind >= INSN_GATHER;
 }
 
 /* It computes with its lanes, so their type is more than a hint, as it is for a copy. */

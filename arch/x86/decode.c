@@ -1,12 +1,7 @@
 #include "arch/x86/decode.h"
 
-#include "arch/x86/mnemonic.h"
 #include "arch/x86/registers.h"
-
-struct decoded {
-	ZydisDecodedInstruction insn;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
+#include "arch/x86/vector_use.h"
 
 static ZydisDecoder decoder_for(bool is_32bit)
 {
@@ -98,37 +93,6 @@ static bool decode_flow(struct byte_span code, bool is_32bit, struct insn *ret)
 	return true;
 }
 
-static ZydisRegisterClass register_class(const ZydisDecodedOperand *operand)
-{
-	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ?
-		       ZydisRegisterGetClass(operand->reg.value) :
-		       ZYDIS_REGCLASS_INVALID;
-}
-
-/* In bits; 0 if @operand is no vector register. */
-static unsigned int vector_width(const ZydisDecodedOperand *operand)
-{
-	switch (register_class(operand)) {
-	case ZYDIS_REGCLASS_MMX:
-		return 64;
-	case ZYDIS_REGCLASS_XMM:
-		return 128;
-	case ZYDIS_REGCLASS_YMM:
-		return 256;
-	case ZYDIS_REGCLASS_ZMM:
-		return 512;
-	case ZYDIS_REGCLASS_TMM:
-		return X86_TILE_BITS;
-	default:
-		return 0;
-	}
-}
-
-static bool is_captured_vector(const ZydisDecodedOperand *operand)
-{
-	return vector_width(operand) >= 128 && vector_width(operand) < X86_TILE_BITS;
-}
-
 static u32 gpr_bit(ZydisRegister reg)
 {
 	static const u8 first_eight[] = { X86_AX, X86_CX, X86_DX, X86_BX,
@@ -141,179 +105,31 @@ static u32 gpr_bit(ZydisRegister reg)
 	return BIT(n < 8 ? first_eight[n] : X86_R8 + n - 8);
 }
 
-static void note_register(struct insn *insn, const ZydisDecodedOperand *operand)
+static void note_register(struct insn *insn, ZydisRegister reg, bool written)
 {
-	bool written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+	u64 bit = BIT(ZydisRegisterGetId(reg) & 63);
 
-	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-		insn->gprs |= gpr_bit(operand->mem.base) | gpr_bit(operand->mem.index);
-	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
-		return;
-	insn->gprs |= gpr_bit(operand->reg.value);
-	insn->width = max(insn->width, vector_width(operand));
-	if (!written)
-		return;
-	if (is_captured_vector(operand))
-		insn->vectors_written |= BIT(ZydisRegisterGetId(operand->reg.value));
-	else if (register_class(operand) == ZYDIS_REGCLASS_MASK)
-		insn->preds_written |= BIT(ZydisRegisterGetId(operand->reg.value));
-	else if (gpr_bit(operand->reg.value))
-		insn->writes_gpr = true;
-}
-
-static enum lane_type element_type(const ZydisDecodedOperand *operand)
-{
-	unsigned int size = operand->element_size / 8;
-
-	switch (operand->element_type) {
-	case ZYDIS_ELEMENT_TYPE_FLOAT16:
-		return LANE_F16;
-	case ZYDIS_ELEMENT_TYPE_FLOAT32:
-		return LANE_F32;
-	case ZYDIS_ELEMENT_TYPE_FLOAT64:
-		return LANE_F64;
-	case ZYDIS_ELEMENT_TYPE_INT:
-	case ZYDIS_ELEMENT_TYPE_UINT:
-		if (count_bits(size) != 1 || size > 8)
-			return LANE_NONE;
-		return (operand->element_type == ZYDIS_ELEMENT_TYPE_INT ? LANE_I8 : LANE_U8) +
-		       __builtin_ctz(size);
-	default:
-		return LANE_NONE;
+	insn->gprs |= gpr_bit(reg);
+	insn->width = max(insn->width, vector_width(reg));
+	if (is_captured_vector(reg)) {
+		insn->vectors_written |= written ? bit : 0;
+	} else if (is_opmask(reg)) {
+		insn->preds |= bit;
+		insn->preds_written |= written ? bit : 0;
+	} else if (gpr_bit(reg)) {
+		insn->writes_gpr |= written;
 	}
 }
 
-static enum operand_place place_of(const ZydisDecodedOperand *operand)
+static void note_operand(struct insn *insn, const ZydisDecodedOperand *operand)
 {
-	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-		return operand->mem.type == ZYDIS_MEMOP_TYPE_MEM ? PLACE_MEMORY : PLACE_NONE;
-	if (register_class(operand) == ZYDIS_REGCLASS_MASK)
-		return PLACE_PRED;
-	return is_captured_vector(operand) ? PLACE_VECTOR : PLACE_NONE;
-}
-
-static struct insn_operand convert_operand(const struct decoded *decoded, unsigned int index,
-					   struct mnemonic traits)
-{
-	const ZydisDecodedOperand *from = &decoded->operands[index];
-	unsigned int bytes = from->size / 8;
-	struct insn_operand operand = {
-		.place = place_of(from),
-		.read = from->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
-		.written = from->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
-	};
-	bool two_in_one = decoded->insn.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
-			  operand.read && !(traits.flags & MNEMONIC_UNARY);
-
-	operand.type = operand.written && !two_in_one ? traits.result : traits.source;
-	/* Among floats, an integer register of a move is a control, such as the lanes to pick. */
-	if (!operand.type || (traits.kind == INSN_MOVE && index && vector_width(from) &&
-			      from->element_type == ZYDIS_ELEMENT_TYPE_UINT))
-		operand.type = element_type(from);
-	if (operand.place != PLACE_MEMORY)
-		operand.reg = ZydisRegisterGetId(from->reg.value);
-	if (operand.place == PLACE_VECTOR && traits.flags & MNEMONIC_WHOLE)
-		bytes = vector_width(from) / 8;
-	if (operand.place == PLACE_PRED ||
-	    (traits.flags & MNEMONIC_UNTYPED && decoded->insn.avx.mask.reg <= ZYDIS_REGISTER_K0))
-		operand.type = LANE_NONE;
-	operand.nr_lanes = traits.flags & MNEMONIC_SCALAR ?
-				   1 :
-				   min(bytes, 8 * X86_MAX_VECTOR_QWORDS) / lane_size(operand.type);
-	return operand;
-}
-
-/* Zydis counts as read what an instruction only passes through, or never looks at. */
-static void keep_true_inputs(struct insn *insn, const struct decoded *decoded,
-			     struct mnemonic traits)
-{
-	struct insn_operand *first = insn->operands, *last = first + insn->nr_operands - 1;
-	bool merges_upper =
-		!insn->legacy && insn->scalar && decoded->insn.operand_count_visible > 2;
-
-	if (insn_is_float_arithmetic(insn) && first->written && !insn->legacy)
-		first->read = traits.flags & MNEMONIC_ACCUMULATES;
-	if (traits.flags & MNEMONIC_UNARY && first->written) {
-		first->read = false;
-		if (merges_upper)
-			first[1].read = false;
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+		note_register(insn, operand->mem.base, false);
+		note_register(insn, operand->mem.index, false);
+	} else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && !is_no_mask(operand)) {
+		note_register(insn, operand->reg.value,
+			      operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE);
 	}
-	if (traits.flags & MNEMONIC_IDIOM && last > first && last->place == last[-1].place &&
-	    last->reg == last[-1].reg) {
-		insn->kind = INSN_MOVE;
-		last->read = last[-1].read = false;
-	}
-}
-
-/* A conversion uses as many lanes of each operand as fit in the other. */
-static void limit_lanes(struct insn *insn, const struct decoded *decoded, struct mnemonic traits)
-{
-	struct insn_operand *first = insn->operands, *last = first + insn->nr_operands - 1;
-
-	if (traits.kind == INSN_CONVERT && !decoded->insn.avx.broadcast.mode)
-		first->nr_lanes = last->nr_lanes = min(first->nr_lanes, last->nr_lanes);
-	if (traits.flags & MNEMONIC_DOT) {
-		unsigned int ignored = ~decoded->insn.raw.imm[0].value.u >> 4 & 0xf;
-
-		for (struct insn_operand *operand = first; operand <= last; operand++)
-			operand->ignored_lanes = operand->read ? ignored * 0x11 : 0;
-	}
-}
-
-static void apply_mask(struct insn *insn)
-{
-	for (unsigned int i = 0; i < insn->nr_operands; i++) {
-		struct insn_operand *operand = &insn->operands[i];
-		bool lane_by_lane = insn->kind != INSN_MOVE || operand->written ||
-				    insn->mask.place == PLACE_VECTOR;
-
-		if (operand->place != PLACE_PRED && lane_by_lane &&
-		    operand->nr_lanes % insn->mask.nr_lanes == 0)
-			operand->lanes_per_bit = operand->nr_lanes / insn->mask.nr_lanes;
-	}
-}
-
-static void find_mask(struct insn *insn, const struct decoded *decoded, struct mnemonic traits)
-{
-	const struct insn_operand *first = insn->operands;
-
-	if (traits.flags & MNEMONIC_SIGN_MASK) {
-		insn->mask = insn->operands[1];
-		insn->mask.type = lane_size(first->type) == 4 ? LANE_I32 : LANE_I64;
-		insn->mask_stride = 8 * lane_size(insn->mask.type);
-		insn->mask_bit = insn->mask_stride - 1;
-		insn->operands[1] = insn->operands[--insn->nr_operands];
-	} else if (decoded->insn.avx.mask.reg > ZYDIS_REGISTER_K0 &&
-		   !(traits.flags & MNEMONIC_NO_MASK)) {
-		insn->mask = (struct insn_operand){
-			.place = PLACE_PRED,
-			.reg = decoded->insn.avx.mask.reg - ZYDIS_REGISTER_K0,
-			.nr_lanes = first[first->place == PLACE_PRED].nr_lanes,
-			.read = true,
-		};
-		insn->mask_stride = 1;
-		/* Complex halves come in pairs, which Zydis takes for single floats. */
-		if (first->type == LANE_F16 && !insn->scalar &&
-		    decoded->operands[0].element_type == ZYDIS_ELEMENT_TYPE_FLOAT32)
-			insn->mask.nr_lanes /= 2;
-	}
-	if (insn->mask.nr_lanes)
-		apply_mask(insn);
-}
-
-/* The type of the first input that has one, but floats before integers. */
-static enum lane_type working_type(const struct insn *insn, struct mnemonic traits)
-{
-	enum lane_type type = LANE_NONE;
-
-	if (lane_is_float(traits.source) || lane_is_float(traits.result))
-		return lane_is_float(traits.source) ? traits.source : traits.result;
-	for (unsigned int i = 0; i < insn->nr_operands; i++) {
-		type = insn->operands[i].type ?: type;
-		if (type && insn->operands[i].read)
-			break;
-	}
-	return type;
 }
 
 /* Zydis calls an operand-size prefix effective, but vector instructions ignore it. */
@@ -329,32 +145,6 @@ static bool has_idle_prefix(const ZydisDecodedInstruction *insn)
 	return false;
 }
 
-static void describe_vector_use(struct insn *insn, const struct decoded *decoded)
-{
-	struct mnemonic traits = mnemonic_lookup(decoded->insn.mnemonic);
-
-	insn->kind = traits.kind;
-	insn->scalar = traits.flags & MNEMONIC_SCALAR;
-	insn->legacy =
-		decoded->insn.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && insn->width == 128;
-	for (unsigned int i = 0; i < decoded->insn.operand_count; i++) {
-		const ZydisDecodedOperand *operand = &decoded->operands[i];
-
-		if (place_of(operand) && operand->encoding != ZYDIS_OPERAND_ENCODING_MASK &&
-		    insn->nr_operands < INSN_MAX_OPERANDS)
-			insn->operands[insn->nr_operands++] = convert_operand(decoded, i, traits);
-	}
-	if (insn->nr_operands) {
-		keep_true_inputs(insn, decoded, traits);
-		limit_lanes(insn, decoded, traits);
-		find_mask(insn, decoded, traits);
-	}
-	insn->loads = traits.flags & MNEMONIC_COPY && insn->operands[1].place == PLACE_MEMORY &&
-		      !insn->mask.place;
-	insn->type = working_type(insn, traits);
-	insn->result_type = insn->legacy && traits.result ? traits.result : insn->operands[0].type;
-}
-
 static bool decode(struct byte_span code, bool is_32bit, struct insn *ret)
 {
 	struct decoded decoded;
@@ -366,7 +156,7 @@ static bool decode(struct byte_span code, bool is_32bit, struct insn *ret)
 	memcpy(ret->bytes, code.data, ret->length);
 	ret->is_32bit = is_32bit;
 	for (unsigned int i = 0; i < decoded.insn.operand_count; i++)
-		note_register(ret, &decoded.operands[i]);
+		note_operand(ret, &decoded.operands[i]);
 	if (decoded.insn.meta.category == ZYDIS_CATEGORY_X87_ALU)
 		ret->kind = INSN_FPU;
 	else if (ret->width == X86_TILE_BITS)
@@ -374,7 +164,7 @@ static bool decode(struct byte_span code, bool is_32bit, struct insn *ret)
 	else if (ret->width)
 		describe_vector_use(ret, &decoded);
 	/* Prefetches, fences and crc32 came with SSE, but are general-purpose. */
-	if (ret->kind != INSN_PLAIN || ret->preds_written)
+	if (ret->kind != INSN_PLAIN || ret->preds)
 		ret->isa = ret->width == 64 ? ISA_MMX : extension_of(decoded.insn.meta.isa_set);
 	return true;
 }

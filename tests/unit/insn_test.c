@@ -17,8 +17,9 @@ static void describe_operand(struct buffer *text, const struct insn_operand *ope
 
 static void check(struct byte_span code, const char *expected)
 {
-	static const char *const kinds[] = { "plain",	"x87",	   "move",   "crypto",	"opaque",
-					     "integer", "compare", "select", "convert", "float" };
+	static const char *const kinds[] = { "plain",  "x87",	  "move",    "gather",
+					     "crypto", "opaque",  "integer", "compare",
+					     "select", "convert", "float" };
 	__cleanup_buffer struct buffer text = {};
 	struct insn insn;
 
@@ -26,7 +27,7 @@ static void check(struct byte_span code, const char *expected)
 	assert_int_equal(insn.length, code.size);
 	if (insn.kind != INSN_PLAIN)
 		assert_true(x86_insn_set.may_start_with_vector(code));
-	if (insn.kind >= INSN_OPAQUE)
+	if (insn.kind >= INSN_GATHER)
 		assert_true(x86_insn_set.may_end_with_work(code, false));
 	buffer_printf(&text, "%s %s %s", kinds[insn.kind], insn_width_name(insn_width(&insn)),
 		      lane_type_name(insn.type));
@@ -89,7 +90,7 @@ TEST(integers_and_bits)
 	CHECK("pabsd xmm0, xmm1", "integer 128 i32 w:v0:i32x4 r:v1:i32x4");
 	CHECK("vpsllvq ymm0, ymm1, ymm2", "integer 256 u64 w:v0:u64x4 r:v1:u64x4 r:v2:u64x4");
 	CHECK("vpmaddwd xmm0, xmm1, xmm2", "integer 128 i16 w:v0:i32x4 r:v1:i16x8 r:v2:i16x8");
-	CHECK("paddw mm0, mm1", "integer 64 hex");
+	CHECK("paddw mm0, mm1", "integer 64 i16");
 	CHECK("vandps ymm0, ymm0, ymm1", "move 256 f32 w:v0:f32x8 r:v0:f32x8 r:v1:f32x8");
 	CHECK("vmovdqu ymm0, [rsi]", "move 256 hex w:v0:hexx4 r:m:hexx4");
 	CHECK("vbroadcastss ymm0, [rsi]", "move 256 f32 w:v0:f32x8 r:m:f32x1");
@@ -97,8 +98,37 @@ TEST(integers_and_bits)
 	CHECK("aesenc xmm0, xmm1", "crypto 128 hex rw:v0:hexx2 r:v1:hexx2");
 }
 
+TEST(inputs_of_different_types)
+{
+	CHECK("pmaddubsw xmm0, xmm1", "integer 128 u8 rw:v0:u8x16 r:v1:i8x16");
+	CHECK("vpmaddubsw ymm0, ymm1, ymm2", "integer 256 u8 w:v0:i16x16 r:v1:u8x32 r:v2:i8x32");
+	CHECK("vpdpbusd zmm0, zmm1, zmm2", "integer 512 u8 rw:v0:i32x16 r:v1:u8x64 r:v2:i8x64");
+	CHECK("vpsraw ymm0, ymm1, xmm2", "integer 256 i16 w:v0:i16x16 r:v1:i16x16 r:v2:u64x1");
+	CHECK("vpsraw ymm0, ymm1, 2", "integer 256 i16 w:v0:i16x16 r:v1:i16x16");
+	CHECK("vfixupimmps xmm0, xmm1, xmm2, 0", "move 128 f32 rw:v0:f32x4 r:v1:f32x4 r:v2:u32x4");
+	CHECK("vpermps ymm0, ymm1, ymm2", "move 256 f32 w:v0:f32x8 r:v1:u32x8 r:v2:f32x8");
+	CHECK("vpermi2pd xmm0, xmm1, xmm2", "move 128 f64 rw:v0:u64x2 r:v1:f64x2 r:v2:f64x2");
+	CHECK("vpermpd ymm0, ymm1, 1", "move 256 f64 w:v0:f64x4 r:v1:f64x4");
+	CHECK("vgatherqps xmm0, [rax+ymm1*4], xmm2",
+	      "gather 256 f32 rw:v0:f32x4 r:v1:i64x4 rw:v2:i32x4");
+	CHECK("vscatterdpd [rax+xmm1*8]%{k1%}, xmm2", "gather 128 f64 r:v1:i32x2 r:v2:f64x2");
+}
+
+TEST(widths)
+{
+	CHECK("movq mm0, mm1", "move 64 hex");
+	CHECK("pxor mm0, mm0", "move 64 hex");
+	CHECK("vcvtpd2ps xmm0, ymmword ptr [rax]", "convert 256 f64 w:v0:f32x4 r:m:f64x4");
+	CHECK("tdpbssd tmm0, tmm1, tmm2", "opaque tile hex");
+}
+
 TEST(masks)
 {
+	CHECK("vfmulcph xmm0%{k1%}, xmm1, xmm2",
+	      "float 128 f16 w:v0:f16x8 r:v1:f16x8 r:v2:f16x8 mask:1x4");
+	CHECK("vpmovqb xmm0%{k1%}, zmm1", "move 512 u64 w:v0:u8x8 r:v1:u64x8 mask:1x8");
+	CHECK("vpshufbitqmb k1%{k2%}, zmm1, zmm2",
+	      "move 512 u64 w:k1 r:v1:u64x8 r:v2:u8x64 mask:2x64");
 	CHECK("vmaskmovps ymm2, ymm1, [rax]", "move 256 f32 w:v2:f32x8 r:m:f32x8 mask:1x8");
 	CHECK("vmaskmovpd [rax], ymm1, ymm2", "move 256 f64 w:m:f64x4 r:v2:f64x4 mask:1x4");
 	CHECK("vaddps zmm0%{k3%}, zmm1, zmm2",
@@ -273,6 +303,8 @@ int main(void)
 		cmocka_unit_test(what_only_passes_through_is_no_input),
 		cmocka_unit_test(conversions),
 		cmocka_unit_test(integers_and_bits),
+		cmocka_unit_test(inputs_of_different_types),
+		cmocka_unit_test(widths),
 		cmocka_unit_test(masks),
 		cmocka_unit_test(extensions),
 		cmocka_unit_test(newer_than_the_decoder),
