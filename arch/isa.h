@@ -46,5 +46,7 @@ enum insn_isa {
 	NR_ISAS
 } __attribute__((packed));
 
+_Static_assert(NR_ISAS <= 64, "a set of them is a u64");
+
 /* "AVX2", "AVX-512 VNNI"; "" for ISA_NONE. */
 const char *insn_isa_name(u8 isa);

@@ -51,6 +51,13 @@ double lane_value(u64 bits, enum lane_type type)
 	}
 }
 
+char *lane_format_hex(char *out, u64 bits, enum lane_type type)
+{
+	char digits[DIGITS_MAX], *end = digits_hex64(digits, bits);
+
+	return mempcpy(out, end - 2 * lane_size(type), 2 * lane_size(type));
+}
+
 char *lane_format(char *out, u64 bits, enum lane_type type)
 {
 	if (type == LANE_F64)

@@ -17,6 +17,9 @@ enum lane_type {
 	LANE_U16,
 	LANE_U32,
 	LANE_U64,
+	LANE_HEX8, /* just bits too: what an instruction uses of a predicate */
+	LANE_HEX16,
+	LANE_HEX32,
 	NR_LANE_TYPES
 } __attribute__((packed));
 
@@ -29,13 +32,14 @@ struct lane_format {
 
 /* LANE_NONE is "hex", in qwords. */
 static const struct lane_format lane_formats[NR_LANE_TYPES] = {
-	[LANE_NONE] = { "hex", 8, 0, false }, [LANE_F16] = { "f16", 2, 10, true },
-	[LANE_BF16] = { "bf16", 2, 7, true }, [LANE_F32] = { "f32", 4, 23, true },
-	[LANE_F64] = { "f64", 8, 52, true },  [LANE_I8] = { "i8", 1, 0, true },
-	[LANE_I16] = { "i16", 2, 0, true },   [LANE_I32] = { "i32", 4, 0, true },
-	[LANE_I64] = { "i64", 8, 0, true },   [LANE_U8] = { "u8", 1, 0, false },
-	[LANE_U16] = { "u16", 2, 0, false },  [LANE_U32] = { "u32", 4, 0, false },
-	[LANE_U64] = { "u64", 8, 0, false },
+	[LANE_NONE] = { "hex", 8, 0, false },  [LANE_F16] = { "f16", 2, 10, true },
+	[LANE_BF16] = { "bf16", 2, 7, true },  [LANE_F32] = { "f32", 4, 23, true },
+	[LANE_F64] = { "f64", 8, 52, true },   [LANE_I8] = { "i8", 1, 0, true },
+	[LANE_I16] = { "i16", 2, 0, true },    [LANE_I32] = { "i32", 4, 0, true },
+	[LANE_I64] = { "i64", 8, 0, true },    [LANE_U8] = { "u8", 1, 0, false },
+	[LANE_U16] = { "u16", 2, 0, false },   [LANE_U32] = { "u32", 4, 0, false },
+	[LANE_U64] = { "u64", 8, 0, false },   [LANE_HEX8] = { "hex", 1, 0, false },
+	[LANE_HEX16] = { "hex", 2, 0, false }, [LANE_HEX32] = { "hex", 4, 0, false },
 };
 
 static inline const char *lane_type_name(enum lane_type type)
@@ -51,6 +55,17 @@ static inline unsigned int lane_size(enum lane_type type)
 static inline bool lane_is_float(enum lane_type type)
 {
 	return lane_formats[type].fraction_bits;
+}
+
+static inline bool lane_is_hex(enum lane_type type)
+{
+	return !type || type >= LANE_HEX8;
+}
+
+/* The smallest that has room for @nr bits, or else LANE_NONE. */
+static inline enum lane_type lane_hex_type(unsigned int nr)
+{
+	return nr <= 8 ? LANE_HEX8 : nr <= 16 ? LANE_HEX16 : nr <= 32 ? LANE_HEX32 : LANE_NONE;
 }
 
 /* The bits of lane @n, zero-extended. */
@@ -154,6 +169,9 @@ const char *lane_class_name(enum lane_class class);
 
 /* Exact for every float and for integers up to 2^53. */
 double lane_value(u64 bits, enum lane_type type);
+
+/* Writes all digits of a lane in hex, in the manner of lib/base/digits.h. */
+char *lane_format_hex(char *out, u64 bits, enum lane_type type);
 
 /*
  * Writes a lane as a decimal number that reads back to the same bits, or as

@@ -59,7 +59,6 @@ check_ailments() {
 	objcopy --redefine-sym nan_spreading=nan_spreading.isra.0 "$WORKLOADS/ailments" copied
 	xperf record -q ./copied nan_spreading
 	xperf annotate nan_spreading | grep -q '^nan_spreading.isra.0 '
-	run -1 xperf annotate nan_spread
 }
 
 @test "the line of an intrinsic is the one that calls it" {
@@ -97,6 +96,24 @@ check_ailments() {
 	gcc -O2 -mfpmath=387 -o kernels "$TOP/tests/workloads/kernels.c" -lm
 	xperf record -q ./kernels 0.02
 	xperf report | tr -s ' \n' ' ' | grep -q 'are in x87 code'
+}
+
+@test "code at an unknown instruction or on tiles is not judged, and is listed whole" {
+	xperf record -q "$WORKLOADS/rare_insns" newer
+	expect "$(findings "$BY_FUNCTION")"
+	xperf report | tr -s ' \n' ' ' | grep -q 'instructions that xperf does not know (AVX10.2)'
+	[[ $(xperf annotate newer) == *stosb*"(AVX10.2) 62 f5 75 28 58 c2"*vaddss*ret* ]]
+
+	xperf record -q "$WORKLOADS/rare_insns" tiles
+	expect "$(findings "$BY_FUNCTION")"
+	xperf report | tr -s ' \n' ' ' | grep -q 'are in tile code'
+}
+
+@test "an opmask in evidence has the bits that its instruction uses" {
+	need_cpu_flag avx512bw
+	xperf record -q "$WORKLOADS/rare_insns" masked_store
+	expect "$(findings 'f["kind"] + " " + f["evidence"]["operands"][-1]["lanes"][0]')" \
+		"mask-waste 0x0003"
 }
 
 @test "code with no file is judged by the bytes in its samples" {

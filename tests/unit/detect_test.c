@@ -198,6 +198,23 @@ TEST(narrow_depends_on_the_cpu)
 	CHECK("", "mulps xmm0, xmm1", "");
 }
 
+#define VPDPBSSD ".byte 0xc4, 0xe2, 0x77, 0x50, 0xc2"
+
+TEST(what_serves_unseen_work_is_no_finding)
+{
+	CHECK("", VPDPBSSD "; vaddss xmm4, xmm4, xmm5", "");
+	CHECK(VPDPBSSD, "vaddss xmm4, xmm4, xmm5", "");
+	CHECK("tdpbssd tmm0, tmm1, tmm2", "vaddss xmm4, xmm4, xmm5", "");
+}
+
+TEST(an_unknown_instruction_may_write_any_register)
+{
+	cpu.vectors[5][0] = NAN;
+	CHECK("", VPDPBSSD "; vaddps ymm4, ymm4, ymm5", "");
+	CHECK("vaddps ymm4, ymm4, ymm5; " VPDPBSSD, "", "");
+	CHECK(VPDPBSSD, "vaddps ymm4, ymm4, ymm5", "nan");
+}
+
 TEST(dirty_upper_halves)
 {
 	cpu.vectors[15][12] = 1;
@@ -224,6 +241,8 @@ int main(void)
 		cmocka_unit_test_setup(sign_masks_pick_the_lanes, reset),
 		cmocka_unit_test_setup(a_precise_sample_follows_its_instruction, reset),
 		cmocka_unit_test_setup(narrow_depends_on_the_cpu, reset),
+		cmocka_unit_test_setup(what_serves_unseen_work_is_no_finding, reset),
+		cmocka_unit_test_setup(an_unknown_instruction_may_write_any_register, reset),
 		cmocka_unit_test_setup(dirty_upper_halves, reset),
 	};
 

@@ -231,7 +231,8 @@ struct insn insn_at(const struct arch *arch, const struct location *location,
 
 static struct work work_of(const struct insn *insn)
 {
-	return (struct work){ insn_width(insn), insn->type, insn_computes(insn), insn->isa };
+	return (struct work){ insn_width(insn), insn->type, insn_computes(insn) || insn->unknown,
+			      insn->isa };
 }
 
 static struct work decode_work(struct disassembler *disassembler, const struct code_view *code,
@@ -251,7 +252,7 @@ static struct work decode_work(struct disassembler *disassembler, const struct c
 		if (insn_computes(&before))
 			return work_of(&before);
 	}
-	return at.kind == INSN_MOVE ? work_of(&at) : (struct work){};
+	return at.kind == INSN_MOVE || at.unknown ? work_of(&at) : (struct work){};
 }
 
 static struct work work_in(struct disassembler *disassembler, const struct code_view *code)

@@ -68,7 +68,7 @@ struct insn insn_at(const struct arch *arch, const struct location *location,
 struct work {
 	enum insn_width width;
 	enum lane_type type;
-	bool computes; /* rather than copies */
+	bool computes; /* rather than copies; an unknown instruction may */
 	enum insn_isa isa;
 };
 

@@ -51,6 +51,7 @@ struct walk {
 	size_t nr;
 	struct nearby_insn items[REACH];
 	struct clobbers between;
+	bool is_stuck; /* at code that is there, but does not decode */
 };
 
 static const struct insn *walk_to(struct walk *walk, const struct code_view *code, int offset,
@@ -59,8 +60,11 @@ static const struct insn *walk_to(struct walk *walk, const struct code_view *cod
 	struct nearby_insn *nearby = &walk->items[walk->nr];
 
 	*nearby = (struct nearby_insn){ .offset = offset, .distance = walk->nr, .ran = ran };
-	if (!code_decode(code, offset, &nearby->insn))
+	if (!code_decode(code, offset, &nearby->insn)) {
+		walk->is_stuck =
+			byte_span_from(code->bytes, code->at + offset).size >= INSN_MAX_LENGTH;
 		return NULL;
+	}
 	pass_over(nearby, &walk->between);
 	walk->nr++;
 	return &nearby->insn;
@@ -118,6 +122,9 @@ static void keep(struct insn_window *window, const struct walk *walk, size_t ind
 	if (index >= walk->nr)
 		return;
 	window->in_fpu |= !index && nearby->insn.kind == INSN_FPU;
+	window->on_tiles |= insn_width(&nearby->insn) == WIDTH_TILE;
+	window->unknown_isas |= nearby->insn.unknown ? BIT(nearby->insn.isa) : 0;
+	window->preds |= nearby->insn.preds;
 	if (insn_is_vector(&nearby->insn))
 		window->items[window->nr++] = *nearby;
 }
@@ -144,6 +151,7 @@ static struct insn_window *insn_window_create(struct disassembler *disassembler,
 	if (!window)
 		return NULL;
 	window->stamp = code_stamp_of(code);
+	window->unknown_isas = back.is_stuck || ahead.is_stuck ? BIT(ISA_NONE) : 0;
 	window->nr_insns = back.nr + ahead.nr;
 	for (size_t i = 0; i < REACH; i++) {
 		keep(window, &back, i);

@@ -23,7 +23,12 @@ struct nearby_insn {
 
 struct insn_window {
 	struct code_stamp stamp;
-	bool in_fpu; /* the instruction at the IP or the one before is INSN_FPU */
+	bool in_fpu;   /* the instruction at the IP or the one before is INSN_FPU */
+	bool on_tiles; /* any works on tiles */
+	/* A bit for the extension of each instruction that is not known; ISA_NONE's if it has no
+	 * name. */
+	u64 unknown_isas;
+	u16 preds;   /* that any instruction names */
 	u8 nr_insns; /* of any kind; 0 if the code is unknown */
 	u8 nr;
 	struct nearby_insn items[]; /* those that use vectors; the nearest first */

@@ -9,6 +9,9 @@ void sample_counts_add(struct sample_counts *sum, const struct sample_counts *mo
 	sum->with_code += more->with_code;
 	sum->lacking_memory += more->lacking_memory;
 	sum->in_fpu += more->in_fpu;
+	sum->on_tiles += more->on_tiles;
+	sum->near_unknown += more->near_unknown;
+	sum->unknown_isas |= more->unknown_isas;
 }
 
 void detection_sum_add(struct detection_sum *sum, const struct detection_sum *more)
@@ -136,6 +139,9 @@ static struct error *site_detect(struct sample_site *site, const struct sample_f
 {
 	site->counts.lacking_memory += facts->lacks_memory ? count : 0;
 	site->counts.in_fpu += facts->window->in_fpu ? count : 0;
+	site->counts.on_tiles += facts->window->on_tiles ? count : 0;
+	site->counts.near_unknown += facts->window->unknown_isas ? count : 0;
+	site->counts.unknown_isas |= facts->window->unknown_isas;
 	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++) {
 		struct detection found = detect_kind(kind, facts);
 		struct tally *tally;

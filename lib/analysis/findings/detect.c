@@ -13,6 +13,8 @@ static void find_work(struct sample_facts *facts)
 {
 	const struct nearby_insn *work = NULL;
 
+	if (facts->window->unknown_isas)
+		return;
 	insn_window_for_each(nearby, facts->window) {
 		const struct insn *insn = &nearby->insn;
 

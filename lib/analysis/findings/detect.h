@@ -10,7 +10,10 @@ struct sample_facts {
 	const struct sample *sample;
 	const struct insn_window *window;
 
-	/* The nearest arithmetic on lanes that the sample speaks for; NULL in a cipher or hash. */
+	/*
+	 * The nearest arithmetic on lanes that the sample speaks for. NULL where that may only
+	 * serve the real work: a cipher, a hash, tiles or an instruction that is not known.
+	 */
 	const struct nearby_insn *work;
 	unsigned int widest; /* of the window's instructions, in bits */
 	/* A bit for each enum lane_class that floating-point arithmetic reads or writes. */

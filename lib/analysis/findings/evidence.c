@@ -22,6 +22,22 @@ void evidence_add(struct evidence *evidence, const struct arch *arch,
 	evidence->nr_operands++;
 }
 
+static void add_mask(struct evidence *evidence, const struct arch *arch,
+		     const struct nearby_insn *culprit, const struct sample *sample)
+{
+	const struct insn *insn = &culprit->insn;
+	struct lanes lanes;
+	u64 used;
+
+	if (!nearby_mask_lanes(culprit, sample, &lanes))
+		return;
+	if (insn->pred_bits && insn->pred_bits < 64) {
+		used = lane_bits(lanes.data, LANE_NONE, 0) & low_bits(insn->pred_bits);
+		lanes = lanes_all_active(&used, lane_hex_type(insn->pred_bits), 1);
+	}
+	evidence_add(evidence, arch, &insn->mask, ROLE_MASK, &lanes);
+}
+
 void evidence_take(const struct arch *arch, const struct nearby_insn *culprit,
 		   const struct sample *sample, struct evidence *ret)
 {
@@ -38,6 +54,5 @@ void evidence_take(const struct arch *arch, const struct nearby_insn *culprit,
 			evidence_add(ret, arch, &insn->operands[i],
 				     is_result ? ROLE_RESULT : ROLE_INPUT, &lanes);
 	}
-	if (nearby_mask_lanes(culprit, sample, &lanes))
-		evidence_add(ret, arch, &insn->mask, ROLE_MASK, &lanes);
+	add_mask(ret, arch, culprit, sample);
 }

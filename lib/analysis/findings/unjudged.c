@@ -97,10 +97,20 @@ static struct error *add_unread_limit(struct findings *findings, const struct bl
 			 function_label(blind->unread.location, sym), more);
 }
 
+/* " (APX, AVX10.2)", if any of @isas has a name. */
+static void format_isas(u64 isas, struct buffer *out)
+{
+	for_each_bit(isa, isas & ~BIT(ISA_NONE))
+		buffer_printf(out, "%s%s", out->size ? ", " : " (", insn_isa_name(isa));
+	buffer_add_string(out, out->size ? ")" : "");
+}
+
 static struct error *add_code_limits(struct findings *findings, const struct blind_spots *blind)
 {
-	double no_code = percent_of(blind->without_code, blind->counts.samples);
-	double in_fpu = percent_of(blind->counts.in_fpu, blind->counts.samples);
+	const struct sample_counts *counts = &blind->counts;
+	double no_code = percent_of(blind->without_code, counts->samples);
+	double unknown = percent_of(counts->near_unknown, counts->samples);
+	__cleanup_buffer struct buffer isas = {};
 	u64 from_code = 0;
 
 	for_each_bit(kind, ALL_FINDING_KINDS)
@@ -109,12 +119,28 @@ static struct error *add_code_limits(struct findings *findings, const struct bli
 		TRY(add_limit(findings, from_code,
 			      "the code of %.0f%% of the samples in user code is not at hand",
 			      no_code));
-	if (in_fpu < MIN_LIMIT_PERCENT)
+	if (unknown < MIN_LIMIT_PERCENT)
+		return NULL;
+	format_isas(counts->unknown_isas, &isas);
+	return add_limit(
+		findings, from_code,
+		"%.0f%% of the samples in user code are at or near instructions that xperf "
+		"does not know%s",
+		unknown, buffer_string(&isas));
+}
+
+/* For @samples in a @unit that has registers of its own. */
+static struct error *add_unit_limit(struct findings *findings, const struct blind_spots *blind,
+				    u64 samples, enum insn_width unit)
+{
+	double percent = percent_of(samples, blind->counts.samples);
+
+	if (percent < MIN_LIMIT_PERCENT)
 		return NULL;
 	return add_limit(findings, finding_kinds_needing(NEEDS_VECTOR_FLOATS),
 			 "%.0f%% of the samples in user code are in %s code, whose registers are "
 			 "not recorded",
-			 in_fpu, insn_width_name(WIDTH_FPU));
+			 percent, insn_width_name(unit));
 }
 
 struct error *findings_add_limits(struct findings *findings, const struct arch *arch,
@@ -127,6 +153,8 @@ struct error *findings_add_limits(struct findings *findings, const struct arch *
 	TRY(add_register_limits(findings, arch, &blind->counts));
 	TRY(add_unread_limit(findings, blind));
 	TRY(add_code_limits(findings, blind));
+	TRY(add_unit_limit(findings, blind, blind->counts.in_fpu, WIDTH_FPU));
+	TRY(add_unit_limit(findings, blind, blind->counts.on_tiles, WIDTH_TILE));
 	if (!blind->counts.samples || blind->knows_cpu)
 		return NULL;
 	return add_limit(findings, finding_kinds_needing(NEEDS_CPU_WIDTHS),

@@ -7,8 +7,8 @@ struct json_object *json_lane(u64 bits, enum lane_type type)
 	double value = lane_value(bits, type);
 	char text[DIGITS_MAX];
 
-	if (!type) {
-		*digits_hex64(mempcpy(text, "0x", 2), bits) = '\0';
+	if (lane_is_hex(type)) {
+		*lane_format_hex(mempcpy(text, "0x", 2), bits, type) = '\0';
 		return json_object_new_string(text);
 	}
 	*lane_format(text, bits, type) = '\0';

@@ -61,7 +61,7 @@ static unsigned int cell_text(char text[CELL_MAX], const struct lane_row *row, u
 	u64 bits = lane_bits(row->lanes.data, type, n);
 	bool parentheses = is_masked_off(row, n);
 	char *number = text + parentheses;
-	int size = (type ? lane_format(number, bits, type) : digits_hex64(number, bits)) - number;
+	int size = (lane_is_hex(type) ? lane_format_hex : lane_format)(number, bits, type) - number;
 	int number_room = max((int)room - 2 * parentheses, 1);
 
 	/* A mask from a comparison is no NaN. */
@@ -151,7 +151,7 @@ static void render_row(struct buffer *out, const struct style *style, struct gri
 	while (grid.qword_columns < needed)
 		grid.qword_columns *= 2;
 	if (grid.qword_columns * size / sizeof(u64) > grid.room ||
-	    (!row->lanes.type && grid.qword_columns > usual))
+	    (lane_is_hex(row->lanes.type) && grid.qword_columns > usual))
 		grid.qword_columns = needed;
 	while (per_line > 1 && per_line * size * grid.qword_columns / sizeof(u64) > grid.room)
 		per_line /= 2;
