@@ -161,6 +161,14 @@ static void deinit_batch(void *state)
 
 static struct error *choose_registers(struct regs *regs, const struct recording *recording)
 {
+	if (regs->names && !strcasecmp(regs->names, "all")) {
+		regs->names = NULL;
+		regs->view.extent = REGS_ALL;
+	} else if (regs->names) {
+		regs->view.extent = REGS_NAMED;
+	} else if (regs->where && regs->options.force_type) {
+		regs->view.extent = REGS_ALL; /* any may be the one that matched */
+	}
 	if (regs->names || recording->has_shown_regs)
 		regs->options.wanted = &regs->wanted;
 	if (regs->names)
@@ -224,7 +232,6 @@ static struct error *run(struct regs *regs)
 	regs->disassembler.arch = regs->options.arch = session_arch(session);
 	TRY(choose_registers(regs, recording));
 	regs->view.options = &regs->options;
-	regs->view.show_all = regs->names;
 	regs->view.show_event = recording->events.nr > 1;
 	regs->view.no_inline = regs->reading.session.no_inline;
 	TRY(session_run(session, &ops, regs));
@@ -281,7 +288,7 @@ int cmd_regs(int argc, char **argv)
 	const struct option_spec options[] = {
 		OPT_U64('n', "max-count", "N", &regs.limit, "stop after N samples"),
 		OPT_STRING('r', "regs", "REGS", &regs.names,
-			   "only these registers, as in YMM0-3,AX"),
+			   "all, or as in YMM0-3,AX; default: those used nearby"),
 		OPT_CALLBACK('w', "where", "LIST", option_where, &regs.where,
 			     "only samples with a nan, inf or denormal lane, or of a trap"),
 		OPT_CALLBACK(0, "lanes", "TYPE", option_lanes, &regs.options,

@@ -45,9 +45,37 @@ on_terminal() {
 
 @test "lanes are typed by the instruction" {
 	xperf regs -q --sym healthy_integers -n 20 | grep -Eq '^r  YMM1  i32 +1 +2 +3 +4 +-1 +-2 +-3 +-4$'
-	xperf regs -q --sym healthy_stale -n 20 | grep -Eq '^   YMM2  hex( +7fc000007fc00000){4}$'
+	xperf regs -q --sym healthy_stale -n 20 --regs all | grep -Eq '^   YMM2  hex( +7fc000007fc00000){4}$'
 	xperf regs -q --sym healthy_bitmask -n 20 | grep -Eq '^r  YMM1  f32( +~0){8}$'
 	xperf regs -q --sym mostly_masked -n 20 | grep -Eq '^=  YMM2  f32 +1( +\(0\)){7}$'
+}
+
+@test "by default, only the registers that are used nearby are shown" {
+	run -0 xperf regs -q --sym healthy_stale -n 20
+	[[ $output == *YMM0*YMM1* && $output != *YMM2* ]]
+
+	xperf record -q -o general.data "$WORKLOADS/rare_insns" general
+	run -0 xperf regs -q -i general.data --sym general
+	[[ $(grep -A2 -m1 'next  imul' <<<"$output") != *MM[0-9]* ]]
+	xperf regs -q -i general.data --sym general --regs all | grep -q 'MM1  hex.*400000003f800000'
+}
+
+@test "a gather has a width, and indices" {
+	xperf record -q -o gather.data "$WORKLOADS/rare_insns" gather
+	xperf regs -q -i gather.data | grep -Eq '^.. [YZ]MM1  i32 +7 +0 +5 +2 +3 +4 +1 +6'
+	xperf report -i gather.data --json | python3 -c '
+import json, sys
+row = json.load(sys.stdin)["rows"][0]
+assert row["width"] == "256", row'
+}
+
+@test "a masked store marks the lanes that it leaves out" {
+	need_cpu_flag avx512bw
+	xperf record -q -o masked.data "$WORKLOADS/rare_insns" masked_store
+	run -0 xperf regs -q -i masked.data --sym masked_store -n 20
+	grep -Eq '^r  ZMM1  f32 +1 +2 +\(3\) +\(4\)' <<<"$output"
+	[[ $output == *"OPMASK1 0x0003 (16 lanes)"* && $output != *OPMASK2* ]]
+	xperf regs -q -i masked.data --sym masked_store --regs k1 | grep -q 'OPMASK1 0xffff0003$'
 }
 
 @test "--where looks where arithmetic does, unless it is given a lane type" {

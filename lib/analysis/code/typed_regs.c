@@ -37,8 +37,9 @@ static bool type_by(struct typed_vector *vector, const struct nearby_insn *nearb
 
 /* Arithmetic knows best, and a copy least; among equals, the next instruction and the nearest. */
 static void find_type(struct typed_vector *vector, const struct typed_regs *typed,
-		      const struct insn_window *window, const struct sample *sample)
+		      const struct sample *sample)
 {
+	const struct insn_window *window = typed->window;
 	const unsigned int bits_not_floats = BIT(LANE_NAN) | BIT(LANE_DENORMAL);
 	const struct nearby_insn *next = typed->next;
 
@@ -60,12 +61,26 @@ static void find_type(struct typed_vector *vector, const struct typed_regs *type
 		  &(struct lane_set){});
 }
 
+static bool is_near(const struct register_value *reg, const struct insn_window *window)
+{
+	insn_window_for_each(nearby, window) {
+		if (nearby->mask_visible && names(&nearby->insn.mask, reg))
+			return true;
+		for_each_bit(i, nearby->visible) {
+			if (names(&nearby->insn.operands[i], reg))
+				return true;
+		}
+	}
+	return false;
+}
+
 static void find_roles(struct typed_vector *vector, const struct typed_regs *typed)
 {
 	const struct insn *next = typed->next ? &typed->next->insn : NULL;
 
 	vector->is_result = typed->last && !typed->last->insn.unknown &&
 			    typed->last->insn.vectors_written & BIT(vector->reg->number);
+	vector->is_near = is_near(vector->reg, typed->window);
 	vector->is_mask = next && names(&next->mask, vector->reg);
 	for (unsigned int i = 0; next && i < next->nr_operands; i++) {
 		if (names(&next->operands[i], vector->reg)) {
@@ -83,6 +98,7 @@ void typed_regs_take(const struct typing_options *options, const struct insn_win
 
 	ret->nr_vectors = 0;
 	ret->last = ret->next = NULL;
+	ret->window = window;
 	insn_window_for_each(nearby, window) {
 		if (!nearby->distance && sample_live_regs(sample))
 			*(nearby->ran ? &ret->last : &ret->next) = nearby;
@@ -100,7 +116,7 @@ void typed_regs_take(const struct typing_options *options, const struct insn_win
 		if (options->force_type)
 			set_lanes(vector, options->type, VECTOR_MAX_BYTES, &all);
 		else
-			find_type(vector, ret, window, sample);
+			find_type(vector, ret, sample);
 	}
 }
 

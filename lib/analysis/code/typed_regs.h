@@ -10,6 +10,7 @@ struct typed_vector {
 	struct lanes lanes;
 	u16 nr_used;  /* the lanes that the instruction spans, active or not */
 	bool certain; /* of the type: the instruction computes with it, or the user chose it */
+	bool is_near; /* an instruction nearby wrote what it holds, or reads that */
 
 	/* By the next instruction. */
 	bool read;
@@ -24,6 +25,7 @@ struct typed_regs {
 	struct typed_vector vectors[MAX_VECTORS * MAX_VECTOR_CLASSES];
 	const struct nearby_insn *last; /* either is NULL unless it uses vectors */
 	const struct nearby_insn *next;
+	const struct insn_window *window;
 };
 
 struct typing_options {

@@ -11,7 +11,7 @@
 #include "lib/symbol/function.h"
 
 enum {
-	FEW_GENERAL = 8, /* if no more were recorded, the user chose them */
+	FEW_REGISTERS = 8, /* if no more of a sort were recorded, the user chose them */
 };
 
 static void add_colored(struct buffer *out, const struct style *style, const char *color,
@@ -142,21 +142,32 @@ static size_t add_memory_rows(struct lane_row *rows, const struct regs_view *vie
 	return nr;
 }
 
+/* Without code to go by, any register may matter. */
+static bool keeps_to_nearby(const struct regs_view *view, const struct sample *sample,
+			    const struct typed_regs *typed)
+{
+	return view->extent == REGS_NEARBY && typed->nr_vectors > FEW_REGISTERS &&
+	       sample_live_regs(sample) && typed->window->nr_insns && !typed->window->unknown_isas;
+}
+
 static void render_vectors(struct buffer *out, const struct regs_view *view,
 			   const struct sample *sample, const struct typed_regs *typed)
 {
+	bool only_nearby = keeps_to_nearby(view, sample, typed);
 	struct lane_row rows[ARRAY_SIZE(typed->vectors) + 2 * INSN_MAX_OPERANDS];
 	struct reg_set zeros = {};
 	size_t nr = 0;
 
-	if (!view->show_all) {
+	if (view->extent != REGS_NAMED) {
 		nr += add_memory_rows(&rows[nr], view, typed->last, sample);
 		nr += add_memory_rows(&rows[nr], view, typed->next, sample);
 	}
 	for (size_t i = 0; i < typed->nr_vectors; i++) {
 		const struct typed_vector *vector = &typed->vectors[i];
 
-		if (!view->show_all && is_unused_zero(vector)) {
+		if (only_nearby && !vector->is_near && !mark_of(vector))
+			continue;
+		if (!only_nearby && view->extent != REGS_NAMED && is_unused_zero(vector)) {
 			zeros.vectors[vector->reg->vector_class] |= BIT(vector->reg->number);
 			continue;
 		}
@@ -179,8 +190,21 @@ static void render_vectors(struct buffer *out, const struct regs_view *view,
 	buffer_add_char(out, '\n');
 }
 
+/* How many bits of predicate @n the instructions nearby use; 0 if that may be all. */
+static unsigned int pred_bits_used(const struct insn_window *window, unsigned int n)
+{
+	unsigned int most = 0;
+
+	insn_window_for_each(nearby, window) {
+		if (nearby->insn.preds & BIT(n))
+			most = max(most, nearby->insn.pred_bits ?: 64u);
+	}
+	return most < 64 ? most : 0;
+}
+
+/* Of a predicate, only the low @bits, unless that is 0. */
 static void add_scalar(struct buffer *text, const struct regs_view *view,
-		       const struct register_value *reg)
+		       const struct register_value *reg, unsigned int bits)
 {
 	unsigned int mode = reg->kind == REGISTER_FP_CONTROL ?
 				    view->options->arch->insns->fp_mode(*reg->data) :
@@ -188,7 +212,11 @@ static void add_scalar(struct buffer *text, const struct regs_view *view,
 	char name[REGISTER_NAME_MAX], value[REG_TOKEN_MAX];
 
 	*register_name(name, reg) = '\0';
-	*register_hex(value, reg) = '\0';
+	if (bits)
+		snprintf(value, sizeof(value), "0x%0*" PRIx64 " (%u lane%s)", (bits + 3) / 4,
+			 *reg->data & low_bits(bits), bits, bits == 1 ? "" : "s");
+	else
+		*register_hex(value, reg) = '\0';
 	buffer_printf(text, "%s %s%s", name, value, mode ? " (" : "");
 	if (mode)
 		fp_mode_format(view->options->arch, mode, text);
@@ -197,21 +225,27 @@ static void add_scalar(struct buffer *text, const struct regs_view *view,
 
 /* The registers that are not vectors; of the general ones, those in @gprs. */
 static void render_scalars(struct buffer *out, const struct regs_view *view,
-			   const struct typed_regs *typed, u64 gprs)
+			   const struct sample *sample, const struct typed_regs *typed, u64 gprs)
 {
+	u64 preds = keeps_to_nearby(view, sample, typed) ? typed->window->preds : UINT64_MAX;
 	const struct register_list *list = &typed->registers;
 	__cleanup_buffer struct buffer text = {};
 	size_t column = 0;
 
-	if (view->show_all || list->nr <= FEW_GENERAL ||
-	    list->items[FEW_GENERAL].kind != REGISTER_GENERAL)
+	if (view->extent != REGS_NEARBY || list->nr <= FEW_REGISTERS ||
+	    list->items[FEW_REGISTERS].kind != REGISTER_GENERAL)
 		gprs = UINT64_MAX;
 	for (const struct register_value *reg = list->items; reg < list->items + list->nr; reg++) {
+		bool is_cut = reg->kind == REGISTER_PRED && view->extent == REGS_NEARBY &&
+			      sample_live_regs(sample);
+
 		if (reg->kind == REGISTER_VECTOR ||
+		    (reg->kind == REGISTER_PRED && !(preds & BIT(reg->number))) ||
 		    (reg->kind == REGISTER_GENERAL && !(gprs & BIT(reg->number))))
 			continue;
 		text.size = 0;
-		add_scalar(&text, view, reg);
+		add_scalar(&text, view, reg,
+			   is_cut ? pred_bits_used(typed->window, reg->number) : 0);
 		if (column && view->style.columns && column + 3 + text.size > view->style.columns) {
 			buffer_add_char(out, '\n');
 			column = 0;
@@ -232,7 +266,7 @@ void regs_view_render(struct buffer *out, const struct regs_view *view,
 	render_where(out, view, sample->location);
 	gprs = render_insns(out, view, sample, typed);
 	render_vectors(out, view, &sample->sample, typed);
-	render_scalars(out, view, typed, gprs);
+	render_scalars(out, view, &sample->sample, typed, gprs);
 }
 
 enum {

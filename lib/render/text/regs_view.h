@@ -5,10 +5,16 @@
 #include "lib/render/text/style.h"
 #include "lib/session/session.h"
 
+enum regs_extent {
+	REGS_NEARBY, /* those that the instructions around the sample use */
+	REGS_ALL,    /* but unused vectors that are zero share a line */
+	REGS_NAMED,  /* each in full, and no memory */
+};
+
 struct regs_view {
 	const struct typing_options *options;
 	struct style style;
-	bool show_all; /* the user named the registers, so none is left out or abridged */
+	enum regs_extent extent;
 	bool show_event;
 	bool no_inline;
 };
