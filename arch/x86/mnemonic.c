@@ -12,7 +12,7 @@ static const struct kind_rule {
 	u16 flags;
 } kind_rules[] = {
 	{ "@(aes*|sha*|pclmul*|gf2p8*|encodekey*|loadiwkey)", INSN_CRYPTO, MNEMONIC_UNTYPED },
-	{ "@(4f|p4dp)*", INSN_OPAQUE, 0 }, /* these read four registers, and name one */
+	{ "@(4f|p4dp|gatherpf|scatterpf)*", INSN_OPAQUE, 0 }, /* of the Xeon Phi alone */
 
 	{ "f?(n)m+(add|sub)@(132|213|231)" FLOAT_SUFFIX, INSN_FLOAT, MNEMONIC_ACCUMULATES },
 	{ "dpbf16ps", INSN_FLOAT, MNEMONIC_ACCUMULATES },

@@ -159,6 +159,7 @@ TEST(opmasks_pick_the_lanes)
 	CHECK("", "vaddps zmm17%{k1%}, zmm16, zmm18", "mask-waste");
 	CHECK("", "vmovups zmm17%{k1%}%{z%}, [rax]", "mask-waste");
 	CHECK("", "vmovaps zmm17%{k1%}, zmm16", "");
+	CHECK("", "vpbroadcastd zmm17%{k1%}, [rax]", "");
 	CHECK("vaddps zmm16%{k1%}, zmm17, zmm18; kmovw k1, eax", "", "");
 	cpu.preds[1] = 0xff0f;
 	CHECK("", "vaddpd ymm16%{k1%}, ymm18, ymm18", "");

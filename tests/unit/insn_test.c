@@ -124,8 +124,8 @@ TEST(widths)
 
 TEST(masks)
 {
-	CHECK("vfmulcph xmm0%{k1%}, xmm1, xmm2",
-	      "float 128 f16 w:v0:f16x8 r:v1:f16x8 r:v2:f16x8 mask:1x4");
+	CHECK("vfmulcph xmm3%{k4%}%{z%}, xmm1, xmm2",
+	      "float 128 f16 w:v3:f16x8 r:v1:f16x8 r:v2:f16x8 mask:4x4");
 	CHECK("vpmovqb xmm0%{k1%}, zmm1", "move 512 u64 w:v0:u8x8 r:v1:u64x8 mask:1x8");
 	CHECK("vpshufbitqmb k1%{k2%}, zmm1, zmm2",
 	      "move 512 u64 w:k1 r:v1:u64x8 r:v2:u8x64 mask:2x64");

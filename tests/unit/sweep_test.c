@@ -481,7 +481,7 @@ static void sweep_maps(check_fn *check)
 		if (map >= 1 && map <= 3) {
 			end = mempcpy(end, &"\x00\x66\xf3\xf2"[prefix], !!prefix);
 			end = mempcpy(end, wide ? "\x48\x0f" : "\x0f", 1 + wide);
-			end = mempcpy(end, map == 2 ? "\x38" : "\x3a", map > 1);
+			end = mempcpy(end, map == 2 ? "\x38" : "\x3a", map > 1 ? 1 : 0);
 			sweep_operands(bytes, end - bytes, map, check);
 		}
 		for (unsigned int j = 0; j < 2 * 3 * 2 * 2; j++) {

@@ -8,14 +8,15 @@ enum {
 	WITH_KNOWN_MASK
 };
 
-/* A masked copy between registers is a blend. */
+/* A masked copy between registers is a blend, and a masked broadcast an insertion. */
 static bool does_masked_work(const struct insn *insn)
 {
-	bool touches_memory = false;
+	bool masks_memory = false;
 
 	for (unsigned int i = 0; i < insn->nr_operands; i++)
-		touches_memory |= insn->operands[i].place == PLACE_MEMORY;
-	return insn->mask.nr_lanes > 1 && (insn->kind != INSN_MOVE || touches_memory);
+		masks_memory |=
+			insn->operands[i].place == PLACE_MEMORY && insn->operands[i].lanes_per_bit;
+	return insn->mask.nr_lanes > 1 && (insn->kind != INSN_MOVE || masks_memory);
 }
 
 static struct detection detect(const struct sample_facts *facts)
