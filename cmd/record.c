@@ -31,6 +31,7 @@ struct record_command {
 	const char *output_name;
 	const char *pids, *tids, *cpus;
 	bool all_cpus;
+	bool no_cache;
 	int compression_level;
 	u32 traps;
 
@@ -188,6 +189,8 @@ static char **parse_record_options(struct record_command *record, int argc, char
 			   "write to FILE (perf.data); %r rank, %h host, %p pid"),
 		OPT_OPTIONAL('z', "compression-level", "LEVEL", set_compression,
 			     &record->compression_level, "zstd level (1); -z0 for none"),
+		OPT_FLAG('N', "no-buildid-cache", &record->no_cache,
+			 "keep no copies of the sampled binaries"),
 		OPT_CALLBACK('m', "mmap-pages", "PAGES", set_ring_size, &record->target.ring_size,
 			     "size of each CPU's ring buffer"),
 		OPT_STRING('p', "pid", "PID,...", &record->pids, "sample running processes"),
@@ -327,7 +330,7 @@ static int run_recorder(struct record_command *record, char **own_argv)
 {
 	const struct recorder_options options = {
 		&record->plan, &record->target,		  &record->workload, &record->output,
-		record->traps, record->compression_level, own_argv,
+		record->traps, record->compression_level, own_argv,	     !record->no_cache,
 	};
 	__cleanup(recorder_destroy_p) struct recorder *recorder = NULL;
 	struct error *err = recorder_create(&options, &recorder);

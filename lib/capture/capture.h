@@ -98,7 +98,8 @@ enum agent_signals {
 struct capture {
 	const struct plan *plan;
 	const struct capture_target *target;
-	u32 traps; /* the floating-point exceptions to unmask */
+	u32 traps;	     /* the floating-point exceptions to unmask */
+	bool keeps_binaries; /* in the build-id cache */
 	enum agent_signals agent_signals;
 	bool can_inherit_threads; /* an event can reach threads but not children: Linux 5.13 */
 	struct snapshot_shape shape;

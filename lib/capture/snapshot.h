@@ -16,7 +16,7 @@ enum snapshot_kind {
 enum {
 	SNAPSHOT_CODE_REACH = HOST_CODE_REACH, /* bytes on each side of the IP */
 	THREAD_NAME_SIZE = 16,
-	SNAPSHOT_MAX_STACK_WORDS = 2048,
+	SNAPSHOT_MAX_STACK_WORDS = 3072,
 	SNAPSHOT_MAX_SIZE = UINT16_MAX & ~7, /* it travels as a record */
 };
 

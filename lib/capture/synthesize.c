@@ -6,6 +6,10 @@
 #include "lib/capture/capture.h"
 #include "lib/data/record_write.h"
 
+enum {
+	POKE_MAX_SIZE = 32 << 10
+};
+
 static void end_record(struct buffer *out, size_t start, const char *text, pid_t pid, pid_t tid,
 		       u64 time)
 {
@@ -129,6 +133,21 @@ void synthesize_kernel(struct buffer *out)
 		return;
 	add_kernel_map(out, text, end - text, text, "[kernel.kallsyms]_text");
 	buffer_add(out, module_maps.data, module_maps.size);
+}
+
+void synthesize_pokes(struct buffer *out, const struct sample *sample, u64 address,
+		      struct byte_span code)
+{
+	for (size_t at = 0; at < code.size; at += POKE_MAX_SIZE) {
+		const u16 old_and_new_size[] = { 0, min(code.size - at, (size_t)POKE_MAX_SIZE) };
+		size_t start = record_begin(out, PERF_RECORD_TEXT_POKE,
+					    PERF_RECORD_MISC_USER | (at ? POKE_CONTINUES : 0));
+
+		buffer_add_u64(out, address + at);
+		buffer_add(out, old_and_new_size, sizeof(old_and_new_size));
+		buffer_add(out, code.data + at, old_and_new_size[1]);
+		end_record(out, start, NULL, sample->pid, sample->tid, sample->time);
+	}
 }
 
 void synthesize_lost(struct buffer *out, u64 count, u64 time)

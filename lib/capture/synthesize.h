@@ -8,6 +8,7 @@
 
 #include "lib/base/buffer.h"
 #include "lib/base/hash_map.h"
+#include "lib/perf/sample.h"
 
 /* The fixed part of a PERF_RECORD_MMAP2. */
 struct mmap2_body {
@@ -47,5 +48,9 @@ void synthesize_process(struct buffer *out, pid_t pid);
 
 /* The kernel and its modules, if this user may see their addresses. */
 void synthesize_kernel(struct buffer *out);
+
+/* The @code of a JIT's function, which starts at @address, with the thread and time of @sample. */
+void synthesize_pokes(struct buffer *out, const struct sample *sample, u64 address,
+		      struct byte_span code);
 
 void synthesize_lost(struct buffer *out, u64 count, u64 time);

@@ -1,10 +1,6 @@
 #include "lib/perf/build_id.h"
 
 #include <elfutils/libdwelf.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
 
 #include "lib/base/cursor.h"
 #include "lib/base/file.h"
@@ -102,73 +98,4 @@ void build_id_cache_dir(char ret[PATH_MAX])
 		snprintf(ret, PATH_MAX, "%s/.debug", home);
 	else
 		*ret = '\0';
-}
-
-/* They are private, as the binary may be. */
-static struct error *make_parents(char *path)
-{
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		if (mkdir(path, 0700) && errno != EEXIST)
-			return error_system(errno, "cannot create '%s'", path);
-		*slash = '/';
-	}
-	return NULL;
-}
-
-/* Readers never see half a copy. */
-static struct error *copy_file(int from, const char *path)
-{
-	__cleanup_buffer struct buffer temporary = {};
-	__cleanup_close int to = -1;
-	off_t offset = 0;
-	ssize_t copied;
-	int errnum;
-
-	buffer_printf(&temporary, "%s.XXXXXX", path);
-	buffer_string(&temporary);
-	TRY(buffer_error(&temporary));
-	TRY(make_parents(temporary.data));
-	to = mkostemp(temporary.data, O_CLOEXEC);
-	if (to < 0)
-		return error_system(errno, "cannot create '%s'", path);
-	do
-		copied = TEMP_FAILURE_RETRY(sendfile(to, from, &offset, INT_MAX));
-	while (copied > 0);
-	if (!copied && !rename(temporary.data, path))
-		return NULL;
-	errnum = errno;
-	unlink(temporary.data);
-	return error_system(errnum, "cannot write '%s'", path);
-}
-
-/* perf's layout: PATH/ID/elf holds the binary, and .build-id/I/D links to its directory. */
-struct error *build_id_cache_add(const struct build_id *id, const char *path, int fd)
-{
-	__cleanup_buffer struct buffer link = {}, target = {}, copy = {};
-	struct build_id_text text = build_id_text(id);
-	char cache[PATH_MAX];
-
-	build_id_cache_dir(cache);
-	if (!*cache)
-		return error_new(ERROR_OTHER, "there is no build-id cache; set PERF_BUILDID_DIR");
-	if (!id->size || *path != '/' || strstr(path, "/.."))
-		return error_new(ERROR_OTHER,
-				 "cannot cache '%s': it needs a build id and a full path", path);
-
-	buffer_printf(&link, "%s/.build-id/%.2s/%s", cache, text.hex, text.hex + 2);
-	buffer_printf(&copy, "%s/elf", buffer_string(&link));
-	if (!access(buffer_string(&copy), R_OK))
-		return NULL;
-	copy.size = 0;
-	buffer_printf(&copy, "%s%s/%s/elf", cache, path, text.hex);
-	buffer_printf(&target, "../..%s/%s", path, text.hex);
-	TRY(buffer_error(&link) ?: buffer_error(&copy) ?: buffer_error(&target));
-
-	TRY(copy_file(fd, buffer_string(&copy)));
-	TRY(make_parents(link.data));
-	unlink(link.data);
-	if (symlink(buffer_string(&target), link.data) && errno != EEXIST)
-		return error_system(errno, "cannot create '%s'", link.data);
-	return NULL;
 }

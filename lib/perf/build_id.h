@@ -1,4 +1,4 @@
-/* Build ids, and the cache of binaries by build id that xperf shares with perf. */
+/* Build ids, and where the cache of binaries by build id is. */
 #pragma once
 
 #include <libelf.h>
@@ -36,9 +36,3 @@ struct build_id_text build_id_text(const struct build_id *id);
 
 /* PERF_BUILDID_DIR, or ~/.debug; "" if there is no home. */
 void build_id_cache_dir(char ret[PATH_MAX]);
-
-/*
- * Copies the binary open at @fd, which was mapped as @path, into the cache,
- * unless the cache has it. For binaries that a reader will not find by their path.
- */
-__must_check struct error *build_id_cache_add(const struct build_id *id, const char *path, int fd);

@@ -76,6 +76,12 @@ struct build_id_record {
 	char path[];
 } __packed;
 
+/*
+ * A PERF_RECORD_TEXT_POKE of user mode holds a function that a JIT made. With this in its misc,
+ * it holds more of the function that the record before it holds.
+ */
+#define POKE_CONTINUES BIT(13)
+
 #define XPERF_FORMAT_VERSION 1
 
 /* What xperf adds is a list of items. A reader skips tags that it does not know. */

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 
 #include "lib/base/proc.h"
+#include "lib/perf/build_id_cache.h"
 #include "lib/symbol/debuginfod.h"
 
 #define DELETED " (deleted)"
@@ -103,6 +104,22 @@ static void try_cache(struct search *search, const char *leaf)
 			    id.hex + 2, leaf);
 }
 
+/* A copy has not the time of its original, so without a build id its name is the proof. */
+static void try_own_copy(struct search *search, const char *path)
+{
+	const struct identity *wanted = &search->wanted;
+	struct search copy = { search->options, .wanted.id = wanted->id };
+	struct build_id id = wanted->id;
+
+	if (search->found || (!id.size && !wanted->has_stamp))
+		return;
+	if (!id.size)
+		id = build_id_of_stamp(path, wanted->size, wanted->mtime);
+	try_quietly(&copy, "%s/" OWN_CACHE_DIR "/%s", search->options->buildid_dir,
+		    build_id_text(&id).hex);
+	search->found = copy.found;
+}
+
 static void try_debug_root(struct search *search, const char *root)
 {
 	struct build_id_text id = build_id_text(&search->wanted.id);
@@ -161,13 +178,14 @@ struct error *search_binary(const struct binary *binary, struct elf_file **ret)
 	if (*symfs && search.wanted.id.size)
 		try_path(&search, "%s/%.*s", symfs, length - (int)(basename(path) - path),
 			 basename(path));
+	try_own_copy(&search, path);
 	try_cache(&search, "elf");
 	try_debuginfod(&search, DEBUGINFOD_EXECUTABLE);
 
 	if (!search.found)
 		search.failure = error_advise(
 			search.failure ?: error_new(ERROR_OTHER, "cannot find '%s%s'", symfs, path),
-			"its code stays unnamed unless --symfs or the build-id cache has the recorded file");
+			"the build-id cache has no copy of the recorded file, so its code stays unnamed unless --symfs has one");
 	return search_end(&search, ret);
 }
 

@@ -6,10 +6,6 @@
 #include "lib/symbol/machine_private.h"
 #include "lib/symbol/name_advice.h"
 
-#ifndef POKE_CONTINUES
-#define POKE_CONTINUES BIT(13)
-#endif
-
 static struct error *cut_short(const char *type)
 {
 	return error_new(ERROR_FORMAT, "a %s record is cut short", type);

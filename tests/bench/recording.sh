@@ -13,6 +13,7 @@ SUSTAINED_SECONDS=${SUSTAINED_SECONDS:-60}
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 cd "$scratch"
+export HOME=$scratch PERF_BUILDID_DIR=$scratch/.debug
 
 median() {
 	sort -g "$1" | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'

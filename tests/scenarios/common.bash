@@ -7,6 +7,8 @@ XPERF=${XPERF:-$TOP/xperf}
 BUILD=${BUILD:-$TOP/build/default}
 WORKLOADS=$TOP/build/workloads
 FAILURES=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}.failures
+# No test sees the copies of binaries that another left, nor the user's.
+export PERF_BUILDID_DIR=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}.cache
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return

@@ -15,6 +15,10 @@ build() {
 	"$@" -O2 -pthread -o frames "$FRAMES_SOURCE"
 }
 
+build_id_of() {
+	readelf -n "$1" | awk '/Build ID/ { print $3 }'
+}
+
 record() {
 	xperf record -q -F 2000 "$@" >workload.out
 }

@@ -9,10 +9,6 @@ split_debug() {
 	objcopy --add-gnu-debuglink="$1" frames
 }
 
-build_id_of() {
-	readelf -n "$1" | awk '/Build ID/ { print $3 }'
-}
-
 @test "functions, lines and inlines of every kind of build" {
 	local flags
 	for flags in "-gdwarf-4 -no-pie" "-gdwarf-5 -gz" "-g -gz=zlib-gnu" "-g -static" "-g -flto" \
@@ -72,7 +68,7 @@ build_id_of() {
 @test "--symfs gives the binary, and the debug file by its build id" {
 	build gcc -g
 	split_debug frames.dbg
-	record --call-graph dwarf ./frames inline
+	record -N --call-graph dwarf ./frames inline
 	local id
 	id=$(build_id_of frames)
 	install -D frames.dbg "root/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
@@ -133,11 +129,11 @@ build_id_of() {
 	local flag
 	for flag in -Wl,--build-id -Wl,--build-id=none; do
 		build gcc "$flag"
-		record ./frames inline
+		record -N ./frames inline
 		build gcc "$flag" -Dspin=wrong -falign-functions=32
 		run -0 --separate-stderr hottest sym
 		[ "$output" = "[unknown]" ]
-		[[ $stderr == *"'$PWD/frames' has changed since the recording"*mismatch* ]]
+		[[ $stderr == *"'$PWD/frames' has changed since the recording"*mismatch*"cache has no copy"* ]]
 	done
 }
 
@@ -203,7 +199,7 @@ build_id_of() {
 	id=$(build_id_of frames)
 	mkdir -p "served/buildid/$id"
 	split_debug "served/buildid/$id/debuginfo"
-	record --call-graph dwarf ./frames inline
+	record -N --call-graph dwarf ./frames inline
 	mv frames "served/buildid/$id/executable"
 
 	run -1 xperf script --debuginfod

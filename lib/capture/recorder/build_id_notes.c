@@ -3,12 +3,10 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "lib/base/log.h"
 #include "lib/base/proc.h"
 #include "lib/base/regular_file.h"
-#include "lib/capture/synthesize.h"
 #include "lib/data/record_write.h"
-#include "lib/perf/build_id.h"
+#include "lib/perf/build_id_cache.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
@@ -54,46 +52,43 @@ static void describe_vdso(struct buffer *out)
 	record_add_note(out, NOTE_VDSO, image.data, image.size, NULL);
 }
 
-static bool is_mapped_file(int fd, const struct mmap2_body *map, bool by_build_id)
+static int open_if_same(const struct seen_file *file, const char *path)
 {
+	__cleanup_close int fd = -1;
 	struct build_id id;
 	struct stat status;
 
-	/* Overlay file systems report another device than the one mapped, but the same inode. */
-	if (!by_build_id)
-		return !fstat(fd, &status) && status.st_ino == map->inode;
-	id = build_id_of_file(fd);
-	return id.size == map->build_id_size && !memcmp(id.bytes, map->build_id, id.size);
-}
-
-static int open_if_mapped(const char *path, const struct mmap2_body *map, bool by_build_id)
-{
-	__cleanup_close int fd = -1;
-
 	error_destroy(regular_file_open(path, &fd));
-	return fd >= 0 && is_mapped_file(fd, map, by_build_id) ? take_fd(&fd) : -1;
+	if (fd < 0)
+		return -1;
+	/* Overlay file systems report another device than the one mapped, but the same inode. */
+	if (!file->is_known_by_id)
+		return !fstat(fd, &status) && status.st_ino == file->inode ? take_fd(&fd) : -1;
+	id = build_id_of_file(fd);
+	return build_ids_equal(&id, &file->id) ? take_fd(&fd) : -1;
 }
 
-/* For a file that is deleted, or in another mount namespace. */
-static int open_through_process(const char *name, const struct mmap2_body *map, bool by_build_id)
+int seen_file_open(const struct seen_file *file, pid_t pid, u64 start, u64 end)
 {
+	int fd = open_if_same(file, file->name);
 	char path[PATH_MAX + 32];
-	int fd;
 
-	snprintf(path, sizeof(path), "/proc/%d/root%s", map->pid, name);
-	fd = open_if_mapped(path, map, by_build_id);
 	if (fd >= 0)
 		return fd;
-	snprintf(path, sizeof(path), "/proc/%d/exe", map->pid);
-	fd = open_if_mapped(path, map, by_build_id);
+	/* It is deleted, or in another mount namespace. */
+	snprintf(path, sizeof(path), "/proc/%d/root%s", pid, file->name);
+	fd = open_if_same(file, path);
 	if (fd >= 0)
 		return fd;
-	snprintf(path, sizeof(path), "/proc/%d/map_files/%lx-%lx", map->pid, map->start,
-		 map->start + map->size);
-	return open_if_mapped(path, map, by_build_id);
+	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	fd = open_if_same(file, path);
+	if (fd >= 0)
+		return fd;
+	snprintf(path, sizeof(path), "/proc/%d/map_files/%lx-%lx", pid, start, end);
+	return open_if_same(file, path);
 }
 
-static void add_stamp(struct buffer *out, int fd, const char *name)
+static void add_stamp(struct buffer *out, int fd, struct seen_file *file)
 {
 	struct note_file_stamp stamp = {};
 	struct stat status;
@@ -103,45 +98,39 @@ static void add_stamp(struct buffer *out, int fd, const char *name)
 		stamp.size = status.st_size;
 		stamp.mtime = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
 	}
-	record_add_note(out, NOTE_FILE_STAMP, &stamp, sizeof(stamp), name);
+	file->id = build_id_of_stamp(file->name, stamp.size, stamp.mtime);
+	record_add_note(out, NOTE_FILE_STAMP, &stamp, sizeof(stamp), file->name);
 }
 
-static void describe_file(const char *name, const struct mmap2_body *map, bool by_build_id,
-			  struct buffer *out)
+static struct seen_file *describe_file(const char *name, const struct mmap2_body *map,
+				       bool by_build_id, struct buffer *out)
 {
-	__cleanup_close int fd = open_if_mapped(name, map, by_build_id);
-	bool is_findable = fd >= 0;
-	struct build_id id = {};
+	struct seen_file *file = calloc(1, sizeof(*file) + strlen(name) + 1);
+	__cleanup_close int fd = -1;
 
-	if (!is_findable)
-		fd = open_through_process(name, map, by_build_id);
+	out->failed |= !file;
+	if (!file)
+		return NULL;
+	memcpy(file->name, name, strlen(name) + 1);
+	file->is_known_by_id = by_build_id;
 	if (by_build_id) {
-		id.size = min(map->build_id_size, BUILD_ID_MAX);
-		memcpy(id.bytes, map->build_id, id.size);
-	} else if (fd >= 0) {
-		id = build_id_of_file(fd);
+		file->id = build_id_of_bytes(map->build_id, map->build_id_size);
+	} else {
+		file->inode = map->inode;
+		fd = seen_file_open(file, map->pid, map->start, map->start + map->size);
+		if (fd >= 0)
+			file->id = build_id_of_file(fd);
 	}
-	if (!id.size) {
-		add_stamp(out, fd, name);
-		return;
-	}
-	add_build_id(out, &id, name, PERF_RECORD_MISC_USER);
-	if (!is_findable && fd >= 0)
-		log_error(LOG_LEVEL_VERBOSE, build_id_cache_add(&id, name, fd));
+	file->has_own_id = file->id.size;
+	if (file->has_own_id)
+		add_build_id(out, &file->id, name, PERF_RECORD_MISC_USER);
+	else
+		add_stamp(out, fd, file);
+	return file;
 }
 
-static bool first_sight(struct seen_files *seen, u64 key)
-{
-	bool *was_seen = seen_files_get(seen, key);
-
-	if (!was_seen || *was_seen)
-		return false;
-	*was_seen = true;
-	return true;
-}
-
-void build_id_notes_add(struct seen_files *seen, const struct record_header *record,
-			struct buffer *out)
+struct seen_file *build_id_notes_add(struct seen_files *seen, const struct record_header *record,
+				     struct buffer *out)
 {
 	const struct mmap2_body *map = (const void *)(record + 1);
 	const char *name = (const char *)(map + 1);
@@ -149,14 +138,25 @@ void build_id_notes_add(struct seen_files *seen, const struct record_header *rec
 	if (record->type == PERF_RECORD_MMAP) {
 		describe_kernel((const char *)&map->major, out);
 	} else if (!strcmp(name, "[vdso]")) {
-		if (map->start > UINT32_MAX && first_sight(seen, 0))
+		if (map->start > UINT32_MAX && !seen_files_find(seen, 0) && seen_files_get(seen, 0))
 			describe_vdso(out);
 	} else if (name[0] == '/' && name[1] != '/' && strncmp(name, "/memfd:xperf-", 13)) {
 		u64 identity = hash_bytes(&map->major, offsetof(struct mmap2_body, prot) -
 							       offsetof(struct mmap2_body, major));
+		struct seen_file **file =
+			seen_files_get(seen, hash_combine(hash_string(name), identity));
 
-		if (first_sight(seen, hash_combine(hash_string(name), identity)))
-			describe_file(name, map, record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID,
-				      out);
+		if (file && !*file)
+			*file = describe_file(name, map,
+					      record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID, out);
+		return file ? *file : NULL;
 	}
+	return NULL;
+}
+
+void seen_files_free(struct seen_files *seen)
+{
+	hash_map_for_each(entry, seen)
+		free(entry->value);
+	seen_files_deinit(seen);
 }

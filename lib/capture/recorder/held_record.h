@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/vector.h"
+#include "lib/capture/recorder/build_id_notes.h"
 #include "lib/capture/snapshot.h"
 
 struct held_record {
@@ -10,8 +11,11 @@ struct held_record {
 	struct record_header *record;
 	const struct snapshot *state; /* of a sample; it is newer, so it is held longer */
 	size_t previous; /* while joining: 1 + the index of the thread's user-mode sample before */
-	bool is_new;	 /* in this round */
-	bool is_surplus; /* a sample that is not to be written */
+	struct seen_file *file; /* of a mapping */
+	struct buffer pokes;	/* to be written before a sample */
+	bool is_watched;	/* the code watch is done with it */
+	bool is_new;		/* in this round */
+	bool is_surplus;	/* a sample that is not to be written */
 };
 
 struct held_list {

@@ -65,14 +65,12 @@ struct stack_words snapshot_far_stack(const struct snapshot *snapshot, size_t du
 				      const struct code_granules *code,
 				      struct stack_word storage[SNAPSHOT_MAX_STACK_WORDS])
 {
-	const struct stack_word *words =
-		(const void *)((const u8 *)snapshot + snapshot_words_offset(snapshot));
-	struct stack_words kept = { .items = storage, .reach = snapshot->stack_reach };
+	const struct stack_words all = snapshot_stack_words(snapshot);
+	struct stack_words kept = { .items = storage, .reach = all.reach };
 
 	if (kept.reach <= dump_size)
 		return (struct stack_words){};
-	for (const struct stack_word *word = words; word < words + snapshot->nr_stack_words;
-	     word++) {
+	for (const struct stack_word *word = all.items; word < all.items + all.nr; word++) {
 		if (word->offset + sizeof(u64) > dump_size &&
 		    (word->value - snapshot->gprs[HOST_SP] <= kept.reach ||
 		     code_granules_have(code, word->value)))

@@ -17,7 +17,15 @@ bool snapshot_matches(const struct snapshot *snapshot, const struct sample *samp
 void snapshot_join(const struct snapshot *snapshot, const struct event_attr *attr,
 		   struct sample *sample, struct join_storage *storage);
 
-/* The stack words that point to code or into the stack, and that a dump of @dump_size lacks. */
+/* All that the scan found. */
+static inline struct stack_words snapshot_stack_words(const struct snapshot *snapshot)
+{
+	return (struct stack_words){ (const void *)((const u8 *)snapshot +
+						    snapshot_words_offset(snapshot)),
+				     snapshot->nr_stack_words, snapshot->stack_reach };
+}
+
+/* Those that point to code or into the stack, and that a dump of @dump_size lacks. */
 struct stack_words snapshot_far_stack(const struct snapshot *snapshot, size_t dump_size,
 				      const struct code_granules *code,
 				      struct stack_word storage[SNAPSHOT_MAX_STACK_WORDS]);

@@ -3,7 +3,7 @@
 #include "arch/arch.h"
 #include "lib/base/clock.h"
 #include "lib/capture/event_set.h"
-#include "lib/capture/recorder/build_id_notes.h"
+#include "lib/capture/recorder/code_watch.h"
 #include "lib/capture/recorder/header_write.h"
 #include "lib/capture/recorder/join.h"
 #include "lib/capture/recorder/surplus.h"
@@ -11,9 +11,11 @@
 #include "lib/data/record_write.h"
 #include "lib/data/sample_codec.h"
 
-/* Past this, records are written early, at the risk of their order and their snapshots. */
 enum {
-	HELD_BYTES_MAX = 16 << 20
+	/* Past this, records are written early, at the risk of their order and their snapshots. */
+	HELD_BYTES_MAX = 16 << 20,
+	/* By then a sample nearly always has its snapshot, and older records have come. */
+	HOLD_FOR_WATCH = 5 * NSEC_PER_MSEC,
 };
 
 DEFINE_INTEGER_MAP(index_map, size_t);
@@ -26,7 +28,6 @@ struct record_merge {
 	struct event_attr *kernel_attrs;
 	struct index_map event_of_id; /* ids that are absent are the first event's */
 	struct index_map name_of_tid; /* a hash, for samples that bring their thread's name */
-	struct seen_files files;
 	struct youth_map youths;
 	struct held_list held;
 	size_t held_bytes;
@@ -34,7 +35,7 @@ struct record_merge {
 	struct buffer out;
 	bool out_of_memory;
 	struct stack_word far_words[SNAPSHOT_MAX_STACK_WORDS]; /* of the sample being written */
-	struct code_granules code;
+	struct code_watch code;
 };
 
 struct error *record_merge_create(const struct capture *capture, const struct event_list *events,
@@ -54,8 +55,15 @@ struct error *record_merge_create(const struct capture *capture, const struct ev
 	merge->writer = writer;
 	merge->totals = totals;
 	merge->kernel_attrs = take(attrs);
+	merge->code.keeps_binaries = capture->keeps_binaries;
 	*ret = merge;
 	return NULL;
+}
+
+static void held_deinit(struct held_record *held)
+{
+	free(held->record);
+	buffer_deinit(&held->pokes);
 }
 
 void record_merge_destroy(struct record_merge *merge)
@@ -63,12 +71,12 @@ void record_merge_destroy(struct record_merge *merge)
 	if (!merge)
 		return;
 	vector_for_each(held, &merge->held)
-		free(held->record);
+		held_deinit(held);
 	vector_deinit(&merge->held);
 	index_map_deinit(&merge->event_of_id);
 	index_map_deinit(&merge->name_of_tid);
 	youth_map_deinit(&merge->youths);
-	seen_files_deinit(&merge->files);
+	code_watch_deinit(&merge->code);
 	buffer_deinit(&merge->out);
 	free(merge->kernel_attrs);
 	free(merge);
@@ -90,15 +98,18 @@ static struct record_header *hold(struct record_merge *merge, const void *record
 	return memcpy(held.record, record, size);
 }
 
-/* As soon as it is known, while the process is likeliest to be there. */
-static void describe_binary(struct record_merge *merge, const struct record_header *record)
+/* Its binary is described at once, while the process is likeliest to be there. */
+static void hold_mapping(struct record_merge *merge, const struct record_header *record)
 {
 	const struct mmap2_body *map = (const void *)(record + 1);
 
+	if (!hold(merge, record, record->size, record_trailer(record)->time))
+		return;
 	if (record->type == PERF_RECORD_MMAP2)
-		code_granules_add(&merge->code, map->start, map->size);
+		code_granules_add(&merge->code.granules, map->start, map->size);
 	merge->out.size = 0;
-	build_id_notes_add(&merge->files, record, &merge->out);
+	vector_last(&merge->held)->file =
+		build_id_notes_add(&merge->code.files, record, &merge->out);
 	writer_add_plain(merge->writer, &merge->out);
 }
 
@@ -141,8 +152,8 @@ void record_merge_add_record(const struct record_header *record, void *context)
 		break;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		describe_binary(merge, record);
-		break;
+		hold_mapping(merge, record);
+		return;
 	}
 	hold(merge, record, record->size, record_trailer(record)->time);
 }
@@ -276,8 +287,8 @@ static void encode_to_fit(struct record_merge *merge, const struct event_attr *a
 
 	for (;;) {
 		if (state && attr->perf.sample_type & PERF_SAMPLE_STACK_USER)
-			sample->far_stack = snapshot_far_stack(state, *dump_size, &merge->code,
-							       merge->far_words);
+			sample->far_stack = snapshot_far_stack(
+				state, *dump_size, &merge->code.granules, merge->far_words);
 		merge->out.size = 0;
 		sample_encode(attr, sample, &merge->out);
 		if (merge->out.size <= UINT16_MAX || !*dump_size)
@@ -370,9 +381,14 @@ static struct error *write_name_if_new(struct record_merge *merge, const struct 
 	return NULL;
 }
 
+static size_t event_of_snapshot(const struct record_merge *merge, const struct snapshot *snapshot)
+{
+	return snapshot->kind == SNAPSHOT_OF_TRAP ? merge->events->nr - 1 : 0;
+}
+
 static struct error *write_snapshot(struct record_merge *merge, const struct snapshot *snapshot)
 {
-	size_t event = snapshot->kind == SNAPSHOT_OF_TRAP ? merge->events->nr - 1 : 0;
+	size_t event = event_of_snapshot(merge, snapshot);
 	struct join_storage storage;
 	struct sample sample;
 
@@ -391,8 +407,48 @@ static struct error *write_snapshot(struct record_merge *merge, const struct sna
 	return NULL;
 }
 
-static struct error *write_held(struct record_merge *merge, const struct held_record *held)
+static struct error *watch_held(struct record_merge *merge, struct held_record *held)
 {
+	const struct snapshot *state = held->state;
+	struct join_storage storage;
+	struct sample sample;
+	size_t event;
+
+	if (held->is_watched)
+		return NULL;
+	held->is_watched = true;
+	if (held->record->type == PERF_RECORD_SAMPLE) {
+		if (held->is_surplus)
+			return NULL;
+		TRY(parse_held(merge, held, &sample, &event));
+		if (state)
+			snapshot_join(state, &merge->events->items[event].attr, &sample, &storage);
+	} else if (held->record->type == RELAY_SNAPSHOT) {
+		state = (const void *)held->record;
+		if (state->kind == SNAPSHOT_OF_SAMPLE)
+			return NULL;
+		event = event_of_snapshot(merge, state);
+		snapshot_to_sample(state, &merge->events->items[event].attr, &sample, &storage);
+	} else {
+		if (held->record->type != RELAY_YOUNG_CLOCK)
+			code_watch_record(&merge->code, held->record, held->file);
+		return NULL;
+	}
+	if (state)
+		sample.far_stack = snapshot_stack_words(state);
+	held->is_watched = code_watch_sample(&merge->code, &sample, &held->pokes);
+	return NULL;
+}
+
+static void write_poke(const struct record_header *record, void *merge)
+{
+	write_side_band(merge, record);
+}
+
+static struct error *write_held(struct record_merge *merge, struct held_record *held)
+{
+	TRY(watch_held(merge, held));
+	records_drain(&held->pokes, write_poke, merge);
 	if (held->record->type == PERF_RECORD_SAMPLE)
 		return held->is_surplus ? NULL : write_kernel_sample(merge, held);
 	if (held->record->type == RELAY_SNAPSHOT)
@@ -414,6 +470,7 @@ static int compare_held(const void *left, const void *right)
 struct error *record_merge_write(struct record_merge *merge, u64 horizon)
 {
 	struct held_record *held = merge->held.items;
+	u64 watch_horizon = clock_now() - HOLD_FOR_WATCH;
 	struct error *err = NULL;
 	size_t done = 0;
 
@@ -422,12 +479,15 @@ struct error *record_merge_write(struct record_merge *merge, u64 horizon)
 	vector_sort(&merge->held, compare_held);
 	if (capture_in_user_space(merge->capture))
 		TRY(match_held(merge));
+	/* Long before they are written, while their code is likeliest to be there. */
+	for (size_t i = 0; i < merge->held.nr && held[i].time <= watch_horizon; i++)
+		TRY(watch_held(merge, &held[i]));
 	for (; !err && done < merge->held.nr &&
 	       (held[done].time <= horizon || merge->held_bytes > HELD_BYTES_MAX);
 	     done++) {
 		err = write_held(merge, &held[done]);
 		merge->held_bytes -= held[done].record->size;
-		free(held[done].record);
+		held_deinit(&held[done]);
 	}
 	merge->held.nr -= done;
 	if (done)

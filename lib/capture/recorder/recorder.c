@@ -24,7 +24,7 @@ enum {
 	HOLD_FOR_ORDER = 10 * NSEC_PER_MSEC,
 	POOL_SIZE = 16 << 20,
 	POOL_SIZE_PER_CPU = 1 << 20,
-	STACK_POOL_FACTOR = 4,
+	MAX_SLOTS_PER_CPU = 1000,
 	/* Among a thousand busy threads, a fair share would not keep up with their samples. */
 	HELPERS_NICE = -10,
 };
@@ -122,13 +122,23 @@ static void raise_limits(void)
 	setpriority(PRIO_PROCESS, 0, HELPERS_NICE);
 }
 
+/* For what one CPU takes in two rounds. */
+static size_t slots_per_cpu(const struct capture *capture)
+{
+	u64 period = capture_has_one_clock(capture) ? capture_clock_period(capture) : 0;
+
+	return min(2 * ROUND_MS * NSEC_PER_MSEC / (period ?: 1), (u64)MAX_SLOTS_PER_CPU);
+}
+
 static struct error *create_pool(struct capture *capture)
 {
 	size_t size = max((size_t)get_nprocs() * POOL_SIZE_PER_CPU, (size_t)POOL_SIZE);
 	struct snapshot_shape shape = capture_agent_shape(capture);
 
+	/* Slots for stacks are large, though little of each is ever touched. */
 	if (shape.stack_size || shape.scanned_kinds)
-		size *= STACK_POOL_FACTOR;
+		size = max(2 * size,
+			   get_nprocs() * slots_per_cpu(capture) * snapshot_capacity(&shape));
 	return pool_create(&capture->pool, &shape, size, &capture->pool_fd);
 }
 
@@ -209,6 +219,7 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 		TRY(vector_append(&options->target->ids, workload->pid));
 	raise_limits();
 	TRY(capture_init(capture, options->plan, options->target, options->traps));
+	capture->keeps_binaries = options->keeps_binaries;
 	TRY(job_init(&recorder->job, workload, &capture->counters->job));
 	TRY(prepare_agent(capture, workload->pid));
 	if (capture_has_perf_events(capture))

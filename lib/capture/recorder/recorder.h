@@ -16,7 +16,8 @@ struct recorder_options {
 	struct output_file *output;
 	u32 traps;
 	int compression_level;
-	char *const *argv; /* xperf's own, for the file */
+	char *const *argv;   /* xperf's own, for the file */
+	bool keeps_binaries; /* in the build-id cache */
 };
 
 struct recorder;

@@ -1,0 +1,50 @@
+/*
+ * Runs generated code until the recorder has had time to read it, and prints where each function
+ * is.
+ *
+ * usage: generated anon|memfd|fork	one function
+ *        generated replaced		one, and then a longer one that starts before it
+ *        generated long		one of 100 KB
+ */
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "budget.h"
+
+enum {
+	SIZE = 1 << 20
+};
+
+/* Ends in a loop of "dec %edi; jnz", after @size bytes of "inc %eax" or "inc %ecx". */
+static void generate_and_run(unsigned char *start, size_t size, unsigned char reg)
+{
+	for (size_t at = 0; at < size; at += 2)
+		memcpy(start + at, (unsigned char[]){ 0xff, 0xc0 + reg }, 2);
+	memcpy(start + size, (unsigned char[]){ 0xff, 0xcf, 0x75, 0xfc, 0xc3 }, 5);
+	printf("%lx %zu\n", (unsigned long)start, size + 5);
+	for_cpu_seconds(0.5)
+		((void (*)(unsigned int))start)(1000000);
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc > 1 ? argv[1] : "anon";
+	int fd = strcmp(mode, "memfd") ? -1 : memfd_create("code", 0), status;
+	unsigned char *memory;
+
+	if (fd >= 0 && ftruncate(fd, SIZE))
+		return 1;
+	memory = mmap(NULL, SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+		      fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED)
+		return 1;
+	if (!strcmp(mode, "fork") && fork())
+		return wait(&status) < 0 || status;
+	generate_and_run(memory + 64, strcmp(mode, "long") ? 20 : 100000, 0);
+	if (!strcmp(mode, "replaced"))
+		generate_and_run(memory + 32, 52, 1);
+	return 0;
+}
