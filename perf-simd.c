@@ -18,6 +18,8 @@ static const struct command {
 	{ "script", cmd_script, "print each sample as a line of text or JSON" },
 	{ "regs", cmd_regs, "show each sample's instruction and the lanes of its registers" },
 	{ "annotate", cmd_annotate, "list a function's instructions, with their time and lanes" },
+	{ "archive", cmd_archive,
+	  "put a recording and its binaries in one file that opens anywhere" },
 };
 
 static void print_usage(FILE *stream)

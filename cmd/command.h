@@ -19,6 +19,7 @@ int cmd_diff(int argc, char **argv);
 int cmd_script(int argc, char **argv);
 int cmd_regs(int argc, char **argv);
 int cmd_annotate(int argc, char **argv);
+int cmd_archive(int argc, char **argv);
 
 /* Negative with -q, positive with -v. */
 extern int verbosity;

@@ -65,16 +65,19 @@ option_fn option_add_input, option_add_names, option_add_symbols, option_add_ran
 		OPT_CALLBACK(0, "time", "START,STOP", option_add_time, filter,                   \
 			     "only this span, in seconds or as 10%-20%")
 
-#define OPT_SYMBOLS(symbols)                                                             \
+#define OPT_SYMBOL_PLACES(symbols)                                                       \
 	OPT_STRING(0, "symfs", "DIR", &(symbols)->symfs, "look for binaries under DIR"), \
 		OPT_STRING(0, "kallsyms", "FILE", &(symbols)->kallsyms,                  \
 			   "take the kernel's symbols from FILE"),                       \
 		OPT_STRING(0, "buildid-dir", "DIR", &(symbols)->buildid_dir,             \
 			   "the build-id cache (default: ~/.debug)"),                    \
 		OPT_FLAG(0, "debuginfod", &(symbols)->debuginfod,                        \
-			 "ask DEBUGINFOD_URLS for what is missing"),                     \
-		OPT_FLAG(0, "no-demangle", &(symbols)->no_demangle,                      \
-			 "show names as the linker has them"),                           \
+			 "ask DEBUGINFOD_URLS for what is missing")
+
+#define OPT_SYMBOLS(symbols)                                        \
+	OPT_SYMBOL_PLACES(symbols),                                 \
+		OPT_FLAG(0, "no-demangle", &(symbols)->no_demangle, \
+			 "show names as the linker has them"),      \
 		OPT_CLEAR(0, "demangle", &(symbols)->no_demangle, NULL)
 
 /* Takes the short options -i, -c, -C, -d, -S, -f, -q and -v. perf needs -f; xperf ignores it. */

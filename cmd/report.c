@@ -185,9 +185,10 @@ static unsigned int details_needed(const struct report *report)
 
 	if (report->json || !options->quiet)
 		details |= DETAIL_FINDINGS;
-	if (report->json || options->show_width ||
-	    (!options->quiet && sort_order_has(&options->rows.order, SORT_SYM)))
+	if (report->json || options->show_width)
 		details |= DETAIL_INSN;
+	if ((report->json || !options->quiet) && sort_order_has(&options->rows.order, SORT_SYM))
+		details |= DETAIL_INSN | DETAIL_CALLERS;
 	if (options->rows.children || options->rows.visits)
 		details |= DETAIL_STACK;
 	if (options->graph.by_line)

@@ -70,6 +70,14 @@ struct error *input_spool(struct input *input)
 	return input_init(input, input->name, take_fd(&fd));
 }
 
+void input_narrow(struct input *input, struct file_part part)
+{
+	input->base = part.offset;
+	input->size = part.size;
+	input->modified = part.modified;
+	input_select(input, 0, part.size);
+}
+
 void input_select(struct input *input, u64 start, u64 stop)
 {
 	window_reset(&input->window, NULL);
@@ -80,11 +88,12 @@ void input_select(struct input *input, u64 start, u64 stop)
 static bool map_next(struct input *input)
 {
 	u64 offset = input_offset(input), base = offset - offset % MAPPING_STEP;
-	struct chunk *chunk =
-		chunk_map(input->name, input->fd, base, min(input->stop - base, MAPPING_SIZE));
+	struct chunk *chunk = chunk_map(input->name, input->fd, input->base + base,
+					min(input->stop - base, MAPPING_SIZE));
 
 	if (!chunk)
 		return false;
+	chunk->offset = base;
 	if (input->evict && input->window.chunk)
 		chunk_evict(input->window.chunk);
 	window_reset(&input->window, chunk);
@@ -102,8 +111,9 @@ static struct error *read_more(struct input *input, u64 offset)
 	if (!window_room(window))
 		TRY(window_renew(window, input->name, input_offset(input)));
 	room = min(window_room(window), input->stop - offset);
-	size = TEMP_FAILURE_RETRY(input->seekable ? pread(input->fd, window->end, room, offset) :
-						    read(input->fd, window->end, room));
+	size = TEMP_FAILURE_RETRY(
+		input->seekable ? pread(input->fd, window->end, room, input->base + offset) :
+				  read(input->fd, window->end, room));
 	if (size < 0)
 		return read_error(input);
 	if (!size)
@@ -173,7 +183,7 @@ struct error *input_read_at(const struct input *input, u64 offset, u64 size, str
 		return &error_no_memory;
 	while (fits && out->size < size) {
 		ssize_t part = pread(input->fd, out->data + out->size, size - out->size,
-				     offset + out->size);
+				     input->base + offset + out->size);
 
 		if (part < 0)
 			return read_error(input);

@@ -1,13 +1,14 @@
 /* The bytes of a file or a pipe, a chunk at a time. Compressed records pass through as they are. */
 #pragma once
 
-#include "lib/base/buffer.h"
+#include "lib/base/bundle.h"
 #include "lib/data/chunk.h"
 
 struct input {
 	const char *name;
 	int fd;
 	bool seekable;
+	u64 base;     /* where it starts in the file, which is not 0 in an archive */
 	u64 size;     /* of a seekable file */
 	u64 modified; /* its time, in seconds */
 	u64 start;    /* where the window is, while it has no chunk */
@@ -25,6 +26,9 @@ __must_check struct error *input_clone(const struct input *input, struct input *
 
 /* Makes a pipe seekable by copying it to a temporary file. Nothing may have been taken yet. */
 __must_check struct error *input_spool(struct input *input);
+
+/* From now on @part of a seekable file is all that there is. */
+void input_narrow(struct input *input, struct file_part part);
 
 static inline u64 input_offset(const struct input *input)
 {

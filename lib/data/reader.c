@@ -203,7 +203,7 @@ static struct error *open_sources(struct reader *reader, const char *path)
 	err = header_read(&reader->sources.items->stream.input, &reader->parser);
 	if (err)
 		return error_wrap(err, "cannot read '%s'", reader->recording.name);
-	if (reader->parser.is_directory && !strcmp(path, "-"))
+	if (reader->parser.is_directory && !strcmp(path, "-") && !reader->sources.are_archived)
 		return error_new(ERROR_FORMAT,
 				 "standard input is the header of a directory; name that with -i");
 	if (reader->parser.is_directory)
@@ -264,6 +264,11 @@ struct recording *reader_recording(struct reader *reader)
 struct read_stats *reader_stats(struct reader *reader)
 {
 	return &reader->stats;
+}
+
+struct sources *reader_sources(struct reader *reader)
+{
+	return &reader->sources;
 }
 
 const struct event_index *reader_events(const struct reader *reader)

@@ -21,6 +21,7 @@ DEFINE_CLEANUP(struct reader, reader_destroy)
 /* The caller counts samples in the totals, and adds what it cannot parse to the stats. */
 struct recording *reader_recording(struct reader *reader);
 struct read_stats *reader_stats(struct reader *reader);
+struct sources *reader_sources(struct reader *reader);
 const struct event_index *reader_events(const struct reader *reader);
 
 /*

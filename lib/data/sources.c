@@ -7,6 +7,12 @@
 
 #include "lib/data/limits.h"
 
+#define MEMBER_KEY "recording %zu"
+
+enum {
+	MEMBER_KEY_SIZE = sizeof(MEMBER_KEY) + 20
+};
+
 void sources_close(struct sources *sources)
 {
 	vector_for_each(source, sources) {
@@ -23,6 +29,7 @@ void sources_deinit(struct sources *sources)
 		free(source->path);
 	}
 	vector_deinit(sources);
+	bundle_destroy(take(sources->archive));
 }
 
 /* Takes over @fd. */
@@ -62,6 +69,65 @@ static struct error *add_from_directory(struct sources *sources, const char *dir
 	return add_source(sources, path.data, fd);
 }
 
+static const struct file_part *find_member(const struct sources *sources, size_t index)
+{
+	char key[MEMBER_KEY_SIZE];
+
+	snprintf(key, sizeof(key), MEMBER_KEY, index);
+	return bundle_find(sources->archive, key);
+}
+
+static struct error *open_if_archive(struct sources *sources)
+{
+	struct input *input = &sources->items->stream.input;
+	const size_t magic_size = strlen(BUNDLE_MAGIC);
+
+	TRY(input_need(input, magic_size));
+	if (window_size(&input->window) < magic_size ||
+	    memcmp(input->window.at, BUNDLE_MAGIC, magic_size))
+		return NULL;
+	if (!input->seekable)
+		TRY(input_spool(input));
+	TRY(bundle_open(input->name, input->fd, &sources->archive));
+	if (!find_member(sources, 0))
+		return error_new(ERROR_FORMAT, "the archive '%s' is cut off before its recording",
+				 input->name);
+	sources->are_archived = true;
+	input_narrow(input, *find_member(sources, 0));
+	return NULL;
+}
+
+static struct error *add_members(struct sources *sources)
+{
+	for (const struct file_part *part;
+	     sources->nr <= LIMIT_DATA_FILES && (part = find_member(sources, sources->nr));) {
+		struct source *source;
+
+		TRY(vector_append(sources, (struct source){ .stream.input.fd = -1 }));
+		source = vector_last(sources);
+		source->path = strdup(sources->items->path);
+		if (!source->path)
+			return &error_no_memory;
+		TRY(input_clone(&sources->items->stream.input, &source->stream.input));
+		input_narrow(&source->stream.input, *part);
+	}
+	return NULL;
+}
+
+struct error *sources_archive(const struct sources *sources, struct bundle_writer *writer)
+{
+	for (size_t i = 0; i < sources->nr; i++) {
+		const struct input *input = &sources->items[i].stream.input;
+		char key[MEMBER_KEY_SIZE];
+
+		snprintf(key, sizeof(key), MEMBER_KEY, i);
+		TRY(bundle_add_plain(
+			writer, key, input->fd,
+			(struct file_part){ input->base, input->size, input->modified }));
+	}
+	return NULL;
+}
+
 struct error *sources_add_main(struct sources *sources, const char *path)
 {
 	bool is_stdin = !strcmp(path, "-");
@@ -79,7 +145,8 @@ struct error *sources_add_main(struct sources *sources, const char *path)
 	fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return error_system(errno, "cannot open '%s'", path);
-	return add_source(sources, is_stdin ? "standard input" : path, fd);
+	TRY(add_source(sources, is_stdin ? "standard input" : path, fd));
+	return open_if_archive(sources);
 }
 
 static int is_part(const struct dirent *entry)
@@ -98,6 +165,8 @@ struct error *sources_add_parts(struct sources *sources)
 	const char *directory;
 	int count;
 
+	if (sources->are_archived)
+		return add_members(sources);
 	if (!main_path)
 		return &error_no_memory;
 	directory = dirname(main_path);

@@ -5,6 +5,7 @@
 #include "lib/base/file_watch.h"
 #include "lib/base/log.h"
 #include "lib/base/pipeline.h"
+#include "lib/data/sources.h"
 #include "lib/session/worker.h"
 
 enum {
@@ -98,6 +99,7 @@ struct error *session_open(const char *path, const struct session_options *optio
 	__cleanup(session_destroy_p) struct session *session = calloc(1, sizeof(*session));
 	struct recording *recording;
 	struct batcher *batcher;
+	struct sources *sources;
 	struct cpus cpus;
 
 	if (!session)
@@ -108,9 +110,11 @@ struct error *session_open(const char *path, const struct session_options *optio
 	session->nr_threads = min(options->nr_threads ?: cpus_count(&cpus), MAX_THREADS);
 	TRY(reader_open(path, session->nr_threads > 1 ? session->nr_threads : 0, &batcher->reader));
 	recording = session->recording = reader_recording(batcher->reader);
+	sources = reader_sources(batcher->reader);
 	session->arch = arch_by_name(recording->arch_name);
 	TRY(machine_create(options->store, session->arch, recording->os_release,
 			   &batcher->machine));
+	TRY(machine_set_archive(batcher->machine, take(sources->archive)));
 	TRY(add_build_ids(batcher->machine, &recording->build_ids));
 	TRY(prepare_filter(session, path));
 	*ret = take(session);
@@ -261,6 +265,23 @@ struct error *session_run(struct session *session, const struct session_ops *ops
 	if (options->progress)
 		options->progress(UINT64_MAX, UINT64_MAX);
 	return err ?: merge_workers(&pass);
+}
+
+struct error *session_check_archivable(const struct session *session)
+{
+	const char *name = session->recording->name;
+
+	if (reader_is_pipe(session->batcher.reader))
+		return error_new(ERROR_USAGE,
+				 "cannot archive '%s', a pipe; save it to a file first", name);
+	if (reader_sources(session->batcher.reader)->are_archived)
+		return error_new(ERROR_USAGE, "'%s' is an archive already", name);
+	return NULL;
+}
+
+struct error *session_archive_recording(const struct session *session, struct bundle_writer *writer)
+{
+	return sources_archive(reader_sources(session->batcher.reader), writer);
 }
 
 struct error *session_finish(struct session *session)

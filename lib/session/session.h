@@ -89,6 +89,11 @@ struct machine *session_machine(const struct session *session);
 __must_check struct error *session_run(struct session *session, const struct session_ops *ops,
 				       void *context);
 
+/* The second copies the recording into an archive, if the first has no objection. */
+__must_check struct error *session_check_archivable(const struct session *session);
+__must_check struct error *session_archive_recording(const struct session *session,
+						     struct bundle_writer *writer);
+
 /* Call after the last use of a thread. Closes the file, and frees what only the pass needed. */
 __must_check struct error *session_finish(struct session *session);
 

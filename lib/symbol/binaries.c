@@ -1,5 +1,6 @@
 #include "lib/symbol/binaries.h"
 
+#include "lib/symbol/archived.h"
 #include "lib/symbol/kernel_symbols.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -19,7 +20,10 @@ static struct binary *add_binary(struct binaries *binaries, enum dso_kind kind, 
 {
 	struct binary *binary = store_add_binary(binaries->context, kind, name, path, file);
 
-	if (binary && kind == DSO_MODULE)
+	if (!binary)
+		return NULL;
+	binary->archive = binaries->archive;
+	if (kind == DSO_MODULE)
 		binary->kernel = binaries->kernel->kernel;
 	return use_binary(binaries, binary);
 }
@@ -161,6 +165,16 @@ static struct version *find_version(struct known_path *known, const struct mappi
 	return NULL;
 }
 
+/* Unless this recording's archive may know more. */
+static bool will_do(const struct binaries *binaries, const struct binary *earlier)
+{
+	if (!earlier || !binaries->archive)
+		return earlier;
+	return earlier->elf ||
+	       (!dso_in_kernel(&earlier->dso) &&
+		!archived_has_elf(binaries->archive, earlier->file, &earlier->identity));
+}
+
 /* The one of an earlier recording, if that had the same file. */
 static struct binary *get_binary(struct binaries *binaries, const struct mapping *mapping,
 				 struct identity identity, enum dso_kind kind, const char *name)
@@ -169,7 +183,7 @@ static struct binary *get_binary(struct binaries *binaries, const struct mapping
 
 	identity.inode = mapping->inode;
 	binary = store_find(binaries->context, mapping->path, &identity, mapping->start);
-	if (binary)
+	if (will_do(binaries, binary))
 		return use_binary(binaries, binary);
 	binary = add_binary(binaries, kind, name, mapping->path, mapping->path);
 	if (!binary)
@@ -251,7 +265,7 @@ static struct binary *map_kernel(struct binaries *binaries, const struct mapping
 		set_content(kernel, (struct identity){ .id = mapping->id });
 	kernel->start = mapping->offset;
 	earlier = store_find(binaries->context, KERNEL_NAME, &kernel->identity, kernel->start);
-	if (earlier && use_binary(binaries, earlier))
+	if (will_do(binaries, earlier) && use_binary(binaries, earlier))
 		binaries->kernel = earlier;
 	return binaries->kernel;
 }

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
+#include "lib/symbol/archived.h"
 #include "lib/symbol/debug_info.h"
 #include "lib/symbol/kernel_symbols.h"
 #include "lib/symbol/search.h"
@@ -47,6 +48,7 @@ void binary_destroy(struct binary *binary)
 	elf_file_destroy(binary->elf);
 	jit_code_deinit(&binary->jit);
 	captured_code_deinit(&binary->captured);
+	buffer_deinit(&binary->extracted);
 	regular_file_unmap(&binary->jitdump);
 	regular_file_unmap(&binary->perf_map);
 	rule_map_deinit(&binary->rules);
@@ -70,17 +72,27 @@ bool binary_failed(struct binary *binary, struct error *err)
 	return err;
 }
 
+static void find_files(struct binary *binary)
+{
+	enum dso_kind kind = binary->dso.kind;
+
+	if (kind == DSO_FILE && !archived_elf(binary, ROLE_ELF, &binary->elf))
+		binary_failed(binary, search_binary(binary, &binary->elf));
+	else if (kind == DSO_VDSO && !archived_elf(binary, ROLE_ELF, &binary->elf))
+		binary_failed(binary, search_vdso(binary, &binary->elf));
+	else if (kind == DSO_JIT)
+		search_jit_code(binary);
+	else if (dso_in_kernel(&binary->dso) && archived_functions(binary, ROLE_KERNEL_SYMBOLS) &&
+		 binary_failed(binary, jit_code_finish(&binary->jit)))
+		jit_code_deinit(&binary->jit);
+}
+
 static void binary_open(struct binary *binary)
 {
 	if (binary->opened)
 		return;
 	binary->opened = true;
-	if (binary->dso.kind == DSO_FILE)
-		binary_failed(binary, search_binary(binary, &binary->elf));
-	else if (binary->dso.kind == DSO_VDSO)
-		binary_failed(binary, search_vdso(binary, &binary->elf));
-	else if (binary->dso.kind == DSO_JIT)
-		search_jit_code(binary);
+	find_files(binary);
 	binary->recovery = (struct recovery){ .file = binary->elf,
 					      .symbols = &binary->symbols,
 					      .insns = binary->context->arch->insns };
@@ -160,7 +172,8 @@ static struct elf_file *file_with_section(struct binary *binary, const char *sec
 {
 	if (!binary->elf || elf_file_section(binary->elf, section).scn)
 		return binary->elf;
-	if (!binary->has_sought_debug_file)
+	if (!binary->has_sought_debug_file &&
+	    !archived_elf(binary, ROLE_DEBUG, &binary->debug_file))
 		binary_failed(binary, search_debug_file(binary, &binary->debug_file));
 	binary->has_sought_debug_file = true;
 	if (binary->debug_file && elf_file_section(binary->debug_file, section).scn)
@@ -228,6 +241,14 @@ static bool find_raw_symbol(struct binary *binary, const struct binary_location 
 {
 	u64 address = spot->location.address;
 
+	if (binary_has_archived_kernel(binary)) {
+		const struct jit_function *function =
+			jit_code_find(&binary->jit, address, 0).function;
+
+		if (function)
+			*ret = function->symbol;
+		return function;
+	}
 	switch (binary->dso.kind) {
 	case DSO_KERNEL:
 		return kernel_find_symbol(binary->kernel, address, ret);

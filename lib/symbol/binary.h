@@ -8,6 +8,7 @@
 #include "lib/symbol/machine.h"
 #include "lib/symbol/recovery.h"
 
+struct bundle;
 struct debug_info;
 struct derived_frames;
 struct kernel;
@@ -78,7 +79,8 @@ struct binary {
 	struct binary *parent; /* of JIT code: what the process inherited at its fork */
 	bool is_offered;       /* to other recordings, so its identity is final */
 	struct binary *older_offer;
-	struct kernel *kernel; /* of the kernel, which owns it, and of a module */
+	const struct bundle *archive; /* where its files are looked for first; or NULL */
+	struct kernel *kernel;	      /* of the kernel, which owns it, and of a module */
 
 	pthread_mutex_t lock; /* guards the rest, which is loaded step by step as needed */
 	struct identity identity;
@@ -97,6 +99,7 @@ struct binary {
 	struct captured_code captured;
 	struct mapped_file perf_map;
 	struct mapped_file jitdump;
+	struct buffer extracted; /* in place of those two, from the archive */
 
 	bool has_sought_debug_file;
 	struct elf_file *debug_file;
@@ -119,6 +122,12 @@ struct binary {
 static inline struct binary *binary_of(const struct dso *dso)
 {
 	return container_of(dso, struct binary, dso);
+}
+
+/* Settled once the binary has a location. */
+static inline bool binary_has_archived_kernel(const struct binary *binary)
+{
+	return dso_in_kernel(&binary->dso) && binary->extracted.size;
 }
 
 static inline struct binary_location *binary_location_of(const struct location *location)

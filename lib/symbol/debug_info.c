@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
+#include "lib/symbol/archived.h"
 #include "lib/symbol/line_table.h"
 #include "lib/symbol/search.h"
 
@@ -75,11 +76,13 @@ static struct error *open_shared(struct debug_info *info)
 	if (size <= 0)
 		return NULL;
 	id = build_id_of_bytes(bytes, size);
-	TRY(search_shared_debug_file(info->binary, info->file, path, &id, &info->shared_file));
+	if (!archived_elf(info->binary, ROLE_SHARED_DEBUG, &info->shared_file))
+		TRY(search_shared_debug_file(info->binary, info->file, path, &id,
+					     &info->shared_file));
 	TRY(open_dwarf(info->shared_file, &info->shared));
 	if (dwelf_dwarf_gnu_debugaltlink(info->shared, &path, &bytes))
 		return error_new(ERROR_FORMAT, "'%s' refers to a further file",
-				 info->shared_file->path);
+				 info->shared_file->path ?: path);
 	dwarf_setalt(info->dwarf, info->shared);
 	return NULL;
 }
@@ -407,4 +410,9 @@ void debug_info_inlined_calls(struct debug_info *info, u64 address, bool with_li
 				number_attribute(&scope->die, DW_AT_call_file, UINT64_MAX),
 				number_attribute(&scope->die, DW_AT_call_line, 0));
 	}
+}
+
+const struct elf_file *debug_info_shared_file(const struct debug_info *info)
+{
+	return info ? info->shared_file : NULL;
 }

@@ -33,3 +33,6 @@ void debug_info_inlined_calls(struct debug_info *info, u64 address, bool with_li
 
 /* That of .debug_frame, or NULL. */
 Dwarf_CFI *debug_info_cfi(struct debug_info *info);
+
+/* The file that dwz made, or NULL. Accepts NULL. */
+const struct elf_file *debug_info_shared_file(const struct debug_info *info);

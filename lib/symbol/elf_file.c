@@ -98,19 +98,25 @@ struct error *elf_file_open(const char *path, struct elf_file **ret)
 	return NULL;
 }
 
-struct error *elf_file_from_image(struct byte_span image, struct elf_file **ret)
+struct error *elf_file_adopt(char *bytes, size_t size, struct elf_file **ret)
 {
 	__cleanup(elf_file_destroy_p) struct elf_file *file = elf_file_new();
-	__cleanup_free char *copy = malloc(image.size);
+	__cleanup_free char *image = bytes;
 
-	if (!file || !copy)
+	if (!file || !image)
 		return &error_no_memory;
-	memcpy(copy, image.data, image.size);
-	TRY(vector_append(&file->owned, copy));
-	file->elf = elf_memory(take(copy), image.size);
+	TRY(vector_append(&file->owned, image));
+	file->elf = elf_memory(take(image), size);
 	TRY(read_headers(file));
 	*ret = take(file);
 	return NULL;
+}
+
+struct error *elf_file_from_image(struct byte_span image, struct elf_file **ret)
+{
+	char *copy = malloc(image.size);
+
+	return elf_file_adopt(copy ? memcpy(copy, image.data, image.size) : NULL, image.size, ret);
 }
 
 bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)

@@ -33,6 +33,8 @@ struct elf_file {
 };
 
 __must_check struct error *elf_file_open(const char *path, struct elf_file **ret);
+/* Takes over @bytes, also on failure. */
+__must_check struct error *elf_file_adopt(char *bytes, size_t size, struct elf_file **ret);
 /* Copies @image. */
 __must_check struct error *elf_file_from_image(struct byte_span image, struct elf_file **ret);
 void elf_file_destroy(struct elf_file *file);

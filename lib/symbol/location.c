@@ -1,3 +1,4 @@
+#include "lib/symbol/archived.h"
 #include "lib/symbol/debug_info.h"
 #include "lib/symbol/kernel_symbols.h"
 #include "lib/symbol/store.h"
@@ -15,7 +16,7 @@ const struct symbol *location_find_symbol(const struct location *location)
 	struct binary *binary = binary_of(location->dso);
 
 	/* Not under the lock, so that other threads can go on making locations meanwhile. */
-	if (binary->dso.kind == DSO_KERNEL)
+	if (binary->dso.kind == DSO_KERNEL && !binary_has_archived_kernel(binary))
 		kernel_load(binary->kernel);
 
 	LOCK_SCOPE(&binary->lock);
@@ -179,6 +180,8 @@ struct error *location_read_source(const struct location *location, const struct
 
 	if (!line->path)
 		return error_new(ERROR_OTHER, "'%s' has no line information", location->dso->path);
+	if (archived_source(binary_of(location->dso), line->path, contents))
+		return NULL;
 	err = regular_file_map(&text, MAX_SOURCE_SIZE, "%s%s", *line->path == '/' ? symfs : "",
 			       line->path);
 	if (err && *symfs) {

@@ -28,6 +28,18 @@ struct error *machine_create(struct symbol_store *store, const struct arch *arch
 	return NULL;
 }
 
+struct error *machine_set_archive(struct machine *machine, struct bundle *archive)
+{
+	struct error *err =
+		archive ? vector_append(&machine->context.store->archives, archive) : NULL;
+
+	if (err)
+		bundle_destroy(archive);
+	else
+		machine->binaries.archive = machine->binaries.kernel->archive = archive;
+	return err;
+}
+
 static void forget_threads(struct machine *machine)
 {
 	thread_map_deinit(&machine->threads);
@@ -88,7 +100,8 @@ struct error *machine_add_note(struct machine *machine, u32 tag, struct cursor p
 
 void machine_expect_kernel_samples(struct machine *machine)
 {
-	kernel_load_in_background(machine->binaries.kernel->kernel);
+	if (!machine->binaries.archive)
+		kernel_load_in_background(machine->binaries.kernel->kernel);
 }
 
 const char *machine_lost_binary(const struct machine *machine)

@@ -19,6 +19,8 @@
 
 struct arch;
 struct binary;
+struct bundle;
+struct bundle_writer;
 struct dso;
 struct machine;
 struct map_tree;
@@ -69,6 +71,15 @@ __must_check struct error *machine_create(struct symbol_store *store, const stru
 					  const char *kernel_release, struct machine **ret);
 void machine_destroy(struct machine *machine);
 DEFINE_CLEANUP(struct machine, machine_destroy)
+
+/* Files come from @archive, or NULL, before anywhere else. The store owns it from now on. */
+__must_check struct error *machine_set_archive(struct machine *machine, struct bundle *archive);
+
+/* Writes every file that has been opened for the machine; and a source file's @text. */
+__must_check struct error *machine_archive(const struct machine *machine,
+					   struct bundle_writer *writer);
+__must_check struct error *archive_source(struct bundle_writer *writer, const char *path,
+					  struct byte_span text);
 
 /*
  * Applies an MMAP, MMAP2, COMM, FORK, KSYMBOL or TEXT_POKE record, and ignores other

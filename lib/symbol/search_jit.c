@@ -2,6 +2,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/log.h"
+#include "lib/symbol/archived.h"
 #include "lib/symbol/search.h"
 
 /* What a live process calls itself in its own pid namespace; else @pid. */
@@ -61,10 +62,16 @@ static void read_perf_map(struct binary *binary)
 
 void search_jit_code(struct binary *binary)
 {
-	if (binary->file)
-		read_jitdump(binary);
-	if (!binary->jit.functions.nr)
-		read_perf_map(binary);
+	/* Where an archive is read, a process of the same id may have left a file. */
+	if (binary->archive) {
+		if (!archived_functions(binary, ROLE_JITDUMP))
+			archived_functions(binary, ROLE_PERF_MAP);
+	} else {
+		if (binary->file)
+			read_jitdump(binary);
+		if (!binary->jit.functions.nr)
+			read_perf_map(binary);
+	}
 	if (binary_failed(binary, jit_code_finish(&binary->jit)))
 		jit_code_deinit(&binary->jit);
 }

@@ -56,6 +56,9 @@ void symbol_store_destroy(struct symbol_store *store)
 	vector_for_each(binary, &store->binaries)
 		binary_destroy(*binary);
 	vector_deinit(&store->binaries);
+	vector_for_each(archive, &store->archives)
+		bundle_destroy(*archive);
+	vector_deinit(&store->archives);
 	offer_map_deinit(&store->offers);
 	name_map_deinit(&store->names);
 	arena_deinit(&store->arena);
@@ -117,6 +120,9 @@ struct error *store_offer(struct binary *binary)
 	struct binary **newest;
 
 	if (binary->is_offered || !binary->file || !is_same_file(identity, identity))
+		return NULL;
+	/* An archive has only those of the kernel's symbols that its own recording needs. */
+	if (binary->archive && dso_in_kernel(&binary->dso))
 		return NULL;
 	newest = offer_map_get(&binary->context->store->offers, binary->file);
 	if (!newest)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lib/base/bundle.h"
 #include "lib/symbol/binary.h"
 
 DEFINE_HASH_MAP(name_map, const char *, const char *, hash_string, strings_equal);
@@ -15,6 +16,7 @@ struct symbol_store {
 	char default_cache[PATH_MAX];
 	struct symbol_context *contexts;
 	VECTOR(struct binary *) binaries;
+	VECTOR(struct bundle *) archives;
 	struct offer_map offers; /* by path, the newest that other recordings may use */
 	struct kallsyms_texts *kallsyms;
 	struct binary *unknown;

@@ -98,7 +98,7 @@ static struct error *add_stack(struct classifier *classifier, const struct class
 			(struct location_ref){ location, location->id };
 	}
 	vector_last(&batch->samples)->nr_frames = stack.nr;
-	vector_last(&batch->samples)->cut = stack.end != STACK_WHOLE;
+	vector_last(&batch->samples)->cut = details & DETAIL_STACK && stack.end != STACK_WHOLE;
 	return NULL;
 }
 
@@ -120,12 +120,22 @@ static void describe_work(struct work_cache *cache, const struct classify_job *j
 	class->isa = work.isa;
 }
 
+static bool wants_stack(unsigned int details, const struct location *location)
+{
+	const struct symbol *function;
+
+	if (details & DETAIL_STACK || !(details & DETAIL_CALLERS) || dso_in_kernel(location->dso))
+		return details & DETAIL_STACK;
+	function = location_function(location);
+	return function && function->is_unnamed;
+}
+
 struct error *classify(struct classifier *classifier, const struct classify_job *job,
 		       const struct session_sample *from, struct classified_batch *batch)
 {
 	const struct sample *sample = &from->sample;
 	unsigned int details = job->details;
-	bool has_stack = details & DETAIL_STACK && event_has_stacks(from->event);
+	bool has_stack = event_has_stacks(from->event) && wants_stack(details, from->location);
 	struct weight weight = { 1, sample->period };
 	struct sample_class class = {
 		.comm = from->thread->comm,

@@ -29,6 +29,8 @@ enum profile_detail {
 	DETAIL_FINDINGS = 1 << 9,
 	DETAIL_TIMELINE = 1 << 10,
 	DETAIL_LOOPS = 1 << 11,
+	DETAIL_CALLERS =
+		1 << 12, /* without DETAIL_STACK, those of unnamed functions all the same */
 };
 
 struct profile_input {
