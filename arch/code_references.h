@@ -12,7 +12,8 @@ struct code_reference {
 
 typedef struct error *code_reference_fn(const struct code_reference *reference, void *context);
 
-/* @code is at @address. Other bytes may look like a reference by chance. */
+/* @code is at @address, always so if it @is_fixed. Other bytes may look like a reference by chance.
+ */
 __must_check struct error *code_references_visit(const struct abi *abi, struct byte_span code,
-						 u64 address, code_reference_fn *visit,
-						 void *context);
+						 u64 address, bool is_fixed,
+						 code_reference_fn *visit, void *context);

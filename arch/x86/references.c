@@ -1,5 +1,6 @@
-/* Searching for two opcodes is a hundred times faster than decoding a large library. */
+/* Searching for a few opcodes is a hundred times faster than decoding a large library. */
 #include "arch/code_references.h"
+#include "arch/function_sweep.h"
 
 enum {
 	OPCODE_CALL = 0xe8,
@@ -34,10 +35,25 @@ static struct error *visit_opcode(struct byte_span code, u64 address, u8 opcode,
 	return NULL;
 }
 
+/* Many instructions can hold an address. By chance, few are both of this code and aligned. */
+static struct error *visit_immediates(struct byte_span code, u64 address, code_reference_fn *visit,
+				      void *context)
+{
+	for (size_t at = 0; at + sizeof(u32) <= code.size; at++) {
+		u32 value = *(const unaligned_u32 *)(code.data + at);
+
+		if (value - address < code.size && !(value % FUNCTION_ALIGNMENT))
+			TRY(visit(&(struct code_reference){ address + at, value, false }, context));
+	}
+	return NULL;
+}
+
 struct error *code_references_visit(const struct abi *abi, struct byte_span code, u64 address,
-				    code_reference_fn *visit, void *context)
+				    bool is_fixed, code_reference_fn *visit, void *context)
 {
 	TRY(visit_opcode(code, address, OPCODE_CALL, visit, context));
+	if (is_fixed)
+		TRY(visit_immediates(code, address, visit, context));
 	/* 32-bit code has no addresses relative to the IP. */
 	return abi->word_size == sizeof(u64) ?
 		       visit_opcode(code, address, OPCODE_LEA, visit, context) :

@@ -104,6 +104,12 @@ void machine_expect_kernel_samples(struct machine *machine)
 		kernel_load_in_background(machine->binaries.kernel->kernel);
 }
 
+void machine_forget_cut_stacks(struct machine *machine)
+{
+	array_for_each(count, machine->stack_ends)
+		*count = 0;
+}
+
 const char *machine_lost_binary(const struct machine *machine)
 {
 	vector_for_each(binary, &machine->binaries.all) {

@@ -109,6 +109,9 @@ __must_check struct error *machine_view(struct machine *machine, s32 pid, s32 ti
  */
 void machine_expect_kernel_samples(struct machine *machine);
 
+/* For a command that shows no stacks, so that there is no warning about them. */
+void machine_forget_cut_stacks(struct machine *machine);
+
 /* What is wrong with the first file that has changed or is missing, so far; or NULL. */
 const char *machine_lost_binary(const struct machine *machine);
 

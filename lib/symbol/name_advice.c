@@ -3,7 +3,8 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <limits.h>
-#include <unistd.h>
+
+#include "lib/base/file.h"
 
 #define PACKAGE_LISTS "/var/lib/dpkg/info"
 
@@ -43,17 +44,17 @@ static void guess_package(const char *file, char ret[NAME_MAX])
 		*at = *at == '_' ? '-' : tolower((u8)*at);
 }
 
-static bool is_installed(const char *package)
+/* dpkg may list a file of /usr/lib under /lib. */
+static bool has_file(const char *package, const char *path)
 {
-	static const char *const suffixes[] = { "", ":amd64", ":i386" };
-	char path[PATH_MAX];
+	static const char *const architectures[] = { "", ":amd64", ":i386" };
+	__cleanup_buffer struct buffer files = {}, line_end = {};
 
-	array_for_each(suffix, suffixes) {
-		snprintf(path, sizeof(path), PACKAGE_LISTS "/%s%s.list", package, *suffix);
-		if (!access(path, F_OK))
-			return true;
-	}
-	return false;
+	array_for_each(architecture, architectures)
+		error_destroy(
+			file_read(&files, PACKAGE_LISTS "/%s%s.list", package, *architecture));
+	buffer_printf(&line_end, "%s\n", strncmp(path, "/usr/", 5) ? path : path + strlen("/usr"));
+	return strstr(buffer_string(&files), buffer_string(&line_end));
 }
 
 void name_advice_add(struct buffer *out, const struct dso *dso)
@@ -69,7 +70,7 @@ void name_advice_add(struct buffer *out, const struct dso *dso)
 	else if (!is_packaged)
 		buffer_add_string(
 			out, "do not strip it, install its -dbgsym package, or use --debuginfod");
-	else if (!is_installed(package))
+	else if (!has_file(package, dso->path))
 		buffer_add_string(out, "install its -dbgsym package, or use --debuginfod");
 	else
 		buffer_printf(out, "install %s-%s, or use --debuginfod", package,

@@ -5,8 +5,9 @@
 #include "lib/symbol/unwind_index.h"
 
 enum {
-	/* Smaller gaps are padding and start-up code, and not worth a search of the whole file. */
-	MIN_SEARCHED_GAP = 512,
+	/* A small gap, as that of start-up code, is not worth a search of all of a large file. */
+	SMALL_GAP = 512,
+	LARGE_FILE = 8 << 20,
 	/* So many pointers into a gap show whether its functions are aligned. */
 	MIN_POINTERS = 16,
 	MIN_ALIGNED_PERCENT = 90,
@@ -99,9 +100,14 @@ static struct error *survey(struct recovery *recovery)
 	return list_gaps(recovery, &code);
 }
 
+static bool is_worth_search(const struct recovery *recovery, const struct range *gap)
+{
+	return gap->end - gap->start >= SMALL_GAP || recovery->file->bytes.size < LARGE_FILE;
+}
+
 struct reference_search {
 	struct recovery *recovery;
-	struct ranges wanted; /* the gaps that are large enough */
+	struct ranges wanted; /* the gaps that are worth it */
 };
 
 static void reference_search_deinit(struct reference_search *search)
@@ -129,9 +135,26 @@ static struct error *add_code_reference(const struct code_reference *reference, 
 			     reference->is_call ? REFERENCE_CALL : REFERENCE_POINTER);
 }
 
-/* Tables of function pointers. */
-static struct error *add_data_references(struct reference_search *search,
-					 const struct elf_file *file)
+/* In a program at a fixed address, pointers need no relocation. Jump tables are not writable. */
+static struct error *add_plain_pointers(struct reference_search *search,
+					const struct elf_file *file)
+{
+	const size_t size = file->abi->word_size;
+
+	vector_for_each(segment, &file->segments) {
+		for (u64 at = -segment->p_vaddr % size;
+		     segment->p_flags & PF_W && at + size <= segment->p_filesz; at += size) {
+			u64 word = 0;
+
+			memcpy(&word, file->bytes.data + segment->p_offset + at, size);
+			TRY(add_reference(search, word, REFERENCE_POINTER));
+		}
+	}
+	return NULL;
+}
+
+static struct error *add_relocated_pointers(struct reference_search *search,
+					    const struct elf_file *file)
 {
 	struct elf_section section = {};
 	GElf_Rela relocation;
@@ -173,12 +196,13 @@ static struct error *find_references(struct recovery *recovery)
 {
 	const struct symbol_table *symbols = recovery->symbols;
 	const struct elf_file *file = recovery->file;
+	bool is_fixed = file->header.e_type == ET_EXEC;
 	__cleanup(reference_search_deinit) struct reference_search search = { .recovery =
 										      recovery };
 	__cleanup(ranges_deinit) struct ranges code = {};
 
 	vector_for_each(gap, &recovery->gaps) {
-		if (gap->end - gap->start >= MIN_SEARCHED_GAP)
+		if (is_worth_search(recovery, gap))
 			TRY(vector_append(&search.wanted, *gap));
 	}
 	ranges_index(&search.wanted);
@@ -187,10 +211,10 @@ static struct error *find_references(struct recovery *recovery)
 		struct byte_span bytes = elf_file_bytes_from(file, run->start);
 
 		bytes.size = run->end - run->start;
-		TRY(code_references_visit(file->abi, bytes, run->start, add_code_reference,
-					  &search));
+		TRY(code_references_visit(file->abi, bytes, run->start, is_fixed,
+					  add_code_reference, &search));
 	}
-	TRY(add_data_references(&search, file));
+	TRY(is_fixed ? add_plain_pointers(&search, file) : add_relocated_pointers(&search, file));
 	vector_for_each(symbol, &symbols->ranges) {
 		if (symbols->entries.items[symbol->value].is_entry)
 			TRY(add_reference(&search, symbol->start, REFERENCE_SYMBOL));
@@ -314,7 +338,7 @@ struct error *recovery_find(struct recovery *recovery, u64 address, struct range
 	found = ranges_find(&recovery->gaps, address);
 	if (!found || !recovery->file->abi || !recovery->insns)
 		return NULL;
-	if (!recovery->has_references && found->end - found->start >= MIN_SEARCHED_GAP) {
+	if (!recovery->has_references && is_worth_search(recovery, found)) {
 		recovery->has_references = true;
 		TRY(find_references(recovery));
 	}

@@ -108,7 +108,8 @@ static void describe_work(struct work_cache *cache, const struct classify_job *j
 {
 	struct work work = { .width = known->last.width,
 			     .type = known->last.lanes,
-			     .isa = known->last.isa };
+			     .isa = known->last.isa,
+			     .computes = known->last.computes };
 
 	if (from->sample.code.size)
 		work = work_at_cached(cache, job->disassembler, from->location, &from->sample);
@@ -118,6 +119,7 @@ static void describe_work(struct work_cache *cache, const struct classify_job *j
 	class->width = work.width;
 	class->lanes = work.type;
 	class->isa = work.isa;
+	class->computes = work.computes;
 }
 
 static bool wants_stack(unsigned int details, const struct location *location)

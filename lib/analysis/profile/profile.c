@@ -8,6 +8,7 @@ static void tables_deinit(struct profile_tables *tables)
 	vector_deinit(&tables->places);
 	entry_numbers_deinit(&tables->entries);
 	intern_table_deinit(&tables->stacks);
+	disassembler_deinit(&tables->disassembler);
 	*tables = (struct profile_tables){};
 }
 

@@ -113,9 +113,11 @@ struct sample_class {
 	u32 event;
 	u32 place; /* of the IP, in the function that was not inlined */
 	u32 stack; /* see profile_stack() */
-	u16 width; /* enum insn_width, with DETAIL_INSN */
-	u8 lanes;  /* enum lane_type, likewise */
-	u8 isa;	   /* enum insn_isa, likewise */
+	/* With DETAIL_INSN, as in struct work. */
+	u8 width;
+	u8 lanes;
+	u8 isa;
+	bool computes;
 	u64 kinds; /* with DETAIL_KINDS: the kinds of finding that they show */
 };
 
@@ -129,6 +131,7 @@ struct profile_tables {
 	VECTOR(u32) places;	      /* by location id; 0 if it has none yet */
 	struct entry_numbers entries; /* from 1 */
 	struct intern_table stacks;
+	struct disassembler disassembler;
 };
 
 struct profile_entry {

@@ -10,7 +10,6 @@ struct profile_pass {
 	u64 first_time;
 	struct profile_tables *tables;
 	VECTOR(u32) stack;
-	struct disassembler disassembler;
 	struct collector collector;
 	struct annotator annotator;
 };
@@ -19,7 +18,6 @@ static void pass_deinit(struct profile_pass *pass)
 {
 	vector_deinit(&pass->job.events);
 	vector_deinit(&pass->stack);
-	disassembler_deinit(&pass->disassembler);
 	collector_deinit(&pass->collector);
 	annotator_deinit(&pass->annotator);
 }
@@ -150,9 +148,8 @@ struct error *profile_add(struct profile *profile, struct session *session)
 		.job = { .details = profile->details,
 			 .input = profile->inputs.nr,
 			 .recording = recording,
-			 .disassembler = &pass.disassembler,
+			 .disassembler = &profile->tables.disassembler,
 			 .max_stack = profile->max_stack },
-		.disassembler.arch = session_arch(session),
 		.profile = profile,
 		.tables = &profile->tables,
 	};
@@ -165,11 +162,14 @@ struct error *profile_add(struct profile *profile, struct session *session)
 	}
 	if (!profile->places.nr)
 		TRY(places_init(profile));
+	profile->tables.disassembler.arch = session_arch(session);
 	if (profile->details & DETAIL_INPUT)
 		entry_numbers_deinit(&profile->tables.entries);
 
 	TRY(profile_join_events(profile, recording, &pass.job.events));
 	TRY(session_run(session, &ops, &pass));
+	if (!(profile->details & DETAIL_STACK))
+		machine_forget_cut_stacks(session_machine(session));
 	profile_total_events(profile, recording, &pass.job.events);
 	if (profile->details & DETAIL_FINDINGS)
 		TRY(add_findings(&pass, session));

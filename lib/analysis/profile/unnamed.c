@@ -36,7 +36,9 @@ static struct error *find_work(struct profile *profile)
 			return &error_no_memory;
 		votes->samples += entry->weight.samples;
 		votes->vector_samples += entry->of.isa ? entry->weight.samples : 0;
-		votes->lanes[entry->of.lanes] += entry->of.lanes ? entry->weight.samples : 0;
+		/* A copy may be of any data. */
+		if (entry->of.lanes && entry->of.computes)
+			votes->lanes[entry->of.lanes] += entry->weight.samples;
 		votes->isa = max(votes->isa, entry->of.isa);
 	}
 	hash_map_for_each(entry, &all) {
