@@ -236,3 +236,10 @@ blas_kinds() {
 	[ "$(xperf script -F comm | grep -oE 'xz|openssl|python' | sort -u | xargs)" = "openssl python xz" ]
 	expect "$(findings "$BY_FUNCTION" "$ODD_VALUE")"
 }
+
+@test "narrow integers are no finding beside many wide kernels of the same binary" {
+	xperf record -q sh -c "'$WORKLOADS/rare_insns' short_rows; '$WORKLOADS/rare_insns' one_long_row"
+	expect "$(findings "$BY_FUNCTION")" "short_rows narrow"
+	xperf record -q sh -c "'$WORKLOADS/rare_insns' short_rows; '$WORKLOADS/rare_insns' long_rows"
+	expect "$(findings "$BY_FUNCTION")"
+}

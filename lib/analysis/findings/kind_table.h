@@ -80,6 +80,12 @@ struct detection_sum {
 	u64 counters[MAX_KIND_COUNTERS];
 };
 
+/* Those of all the functions of a binary that have any. */
+struct binary_sum {
+	struct detection_sum sum;
+	size_t nr_functions;
+};
+
 /* Whole sentences. Either may stay empty. */
 struct advice {
 	struct buffer detail; /* what is particular to this finding */
@@ -118,7 +124,7 @@ struct kind_descriptor {
 	struct detection (*detect)(const struct sample_facts *facts);
 	struct threshold threshold;
 	/* The next three may be NULL. This one is a test beside the threshold. */
-	bool (*holds)(const struct detection_sum *sum);
+	bool (*holds)(const struct detection_sum *sum, const struct binary_sum *in_binary);
 	/* Adds to the culprit's operands. */
 	void (*add_evidence)(struct evidence *evidence, const struct sample_facts *facts);
 	void (*advise)(struct advice *out, const struct arch *arch,

@@ -230,6 +230,27 @@ static struct error *add_finding(struct conclusion *conclusion, enum finding_kin
 	return findings_add(conclusion->findings, conclusion->session, &draft);
 }
 
+static bool holds(const struct conclusion *conclusion, enum finding_kind kind,
+		  const struct function_total *function)
+{
+	const struct sample_site *site = function->least_read;
+	struct binary_sum in_binary = {};
+
+	if (!finding_kinds[kind]->holds)
+		return true;
+	hash_map_for_each(entry, &conclusion->functions) {
+		const struct function_total *other = &entry->value;
+		const struct detection_sum *sum = other->kinds ? &other->kinds[kind].sum : NULL;
+
+		if (!sum || other->least_read->event != site->event ||
+		    other->least_read->location->dso != site->location->dso)
+			continue;
+		detection_sum_add(&in_binary.sum, sum);
+		in_binary.nr_functions += !!memcmp(sum, &(struct detection_sum){}, sizeof(*sum));
+	}
+	return finding_kinds[kind]->holds(&function->kinds[kind].sum, &in_binary);
+}
+
 static struct error *judge_kind(struct conclusion *conclusion, enum finding_kind kind,
 				const struct function_total *function)
 {
@@ -238,13 +259,14 @@ static struct error *judge_kind(struct conclusion *conclusion, enum finding_kind
 	bool is_fleeting = descriptor->threshold.is_fleeting;
 	u64 samples = total->sum.samples;
 
-	if (!samples || (descriptor->holds && !descriptor->holds(&total->sum)))
+	if (!samples)
 		return NULL;
 	if (is_fleeting && (samples < MIN_FINDING_SAMPLES ||
 			    !reaches_threshold(conclusion, kind, function, samples)))
 		samples = max(samples, estimate_passes(conclusion->collector, total->site,
 						       total->example->sum.samples));
-	if (!reaches_threshold(conclusion, kind, function, samples))
+	if (!reaches_threshold(conclusion, kind, function, samples) ||
+	    !holds(conclusion, kind, function))
 		return NULL;
 	if (samples >= MIN_FINDING_SAMPLES)
 		return add_finding(conclusion, kind, function, samples);

@@ -35,7 +35,8 @@ static struct detection detect(const struct sample_facts *facts)
 }
 
 /* Where masks are half full on average, some are nearly empty by chance. */
-static bool holds(const struct detection_sum *sum)
+static bool holds(const struct detection_sum *sum,
+		  const struct binary_sum *in_binary __maybe_unused)
 {
 	return 2 * sum->samples > sum->counters[WITH_KNOWN_MASK];
 }

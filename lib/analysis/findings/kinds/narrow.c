@@ -1,21 +1,40 @@
 #include "lib/analysis/findings/kinds/kind.h"
 
 enum {
-	WIDE_ENOUGH = 256 /* bits; compilers stop there on purpose where a CPU has more */
+	MANY_KERNELS = 8,
+	WIDE_ENOUGH = 256, /* bits; compilers stop there on purpose where a CPU has more */
+};
+
+enum {
+	NARROW_INTEGERS,
+	WIDE_INTEGERS,
 };
 
 static struct detection detect(const struct sample_facts *facts)
 {
 	const struct nearby_insn *work = facts->work;
+	bool on_integers = work && work->insn.kind == INSN_INTEGER;
 	unsigned int offered;
 
 	if (!work || work->insn.scalar)
 		return (struct detection){};
-	offered = work->insn.kind == INSN_INTEGER ? facts->cpu.integers : facts->cpu.floats;
+	offered = on_integers ? facts->cpu.integers : facts->cpu.floats;
 	/* Next to wide code, narrow work folds its results or feeds its conversions. */
 	if (facts->widest >= min(offered, WIDE_ENOUGH))
-		return (struct detection){};
-	return (struct detection){ .culprit = work };
+		return (struct detection){ .counters = on_integers ? BIT(WIDE_INTEGERS) : 0 };
+	return (struct detection){ work, on_integers ? BIT(NARROW_INTEGERS) : 0 };
+}
+
+/*
+ * A codec that runs wide kernels has found the CPU's width. It keeps narrow ones
+ * for rows of 8 or 16 pixels, which no build option widens.
+ */
+static bool holds(const struct detection_sum *sum, const struct binary_sum *in_binary)
+{
+	return 2 * sum->counters[NARROW_INTEGERS] <= sum->samples ||
+	       in_binary->nr_functions < MANY_KERNELS ||
+	       2 * in_binary->sum.counters[WIDE_INTEGERS] <
+		       in_binary->sum.counters[NARROW_INTEGERS];
 }
 
 static void advise(struct advice *out, const struct arch *arch,
@@ -34,5 +53,6 @@ DEFINE_FINDING_KIND(FINDING_NARROW) = {
 	.needs = NEEDS_CPU_WIDTHS,
 	.detect = detect,
 	.threshold = THRESHOLD_OF_TIME,
+	.holds = holds,
 	.advise = advise,
 };
