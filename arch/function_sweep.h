@@ -6,10 +6,6 @@
 
 #include "arch/insn.h"
 
-enum {
-	FUNCTION_ALIGNMENT = 16 /* the usual one */
-};
-
 struct machine_code {
 	const struct insn_set *insns;
 	struct byte_span bytes;

@@ -174,6 +174,27 @@ struct cpu_widths {
 	u16 integers;
 };
 
+enum {
+	FUNCTION_ALIGNMENT = 16 /* the usual one */
+};
+
+/* Some code of a file, and where it is. */
+struct linked_code {
+	struct byte_span bytes;
+	u64 address;
+	bool is_fixed; /* it is always loaded there */
+	bool is_32bit;
+};
+
+/* A place in some code that calls an address, or takes it. */
+struct code_reference {
+	u64 source;
+	u64 target;
+	bool is_call;
+};
+
+typedef struct error *code_reference_fn(const struct code_reference *reference, void *context);
+
 /* The part of struct arch that knows instructions. */
 struct insn_set {
 	/* Decodes the start of @code. Leaves all zeros in *@ret if that is no instruction. */
@@ -192,6 +213,9 @@ struct insn_set {
 	 * first offset in it where one can be trusted to start, or else its size.
 	 */
 	size_t (*find_start)(struct byte_span code, bool is_32bit);
+	/* Far cheaper than decoding, but other bytes may look like a reference by chance. */
+	struct error *(*visit_references)(const struct linked_code *code, code_reference_fn *visit,
+					  void *context);
 	/* Appends @insn as assembly, as if it were at @address. */
 	void (*format)(const struct insn *insn, u64 address, struct buffer *out);
 

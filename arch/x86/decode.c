@@ -221,6 +221,7 @@ const struct insn_set x86_insn_set = {
 	.may_start_with_vector = x86_may_start_with_vector,
 	.may_end_with_work = x86_may_end_with_work,
 	.find_start = x86_find_start,
+	.visit_references = x86_visit_references,
 	.format = format,
 	.cpu_widths = x86_cpu_widths,
 	.fp_mode = x86_fp_mode,

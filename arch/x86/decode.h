@@ -9,6 +9,8 @@ extern const struct insn_set x86_insn_set;
 bool x86_may_start_with_vector(struct byte_span code);
 bool x86_may_end_with_work(struct byte_span code, bool is_32bit);
 size_t x86_find_start(struct byte_span code, bool is_32bit);
+struct error *x86_visit_references(const struct linked_code *code, code_reference_fn *visit,
+				   void *context);
 struct cpu_widths x86_cpu_widths(const char *flags, const char *id, const char *description);
 unsigned int x86_fp_mode(u32 mxcsr);
 enum fp_mode_hint x86_fp_mode_hint(struct byte_span code);

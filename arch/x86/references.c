@@ -1,6 +1,5 @@
 /* Searching for a few opcodes is a hundred times faster than decoding a large library. */
-#include "arch/code_references.h"
-#include "arch/function_sweep.h"
+#include "arch/x86/decode.h"
 
 enum {
 	OPCODE_CALL = 0xe8,
@@ -48,14 +47,14 @@ static struct error *visit_immediates(struct byte_span code, u64 address, code_r
 	return NULL;
 }
 
-struct error *code_references_visit(const struct abi *abi, struct byte_span code, u64 address,
-				    bool is_fixed, code_reference_fn *visit, void *context)
+struct error *x86_visit_references(const struct linked_code *code, code_reference_fn *visit,
+				   void *context)
 {
-	TRY(visit_opcode(code, address, OPCODE_CALL, visit, context));
-	if (is_fixed)
-		TRY(visit_immediates(code, address, visit, context));
+	TRY(visit_opcode(code->bytes, code->address, OPCODE_CALL, visit, context));
+	if (code->is_fixed)
+		TRY(visit_immediates(code->bytes, code->address, visit, context));
 	/* 32-bit code has no addresses relative to the IP. */
-	return abi->word_size == sizeof(u64) ?
-		       visit_opcode(code, address, OPCODE_LEA, visit, context) :
-		       NULL;
+	return code->is_32bit ?
+		       NULL :
+		       visit_opcode(code->bytes, code->address, OPCODE_LEA, visit, context);
 }

@@ -5,7 +5,7 @@
 #include "lib/base/hash_map.h"
 #include "lib/symbol/location.h"
 
-/* Its start; or 0, which stands for all the code in the binary that has no known extent. */
+/* Its start; or 0, which stands for all the code of the binary that is in no known function. */
 static inline u64 function_of(const struct location *location)
 {
 	const struct symbol *function = location_function(location);

@@ -1,6 +1,5 @@
 #include "lib/symbol/recovery.h"
 
-#include "arch/code_references.h"
 #include "arch/function_sweep.h"
 #include "lib/symbol/unwind_index.h"
 
@@ -98,6 +97,16 @@ static struct error *survey(struct recovery *recovery)
 	bounded = (struct ranges){};
 	TRY(list_code(recovery->file, &code));
 	return list_gaps(recovery, &code);
+}
+
+static struct machine_code code_of(const struct recovery *recovery, const struct range *range)
+{
+	const struct elf_file *file = recovery->file;
+	const u8 *first = elf_file_bytes_from(file, range->start).data;
+
+	return (struct machine_code){ recovery->insns,
+				      { first, range->end - range->start },
+				      file->abi->word_size == sizeof(u32) };
 }
 
 static bool is_worth_search(const struct recovery *recovery, const struct range *gap)
@@ -208,11 +217,10 @@ static struct error *find_references(struct recovery *recovery)
 	ranges_index(&search.wanted);
 	TRY(list_code(file, &code));
 	vector_for_each(run, &code) {
-		struct byte_span bytes = elf_file_bytes_from(file, run->start);
+		const struct linked_code linked = { code_of(recovery, run).bytes, run->start,
+						    is_fixed, code_of(recovery, run).is_32bit };
 
-		bytes.size = run->end - run->start;
-		TRY(code_references_visit(file->abi, bytes, run->start, is_fixed,
-					  add_code_reference, &search));
+		TRY(recovery->insns->visit_references(&linked, add_code_reference, &search));
 	}
 	TRY(is_fixed ? add_plain_pointers(&search, file) : add_relocated_pointers(&search, file));
 	vector_for_each(symbol, &symbols->ranges) {
@@ -224,16 +232,6 @@ static struct error *find_references(struct recovery *recovery)
 	vector_for_each(gap, &recovery->gaps)
 		gap->value = style_of_gap(&recovery->references, gap);
 	return NULL;
-}
-
-static struct machine_code code_of(const struct recovery *recovery, const struct range *range)
-{
-	const struct elf_file *file = recovery->file;
-	const u8 *first = elf_file_bytes_from(file, range->start).data;
-
-	return (struct machine_code){ recovery->insns,
-				      { first, range->end - range->start },
-				      file->abi->word_size == sizeof(u32) };
 }
 
 static bool starts_function(const struct recovery *recovery, const struct range *gap,

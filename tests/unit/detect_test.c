@@ -4,6 +4,7 @@
 #include "lib/analysis/findings/detect.h"
 #include "lib/symbol/resolver.h"
 #include "tests/unit/assemble.h"
+#include "tests/unit/empty_machine.h"
 #include "tests/unit/unit.h"
 
 #define TINY 1e-41f
@@ -54,7 +55,7 @@ static void check(struct byte_span before, struct byte_span after, const char *e
 	cpu.sample.code = (struct byte_span){ code, sizeof(code) };
 	cpu.sample.code_before = 16;
 
-	assert_ok(machine_create(&(struct symbol_options){}, &machine));
+	assert_ok(empty_machine_create(&machine));
 	assert_ok(machine_view(machine, 1, 1, &view));
 	assert_ok(resolver_create(machine, &resolver));
 	assert_ok(insn_window_find(&cache, &disassembler,

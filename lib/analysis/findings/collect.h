@@ -68,7 +68,7 @@ void collector_deinit(struct collector *collector);
 
 /*
  * Takes any sample of @recording. @ret_kinds gets the kinds that this one sample
- * shows; see findings_at() for those that became findings. Pass NULL if possible:
+ * shows; not all of them become findings. Pass NULL if possible:
  * that spares decoding most of a profile without registers.
  */
 __must_check struct error *collector_add(struct collector *collector,

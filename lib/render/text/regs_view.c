@@ -8,6 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/render/reg_tokens.h"
 #include "lib/render/text/lanes.h"
+#include "lib/symbol/display_name.h"
 #include "lib/symbol/function.h"
 
 enum {
@@ -51,13 +52,17 @@ static void render_where(struct buffer *out, const struct regs_view *view,
 	u64 start = function_of(location);
 	char label[FUNCTION_LABEL_MAX];
 
-	add_colored(out, &view->style, COLOR_BOLD, function_label(location, label));
+	color_begin(out, &view->style, COLOR_BOLD);
+	name_add_short(out, function_label(location, label), style_name_size(&view->style));
+	color_end(out, &view->style, COLOR_BOLD);
 	if (start)
 		buffer_printf(out, "+0x%" PRIx64, location->address - start);
 	if (frame->line.path)
 		buffer_printf(out, "  %s:%u", frame->line.name, frame->line.line);
-	if (frame->symbol && frame->symbol->inlined)
-		buffer_printf(out, " in %s", frame->symbol->name);
+	if (frame->symbol && frame->symbol->inlined) {
+		buffer_add_string(out, " in ");
+		name_add_short(out, frame->symbol->name, style_name_size(&view->style));
+	}
 	buffer_add_char(out, '\n');
 }
 
