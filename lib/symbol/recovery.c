@@ -32,6 +32,7 @@ void recovery_deinit(struct recovery *recovery)
 	vector_deinit(&recovery->references);
 	hash_map_for_each(piece, &recovery->pieces)
 		vector_deinit(&piece->value);
+	start_map_deinit(&recovery->piece_starts);
 	piece_map_deinit(&recovery->pieces);
 }
 
@@ -270,17 +271,6 @@ static struct range piece_around(const struct recovery *recovery, const struct r
 	return piece;
 }
 
-static struct range apart_from_stub(const struct recovery *recovery, const struct range *gap,
-				    struct range piece, u64 address)
-{
-	struct machine_code code = code_of(recovery, gap);
-	u64 body = gap->start + function_after_stub(&code, piece.start - gap->start, piece.start);
-
-	if (body < piece.end)
-		*(address < body ? &piece.end : &piece.start) = body;
-	return piece;
-}
-
 /* @piece has its gap's style. */
 static struct error *sweep_piece(const struct recovery *recovery, struct range piece,
 				 struct ranges *functions)
@@ -299,18 +289,41 @@ static struct error *sweep_piece(const struct recovery *recovery, struct range p
 	return NULL;
 }
 
+static struct error *add_piece(struct recovery *recovery, const struct range *gap,
+			       struct range piece)
+{
+	struct ranges *functions = piece_map_get(&recovery->pieces, piece.start);
+	struct machine_code code = code_of(recovery, gap);
+	struct range stub = piece;
+
+	if (!functions || functions->nr)
+		return functions ? NULL : &error_no_memory;
+	stub.end = gap->start + function_after_stub(&code, piece.start - gap->start, piece.start);
+	if (stub.end < piece.end) {
+		TRY(sweep_piece(recovery, stub, functions));
+		piece.start = stub.end;
+	}
+	return sweep_piece(recovery, piece, functions);
+}
+
 static struct error *find_in_gap(struct recovery *recovery, const struct range *gap, u64 address,
 				 struct range *ret)
 {
-	struct range piece =
-		apart_from_stub(recovery, gap, piece_around(recovery, gap, address), address);
-	struct ranges *functions = piece_map_get(&recovery->pieces, piece.start);
-	size_t nr;
+	size_t nr = ranges_count_up_to(&recovery->references, address);
+	u64 *start =
+		start_map_get(&recovery->piece_starts,
+			      max(gap->start, nr ? recovery->references.items[nr - 1].start : 0));
+	const struct ranges *functions;
 
-	if (!functions)
+	if (!start)
 		return &error_no_memory;
-	if (!functions->nr)
-		TRY(sweep_piece(recovery, piece, functions));
+	if (!*start) {
+		struct range piece = piece_around(recovery, gap, address);
+
+		TRY(add_piece(recovery, gap, piece));
+		*start = piece.start;
+	}
+	functions = piece_map_find(&recovery->pieces, *start);
 	nr = ranges_count_up_to(functions, address);
 	if (nr && address < functions->items[nr - 1].end)
 		*ret = functions->items[nr - 1];

@@ -8,6 +8,7 @@
 #include "lib/base/hash_map.h"
 #include "lib/symbol/symbol_table.h"
 
+DEFINE_INTEGER_MAP(start_map, u64);
 DEFINE_INTEGER_MAP(piece_map, struct ranges);
 
 /* It starts as all zeros but for the first three members. */
@@ -20,8 +21,9 @@ struct recovery {
 	struct ranges bounded; /* the functions that have an unwind rule or a size */
 	struct ranges gaps;    /* the rest of the code */
 	bool has_references;
-	struct ranges references; /* into those, by their starts */
-	struct piece_map pieces;  /* by start, the functions of those that were swept */
+	struct ranges references;      /* into those, by their starts */
+	struct start_map piece_starts; /* by the last reference or gap before an address */
+	struct piece_map pieces;       /* by start, the functions of those that were swept */
 };
 
 void recovery_deinit(struct recovery *recovery);
