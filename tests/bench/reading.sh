@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: reading.sh [flat] [dwarf] [registers] [tenfold]
+# usage: reading.sh [flat] [dwarf] [registers] [tenfold] [ranks]
 # Times the reading commands beside perf and samply, on the same files. The recordings are
 # made once, in build/bench. PYTHON names the interpreter; one with debug information is best.
 set -euo pipefail
@@ -132,10 +132,23 @@ tenfold() {
 	done
 }
 
+ranks() {
+	local RUNS=3
+
+	record rank.data 1 "$XPERF" record
+	describe rank.data
+	measure "$(xperf report "$(printf 'rank.data %.0s' {1..1000})")" \
+		"$(xperf report "$(printf 'rank.data %.0s' {1..100})")"
+	row "report of 1,000 inputs" 1 "of 100" 2 0.09
+	record registers.data 10 "$XPERF" record --intr-regs=YMM0-15 -F 10000
+	measure "$(xperf regs -n 1 -i registers.data)" "$(xperf report -i registers.data)"
+	row "regs -n 1" 1 report 2 2
+}
+
 for tool in perf zstd /usr/bin/time; do
 	command -v $tool >/dev/null || { echo "the reading benchmark needs $tool" >&2; exit 1; }
 done
-[ $# -gt 0 ] || set -- flat dwarf registers tenfold
+[ $# -gt 0 ] || set -- flat dwarf registers tenfold ranks
 echo "reading: median of $RUNS runs, output discarded, $(nproc) CPUs"
 for part; do
 	case $part in
@@ -143,6 +156,7 @@ for part; do
 	dwarf) dwarf ;;
 	registers) registers ;;
 	tenfold) tenfold ;;
+	ranks) ranks ;;
 	*) echo "unknown part '$part'" >&2; exit 2 ;;
 	esac
 done
