@@ -46,7 +46,7 @@ struct walker {
 	struct node_map places_by_hash;
 	size_t nr_foreign;
 	s64 steps_left;
-	u32 table_places; /* at the function's indirect jumps */
+	u32 table_places; /* at the indirect jumps that the function leads to */
 	bool tables_differ;
 
 	/* Of the walk at hand. */
@@ -393,7 +393,7 @@ static struct error *settle_run(struct walker *walker, const struct join *join,
 		has_changed = effects->nr_transfers || effects->clobbers;
 		run.node->places = index;
 		run.node->lacks_frame_pointer |= !index && run.state.regs[walker->abi->fp].origin;
-		if (effects->path == PATH_INDIRECT && is_inside(walker, run.node->offset))
+		if (effects->path == PATH_INDIRECT)
 			note_table_jump(walker, run.node);
 	} while (run_on(walker, &run));
 	return NULL;
