@@ -5,12 +5,17 @@
 
 #include "lib/base/util.h"
 
+static inline u64 nanoseconds_of(struct timespec time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
 /* 0 if there is no such clock. */
 static inline u64 clock_read(clockid_t clock)
 {
 	struct timespec now;
 
-	return clock_gettime(clock, &now) ? 0 : now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return clock_gettime(clock, &now) ? 0 : nanoseconds_of(now);
 }
 
 static inline u64 clock_now(void)

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/hash_map.h"
 #include "lib/base/vector.h"
 
@@ -37,11 +38,6 @@ struct copy {
 struct copy_list {
 	VECTOR(struct copy);
 };
-
-static u64 nanoseconds(struct timespec time)
-{
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
 
 struct build_id build_id_of_stamp(const char *path, u64 size, u64 mtime)
 {
@@ -176,7 +172,7 @@ static struct error *list_copies(const struct cache *cache, struct copy_list *co
 		    !S_ISREG(status.st_mode))
 			continue;
 		copy.size = max(status.st_size, MIN_COPY_SIZE);
-		copy.last_use = nanoseconds(status.st_atim);
+		copy.last_use = nanoseconds_of(status.st_atim);
 		TRY(vector_append(copies, copy));
 	}
 	return NULL;
@@ -240,7 +236,7 @@ static bool is_unchanged(int fd, const struct stat *then)
 	struct stat now;
 
 	return !fstat(fd, &now) && now.st_size == then->st_size &&
-	       nanoseconds(now.st_mtim) == nanoseconds(then->st_mtim);
+	       nanoseconds_of(now.st_mtim) == nanoseconds_of(then->st_mtim);
 }
 
 static struct error *fill_copy(const struct cache *cache, int to, int from,
@@ -305,7 +301,7 @@ struct error *build_id_cache_add(const struct build_id *id, const char *path, in
 
 	if (fstat(fd, &status) || !is_elf(fd))
 		return error_new(ERROR_FORMAT, "it is no ELF file");
-	stamp = build_id_of_stamp(path, status.st_size, nanoseconds(status.st_mtim));
+	stamp = build_id_of_stamp(path, status.st_size, nanoseconds_of(status.st_mtim));
 	is_stamped = build_ids_equal(id, &stamp);
 	if (!is_stamped && !has_id(fd, id))
 		return error_new(ERROR_OTHER, "it has changed");

@@ -6,6 +6,7 @@
 #include <libdeflate.h>
 #include <stdarg.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/proc.h"
 #include "lib/perf/build_id_cache.h"
 #include "lib/symbol/debuginfod.h"
@@ -31,7 +32,7 @@ static bool is_same_inode(const struct inode_id *inode, const struct elf_file *f
 static bool has_stamp(const struct identity *wanted, const struct stat *status)
 {
 	return wanted->size == (u64)status->st_size &&
-	       wanted->mtime == status->st_mtim.tv_sec * NSEC_PER_SEC + status->st_mtim.tv_nsec;
+	       wanted->mtime == nanoseconds_of(status->st_mtim);
 }
 
 static struct error *mismatch(const struct elf_file *file, const char *evidence)

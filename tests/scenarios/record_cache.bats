@@ -28,13 +28,19 @@ fill_cache() {
 	done
 }
 
-@test "a binary that is replaced during the run is kept in both versions" {
-	build gcc
-	build_other
-	record sh -c './frames inline && until [ -e "$0" ]; do sleep 0.01; done && cp other frames && ./frames inline && :' \
-		".debug/.xperf/$(build_id_of frames)"
-	rm frames other
-	[ "$(xperf script -F sym | grep -owE 'spin|wrong' | uniq | xargs)" = "spin wrong" ]
+@test "a binary that is overwritten during the run is kept in both versions" {
+	local flag
+	for flag in -Wl,--build-id -Wl,--build-id=none; do
+		build gcc -static "$flag"
+		build_other -static "$flag"
+		rm -rf .debug
+		record sh -c './frames
+			until "$0" script -F sym 2>&1 | grep -qw spin; do sleep 0.01; done
+			until find .debug -type f -exec cmp -s frames {} ";" -print | grep -q .; do sleep 0.01; done
+			cp other frames && ./frames' "$XPERF"
+		rm frames other
+		[ "$(xperf script --comms frames -F sym | grep -owE 'spin|wrong' | uniq | xargs)" = "spin wrong" ]
+	done
 }
 
 @test "a binary that is only in the stacks is kept, and one that is only mapped is not" {

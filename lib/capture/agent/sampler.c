@@ -83,7 +83,7 @@ static u64 now(void)
 		raw_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
 	else
 		read_clock(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+	return nanoseconds_of(time);
 }
 
 /* In a handler with cold caches, even this system call would add a tenth to the cost. */

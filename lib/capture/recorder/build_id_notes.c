@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/proc.h"
 #include "lib/base/regular_file.h"
 #include "lib/data/record_write.h"
@@ -88,25 +89,34 @@ int seen_file_open(const struct seen_file *file, pid_t pid, u64 start, u64 end)
 	return open_if_same(file, path);
 }
 
-static void add_stamp(struct buffer *out, int fd, struct seen_file *file)
+/* The stamp of a file that has already gone stays all zeros, which matches none. */
+static void read_identity(struct seen_file *file, const struct mmap2_body *map,
+			  struct note_file_stamp *stamp)
 {
-	struct note_file_stamp stamp = {};
+	__cleanup_close int fd = seen_file_open(file, map->pid, map->start, map->start + map->size);
 	struct stat status;
 
-	/* The stamp of a file that has already gone matches none. */
-	if (fd >= 0 && !fstat(fd, &status)) {
-		stamp.size = status.st_size;
-		stamp.mtime = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
-	}
-	file->id = build_id_of_stamp(file->name, stamp.size, stamp.mtime);
-	record_add_note(out, NOTE_FILE_STAMP, &stamp, sizeof(stamp), file->name);
+	if (fd < 0 || fstat(fd, &status))
+		return;
+	file->id = build_id_of_file(fd);
+	stamp->mtime = file->mtime = nanoseconds_of(status.st_mtim);
+	stamp->size = status.st_size;
+}
+
+/* cp leaves the inode as it is. */
+static bool was_overwritten(const struct seen_file *file)
+{
+	struct stat status;
+
+	return !file->is_known_by_id && !stat(file->name, &status) &&
+	       status.st_ino == file->inode && nanoseconds_of(status.st_mtim) != file->mtime;
 }
 
 static struct seen_file *describe_file(const char *name, const struct mmap2_body *map,
 				       bool by_build_id, struct buffer *out)
 {
 	struct seen_file *file = calloc(1, sizeof(*file) + strlen(name) + 1);
-	__cleanup_close int fd = -1;
+	struct note_file_stamp stamp = {};
 
 	out->failed |= !file;
 	if (!file)
@@ -117,15 +127,36 @@ static struct seen_file *describe_file(const char *name, const struct mmap2_body
 		file->id = build_id_of_bytes(map->build_id, map->build_id_size);
 	} else {
 		file->inode = map->inode;
-		fd = seen_file_open(file, map->pid, map->start, map->start + map->size);
-		if (fd >= 0)
-			file->id = build_id_of_file(fd);
+		read_identity(file, map, &stamp);
 	}
 	file->has_own_id = file->id.size;
-	if (file->has_own_id)
+	if (file->has_own_id) {
 		add_build_id(out, &file->id, name, PERF_RECORD_MISC_USER);
-	else
-		add_stamp(out, fd, file);
+	} else {
+		file->id = build_id_of_stamp(name, stamp.size, stamp.mtime);
+		record_add_note(out, NOTE_FILE_STAMP, &stamp, sizeof(stamp), name);
+	}
+	return file;
+}
+
+static struct seen_file *find_file(struct seen_files *seen, const char *name,
+				   const struct mmap2_body *map, bool by_build_id,
+				   struct buffer *out)
+{
+	u64 identity = hash_bytes(&map->major, offsetof(struct mmap2_body, prot) -
+						       offsetof(struct mmap2_body, major));
+	struct seen_file **known = seen_files_get(seen, hash_combine(hash_string(name), identity));
+	struct seen_file *file;
+
+	if (!known)
+		return NULL;
+	if (*known && !was_overwritten(*known))
+		return *known;
+	file = describe_file(name, map, by_build_id, out);
+	if (file) {
+		file->overwritten = *known;
+		*known = file;
+	}
 	return file;
 }
 
@@ -141,22 +172,19 @@ struct seen_file *build_id_notes_add(struct seen_files *seen, const struct recor
 		if (map->start > UINT32_MAX && !seen_files_find(seen, 0) && seen_files_get(seen, 0))
 			describe_vdso(out);
 	} else if (name[0] == '/' && name[1] != '/' && strncmp(name, "/memfd:xperf-", 13)) {
-		u64 identity = hash_bytes(&map->major, offsetof(struct mmap2_body, prot) -
-							       offsetof(struct mmap2_body, major));
-		struct seen_file **file =
-			seen_files_get(seen, hash_combine(hash_string(name), identity));
-
-		if (file && !*file)
-			*file = describe_file(name, map,
-					      record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID, out);
-		return file ? *file : NULL;
+		return find_file(seen, name, map, record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID,
+				 out);
 	}
 	return NULL;
 }
 
 void seen_files_free(struct seen_files *seen)
 {
-	hash_map_for_each(entry, seen)
-		free(entry->value);
+	hash_map_for_each(entry, seen) {
+		for (struct seen_file *file = entry->value, *next; file; file = next) {
+			next = file->overwritten;
+			free(file);
+		}
+	}
 	seen_files_deinit(seen);
 }

@@ -10,6 +10,8 @@ struct seen_file {
 	bool is_known_by_id; /* to the kernel, which then gives no inode */
 	bool is_kept;	     /* in the build-id cache, or on its way there */
 	u64 inode;
+	u64 mtime;		       /* with the inode */
+	struct seen_file *overwritten; /* what that inode held before */
 	char name[];
 };
 

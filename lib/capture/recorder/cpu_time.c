@@ -4,7 +4,7 @@
 
 #include "lib/base/clock.h"
 
-static u64 nanoseconds_of(struct timeval time)
+static u64 nanoseconds_used(struct timeval time)
 {
 	return time.tv_sec * NSEC_PER_SEC + time.tv_usec * NSEC_PER_USEC;
 }
@@ -21,8 +21,8 @@ u64 cpu_time_to_cover(const struct capture *capture, const struct workload *work
 		      u64 sampled_time)
 {
 	const struct event *clock = capture_first_clock(capture);
-	u64 user = nanoseconds_of(workload->usage.ru_utime);
-	u64 total = user + nanoseconds_of(workload->usage.ru_stime), doubt = 0, time = total;
+	u64 user = nanoseconds_used(workload->usage.ru_utime);
+	u64 total = user + nanoseconds_used(workload->usage.ru_stime), doubt = 0, time = total;
 
 	if (capture->target->kind != TARGET_COMMAND || !clock || clock->attr.perf.exclude_user)
 		return 0;
