@@ -120,7 +120,8 @@ assert pairs >= set(zip(open('old').read().split(), open('new').read().split()))
 
 @test "the advice for JIT code is that of the compiler in the process" {
 	while read -r file advice; do
-		build "
+		build_recording "
+from profiles import *
 profile = Profile(chains=False)
 profile.side_band(1, struct.pack('<IIQQQ', 7, 7, 1 << 40, 4096, 0) + padded(b'/lib/$file'), 7)
 profile.add('f', 10).save()"

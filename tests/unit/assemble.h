@@ -13,6 +13,3 @@
 			: "=r"(start_), "=r"(end_));                            \
 		(struct byte_span){ start_, end_ - start_ };                    \
 	})
-
-#include "tests/unit/empty_machine.h"
-#define machine_create(options, ret) empty_machine_create(ret)

@@ -14,6 +14,7 @@
 #include "lib/symbol/resolver.h"
 #include "lib/symbol/unwind_index.h"
 #include "tests/unit/assemble.h"
+#include "tests/unit/empty_machine.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -53,8 +54,7 @@ static int start(void **state __maybe_unused)
 {
 	abi = abi_of_binary(EM_X86_64, sizeof(u64));
 	assert_non_null(realpath("/proc/self/exe", self));
-	assert_ok(machine_create(&(struct symbol_options){ .buildid_dir = "/nonexistent" },
-				 &machine));
+	assert_ok(empty_machine_create(&machine));
 	assert_ok(resolver_create(machine, &resolver));
 	dl_iterate_phdr(map_object, NULL);
 	assert_ok(machine_view(machine, PID, PID, &view));

@@ -460,6 +460,9 @@ static void sweep_operands(u8 *bytes, size_t size, unsigned int map, check_fn *c
 		if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, end - bytes,
 								&decoded)))
 			continue;
+		/* The opcode is an escape to another map. */
+		if (decoded.opcode_map != map)
+			continue;
 		assert_true(x86_insn_set.decode((struct byte_span){ bytes, end - bytes }, false,
 						&form.insn));
 		form.mnemonic = decoded.mnemonic;

@@ -1,6 +1,6 @@
 /*
  * Runs a loop from anonymous memory. Its denormals are only ever in a memory operand.
- * With an argument, only one call in 16 has them.
+ * With an argument, 15 calls in 16 go to a second copy, which gets none.
  */
 #include <stdio.h>
 #include <string.h>
@@ -27,7 +27,8 @@ int main(int argc, char **argv __attribute__((unused)))
 {
 	void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	void (*loop)(const float *, const float *) = code;
+	void (*ill)(const float *, const float *) = code;
+	void (*healthy)(const float *, const float *) = code + 2048;
 	unsigned int calls = 0;
 	float tiny[8], one[8];
 
@@ -35,12 +36,17 @@ int main(int argc, char **argv __attribute__((unused)))
 		perror("mmap");
 		return 1;
 	}
-	memcpy(code, loop_start, loop_end - loop_start);
+	memcpy(ill, loop_start, loop_end - loop_start);
+	memcpy(healthy, loop_start, loop_end - loop_start);
 	for (int i = 0; i < 8; i++) {
 		tiny[i] = 1e-41f;
 		one[i] = 1;
 	}
-	for_cpu_seconds(0.25)
-		loop(argc > 1 && calls++ % 16 ? one : tiny, one);
+	for_cpu_seconds(0.25) {
+		if (argc > 1 && calls++ % 16)
+			healthy(one, one);
+		else
+			ill(tiny, one);
+	}
 	return 0;
 }
