@@ -38,16 +38,16 @@ enum effect_path {
 	PATH_TRAP,
 } __attribute__((packed));
 
-enum transfer_kind {
-	TRANSFER_SET,	/* reg = base + offset */
-	TRANSFER_LOAD,	/* reg = the word at base + offset */
-	TRANSFER_STORE, /* the word at base + offset = reg */
-	TRANSFER_SPOIL, /* so many bytes at base + offset = who knows what */
+enum move_kind {
+	MOVE_SET,   /* reg = base + offset */
+	MOVE_LOAD,  /* reg = the word at base + offset */
+	MOVE_STORE, /* the word at base + offset = reg */
+	MOVE_SPOIL, /* so many bytes at base + offset = who knows what */
 } __attribute__((packed));
 
 /* Registers go by DWARF number. The IP's is for a value on its way. */
-struct transfer {
-	enum transfer_kind kind;
+struct value_move {
+	enum move_kind kind;
 	u8 reg;
 	u8 base;
 	u8 size;
@@ -59,10 +59,10 @@ struct insn_effects {
 	u8 length;
 	enum effect_path path;
 	bool is_padding; /* or the mark of a function's start */
-	u8 nr_transfers;
+	u8 nr_moves;
 	s32 target;   /* from the instruction's start; 0 if it has none */
-	u64 clobbers; /* the registers that get some other value, after the transfers */
-	struct transfer transfers[3];
+	u64 clobbers; /* the registers that get some other value, after the moves */
+	struct value_move moves[3];
 };
 
 enum call_kind {
@@ -110,9 +110,8 @@ struct abi {
 
 static inline bool effects_move_sp(const struct abi *abi, const struct insn_effects *effects)
 {
-	for (size_t i = 0; i < effects->nr_transfers; i++) {
-		if (effects->transfers[i].kind <= TRANSFER_LOAD &&
-		    effects->transfers[i].reg == abi->sp)
+	for (size_t i = 0; i < effects->nr_moves; i++) {
+		if (effects->moves[i].kind <= MOVE_LOAD && effects->moves[i].reg == abi->sp)
 			return true;
 	}
 	return effects->clobbers & BIT(abi->sp);

@@ -1,5 +1,5 @@
 /* xperf archive: one file that opens on any machine. */
-#include "lib/render/archive/archive.h"
+#include "lib/render/archive/archive_write.h"
 
 #include <inttypes.h>
 

@@ -329,8 +329,14 @@ static int exec_failure(struct error *err)
 static int run_recorder(struct record_command *record, char **own_argv)
 {
 	const struct recorder_options options = {
-		&record->plan, &record->target,		  &record->workload, &record->output,
-		record->traps, record->compression_level, own_argv,	     !record->no_cache,
+		.plan = &record->plan,
+		.target = &record->target,
+		.workload = &record->workload,
+		.output = &record->output,
+		.traps = record->traps,
+		.compression_level = record->compression_level,
+		.argv = own_argv,
+		.keeps_binaries = !record->no_cache,
 	};
 	__cleanup(recorder_destroy_p) struct recorder *recorder = NULL;
 	struct error *err = recorder_create(&options, &recorder);

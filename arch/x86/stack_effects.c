@@ -54,17 +54,17 @@ static u8 base_of(const struct translation *t, const ZydisDecodedOperand *operan
 	return whole_reg(t, operand->mem.base);
 }
 
-static void add(struct translation *t, struct transfer transfer)
+static void add(struct translation *t, struct value_move move)
 {
 	struct insn_effects *effects = t->effects;
 
-	if (effects->nr_transfers < ARRAY_SIZE(effects->transfers))
-		effects->transfers[effects->nr_transfers++] = transfer;
+	if (effects->nr_moves < ARRAY_SIZE(effects->moves))
+		effects->moves[effects->nr_moves++] = move;
 }
 
-static void add_word(struct translation *t, enum transfer_kind kind, u8 reg, u8 base, s32 offset)
+static void add_word(struct translation *t, enum move_kind kind, u8 reg, u8 base, s32 offset)
 {
-	add(t, (struct transfer){ kind, reg, base, t->abi->word_size, offset });
+	add(t, (struct value_move){ kind, reg, base, t->abi->word_size, offset });
 }
 
 /* What any instruction does to an operand that it writes. */
@@ -77,9 +77,8 @@ static void spoil(struct translation *t, const ZydisDecodedOperand *operand)
 
 		t->effects->clobbers |= reg == NO_REG ? 0 : BIT(reg);
 	} else if (base != NO_REG) {
-		add(t,
-		    (struct transfer){ TRANSFER_SPOIL, 0, base, min(operand->size / 8, UINT8_MAX),
-				       operand->mem.disp.value });
+		add(t, (struct value_move){ MOVE_SPOIL, 0, base, min(operand->size / 8, UINT8_MAX),
+					    operand->mem.disp.value });
 	}
 }
 
@@ -90,7 +89,7 @@ static u8 fetch(struct translation *t, const ZydisDecodedOperand *operand)
 
 	if (base == NO_REG)
 		return reg_of(t, operand);
-	add_word(t, TRANSFER_LOAD, t->abi->ip, base, operand->mem.disp.value);
+	add_word(t, MOVE_LOAD, t->abi->ip, base, operand->mem.disp.value);
 	return t->abi->ip;
 }
 
@@ -98,8 +97,8 @@ static void push(struct translation *t, u8 reg)
 {
 	u8 sp = t->abi->sp;
 
-	add_word(t, reg == NO_REG ? TRANSFER_SPOIL : TRANSFER_STORE, reg, sp, -t->abi->word_size);
-	add_word(t, TRANSFER_SET, sp, sp, -t->abi->word_size);
+	add_word(t, reg == NO_REG ? MOVE_SPOIL : MOVE_STORE, reg, sp, -t->abi->word_size);
+	add_word(t, MOVE_SET, sp, sp, -t->abi->word_size);
 }
 
 static void pop(struct translation *t, u8 reg)
@@ -107,9 +106,9 @@ static void pop(struct translation *t, u8 reg)
 	u8 sp = t->abi->sp;
 
 	if (reg != NO_REG)
-		add_word(t, TRANSFER_LOAD, reg, sp, 0);
+		add_word(t, MOVE_LOAD, reg, sp, 0);
 	if (reg != sp)
-		add_word(t, TRANSFER_SET, sp, sp, t->abi->word_size);
+		add_word(t, MOVE_SET, sp, sp, t->abi->word_size);
 }
 
 static bool translate_move(struct translation *t)
@@ -117,12 +116,12 @@ static bool translate_move(struct translation *t)
 	const ZydisDecodedOperand *to = &t->operands[0], *from = &t->operands[1];
 
 	if (reg_of(t, to) != NO_REG && reg_of(t, from) != NO_REG)
-		add_word(t, TRANSFER_SET, reg_of(t, to), reg_of(t, from), 0);
+		add_word(t, MOVE_SET, reg_of(t, to), reg_of(t, from), 0);
 	else if (reg_of(t, to) != NO_REG && base_of(t, from) != NO_REG)
-		add_word(t, TRANSFER_LOAD, reg_of(t, to), base_of(t, from), from->mem.disp.value);
+		add_word(t, MOVE_LOAD, reg_of(t, to), base_of(t, from), from->mem.disp.value);
 	else if (base_of(t, to) != NO_REG && reg_of(t, from) != NO_REG)
-		add_word(t, TRANSFER_STORE, reg_of(t, from), base_of(t, to), to->mem.disp.value);
-	return t->effects->nr_transfers;
+		add_word(t, MOVE_STORE, reg_of(t, from), base_of(t, to), to->mem.disp.value);
+	return t->effects->nr_moves;
 }
 
 /* False for an instruction that only spoils what it writes. */
@@ -140,22 +139,22 @@ static bool translate_data(struct translation *t)
 	case ZYDIS_MNEMONIC_LEA:
 		if (reg == NO_REG || base_of(t, second) == NO_REG)
 			return false;
-		add_word(t, TRANSFER_SET, reg, base_of(t, second), second->mem.disp.value);
+		add_word(t, MOVE_SET, reg, base_of(t, second), second->mem.disp.value);
 		return true;
 	case ZYDIS_MNEMONIC_ADD:
 	case ZYDIS_MNEMONIC_SUB:
 		if (reg == NO_REG || second->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
 			return false;
-		add_word(t, TRANSFER_SET, reg, reg,
+		add_word(t, MOVE_SET, reg, reg,
 			 t->insn.mnemonic == ZYDIS_MNEMONIC_ADD ? second->imm.value.u :
 								  -second->imm.value.u);
 		return true;
 	case ZYDIS_MNEMONIC_XCHG:
 		if (reg == NO_REG || reg_of(t, second) == NO_REG)
 			return false;
-		add_word(t, TRANSFER_SET, abi->ip, reg, 0);
-		add_word(t, TRANSFER_SET, reg, reg_of(t, second), 0);
-		add_word(t, TRANSFER_SET, reg_of(t, second), abi->ip, 0);
+		add_word(t, MOVE_SET, abi->ip, reg, 0);
+		add_word(t, MOVE_SET, reg, reg_of(t, second), 0);
+		add_word(t, MOVE_SET, reg_of(t, second), abi->ip, 0);
 		return true;
 	case ZYDIS_MNEMONIC_PUSH:
 		push(t, fetch(t, first));
@@ -173,7 +172,7 @@ static bool translate_data(struct translation *t)
 			spoil(t, first);
 		return true;
 	case ZYDIS_MNEMONIC_LEAVE:
-		add_word(t, TRANSFER_SET, abi->sp, abi->fp, 0);
+		add_word(t, MOVE_SET, abi->sp, abi->fp, 0);
 		pop(t, abi->fp);
 		return true;
 	default:

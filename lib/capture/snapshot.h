@@ -53,8 +53,8 @@ struct snapshot {
 	u8 lacks_decoder; /* so nobody looked for operands */
 	u8 code[2 * SNAPSHOT_CODE_REACH];
 	struct snapshot_operand operands[SAMPLE_MAX_OPERANDS];
-	struct vector_state
-		state; /* ends after the vectors in use; then the stack, and its words */
+	/* It ends after the vectors in use. Then come the stack and its words. */
+	struct vector_state state;
 };
 
 static inline size_t snapshot_stack_offset(unsigned int vector_qwords)

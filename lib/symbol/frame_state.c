@@ -105,21 +105,21 @@ static void store(struct frame_state *state, const struct abi *abi, struct term 
 		state->slots[state->nr_slots++] = (struct frame_slot){ address, value };
 }
 
-static void transfer(struct frame_state *state, const struct abi *abi, const struct transfer *what)
+static void move(struct frame_state *state, const struct abi *abi, const struct value_move *what)
 {
 	struct term address = plus(state->regs[what->base], what->offset);
 
 	switch (what->kind) {
-	case TRANSFER_SET:
+	case MOVE_SET:
 		state->regs[what->reg] = address;
 		break;
-	case TRANSFER_LOAD:
+	case MOVE_LOAD:
 		state->regs[what->reg] = load(state, abi, address);
 		break;
-	case TRANSFER_STORE:
+	case MOVE_STORE:
 		store(state, abi, address, state->regs[what->reg], what->size);
 		break;
-	case TRANSFER_SPOIL:
+	case MOVE_SPOIL:
 		store(state, abi, address, unknown, what->size);
 		break;
 	}
@@ -146,8 +146,8 @@ void frame_state_apply(struct frame_state *state, const struct abi *abi,
 	struct term *sp = &state->regs[abi->sp], old_sp = *sp;
 	bool sets_sp = effects_move_sp(abi, effects);
 
-	for (size_t i = 0; i < effects->nr_transfers; i++)
-		transfer(state, abi, &effects->transfers[i]);
+	for (size_t i = 0; i < effects->nr_moves; i++)
+		move(state, abi, &effects->moves[i]);
 	for_each_bit(reg, effects->clobbers | BIT(abi->ip))
 		state->regs[reg] = unknown;
 	/* After a realignment, what is stored can be found from the new stack pointer. */

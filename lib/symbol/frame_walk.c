@@ -390,7 +390,7 @@ static struct error *settle_run(struct walker *walker, const struct join *join,
 			if (frame_state_locate(&run.state, walker->abi, caller, &places))
 				TRY(intern_places(walker, &places, &index));
 		}
-		has_changed = effects->nr_transfers || effects->clobbers;
+		has_changed = effects->nr_moves || effects->clobbers;
 		run.node->places = index;
 		run.node->lacks_frame_pointer |= !index && run.state.regs[walker->abi->fp].origin;
 		if (effects->path == PATH_INDIRECT)

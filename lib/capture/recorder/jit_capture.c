@@ -77,8 +77,7 @@ void jit_process_deinit(struct jit_process *process, struct jit_budget *budget)
 	vector_deinit(&process->functions);
 }
 
-/* What can be read of the pages from @start to @end without a gap at @address. @to has room for
- * all. */
+/* Reads into @to, which stands for the pages from @start to @end, the run that holds @address. */
 static struct code_window read_around(pid_t pid, u64 address, u64 start, u64 end, u8 *to)
 {
 	struct iovec local[MAX_REACH / HOST_PAGE_SIZE], remote[ARRAY_SIZE(local)];

@@ -1,4 +1,4 @@
-#include "lib/render/archive/archive.h"
+#include "lib/render/archive/archive_write.h"
 
 #include "lib/analysis/findings/thresholds.h"
 #include "lib/render/archive/source_excerpts.h"
