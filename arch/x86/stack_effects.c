@@ -5,6 +5,7 @@
 #include "arch/x86/decode.h"
 
 enum {
+	DWARF_AX = 0, /* in both ABIs */
 	NO_REG = UINT8_MAX,
 	OPCODE_CALL = 0xe8,
 	DIRECT_CALL_SIZE = 5,
@@ -257,7 +258,7 @@ static void translate(struct translation *t)
 	}
 	/* The kernel's answer. */
 	if (insn->mnemonic == ZYDIS_MNEMONIC_SYSCALL || insn->mnemonic == ZYDIS_MNEMONIC_INT)
-		effects->clobbers |= BIT(enclosing_reg(t, ZYDIS_REGISTER_RAX));
+		effects->clobbers |= BIT(DWARF_AX);
 }
 
 /* Of the instructions that Zydis does not know, only those of APX push and pop. */

@@ -34,8 +34,8 @@ struct error *binaries_init(struct binaries *binaries, struct symbol_context *co
 
 	binaries->context = context;
 	binaries->unknown = context->store->unknown;
-	kernel = binaries->kernel =
-		add_binary(binaries, DSO_KERNEL, KERNEL_NAME, KERNEL_NAME, KERNEL_NAME);
+	kernel = add_binary(binaries, DSO_KERNEL, KERNEL_NAME, KERNEL_NAME, KERNEL_NAME);
+	binaries->kernel = kernel;
 	if (kernel)
 		kernel->kernel = kernel_create(kernel);
 	return kernel && kernel->kernel ? NULL : &error_no_memory;

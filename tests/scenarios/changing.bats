@@ -25,6 +25,7 @@ save(pipe_file(maps + data, [(attr(BASIC | REGS_INTR, intr=3 << 32), [])]))'
 }
 
 # when FILE NTH COMMAND ARGUMENTS...: runs xperf on fresh files, into the files out and errors.
+# A string that lost its end can be read past the mapping. If ASan sees that, it is a crash too.
 when() {
 	echo "$*"
 	rm -f ./*
@@ -32,7 +33,8 @@ when() {
 	cp perf.data copy
 	status=0
 	FILE=$1 NTH=$2 THEN="unset FILE; $3" LD_PRELOAD=$BATS_FILE_TMPDIR/on_mmap.so \
-		ASAN_OPTIONS=verify_asan_link_order=0 "$XPERF" "${@:4}" --symfs . </dev/null >out 2>errors || status=$?
+		ASAN_OPTIONS=verify_asan_link_order=0:abort_on_error=1 \
+		"$XPERF" "${@:4}" --symfs . </dev/null >out 2>errors || status=$?
 	cat errors
 }
 

@@ -60,6 +60,21 @@ assert len(r['rows']) > 2 and all(int(row['addr'], 16) >= int(row['sym'], 16) ==
 	done
 }
 
+@test "stacks lead through such kernels to their true callers, also in a JIT's copy" {
+	build_nameless
+	record -e cpu-clock:u --call-graph dwarf ./nameless
+	xperf report --folded --show-unnamed --no-inline >folded
+	for name in floats two_exits by_table outer jumped_to inner; do
+		callers=run_kernel
+		[ $name != inner ] || callers+=";$(start_of outer)"
+		grep ";$(start_of $name) " folded >own
+		run ! grep -v "^nameless;$(start_of _start);.*;$(start_of main);$callers;$(start_of $name) " own
+	done
+	record -e cpu-clock:u --call-graph dwarf ./full jit
+	xperf report --folded --show-unnamed --no-inline | grep -Ff workload.out >own
+	run ! grep -v '^full;_start;.*;run_kernel;0x[0-9a-f]* ' own
+}
+
 @test "hints give the extension, the lanes and the caller, and advice the way to names" {
 	build_nameless
 	record -e cpu-clock:u --call-graph dwarf ./nameless

@@ -62,6 +62,18 @@ hottest_stack() {
 	[[ $output == *"<recurse<[truncated]" && $stderr == *perf_event_max_stack* ]]
 }
 
+@test "OpenBLAS's assembly, whose rules are empty and whose frames are huge, is no end" {
+	local path
+	python3 -c 'import ctypes; ctypes.CDLL("libopenblas.so.0")' || skip "OpenBLAS is not installed"
+	for path in agent ptrace; do
+		OPENBLAS_NUM_THREADS=1 record -e cpu-clock:u --capture=$path --call-graph dwarf \
+			python3 "$TOP/tests/workloads/blas.py" 1.5
+		xperf script -F ip,sym,dso --no-inline | heed awk -v RS= '
+			$3 ~ /openblas/ { all++; whole += !/truncated/ }
+			END { print whole, all; exit !(all && whole >= 0.95 * all) }'
+	done
+}
+
 @test "no frame of the agent is in a stack" {
 	local graph
 	build gcc -fno-omit-frame-pointer

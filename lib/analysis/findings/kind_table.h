@@ -80,10 +80,9 @@ struct detection_sum {
 	u64 counters[MAX_KIND_COUNTERS];
 };
 
-/* Those of all the functions of a binary that have any. */
+/* How many functions of a binary have counted anything, by counter. */
 struct binary_sum {
-	struct detection_sum sum;
-	size_t nr_functions;
+	size_t nr_functions[MAX_KIND_COUNTERS];
 };
 
 /* Whole sentences. Either may stay empty. */

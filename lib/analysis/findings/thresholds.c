@@ -245,8 +245,8 @@ static bool holds(const struct conclusion *conclusion, enum finding_kind kind,
 		if (!sum || other->least_read->event != site->event ||
 		    other->least_read->location->dso != site->location->dso)
 			continue;
-		detection_sum_add(&in_binary.sum, sum);
-		in_binary.nr_functions += !!memcmp(sum, &(struct detection_sum){}, sizeof(*sum));
+		for (size_t i = 0; i < MAX_KIND_COUNTERS; i++)
+			in_binary.nr_functions[i] += !!sum->counters[i];
 	}
 	return finding_kinds[kind]->holds(&function->kinds[kind].sum, &in_binary);
 }

@@ -6,16 +6,12 @@
 /* Of either profile. Below it, a function may be missing from the other by chance. */
 static const double MIN_LEFTOVER_PERCENT = 1;
 
-/* For each function of a profile, its index in the comparison from 1; or 0. */
-struct item_numbers {
-	VECTOR(u32);
-};
-
 struct pairing {
 	struct comparison *comparison;
 	struct intern_table keys;
 	struct buffer key;
-	struct item_numbers numbers[NR_SIDES];
+	/* For each function of a profile, its index in the comparison from 1; or 0. */
+	u32 *numbers[NR_SIDES];
 };
 
 static void pairing_deinit(struct pairing *pairing)
@@ -23,7 +19,7 @@ static void pairing_deinit(struct pairing *pairing)
 	intern_table_deinit(&pairing->keys);
 	buffer_deinit(&pairing->key);
 	array_for_each(numbers, pairing->numbers)
-		vector_deinit(numbers);
+		free(*numbers);
 }
 
 static bool count_the_same(const struct event_attr *a, const struct event_attr *b)
@@ -63,8 +59,7 @@ static const struct arch *arch_of(const struct profile *profile)
 	return session_arch(profile->inputs.items[0].session);
 }
 
-/* Functions with equal keys are one, in either profile. JIT code is known by no process or address.
- */
+/* Functions with equal keys are one. JIT code is known by no process or address. */
 static void add_key(struct buffer *key, const struct profile *profile, const struct place *place)
 {
 	const struct function *function = &profile->functions.items[place->function];
@@ -97,11 +92,13 @@ static struct error *add_side(struct pairing *pairing, int n)
 	struct comparison *comparison = pairing->comparison;
 	const struct profile *profile = comparison->profiles[n];
 
-	TRY(vector_extend(&pairing->numbers[n], profile->functions.nr));
+	pairing->numbers[n] = calloc(profile->functions.nr + 1, sizeof(u32));
+	if (!pairing->numbers[n])
+		return &error_no_memory;
 	vector_for_each(entry, &profile->entries) {
 		const struct place *place = &profile->places.items[entry->of.place];
 		const struct function *function = &profile->functions.items[place->function];
-		u32 *number = &pairing->numbers[n].items[place->function];
+		u32 *number = &pairing->numbers[n][place->function];
 		struct function_side *side;
 
 		if (&profile->events.items[entry->of.event] != comparison->events[n])
@@ -214,7 +211,7 @@ static struct error *find_shared_findings(const struct pairing *pairing, int n)
 	struct comparison *comparison = pairing->comparison;
 
 	vector_for_each(place, &comparison->profiles[n]->places) {
-		u32 number = pairing->numbers[n].items[place->function];
+		u32 number = pairing->numbers[n][place->function];
 		u64 *kinds;
 
 		if (!number || !place->findings)

@@ -48,7 +48,7 @@ static struct error *find_work(struct profile *profile)
 		if (votes->vector_samples * MIN_VECTOR_SHARE < votes->samples)
 			continue;
 		hints->isa = votes->isa;
-		for (enum lane_type type = 0; type < NR_LANE_TYPES; type++)
+		for (int type = 0; type < NR_LANE_TYPES; type++)
 			hints->lanes = votes->lanes[type] > votes->lanes[hints->lanes] ?
 					       type :
 					       hints->lanes;

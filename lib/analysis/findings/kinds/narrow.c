@@ -1,7 +1,7 @@
 #include "lib/analysis/findings/kinds/kind.h"
 
 enum {
-	MANY_KERNELS = 8,
+	MANY_KERNELS = 6,
 	WIDE_ENOUGH = 256, /* bits; compilers stop there on purpose where a CPU has more */
 };
 
@@ -27,14 +27,12 @@ static struct detection detect(const struct sample_facts *facts)
 
 /*
  * A codec that runs wide kernels has found the CPU's width. It keeps narrow ones
- * for rows of 8 or 16 pixels, which no build option widens.
+ * for rows of 8 or 16 pixels or symbols, which no build option widens.
  */
 static bool holds(const struct detection_sum *sum, const struct binary_sum *in_binary)
 {
 	return 2 * sum->counters[NARROW_INTEGERS] <= sum->samples ||
-	       in_binary->nr_functions < MANY_KERNELS ||
-	       2 * in_binary->sum.counters[WIDE_INTEGERS] <
-		       in_binary->sum.counters[NARROW_INTEGERS];
+	       in_binary->nr_functions[WIDE_INTEGERS] < MANY_KERNELS;
 }
 
 static void advise(struct advice *out, const struct arch *arch,
