@@ -221,8 +221,10 @@ static unsigned int opmask_lanes(const struct insn *insn, const struct translati
 static void find_mask(struct insn *insn, const struct translation *how)
 {
 	if (how->traits.flags & MNEMONIC_SIGN_MASK) {
+		unsigned int size = lane_size(insn->operands[0].type);
+
 		insn->mask = insn->operands[1];
-		insn->mask.type = lane_size(insn->operands[0].type) == 4 ? LANE_I32 : LANE_I64;
+		insn->mask.type = size == 1 ? LANE_I8 : size == 4 ? LANE_I32 : LANE_I64;
 		insn->mask_stride = 8 * lane_size(insn->mask.type);
 		insn->mask_bit = insn->mask_stride - 1;
 		insn->operands[1] = insn->operands[--insn->nr_operands];

@@ -87,7 +87,7 @@ TEST(integers_and_bits)
 	CHECK("vpmaxsd ymm0, ymm0, ymm1", "integer 256 i32 w:v0:i32x8 r:v0:i32x8 r:v1:i32x8");
 	CHECK("paddb xmm0, xmm1", "integer 128 i8 rw:v0:i8x16 r:v1:i8x16");
 	CHECK("psubusw xmm0, xmm1", "integer 128 u16 rw:v0:u16x8 r:v1:u16x8");
-	CHECK("pabsd xmm0, xmm1", "integer 128 i32 w:v0:i32x4 r:v1:i32x4");
+	CHECK("pabsd xmm0, xmm1", "integer 128 i32 w:v0:u32x4 r:v1:i32x4");
 	CHECK("vpsllvq ymm0, ymm1, ymm2", "integer 256 u64 w:v0:u64x4 r:v1:u64x4 r:v2:u64x4");
 	CHECK("vpmaddwd xmm0, xmm1, xmm2", "integer 128 i16 w:v0:i32x4 r:v1:i16x8 r:v2:i16x8");
 	CHECK("paddw mm0, mm1", "integer 64 i16");
@@ -130,6 +130,8 @@ TEST(masks)
 	CHECK("vpshufbitqmb k1%{k2%}, zmm1, zmm2",
 	      "move 512 u64 w:k1 r:v1:u64x8 r:v2:u8x64 mask:2x64");
 	CHECK("vmaskmovps ymm2, ymm1, [rax]", "move 256 f32 w:v2:f32x8 r:m:f32x8 mask:1x8");
+	CHECK("maskmovdqu xmm2, xmm1", "move 128 u8 r:v2:u8x16 w:m:u8x16 mask:1x16");
+	CHECK("vpabsb xmm2, xmm1", "integer 128 i8 w:v2:u8x16 r:v1:i8x16");
 	CHECK("vmaskmovpd [rax], ymm1, ymm2", "move 256 f64 w:m:f64x4 r:v2:f64x4 mask:1x4");
 	CHECK("vaddps zmm0%{k3%}, zmm1, zmm2",
 	      "float 512 f32 w:v0:f32x16 r:v1:f32x16 r:v2:f32x16 mask:3x16");
