@@ -22,6 +22,16 @@ copies() {
 	[ "$(grep -c '^ .*\[.\] spin$' table)" = 1 ]
 }
 
+@test "so do those of a page" {
+	[[ $BUILD != */sanitize ]] || skip "the sanitizers hold on to freed memory"
+	[ -x /usr/bin/time ] || skip "GNU time is not installed"
+	record python3 -c 'sum(x * x for x in range(2000000))'
+	copies 60
+	MALLOC_ARENA_MAX=1 /usr/bin/time -f %M -o few "$XPERF" report -q --html page.html ranks/{1,2}
+	MALLOC_ARENA_MAX=1 /usr/bin/time -f %M -o many "$XPERF" report -q --html page.html ranks/*
+	[ "$(<many)" -lt $(($(<few) + 60 * 500)) ]
+}
+
 @test "a warning is given once, with the count of the files" {
 	build gcc
 	record -N -e cpu-clock:u ./frames inline
