@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "lib/base/text.h"
+#include "lib/symbol/display_name.h"
 
 #define WHOLE_SHARE NSEC_PER_SEC
 
@@ -50,8 +51,13 @@ static size_t name_length(const char *text)
 	size_t length = 0;
 	int depth = 0;
 
-	for (; text[length] && (text[length] != ',' || depth > 0); length++)
-		depth += !!strchr("<(", text[length]) - !!strchr(">)", text[length]);
+	while (text[length] && (text[length] != ',' || depth > 0)) {
+		size_t token =
+			length && text[length - 1] == ':' ? name_operator_length(text + length) : 0;
+
+		depth += token ? 0 : !!strchr("<(", text[length]) - !!strchr(">)", text[length]);
+		length += token ?: 1;
+	}
 	return depth ? strcspn(text, ",") : length;
 }
 

@@ -28,3 +28,6 @@ struct raw_name raw_name_of(const char *string);
  * what is left out. 0 is no limit.
  */
 void name_add_short(struct buffer *out, const char *name, size_t max_size);
+
+/* The length of a token at @text whose brackets or comma are none, as in "operator<"; or 0. */
+size_t name_operator_length(const char *text);

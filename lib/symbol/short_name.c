@@ -5,8 +5,7 @@ enum {
 	MAX_KEPT_DEPTH = 3
 };
 
-/* The length of a token at @text that has brackets, and yet opens and closes none. */
-static size_t operator_length(const char *text)
+size_t name_operator_length(const char *text)
 {
 	const size_t word = strlen("operator");
 
@@ -14,6 +13,8 @@ static size_t operator_length(const char *text)
 		return 2;
 	if (strncmp(text, "operator", word))
 		return 0;
+	if (text[word] == ',')
+		return word + 1;
 	return word + (strncmp(text + word, "()", 2) ? strspn(text + word, "<>=-") : 2);
 }
 
@@ -23,7 +24,7 @@ static void add_to_depth(struct buffer *out, const char *name, int max_depth)
 	int depth = 0;
 
 	while (*name) {
-		size_t length = operator_length(name);
+		size_t length = name_operator_length(name);
 		bool opens = !length && strchr("<(", *name);
 
 		depth -= !length && depth && strchr(">)", *name);

@@ -32,6 +32,17 @@ picked() {
 	[ "$(xperf script --symfs . -F ip,sym --sym avx | awk '{ print $2 }' | uniq -c | xargs)" = '2 dot_avx2' ]
 }
 
+@test "an operator's brackets and comma are part of its name" {
+	build "
+profile = Profile(chains=False)
+for name in ['<', '>>', ',']:
+    profile.add([b'ns::vec<pair<int, int>, 8>::operator' + name.encode()], 1)
+profile.save()"
+	for operator in '<' '>>' ','; do
+		[ "$(picked "ns::vec<pair<...>, 8>::operator$operator")" = "ns::vec<pair<int, int>, 8>::operator$operator" ]
+	done
+}
+
 @test "an exact match in any input wins" {
 	build "Profile(chains=False, pid=8).add('fade', 1).save('other.data')"
 	[ "$(picked fade perf.data other.data)" = fade ]
