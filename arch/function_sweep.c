@@ -6,6 +6,8 @@ enum {
 	/* Decoding from a wrong start falls into step with the instructions well within this. */
 	RUN_UP = 256,
 	MAX_STUB_SIZE = 32,
+	MIN_HEADER_POINTERS = 2,
+	HEADER_ALIGNMENT = 32,
 };
 
 /* What is no instruction is taken for a byte of fill. */
@@ -55,6 +57,27 @@ static size_t skip_padding(const struct machine_code *code, size_t at)
 	return at;
 }
 
+static bool is_pointer(const struct machine_code *code, size_t at)
+{
+	return at + sizeof(u64) <= code->bytes.size &&
+	       (*(const unaligned_u64 *)(code->bytes.data + at) >> 32) - 1 < INT16_MAX;
+}
+
+/* V8 heads each function with pointers, which make no sound instructions. */
+static size_t skip_header(const struct machine_code *code, size_t at)
+{
+	size_t end = at, next = at;
+
+	while (!(at % sizeof(u64)) && is_pointer(code, end))
+		end += sizeof(u64);
+	if (end - at < MIN_HEADER_POINTERS * sizeof(u64))
+		return at;
+	while (next < end && code->bytes.data[next] &&
+	       step_at(code, next).landmark != LANDMARK_FILL)
+		next += step_at(code, next).length;
+	return next < end ? min(ALIGN(end, HEADER_ALIGNMENT), code->bytes.size) : at;
+}
+
 struct code_extent function_sweep(const struct machine_code *code, size_t from)
 {
 	size_t at = skip_padding(code, from), reach = at;
@@ -90,7 +113,8 @@ struct code_extent function_sweep_around(const struct machine_code *code, size_t
 	while (function.end && !is_long_fill(code, function.end))
 		function.end--;
 	do
-		function = function_sweep(code, function.end);
+		function =
+			function_sweep(code, skip_header(code, skip_padding(code, function.end)));
 	while (function.end <= at);
 	return function.start <= at ? function : (struct code_extent){};
 }

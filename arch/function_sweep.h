@@ -21,7 +21,7 @@ struct code_extent {
 /* The first function from offset @from on, where an instruction or padding starts. */
 struct code_extent function_sweep(const struct machine_code *code, size_t from);
 
-/* The function that holds offset @at, in code that may begin and end anywhere. */
+/* The function that holds offset @at, in a JIT's memory from any page on. */
 struct code_extent function_sweep_around(const struct machine_code *code, size_t at);
 
 /* How the code before some offset meets that after it. */
@@ -35,7 +35,6 @@ enum code_seam code_seam_at(const struct machine_code *code, size_t at);
 
 /*
  * Of a row of stubs that jump to one function, the last may just run into it. If the
- * code at @at, whose address is @address, is such a stub, this gives that function's start; else
- * @at.
+ * code at @at and @address is such a stub, this gives that function's start; else @at.
  */
 size_t function_after_stub(const struct machine_code *code, size_t at, u64 address);

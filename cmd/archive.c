@@ -1,6 +1,4 @@
 /* xperf archive: one file that opens on any machine. */
-#include "lib/render/archive/archive_write.h"
-
 #include <inttypes.h>
 
 #include "cmd/changed_files.h"
@@ -8,6 +6,7 @@
 #include "cmd/output.h"
 #include "cmd/reading.h"
 #include "lib/data/output_file.h"
+#include "lib/render/archive/archive_write.h"
 
 struct archive_command {
 	struct reading reading;
@@ -25,13 +24,19 @@ static void archive_command_deinit(struct archive_command *command)
 static struct error *open_output(struct archive_command *command)
 {
 	const char *name = command->output_name;
+	char old[PATH_MAX];
 
 	if (!name)
 		return error_new(ERROR_USAGE, "name the archive to write with -o");
 	if (!strcmp(name, "-") && isatty(STDOUT_FILENO))
 		return error_new(ERROR_USAGE, "an archive is not text; name a file, or use a pipe");
 	TRY(reading_check_output(&command->reading, "-o", file_id_of_path(name)));
-	return output_file_open(&command->output, name);
+	TRY(output_file_open(&command->output, name));
+	if (!command->output.path || access(command->output.path, F_OK))
+		return NULL;
+	snprintf(old, sizeof(old), "%s.old", command->output.path);
+	return reading_check_output(&command->reading, "keeping the previous OUT as OUT.old",
+				    file_id_of_path(old));
 }
 
 static struct error *run_archive(struct archive_command *command)

@@ -7,6 +7,8 @@
 enum {
 	DWARF_AX = 0, /* in both ABIs */
 	NO_REG = UINT8_MAX,
+	PUSHAD_SIZE = 32,
+	PUSHAD_FP_OFFSET = 8,
 	OPCODE_CALL = 0xe8,
 	DIRECT_CALL_SIZE = 5,
 	OPCODE_GROUP_5 = 0xff,
@@ -171,6 +173,18 @@ static bool translate_data(struct translation *t)
 		pop(t, reg);
 		if (t->insn.operand_count_visible && reg == NO_REG)
 			spoil(t, first);
+		return true;
+	/* Of the eight registers, only the frame pointer is followed. */
+	case ZYDIS_MNEMONIC_PUSHAD:
+		add(t, (struct value_move){ MOVE_SPOIL, 0, abi->sp, PUSHAD_SIZE, -PUSHAD_SIZE });
+		add_word(t, MOVE_SET, abi->sp, abi->sp, -PUSHAD_SIZE);
+		add_word(t, MOVE_STORE, abi->fp, abi->sp, PUSHAD_FP_OFFSET);
+		return true;
+	case ZYDIS_MNEMONIC_POPAD:
+		add_word(t, MOVE_LOAD, abi->fp, abi->sp, PUSHAD_FP_OFFSET);
+		add_word(t, MOVE_SET, abi->sp, abi->sp, PUSHAD_SIZE);
+		t->effects->clobbers =
+			low_bits(PUSHAD_SIZE / abi->word_size) & ~BIT(abi->sp) & ~BIT(abi->fp);
 		return true;
 	case ZYDIS_MNEMONIC_LEAVE:
 		add_word(t, MOVE_SET, abi->sp, abi->fp, 0);

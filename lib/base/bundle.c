@@ -105,11 +105,17 @@ const struct file_part *bundle_find(const struct bundle *bundle, const char *key
 	return member_map_find(&bundle->members, key);
 }
 
+u64 bundle_extracted_size(const struct bundle *bundle, const char *key)
+{
+	const struct file_part *part = bundle_find(bundle, key);
+
+	return part ? ZSTD_getFrameContentSize(bundle->bytes.data + part->offset, part->size) : 0;
+}
+
 struct error *bundle_extract(const struct bundle *bundle, const char *key, struct buffer *out)
 {
 	const struct file_part *part = bundle_find(bundle, key);
-	const u8 *frame = part ? bundle->bytes.data + part->offset : NULL;
-	u64 size = part ? ZSTD_getFrameContentSize(frame, part->size) : 0;
+	u64 size = bundle_extracted_size(bundle, key);
 
 	if (!size)
 		return NULL;
@@ -118,7 +124,8 @@ struct error *bundle_extract(const struct bundle *bundle, const char *key, struc
 
 		if (!room)
 			return &error_no_memory;
-		if (ZSTD_decompress(room, size, frame, part->size) == size) {
+		if (ZSTD_decompress(room, size, bundle->bytes.data + part->offset, part->size) ==
+		    size) {
 			out->size += size;
 			return NULL;
 		}

@@ -19,8 +19,11 @@ __must_check struct error *bundle_open(const char *name, int fd, struct bundle *
 void bundle_destroy(struct bundle *bundle);
 DEFINE_CLEANUP(struct bundle, bundle_destroy)
 
-/* Where the member of @key is in the file, or NULL. Any thread may call these two. */
+/* Where the member of @key is in the file, or NULL. Any thread may call these three. */
 const struct file_part *bundle_find(const struct bundle *bundle, const char *key);
+
+/* What a compressed member claims to hold; 0 if there is none. */
+u64 bundle_extracted_size(const struct bundle *bundle, const char *key);
 
 /* Appends a compressed member to @out. Does nothing if there is no such member. */
 __must_check struct error *bundle_extract(const struct bundle *bundle, const char *key,

@@ -135,19 +135,25 @@ void synthesize_kernel(struct buffer *out)
 	buffer_add(out, module_maps.data, module_maps.size);
 }
 
+static void add_poke(struct buffer *out, const struct sample *sample, u16 misc, u64 address,
+		     struct byte_span code)
+{
+	size_t start = record_begin(out, PERF_RECORD_TEXT_POKE, PERF_RECORD_MISC_USER | misc);
+	const u16 old_and_new_size[] = { 0, code.size };
+
+	buffer_add_u64(out, address);
+	buffer_add(out, old_and_new_size, sizeof(old_and_new_size));
+	buffer_add(out, code.data, code.size);
+	end_record(out, start, NULL, sample->pid, sample->tid, sample->time);
+}
+
 void synthesize_pokes(struct buffer *out, const struct sample *sample, u64 address,
 		      struct byte_span code)
 {
-	for (size_t at = 0; at < code.size; at += POKE_MAX_SIZE) {
-		const u16 old_and_new_size[] = { 0, min(code.size - at, (size_t)POKE_MAX_SIZE) };
-		size_t start = record_begin(out, PERF_RECORD_TEXT_POKE,
-					    PERF_RECORD_MISC_USER | (at ? POKE_CONTINUES : 0));
-
-		buffer_add_u64(out, address + at);
-		buffer_add(out, old_and_new_size, sizeof(old_and_new_size));
-		buffer_add(out, code.data + at, old_and_new_size[1]);
-		end_record(out, start, NULL, sample->pid, sample->tid, sample->time);
-	}
+	for (size_t at = 0; !at || at < code.size; at += POKE_MAX_SIZE)
+		add_poke(out, sample, at ? POKE_CONTINUES : 0, address + at,
+			 (struct byte_span){ code.data + at,
+					     min(code.size - at, (size_t)POKE_MAX_SIZE) });
 }
 
 void synthesize_lost(struct buffer *out, u64 count, u64 time)

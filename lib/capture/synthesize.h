@@ -49,7 +49,7 @@ void synthesize_process(struct buffer *out, pid_t pid);
 /* The kernel and its modules, if this user may see their addresses. */
 void synthesize_kernel(struct buffer *out);
 
-/* The @code of a JIT's function, which starts at @address, with the thread and time of @sample. */
+/* The @code of the JIT function at @address, or none if it is gone, as of @sample. */
 void synthesize_pokes(struct buffer *out, const struct sample *sample, u64 address,
 		      struct byte_span code);
 

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "lib/base/log.h"
-#include "lib/data/item.h"
 #include "lib/data/limits.h"
 #include "lib/perf/attr_name.h"
+#include "lib/perf/item.h"
 
 enum {
 	EVENT_UPDATE_NAME = 2,

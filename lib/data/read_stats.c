@@ -5,7 +5,7 @@
 #include "lib/base/log.h"
 #include "lib/data/gaps.h"
 #include "lib/data/header_parse.h"
-#include "lib/data/item.h"
+#include "lib/perf/item.h"
 
 /* In a PERF_RECORD_LOST_SAMPLES: dropped on purpose, by the user's filter. */
 #define LOST_TO_FILTER BIT(15)

@@ -1,7 +1,7 @@
 /* Building records in a buffer. Each begin returns what the matching end takes. */
 #pragma once
 
-#include "lib/data/item.h"
+#include "lib/perf/item.h"
 
 static inline size_t record_begin(struct buffer *out, u32 type, u16 misc)
 {

@@ -1,5 +1,5 @@
-#include "lib/data/item.h"
 #include "lib/data/sample_codec.h"
+#include "lib/perf/item.h"
 #include "lib/perf/reg_set.h"
 
 /* Newer than the oldest kernel headers that xperf builds with. */

@@ -1,9 +1,17 @@
 #include "lib/perf/build_id.h"
 
 #include <elfutils/libdwelf.h>
+#include <sys/stat.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/cursor.h"
 #include "lib/base/file.h"
+#include "lib/base/hash_map.h"
+
+/* The ends of an ELF file have the sizes of all its parts, and a large one is slow to read. */
+enum {
+	DIGESTED_END = 64 << 10
+};
 
 struct build_id build_id_of_bytes(const void *bytes, size_t size)
 {
@@ -86,6 +94,34 @@ struct build_id_text build_id_text(const struct build_id *id)
 	for (size_t i = 0; i < id->size; i++)
 		sprintf(text.hex + 2 * i, "%02x", id->bytes[i]);
 	return text;
+}
+
+static u64 digest_of(const u8 *head, const u8 *tail, size_t size)
+{
+	return XXH3_64bits_withSeed(tail, size, XXH3_64bits(head, size));
+}
+
+u64 file_stamp_digest(struct byte_span file)
+{
+	size_t size = min(file.size, (size_t)DIGESTED_END);
+
+	return digest_of(file.data, file.data + file.size - size, size);
+}
+
+struct file_stamp file_stamp_of(int fd)
+{
+	__cleanup_free u8 *ends = malloc(2 * DIGESTED_END);
+	struct stat status;
+	ssize_t size;
+
+	if (!ends || fstat(fd, &status))
+		return (struct file_stamp){};
+	size = min(status.st_size, (off_t)DIGESTED_END);
+	if (pread(fd, ends, size, 0) != size ||
+	    pread(fd, ends + size, size, status.st_size - size) != size)
+		return (struct file_stamp){};
+	return (struct file_stamp){ status.st_size, nanoseconds_of(status.st_mtim),
+				    digest_of(ends, ends + size, size) };
 }
 
 void build_id_cache_dir(char ret[PATH_MAX])

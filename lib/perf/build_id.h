@@ -1,4 +1,4 @@
-/* Build ids, and where the cache of binaries by build id is. */
+/* Build ids, the stamps of files that have none, and where the cache of binaries is. */
 #pragma once
 
 #include <libelf.h>
@@ -33,6 +33,10 @@ static inline bool build_ids_equal(const struct build_id *a, const struct build_
 }
 
 struct build_id_text build_id_text(const struct build_id *id);
+
+/* All zeros if the file cannot be read. */
+struct file_stamp file_stamp_of(int fd);
+u64 file_stamp_digest(struct byte_span file);
 
 /* PERF_BUILDID_DIR, or ~/.debug; "" if there is no home. */
 void build_id_cache_dir(char ret[PATH_MAX]);

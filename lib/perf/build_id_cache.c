@@ -39,10 +39,9 @@ struct copy_list {
 	VECTOR(struct copy);
 };
 
-struct build_id build_id_of_stamp(const char *path, u64 size, u64 mtime)
+struct build_id build_id_of_stamp(const struct file_stamp *stamp)
 {
-	XXH128_hash_t hash =
-		XXH3_128bits_withSeed(path, strlen(path), hash_combine(size, 0) ^ mtime);
+	XXH128_hash_t hash = XXH3_128bits(stamp, sizeof(*stamp));
 
 	return build_id_of_bytes(&hash, sizeof(hash));
 }
@@ -208,6 +207,14 @@ static bool has_id(int fd, const struct build_id *id)
 	return build_ids_equal(&found, id);
 }
 
+static bool has_stamp_id(int fd, const struct build_id *id)
+{
+	struct file_stamp stamp = file_stamp_of(fd);
+	struct build_id found = build_id_of_stamp(&stamp);
+
+	return build_ids_equal(&found, id);
+}
+
 static bool is_elf(int fd)
 {
 	char magic[SELFMAG];
@@ -261,6 +268,8 @@ static struct error *fill_copy(const struct cache *cache, int to, int from,
 		if (size <= 0)
 			return error_system(size ? errno : ENODATA, "cannot write the copy");
 	}
+	/* Readers hold the time of the build against that of the source. */
+	futimens(to, (struct timespec[]){ { .tv_nsec = UTIME_NOW }, status->st_mtim });
 	return is_unchanged(from, status) ? NULL : error_new(ERROR_OTHER, "it is being changed");
 }
 
@@ -295,15 +304,13 @@ struct error *build_id_cache_add(const struct build_id *id, const char *path, in
 {
 	__cleanup(cache_close) struct cache cache = { -1, -1 };
 	struct build_id_text name = build_id_text(id);
-	struct build_id stamp;
 	struct stat status;
 	bool is_stamped;
 
 	if (fstat(fd, &status) || !is_elf(fd))
 		return error_new(ERROR_FORMAT, "it is no ELF file");
-	stamp = build_id_of_stamp(path, status.st_size, nanoseconds_of(status.st_mtim));
-	is_stamped = build_ids_equal(id, &stamp);
-	if (!is_stamped && !has_id(fd, id))
+	is_stamped = !has_id(fd, id);
+	if (is_stamped && !has_stamp_id(fd, id))
 		return error_new(ERROR_OTHER, "it has changed");
 	if (status.st_size > MAX_COPY_SIZE)
 		return error_new(ERROR_OTHER, "it is larger than %d MiB", MAX_COPY_SIZE >> 20);

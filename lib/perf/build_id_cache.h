@@ -14,8 +14,8 @@
 
 #define OWN_CACHE_DIR ".xperf"
 
-/* What names the copy of a binary without a build id. @mtime is in nanoseconds. */
-struct build_id build_id_of_stamp(const char *path, u64 size, u64 mtime);
+/* What names the copy of a binary without a build id. */
+struct build_id build_id_of_stamp(const struct file_stamp *stamp);
 
 /* Copies the binary open at @fd, which was mapped as @path, if it still has the @id. */
 __must_check struct error *build_id_cache_add(const struct build_id *id, const char *path, int fd);

@@ -78,7 +78,8 @@ struct build_id_record {
 
 /*
  * A PERF_RECORD_TEXT_POKE of user mode holds a function that a JIT made. With this in its misc,
- * it holds more of the function that the record before it holds.
+ * it holds more of the function that the record before it holds. One without new bytes says that
+ * the function at its address is gone.
  */
 #define POKE_CONTINUES BIT(13)
 
@@ -102,7 +103,7 @@ enum note_tag {
 	NOTE_CPU_FLAGS = 3,  /* string: the flags of /proc/cpuinfo */
 	NOTE_SHOWN_REGS = 4, /* two struct note_reg_set: intr, user */
 	NOTE_RANK = 5,	     /* u32: the rank in an MPI job */
-	NOTE_FILE_STAMP = 6, /* struct note_file_stamp: stands in for a missing build id */
+	NOTE_FILE_STAMP = 6, /* only read: the start of a struct file_stamp, and a path */
 	NOTE_VDSO = 7,	     /* the vDSO's ELF image */
 	NOTE_END = 8,	     /* struct note_end; a recording without it was cut off */
 	NOTE_GAPS = 9,	     /* struct note_gaps; may repeat, and the last one counts */
@@ -134,10 +135,17 @@ struct note_reg_set {
 	u16 fp_control;
 } __packed;
 
-struct note_file_stamp {
+/* After its path, an MMAP2 record without a build id may have NOTE_MAGIC and one of these. */
+enum map_tag {
+	MAP_BUILD_ID = 1,
+	MAP_STAMP = 2, /* struct file_stamp */
+};
+
+/* Stands in for a missing build id. All zeros matches no file. */
+struct file_stamp {
 	u64 size;
-	u64 mtime; /* nanoseconds since the epoch */
-	char path[];
+	u64 mtime;  /* nanoseconds since the epoch */
+	u64 digest; /* of the file's two ends; 0 if unknown */
 } __packed;
 
 struct note_end {

@@ -1,8 +1,8 @@
 #include "lib/session/batch.h"
 
 #include "lib/data/header_parse.h"
-#include "lib/data/item.h"
 #include "lib/data/sample_codec.h"
+#include "lib/perf/item.h"
 
 /* Enough to make handing over cheap, yet little enough to stay in a core's cache. */
 enum {

@@ -4,6 +4,7 @@
 
 #include "lib/base/text.h"
 #include "lib/symbol/display_name.h"
+#include "lib/symbol/function.h"
 
 #define INLINED_MARK " (inlined)"
 
@@ -79,6 +80,14 @@ bool name_is_made_from(const char *name, const char *original)
 		!fnmatch(".@(constprop|isra|part|lto_priv|llvm).*", name + size, FNM_EXTMATCH));
 }
 
+static bool is_label_of(const char *text, const struct dso *dso)
+{
+	__cleanup_buffer struct buffer label = {};
+
+	dso_add_label(&label, dso);
+	return !strcmp(text, buffer_string(&label));
+}
+
 /* script has a name only for what a symbol covers, and an address is a name in any spelling. */
 static bool has_name(const struct symbol_pattern *pattern, const struct location *location)
 {
@@ -88,7 +97,8 @@ static bool has_name(const struct symbol_pattern *pattern, const struct location
 		return true;
 	if (pattern->address && (!function || function->is_unnamed))
 		return pattern->address == (function ? function->start : location->address);
-	return !location_symbol(location) && !strcmp(pattern->text, "[unknown]");
+	return *pattern->text == '[' && !location_symbol(location) &&
+	       (!strcmp(pattern->text, "[unknown]") || is_label_of(pattern->text, location->dso));
 }
 
 static bool has_inlined(const struct symbol_pattern *pattern, const struct location *location)

@@ -6,33 +6,30 @@
 #include "lib/base/log.h"
 #include "lib/symbol/debug_info.h"
 #include "lib/symbol/machine_private.h"
+#include "lib/symbol/text_cursor.h"
 
 #define SOURCE_KEY "source %s"
 
 /* An inode counts only where the recording has nothing better. */
-static const char *make_key(struct buffer *key, const char *role, const char *path,
-			    const struct identity *identity)
+static const char *key_of(struct buffer *key, const struct binary *binary, const char *role)
 {
+	struct build_id id = identity_cache_id(&binary->identity);
+	const char *path = binary->file ?: binary->dso.path;
+
 	key->size = 0;
-	if (identity->id.size)
-		buffer_printf(key, "%s %s %s", role, build_id_text(&identity->id).hex, path);
+	if (id.size)
+		buffer_printf(key, "%s %s %s", role, build_id_text(&id).hex, path);
 	else
-		buffer_printf(key, "%s %" PRIu64 "-%" PRIu64 " %s", role, identity->size,
-			      identity->size ? identity->mtime : identity->inode.number, path);
+		buffer_printf(key, "%s %" PRIu64 " %s", role, binary->identity.inode.number, path);
 	return buffer_string(key);
 }
 
-static const char *key_of(struct buffer *key, const struct binary *binary, const char *role)
-{
-	return make_key(key, role, binary->file ?: binary->dso.path, &binary->identity);
-}
-
-bool archived_has_elf(const struct bundle *archive, const char *path,
-		      const struct identity *identity)
+u64 archived_size(const struct bundle *archive, const struct binary *binary)
 {
 	__cleanup_buffer struct buffer key = {};
+	u64 size = bundle_extracted_size(archive, key_of(&key, binary, ROLE_ELF));
 
-	return archive && bundle_find(archive, make_key(&key, ROLE_ELF, path, identity));
+	return size + bundle_extracted_size(archive, key_of(&key, binary, ROLE_DEBUG));
 }
 
 static bool extract(struct binary *binary, const char *role, struct buffer *out)
@@ -70,16 +67,41 @@ bool archived_functions(struct binary *binary, const char *role)
 	return true;
 }
 
-bool archived_source(const struct binary *binary, const char *path, struct buffer *contents)
+/* Fills the empty lines of @text from @more. */
+static void overlay_lines(struct buffer *text, const struct buffer *more)
 {
-	__cleanup_buffer struct buffer key = {};
-	size_t size = contents->size;
+	__cleanup_buffer struct buffer old = *text;
+	struct cursor a = cursor_over(buffer_string(&old), old.size);
+	struct cursor b = cursor_over(more->data, more->size);
+
+	*text = (struct buffer){ .failed = old.failed };
+	while (cursor_left(&a) || cursor_left(&b)) {
+		struct cursor line = cursor_line(&a), other = cursor_line(&b);
+
+		line = cursor_left(&line) ? line : other;
+		buffer_add(text, line.at, cursor_left(&line));
+		buffer_add_char(text, '\n');
+	}
+}
+
+/* Each archive has only the lines that its own recording needs. */
+bool archived_source(const struct binary *binary, const char *path, struct buffer *ret)
+{
+	__cleanup_buffer struct buffer key = {}, excerpt = {};
+	bool is_found = false;
 
 	buffer_printf(&key, SOURCE_KEY, path);
-	if (binary->archive)
-		log_error(LOG_LEVEL_VERBOSE,
-			  bundle_extract(binary->archive, buffer_string(&key), contents));
-	return contents->size > size;
+	vector_for_each(archive, &binary->context->store->archives) {
+		if (!binary->archive || !bundle_find(*archive, buffer_string(&key)) ||
+		    (*archive != binary->archive && !archived_size(*archive, binary)))
+			continue;
+		is_found = true;
+		excerpt.size = 0;
+		log_error(LOG_LEVEL_WARNING, bundle_extract(*archive, key.data, &excerpt));
+		if (excerpt.size)
+			overlay_lines(ret, &excerpt);
+	}
+	return is_found;
 }
 
 struct error *archive_source(struct bundle_writer *writer, const char *path, struct byte_span text)

@@ -12,8 +12,8 @@
 #define ROLE_PERF_MAP "perf-map"
 #define ROLE_KERNEL_SYMBOLS "symbols" /* those that were looked up, written as a perf map */
 
-bool archived_has_elf(const struct bundle *archive, const char *path,
-		      const struct identity *identity);
+/* Of the binary and its debug file, as @archive has them. */
+u64 archived_size(const struct bundle *archive, const struct binary *binary);
 
 /* The rest need the binary's lock held. They return false if its archive has no such member. */
 bool archived_elf(struct binary *binary, const char *role, struct elf_file **ret);
@@ -22,4 +22,4 @@ bool archived_elf(struct binary *binary, const char *role, struct elf_file **ret
 bool archived_functions(struct binary *binary, const char *role);
 
 /* This one needs no lock. */
-bool archived_source(const struct binary *binary, const char *path, struct buffer *contents);
+bool archived_source(const struct binary *binary, const char *path, struct buffer *ret);

@@ -1,5 +1,6 @@
 #include "lib/symbol/binaries.h"
 
+#include "lib/perf/map_name.h"
 #include "lib/symbol/archived.h"
 #include "lib/symbol/kernel_symbols.h"
 
@@ -132,13 +133,13 @@ struct error *binaries_set_vdso(struct binaries *binaries, struct byte_span imag
 static bool is_version_of(const struct version *version, const struct known_path *known,
 			  const struct mapping *mapping)
 {
-	const struct inode_id *a = &version->inode, *b = &mapping->inode;
+	const struct inode_id *a = &version->inode, *b = &mapping->identity.inode;
 	const struct binary *binary = version->binary;
 
 	if (binary->dso.kind == DSO_MODULE)
 		return binary->start == mapping->start;
-	if (mapping->id.size)
-		return build_ids_equal(&binary->identity.id, &mapping->id);
+	if (identity_has_content(&mapping->identity))
+		return identities_have_same_content(&binary->identity, &mapping->identity);
 	if (known->is_fresh && !identities_have_same_content(&binary->identity, &known->told))
 		return false;
 	/* Maps that were read from /proc have no generation, and MMAP records no inode. */
@@ -165,14 +166,21 @@ static struct version *find_version(struct known_path *known, const struct mappi
 	return NULL;
 }
 
+static u64 size_of_files(const struct binary *binary)
+{
+	if (binary->archive)
+		return archived_size(binary->archive, binary);
+	return (binary->elf ? binary->elf->bytes.size : 0) +
+	       (binary->debug_file ? binary->debug_file->bytes.size : 0);
+}
+
 /* Unless this recording's archive may know more. */
 static bool will_do(const struct binaries *binaries, const struct binary *earlier)
 {
 	if (!earlier || !binaries->archive)
 		return earlier;
-	return earlier->elf ||
-	       (!dso_in_kernel(&earlier->dso) &&
-		!archived_has_elf(binaries->archive, earlier->file, &earlier->identity));
+	return !dso_in_kernel(&earlier->dso) &&
+	       archived_size(binaries->archive, earlier) <= size_of_files(earlier);
 }
 
 /* The one of an earlier recording, if that had the same file. */
@@ -181,7 +189,7 @@ static struct binary *get_binary(struct binaries *binaries, const struct mapping
 {
 	struct binary *binary;
 
-	identity.inode = mapping->inode;
+	identity.inode = mapping->identity.inode;
 	binary = store_find(binaries->context, mapping->path, &identity, mapping->start);
 	if (will_do(binaries, binary))
 		return use_binary(binaries, binary);
@@ -201,18 +209,17 @@ static struct binary *get_version(struct binaries *binaries, const struct mappin
 {
 	struct known_path *known = get_path(binaries, key);
 	struct version *version = known ? find_version(known, mapping) : NULL;
+	bool is_told = identity_has_content(&mapping->identity);
 	struct binary *binary;
 
 	if (!known)
 		return NULL;
 	if (!version) {
-		binary = get_binary(binaries, mapping,
-				    mapping->id.size ? (struct identity){ .id = mapping->id } :
-						       known->told,
+		binary = get_binary(binaries, mapping, is_told ? mapping->identity : known->told,
 				    kind, name);
 		version = binary ? arena_new(&binaries->arena, struct version, binary,
-					     known->versions, mapping->inode,
-					     mapping->id.size || known->is_fresh) :
+					     known->versions, mapping->identity.inode,
+					     is_told || known->is_fresh) :
 				   NULL;
 		if (!version || (!strcmp(key, "[vdso]") && set_image(binary, binaries->vdso)))
 			return NULL;
@@ -224,19 +231,11 @@ static struct binary *get_version(struct binaries *binaries, const struct mappin
 
 static bool is_anonymous(struct binaries *binaries, const struct mapping *mapping)
 {
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-						"[anon",  "[heap]",    "[stack" };
+	const struct known_path *known = known_paths_find(&binaries->paths, mapping->path);
 
-	array_for_each(prefix, prefixes)
-		if (starts_with(mapping->path, *prefix))
-			return true;
-	/* A memfd is a JIT compiler's, unless the recording knows it for an ELF file. */
-	if (starts_with(mapping->path, "/memfd:") && !mapping->id.size) {
-		const struct known_path *known = known_paths_find(&binaries->paths, mapping->path);
-
-		return !known || !known->told.id.size;
-	}
-	return !*mapping->path;
+	return !*mapping->path ||
+	       map_is_anonymous(mapping->path,
+				mapping->identity.id.size || (known && known->told.id.size));
 }
 
 struct binary *binaries_for_user(struct binaries *binaries, const struct mapping *mapping)
@@ -261,8 +260,8 @@ static struct binary *map_kernel(struct binaries *binaries, const struct mapping
 	if (kernel->is_offered)
 		return kernel;
 	kernel_set_reference(kernel->kernel, mapping->path + strlen(KERNEL_NAME), mapping->offset);
-	if (mapping->id.size)
-		set_content(kernel, (struct identity){ .id = mapping->id });
+	if (mapping->identity.id.size)
+		set_content(kernel, mapping->identity);
 	kernel->start = mapping->offset;
 	earlier = store_find(binaries->context, KERNEL_NAME, &kernel->identity, kernel->start);
 	if (will_do(binaries, earlier) && use_binary(binaries, earlier))

@@ -10,8 +10,7 @@ struct mapping {
 	u64 end;
 	u64 offset;
 	const char *path;
-	struct build_id id;
-	struct inode_id inode;
+	struct identity identity;
 };
 
 struct version {

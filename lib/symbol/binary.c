@@ -110,13 +110,11 @@ static void find_jit_state(const struct binary *binary, u64 address, u64 time,
 	ret->until = min(told.until, captured.until);
 }
 
-struct error *binary_add_captured(struct binary *binary, u64 address, struct byte_span code,
-				  u64 time, bool continues)
+/* What is known of the JIT code from @start to @end no longer holds from @time on. */
+static void end_jit_states(struct binary *binary, u64 start, u64 end, u64 time)
 {
-	LOCK_SCOPE(&binary->lock);
-
-	for (size_t i = 0; i < code.size; i++) {
-		struct binary_location **first = location_map_find(&binary->locations, address + i);
+	for (u64 address = start; address < end; address++) {
+		struct binary_location **first = location_map_find(&binary->locations, address);
 
 		for (struct binary_location *spot = first ? *first : NULL; spot;
 		     spot = spot->next) {
@@ -124,7 +122,27 @@ struct error *binary_add_captured(struct binary *binary, u64 address, struct byt
 				spot->jit->until = time - 1;
 		}
 	}
+}
+
+struct error *binary_add_captured(struct binary *binary, u64 address, struct byte_span code,
+				  u64 time, bool continues)
+{
+	LOCK_SCOPE(&binary->lock);
+
+	end_jit_states(binary, address, address + code.size, time);
 	return captured_code_add(&binary->captured, address, code, time, continues);
+}
+
+struct error *binary_drop_captured(struct binary *binary, u64 address, u64 time)
+{
+	LOCK_SCOPE(&binary->lock);
+	const struct jit_function *gone =
+		captured_code_find(&binary->captured, address, time).function;
+
+	if (!gone)
+		return NULL;
+	end_jit_states(binary, gone->symbol.start, gone->symbol.end, time);
+	return captured_code_drop(&binary->captured, gone, time);
 }
 
 static struct binary_location *location_new(struct binary *binary, u64 offset, u64 time)
@@ -269,6 +287,7 @@ const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_s
 {
 	__cleanup_buffer struct buffer suffixed = {};
 	struct raw_name name = raw->name;
+	u64 key = raw->start;
 	const char *shown;
 
 	if (raw->is_plt) {
@@ -279,9 +298,12 @@ const struct symbol *binary_new_symbol(struct binary *binary, const struct raw_s
 						       name_demangled(&binary->arena, name);
 	if (!binary_allocated(binary, suffixed.failed ? NULL : shown))
 		return NULL;
-	return binary_allocated(binary, arena_new(&binary->arena, struct symbol, raw->start,
-						  raw->end, shown, strlen(shown), raw->is_label,
-						  inlined, raw->is_unnamed));
+	if (binary->dso.kind == DSO_JIT)
+		key = hash_combine(hash_combine(hash_string(shown), raw->start), raw->end);
+	return binary_allocated(binary,
+				arena_new(&binary->arena, struct symbol, raw->start, raw->end, key,
+					  shown, strlen(shown), raw->is_label, inlined,
+					  raw->is_unnamed, raw->is_doubtful));
 }
 
 static const struct symbol *intern_symbol(struct binary *binary, u64 key, struct raw_symbol raw)
@@ -332,7 +354,8 @@ const struct symbol *binary_recover_function(struct binary *binary,
 			  recovery_find(&binary->recovery, spot->location.address, &extent)) ||
 	    extent.start == extent.end)
 		return NULL;
-	raw = (struct raw_symbol){ .start = extent.start, .end = extent.end, .is_unnamed = true };
+	raw = (struct raw_symbol){ extent.start, extent.end, .is_unnamed = true,
+				   .is_doubtful = extent.value == START_DOUBTFUL };
 	if (symbol_table_find(&binary->symbols, raw.start, &label) && label.start == raw.start &&
 	    label.is_label) {
 		raw.name = label.name;

@@ -3,6 +3,7 @@
 
 #include "lib/base/hash_map.h"
 #include "lib/base/lock.h"
+#include "lib/perf/build_id_cache.h"
 #include "lib/symbol/captured_code.h"
 #include "lib/symbol/location.h"
 #include "lib/symbol/machine.h"
@@ -38,14 +39,25 @@ struct inode_id {
 struct identity {
 	struct build_id id;
 	bool has_stamp;
-	u64 size;
-	u64 mtime;
+	struct file_stamp stamp;
 	struct inode_id inode;
 };
 
 static inline bool identities_have_same_content(const struct identity *a, const struct identity *b)
 {
-	return build_ids_equal(&a->id, &b->id) && a->size == b->size && a->mtime == b->mtime;
+	return build_ids_equal(&a->id, &b->id) && a->has_stamp == b->has_stamp &&
+	       !memcmp(&a->stamp, &b->stamp, sizeof(a->stamp));
+}
+
+static inline bool identity_has_content(const struct identity *identity)
+{
+	return identity->id.size || identity->has_stamp;
+}
+
+/* What a copy of the file is kept under; of size 0 if only an inode is known. */
+static inline struct build_id identity_cache_id(const struct identity *identity)
+{
+	return identity->has_stamp ? build_id_of_stamp(&identity->stamp) : identity->id;
 }
 
 /* What was at an address of JIT code, from one time to another. */
@@ -154,9 +166,10 @@ struct binary *binary_create(struct symbol_context *context, enum dso_kind kind,
 			     const char *path, const char *file);
 void binary_destroy(struct binary *binary);
 
-/* See captured_code_add(). Takes the lock. */
+/* See captured_code_add() and captured_code_drop(). These take the lock. */
 __must_check struct error *binary_add_captured(struct binary *binary, u64 address,
 					       struct byte_span code, u64 time, bool continues);
+__must_check struct error *binary_drop_captured(struct binary *binary, u64 address, u64 time);
 
 /* Never NULL. @time matters in JIT code. Takes the lock; the rest need it held. */
 struct binary_location *binary_locate(struct binary *binary, u64 offset, u64 time);

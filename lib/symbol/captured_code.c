@@ -70,10 +70,21 @@ struct error *captured_code_add(struct captured_code *captured, u64 address, str
 	function.code = join_code(captured, function.code, code);
 	function.symbol = (struct raw_symbol){ .start = end - function.code.size,
 					       .end = end,
-					       .is_unnamed = true };
+					       .is_unnamed = true,
+					       .is_doubtful = true };
 	kept = function.code.size ? arena_copy(&captured->arena, &function, sizeof(function)) :
 				    NULL;
 	return kept ? link_function(captured, kept) : &error_no_memory;
+}
+
+/* A function without code hides the older ones. */
+struct error *captured_code_drop(struct captured_code *captured,
+				 const struct jit_function *function, u64 time)
+{
+	const struct jit_function *hole = arena_new(&captured->arena, struct jit_function,
+						    .symbol = function->symbol, .time = time);
+
+	return hole ? link_function(captured, hole) : &error_no_memory;
 }
 
 struct jit_match captured_code_find(const struct captured_code *captured, u64 address, u64 time)
@@ -88,7 +99,8 @@ struct jit_match captured_code_find(const struct captured_code *captured, u64 ad
 		if (address < function->symbol.start || address >= function->symbol.end)
 			continue;
 		if (function->time <= time)
-			return (struct jit_match){ function, function->time, until };
+			return (struct jit_match){ function->code.size ? function : NULL,
+						   function->time, until };
 		until = min(until, function->time - 1);
 	}
 	return (struct jit_match){ NULL, 0, until };

@@ -23,4 +23,8 @@ void captured_code_deinit(struct captured_code *captured);
 __must_check struct error *captured_code_add(struct captured_code *captured, u64 address,
 					     struct byte_span code, u64 time, bool continues);
 
+/* From @time on, nothing is known of where @function was. */
+__must_check struct error *captured_code_drop(struct captured_code *captured,
+					      const struct jit_function *function, u64 time);
+
 struct jit_match captured_code_find(const struct captured_code *captured, u64 address, u64 time);

@@ -105,6 +105,7 @@ struct subject {
 	struct code code;
 	size_t start; /* in the code */
 	size_t size;
+	bool is_doubtful;
 };
 
 static struct derived_function *compile_table(const struct subject *subject,
@@ -167,8 +168,9 @@ static const struct derived_function *look_up(const struct subject *subject,
 static const struct derived_function *walk(const struct subject *subject)
 {
 	__cleanup(frame_table_deinit) struct frame_table table = {};
-	struct error *err = frame_walk(subject->abi, subject->code.bytes, subject->start,
-				       subject->start + subject->size, &table);
+	struct error *err =
+		frame_walk(subject->abi, subject->code.bytes, subject->start,
+			   subject->start + subject->size, subject->is_doubtful, &table);
 
 	if (!err)
 		return look_up(subject, &table);
@@ -193,14 +195,14 @@ static struct code code_for(const struct location *location, const struct abi *a
 static const struct derived_function *function_at(const struct location *location,
 						  const struct abi *abi)
 {
-	struct subject subject = { binary_of(location->dso), abi, code_for(location, abi), 0, 0 };
-	u64 start, end;
+	struct subject subject = { binary_of(location->dso), abi, .code = code_for(location, abi) };
+	const struct symbol *extent = subject.code.bytes.size ? location_extent(location) : NULL;
 
-	if (!subject.code.bytes.size || !location_function_range(location, &start, &end) ||
-	    start - subject.code.address >= subject.code.bytes.size)
+	if (!extent || extent->start - subject.code.address >= subject.code.bytes.size)
 		return NULL;
-	subject.start = start - subject.code.address;
-	subject.size = min(end - start, subject.code.bytes.size - subject.start);
+	subject.start = extent->start - subject.code.address;
+	subject.size = min(extent->end - extent->start, subject.code.bytes.size - subject.start);
+	subject.is_doubtful = extent->is_doubtful;
 	return look_up(&subject, NULL) ?: walk(&subject);
 }
 

@@ -487,7 +487,7 @@ static struct error *add_row(struct walker *walker, size_t offset, u32 places)
 	return vector_append(&table->rows, (struct frame_row){ offset - walker->start, places });
 }
 
-static struct error *walk_all(struct walker *walker)
+static struct error *walk_all(struct walker *walker, bool is_doubtful)
 {
 	size_t nr_seen = 0, row_start = walker->start;
 	bool is_worth_a_walk = true;
@@ -499,7 +499,7 @@ static struct error *walk_all(struct walker *walker)
 
 		TRY(find_node(walker, offset, &index));
 		if (is_first || (is_worth_a_walk && !node_of(walker, index)->effects.is_padding)) {
-			TRY(walk_from(walker, index, is_first));
+			TRY(walk_from(walker, index, is_first && !is_doubtful));
 			TRY(walk_subroutines(walker, &nr_seen));
 			is_worth_a_walk = false;
 		}
@@ -520,7 +520,7 @@ static struct error *walk_all(struct walker *walker)
 }
 
 struct error *frame_walk(const struct abi *abi, struct byte_span code, size_t start, size_t end,
-			 struct frame_table *table)
+			 bool is_doubtful, struct frame_table *table)
 {
 	__cleanup(walker_deinit) struct walker walker = {
 		.abi = abi,
@@ -536,5 +536,5 @@ struct error *frame_walk(const struct abi *abi, struct byte_span code, size_t st
 	table->is_open = end - start > MAX_FUNCTION_SIZE;
 	TRY(vector_extend(&table->places, PLACES_LOST + 1));
 	TRY(vector_extend(&walker.nodes, 1));
-	return table->is_open ? NULL : walk_all(&walker);
+	return table->is_open ? NULL : walk_all(&walker, is_doubtful);
 }

@@ -37,6 +37,9 @@ struct frame_table {
 
 void frame_table_deinit(struct frame_table *table);
 
-/* The function lies from offset @start to @end in @code. Time and memory are bounded. */
+/*
+ * The function lies from offset @start to @end in @code. If it @is_doubtful that calls lead to
+ * @start, only a return shows that they do. Time and memory are bounded.
+ */
 __must_check struct error *frame_walk(const struct abi *abi, struct byte_span code, size_t start,
-				      size_t end, struct frame_table *table);
+				      size_t end, bool is_doubtful, struct frame_table *table);

@@ -5,12 +5,12 @@
 #include "lib/base/hash_map.h"
 #include "lib/symbol/location.h"
 
-/* Its start; or 0, which stands for all the code of the binary that is in no known function. */
+/* Its key; or 0, which stands for all the code of the binary that is in no known function. */
 static inline u64 function_of(const struct location *location)
 {
 	const struct symbol *function = location_function(location);
 
-	return function ? function->start : 0;
+	return function ? function->key : 0;
 }
 
 enum {
@@ -56,13 +56,13 @@ static inline const struct source_line *author_line(const struct location *locat
 /* For a hash map of what one event saw of each function. */
 struct function_key {
 	const struct dso *dso;
-	u64 start;
+	u64 function;
 	u64 event;
 };
 
 static inline u64 function_key_hash(struct function_key key)
 {
-	return hash_combine(hash_combine((uintptr_t)key.dso, key.start), key.event);
+	return hash_combine(hash_combine((uintptr_t)key.dso, key.function), key.event);
 }
 
 #define function_keys_equal(a, b) (!memcmp(&(a), &(b), sizeof(struct function_key)))

@@ -1,3 +1,5 @@
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
 #include "lib/symbol/archived.h"
 #include "lib/symbol/debug_info.h"
 #include "lib/symbol/kernel_symbols.h"
@@ -158,12 +160,17 @@ struct code location_code(const struct location *location)
 	return (struct code){};
 }
 
-bool location_function_range(const struct location *location, u64 *ret_start, u64 *ret_end)
+const struct symbol *location_extent(const struct location *location)
 {
 	const struct symbol *symbol = location_symbol(location);
 
-	if (!symbol || symbol->is_label)
-		symbol = location_recovered(location);
+	return symbol && !symbol->is_label ? symbol : location_recovered(location);
+}
+
+bool location_function_range(const struct location *location, u64 *ret_start, u64 *ret_end)
+{
+	const struct symbol *symbol = location_extent(location);
+
 	if (!symbol)
 		return false;
 	*ret_start = symbol->start;
@@ -171,23 +178,34 @@ bool location_function_range(const struct location *location, u64 *ret_start, u6
 	return true;
 }
 
+/* As after an edit, when the binary comes from the cache. */
+static void warn_if_newer(const char *path, const struct binary *binary)
+{
+	u64 built = binary->elf ? nanoseconds_of(binary->elf->status.st_mtim) : 0;
+	struct stat status;
+
+	if (built && !stat(path, &status) && nanoseconds_of(status.st_mtim) > built)
+		log_warning(
+			"'%s' is newer than the recorded '%s', so the lines shown may be others than ran",
+			path, binary->dso.name);
+}
+
 struct error *location_read_source(const struct location *location, const struct source_line *line,
 				   struct buffer *contents)
 {
-	const char *symfs = binary_of(location->dso)->context->options.symfs;
+	const struct binary *binary = binary_of(location->dso);
 	__cleanup(regular_file_unmap) struct mapped_file text = {};
-	struct error *err;
+	char moved[PATH_MAX];
+	const char *path;
 
 	if (!line->path)
 		return error_new(ERROR_OTHER, "'%s' has no line information", location->dso->path);
-	if (archived_source(binary_of(location->dso), line->path, contents))
-		return NULL;
-	err = regular_file_map(&text, MAX_SOURCE_SIZE, "%s%s", *line->path == '/' ? symfs : "",
-			       line->path);
-	if (err && *symfs) {
-		error_destroy(err);
-		err = regular_file_map(&text, MAX_SOURCE_SIZE, "%s", line->path);
-	}
+	if (archived_source(binary, line->path, contents))
+		return buffer_error(contents);
+	snprintf(moved, sizeof(moved), "%s%s", binary->context->options.symfs, line->path);
+	path = *line->path == '/' && !access(moved, R_OK) ? moved : line->path;
+	TRY(regular_file_map(&text, MAX_SOURCE_SIZE, "%s", path));
+	warn_if_newer(path, binary);
 	buffer_add(contents, text.bytes.data, text.bytes.size);
-	return err ?: buffer_error(contents);
+	return buffer_error(contents);
 }

@@ -32,11 +32,13 @@ struct dso {
 struct symbol {
 	u64 start; /* in the terms of location->address; start and end are 0 if inlined */
 	u64 end;
+	u64 key;	  /* its start, unless it is a JIT's, which may put several there in turn */
 	const char *name; /* demangled */
 	u32 name_size;
-	bool is_label;	 /* its end is only where the next symbol starts */
-	bool inlined;	 /* stands for every inlined copy of a function in its dso */
-	bool is_unnamed; /* it was recovered from the code, and is called by its start: "0x..." */
+	bool is_label;	  /* its end is only where the next symbol starts */
+	bool inlined;	  /* stands for every inlined copy of a function in its dso */
+	bool is_unnamed;  /* it was recovered from the code, and is called by its start: "0x..." */
+	bool is_doubtful; /* its start may be a label in some function, as a jump table's case is */
 };
 
 struct source_line {
@@ -129,9 +131,10 @@ struct code {
 struct code location_code(const struct location *location);
 
 /* The extent of the function that holds @location: its symbol's, unless that has no size. */
+const struct symbol *location_extent(const struct location *location);
 bool location_function_range(const struct location *location, u64 *ret_start, u64 *ret_end);
 
-/* Appends the source file of @line to @contents. Honours symfs, and reads only regular files. */
+/* Fills the empty @contents with the source file of @line. Honours symfs. */
 __must_check struct error *location_read_source(const struct location *location,
 						const struct source_line *line,
 						struct buffer *contents);

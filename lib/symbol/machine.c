@@ -90,8 +90,8 @@ struct error *machine_add_note(struct machine *machine, u32 tag, struct cursor p
 					 (struct byte_span){ payload.at, cursor_left(&payload) });
 	if (tag != NOTE_FILE_STAMP)
 		return NULL;
-	identity.size = cursor_u64(&payload);
-	identity.mtime = cursor_u64(&payload);
+	identity.stamp.size = cursor_u64(&payload);
+	identity.stamp.mtime = cursor_u64(&payload);
 	path = cursor_string(&payload);
 	if (payload.overrun)
 		return error_new(ERROR_FORMAT, "a file stamp is cut short");

@@ -16,6 +16,7 @@ enum {
 enum reference_kind {
 	REFERENCE_CALL,
 	REFERENCE_POINTER,
+	REFERENCE_DATA, /* a pointer that may be in a jump table */
 	REFERENCE_SYMBOL,
 };
 
@@ -157,7 +158,7 @@ static struct error *add_plain_pointers(struct reference_search *search,
 			u64 word = 0;
 
 			memcpy(&word, file->bytes.data + segment->p_offset + at, size);
-			TRY(add_reference(search, word, REFERENCE_POINTER));
+			TRY(add_reference(search, word, REFERENCE_DATA));
 		}
 	}
 	return NULL;
@@ -176,7 +177,7 @@ static struct error *add_relocated_pointers(struct reference_search *search,
 
 		for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
 			if (!GELF_R_SYM(relocation.r_info))
-				TRY(add_reference(search, relocation.r_addend, REFERENCE_POINTER));
+				TRY(add_reference(search, relocation.r_addend, REFERENCE_DATA));
 		}
 	}
 	return NULL;
@@ -271,6 +272,16 @@ static struct range piece_around(const struct recovery *recovery, const struct r
 	return piece;
 }
 
+static enum start_evidence evidence_of(const struct ranges *references, u64 start)
+{
+	for (size_t i = ranges_count_up_to(references, start);
+	     i-- && references->items[i].start == start;) {
+		if (references->items[i].value != REFERENCE_DATA)
+			return START_SURE;
+	}
+	return START_DOUBTFUL;
+}
+
 /* @piece has its gap's style. */
 static struct error *sweep_piece(const struct recovery *recovery, struct range piece,
 				 struct ranges *functions)
@@ -284,7 +295,8 @@ static struct error *sweep_piece(const struct recovery *recovery, struct range p
 		if (functions->nr && piece.value == GAP_ALIGNED && !is_aligned(start))
 			vector_last(functions)->end = end;
 		else
-			TRY(ranges_add(functions, start, end, 0));
+			TRY(ranges_add(functions, start, end,
+				       evidence_of(&recovery->references, start)));
 	}
 	return NULL;
 }
@@ -334,6 +346,7 @@ struct error *recovery_find(struct recovery *recovery, u64 address, struct range
 {
 	const struct range *found;
 
+	*ret = (struct range){};
 	if (unwind_index_find(recovery->file, address, &ret->start, &ret->end))
 		return NULL;
 	*ret = (struct range){};

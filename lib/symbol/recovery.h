@@ -28,5 +28,11 @@ struct recovery {
 
 void recovery_deinit(struct recovery *recovery);
 
+/* The value of a function's range. */
+enum start_evidence {
+	START_SURE,
+	START_DOUBTFUL, /* nothing calls it, and no compiled code takes its address */
+};
+
 /* *@ret is empty if no function holds @address. The result does not depend on earlier calls. */
 __must_check struct error *recovery_find(struct recovery *recovery, u64 address, struct range *ret);

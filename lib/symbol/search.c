@@ -8,7 +8,6 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/proc.h"
-#include "lib/perf/build_id_cache.h"
 #include "lib/symbol/debuginfod.h"
 
 #define DELETED " (deleted)"
@@ -19,6 +18,7 @@ struct search {
 	bool needs_proof; /* a file that might be the right one is not enough */
 	bool by_checksum; /* for a debug file without a build id */
 	u32 checksum;
+	size_t min_size;
 	struct elf_file *found;
 	struct error *failure; /* of the first file that was there but would not do */
 };
@@ -29,22 +29,27 @@ static bool is_same_inode(const struct inode_id *inode, const struct elf_file *f
 	       (!inode->generation || !file->generation || inode->generation == file->generation);
 }
 
-static bool has_stamp(const struct identity *wanted, const struct stat *status)
-{
-	return wanted->size == (u64)status->st_size &&
-	       wanted->mtime == nanoseconds_of(status->st_mtim);
-}
-
 static struct error *mismatch(const struct elf_file *file, const char *evidence)
 {
 	return error_new(ERROR_FORMAT, "'%s' has changed since the recording (%s mismatch)",
 			 file->path, evidence);
 }
 
+static struct error *check_stamp(const struct file_stamp *stamp, const struct elf_file *file)
+{
+	if (stamp->size != file->bytes.size || stamp->mtime != nanoseconds_of(file->status.st_mtim))
+		return mismatch(file, "size or time");
+	if (stamp->digest && stamp->digest != file_stamp_digest(file->bytes))
+		return mismatch(file, "content");
+	return NULL;
+}
+
 static struct error *check_file(const struct search *search, const struct elf_file *file)
 {
 	const struct identity *wanted = &search->wanted;
 
+	if (file->bytes.size < search->min_size)
+		return error_new(ERROR_OTHER, "'%s' tells no more", file->path);
 	if (wanted->id.size)
 		return build_ids_equal(&wanted->id, &file->id) ? NULL : mismatch(file, "build id");
 	if (search->by_checksum)
@@ -52,7 +57,7 @@ static struct error *check_file(const struct search *search, const struct elf_fi
 			       NULL :
 			       mismatch(file, "checksum");
 	if (wanted->has_stamp)
-		return has_stamp(wanted, &file->status) ? NULL : mismatch(file, "size or time");
+		return check_stamp(&wanted->stamp, file);
 	/* On another device this may be a true copy, and there is no way to tell. */
 	if (search->needs_proof ||
 	    (wanted->inode.number && wanted->inode.device == file->status.st_dev))
@@ -105,20 +110,27 @@ static void try_cache(struct search *search, const char *leaf)
 			    id.hex + 2, leaf);
 }
 
-/* A copy has not the time of its original, so without a build id its name is the proof. */
-static void try_own_copy(struct search *search, const char *path)
+/* Some file systems round a copy's time, so without a build id its name is the proof. */
+static void try_own_copy(struct search *search)
 {
-	const struct identity *wanted = &search->wanted;
-	struct search copy = { search->options, .wanted.id = wanted->id };
-	struct build_id id = wanted->id;
+	struct search copy = { search->options, .wanted.id = search->wanted.id,
+			       .min_size = search->min_size };
+	struct build_id id = identity_cache_id(&search->wanted);
 
-	if (search->found || (!id.size && !wanted->has_stamp))
+	if (search->found || !id.size)
 		return;
-	if (!id.size)
-		id = build_id_of_stamp(path, wanted->size, wanted->mtime);
 	try_quietly(&copy, "%s/" OWN_CACHE_DIR "/%s", search->options->buildid_dir,
 		    build_id_text(&id).hex);
 	search->found = copy.found;
+}
+
+/* strip leaves the build id as it is, and the cache may have the file from before. */
+static void try_unstripped_copies(struct search *search, const struct elf_file *stripped)
+{
+	search->min_size = stripped->bytes.size + 1;
+	try_own_copy(search);
+	try_cache(search, "elf");
+	search->min_size = 0;
 }
 
 static void try_debug_root(struct search *search, const char *root)
@@ -179,7 +191,7 @@ struct error *search_binary(const struct binary *binary, struct elf_file **ret)
 	if (*symfs && search.wanted.id.size)
 		try_path(&search, "%s/%.*s", symfs, length - (int)(basename(path) - path),
 			 basename(path));
-	try_own_copy(&search, path);
+	try_own_copy(&search);
 	try_cache(&search, "elf");
 	try_debuginfod(&search, DEBUGINFOD_EXECUTABLE);
 
@@ -240,6 +252,7 @@ struct error *search_debug_file(const struct binary *binary, struct elf_file **r
 	snprintf(root, sizeof(root), "/proc/%d/root", binary->pid);
 	if (*symfs || !strncmp(found, root, strlen(root)))
 		try_debug_root(&search, *symfs ? "" : root);
+	try_unstripped_copies(&search, binary->elf);
 	if (!elf_file_section(binary->elf, ".debug_info").scn)
 		try_debuginfod(&search, DEBUGINFOD_DEBUGINFO);
 

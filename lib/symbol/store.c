@@ -104,13 +104,12 @@ const char *store_thread_name(struct symbol_store *store, const char *raw)
 	return name ? *name : NULL;
 }
 
-/* An inode tells files apart only where nothing better does, as copies on other hosts differ in it.
- */
+/* An inode counts only where there is nothing better, as copies on other hosts differ in it. */
 static bool is_same_file(const struct identity *a, const struct identity *b)
 {
 	if (!identities_have_same_content(a, b))
 		return false;
-	return a->id.size || a->size ||
+	return a->id.size || a->stamp.size ||
 	       (a->inode.number && !memcmp(&a->inode, &b->inode, sizeof(a->inode)));
 }
 

@@ -164,6 +164,6 @@ bool symbol_table_find(const struct symbol_table *table, u64 address, struct raw
 		return false;
 	entry = &table->entries.items[lookup.best->value];
 	*ret = (struct raw_symbol){ lookup.best->start, lookup.best->end, raw_name_of(entry->name),
-				    entry->is_label,	entry->is_plt,	  false };
+				    .is_label = entry->is_label, .is_plt = entry->is_plt };
 	return true;
 }

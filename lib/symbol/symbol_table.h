@@ -13,6 +13,7 @@ struct raw_symbol {
 	bool is_label;
 	bool is_plt;
 	bool is_unnamed;
+	bool is_doubtful;
 };
 
 enum symbol_binding {

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
+#include "lib/perf/item.h"
 #include "lib/symbol/machine_private.h"
 #include "lib/symbol/name_advice.h"
 
@@ -222,17 +223,39 @@ static bool parse_file_id(u16 misc, struct cursor *body, struct mapping *mapping
 		const u8 *id = cursor_bytes(body, sizeof(u32) + BUILD_ID_MAX);
 
 		if (id)
-			mapping->id = build_id_of_bytes(id + sizeof(u32), id[0]);
+			mapping->identity.id = build_id_of_bytes(id + sizeof(u32), id[0]);
 	} else {
 		u32 major = cursor_u32(body), minor = cursor_u32(body);
 
-		mapping->inode.device = makedev(major, minor);
-		mapping->inode.number = cursor_u64(body);
-		mapping->inode.generation = cursor_u64(body);
+		mapping->identity.inode.device = makedev(major, minor);
+		mapping->identity.inode.number = cursor_u64(body);
+		mapping->identity.inode.generation = cursor_u64(body);
 	}
 	protection = cursor_u32(body);
 	cursor_u32(body);
 	return !protection || protection & PROT_EXEC;
+}
+
+/* What xperf's recorder has put after the path. */
+static void parse_map_item(const struct record_header *record, struct cursor rest,
+			   struct identity *identity)
+{
+	struct cursor payload;
+	const char *magic;
+	const void *stamp;
+	u32 tag;
+
+	cursor_bytes(&rest, (size_t)((const u8 *)record - rest.at) % 8);
+	magic = cursor_bytes(&rest, strlen(NOTE_MAGIC));
+	if (!magic || memcmp(magic, NOTE_MAGIC, strlen(NOTE_MAGIC)) ||
+	    !item_next(&rest, &tag, &payload))
+		return;
+	if (tag == MAP_BUILD_ID)
+		identity->id = build_id_of_bytes(payload.at, cursor_left(&payload));
+	stamp = tag == MAP_STAMP ? cursor_bytes(&payload, sizeof(identity->stamp)) : NULL;
+	identity->has_stamp = stamp;
+	if (stamp)
+		memcpy(&identity->stamp, stamp, sizeof(identity->stamp));
 }
 
 static struct error *apply_mmap(struct machine *machine, const struct record_header *record,
@@ -252,6 +275,7 @@ static struct error *apply_mmap(struct machine *machine, const struct record_hea
 	mapping.path = cursor_string(body);
 	if (body->overrun)
 		return cut_short("MMAP");
+	parse_map_item(record, *body, &mapping.identity);
 
 	switch (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) {
 	case PERF_RECORD_MISC_KERNEL:
@@ -306,6 +330,8 @@ static struct error *apply_text_poke(struct machine *machine, u16 misc, struct c
 		return cut_short("TEXT_POKE");
 	if (!process || !*process || !(*process)->jit)
 		return NULL;
+	if (!size)
+		return binary_drop_captured((*process)->jit, address, time);
 	return binary_add_captured((*process)->jit, address,
 				   (struct byte_span){ bytes + old_size, size }, time,
 				   misc & POKE_CONTINUES);

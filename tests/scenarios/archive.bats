@@ -63,6 +63,21 @@ assert_archive_is_whole() {
 	done
 }
 
+@test "merged archives give the source and the names that any of them has" {
+	cp "$FRAMES_SOURCE" "$TOP"/tests/workloads/*.h .
+	gcc -O2 -g -pthread -o frames frames.c
+	for mode in plt inline; do
+		record -N -e cpu-clock:u ./frames $mode
+		xperf archive -q -o $mode.data
+	done
+	strip frames
+	xperf archive -q -o stripped.data
+	rm frames frames.c
+	xperf report -q --html page.html plt.data inline.data
+	grep -q 'the hot line' page.html
+	xperf report stripped.data inline.data | grep -q ' spin$'
+}
+
 @test "archive refuses what it cannot do, and leaves the files as they are" {
 	record true
 	xperf archive -q -o kept.data
@@ -71,6 +86,10 @@ assert_archive_is_whole() {
 	[[ $output == *"with -o"* ]]
 	run -2 xperf archive -o ./perf.data
 	[[ $output == *"would overwrite the recording"* ]]
+	ln perf.data kept.data.old
+	run -2 xperf archive -i kept.data.old -o kept.data
+	[[ $output == *"would overwrite the recording"* ]]
+	rm kept.data.old
 	run -2 xperf archive -i kept.data -o twice.data
 	[[ $output == *"is an archive already"* ]]
 	run -2 xperf archive -i - -o kept.data < <(cat perf.data)

@@ -75,6 +75,42 @@ assert len(r['rows']) > 2 and all(int(row['addr'], 16) >= int(row['sym'], 16) ==
 	run ! grep -v '^full;_start;.*;run_kernel;0x[0-9a-f]* ' own
 }
 
+@test "a handler that only a table points to is not taken to have been called" {
+	cp "$WORKLOADS/threaded" full
+	strip -o stripped full
+	for program in full stripped; do
+		record -e cpu-clock:u --call-graph dwarf ./$program
+		xperf report -q --folded --show-unnamed >folded
+		run ! grep -E "ended|$(start_of ended)" folded
+	done
+}
+
+@test "functions of two binaries at one address stay apart where only names are kept" {
+	build_nameless
+	cp nameless other
+	record -e cpu-clock:u sh -c './nameless; ./other'
+	xperf report --folded --show-unnamed >folded
+	grep -q "^other;$(start_of floats) (other) " folded
+	xperf report --pprof profile.gz
+	zgrep -qF "$(start_of floats) (nameless)" profile.gz
+	[ "$(hot_functions other --sym "$(start_of floats) (other)")" = "$(start_of floats)" ]
+	[ "$(xperf script -F ip,dso --sym '[other]' | grep -o '[a-z]*)$' | uniq)" = 'other)' ]
+}
+
+@test "annotate gets back into step after data in the code" {
+	cat >data.c <<-'END'
+		asm(".type spin, @function; spin: jmp 1f; .byte 0x48, 0xb8; 1: mov $300000000, %ecx; .rept 12; nop; .endr;"
+		    "2: dec %ecx; jnz 2b; ret; .size spin, . - spin");
+		void spin(void);
+		int main(void) { spin(); }
+	END
+	gcc -o data data.c
+	record ./data
+	xperf annotate --full spin >listing
+	grep -q '> mov ecx, 0x11e1a300$' listing
+	run ! grep rax listing
+}
+
 @test "hints give the extension, the lanes and the caller, and advice the way to names" {
 	build_nameless
 	record -e cpu-clock:u --call-graph dwarf ./nameless

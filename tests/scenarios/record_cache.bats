@@ -43,6 +43,68 @@ fill_cache() {
 	done
 }
 
+@test "one that is overwritten at once lends its names to no earlier run" {
+	cat >brief.c <<-'END'
+		__attribute__((noinline)) void NAME(void) { for (volatile int i = 0; i < 5000000; i++); }
+		int main(void) { NAME(); }
+	END
+	for name in old new; do gcc -DNAME=$name -Wl,--build-id=none -o $name brief.c; done
+	for pause in 0 0.02 0.08; do
+		cp old brief
+		record sh -c "sh -c 'echo \$\$; exec ./brief'; sleep $pause; cp new brief; ./brief"
+		xperf script -q --comms brief -F pid,ip,sym >samples
+		grep -qw new samples
+		run ! grep -E "^ *$(<workload.out) .* new$" samples
+	done
+}
+
+@test "two builds with one size and time, and no build id, are told apart" {
+	build gcc -Wl,--build-id=none
+	gcc -O2 -pthread -Wl,--build-id=none -Dspin=whir -o other "$FRAMES_SOURCE"
+	touch -d @1 frames other
+	record -o first.data ./frames inline
+	cp -p other frames
+	record ./frames inline
+	[ "$(hottest sym -i first.data)" = spin ]
+	rm frames
+	[ "$(hottest sym)" = whir ]
+}
+
+@test "a stamp in a note, as in older recordings, tells whether the binary has changed" {
+	build gcc -Wl,--build-id=none -no-pie
+	build_recording "
+import os
+status, path = os.stat('frames'), os.path.abspath('frames').encode()
+stamp = note(6, words(status.st_size, status.st_mtime_ns) + path + b'\0')
+mapping = side_band(1, struct.pack('<IIQQQ', 7, 7, 0x400000, 0x10000, 0) + padded(path), 0)
+save(pipe_file(stamp + mapping + sample(1, ip=0x$(nm frames | awk '$3 == "main" { print $1 }'))))"
+	[ "$(hottest sym)" = main ]
+	touch -d @1 frames
+	run -0 xperf script
+	[[ $output == *"has changed since the recording"* && $output != *' main'* ]]
+}
+
+@test "a binary that was stripped since gets its names from the copy" {
+	build gcc -g
+	record ./frames inline
+	strip frames
+	[ "$(hottest sym)" = spin ]
+}
+
+@test "source that was edited since the build is shown with a warning" {
+	cp "$FRAMES_SOURCE" "$TOP"/tests/workloads/*.h .
+	touch -d '2 hours ago' frames.c ./*.h
+	gcc -O2 -g -pthread -o frames frames.c
+	touch -d '1 hour ago' frames
+	record ./frames inline
+	rm frames
+	xperf annotate spin 2>errors | grep -q 'the hot line'
+	[ ! -s errors ]
+	touch -d '1 minute ago' frames.c
+	run -0 xperf annotate spin
+	[[ $output == *"frames.c' is newer than the recorded 'frames'"* ]]
+}
+
 @test "a binary that is only in the stacks is kept, and one that is only mapped is not" {
 	echo 'void work(void) { for (volatile int i = 0; i < 100000000; i++); }' | gcc -shared -xc -o work.so -
 	echo 'int unused;' | gcc -shared -nostartfiles -xc -o unused.so -

@@ -15,7 +15,7 @@ while at < len(data):
     kind, misc, size = struct.unpack_from("<IHH", data, at)
     if kind == 20:
         address, _, length = struct.unpack_from("<QHH", data, at + 8)
-        if not misc & 1 << 13:
+        if length and not misc & 1 << 13:
             functions.append([address, 0])
         functions[-1][1] += length
     at += size
@@ -30,6 +30,8 @@ for function in functions:
 			local recorder=(${refusal:+"$WORKLOADS/refuse" "$refusal"} "$XPERF" record -q --capture="$path" --call-graph dwarf)
 			"${recorder[@]}" "$WORKLOADS/far_frames" main
 			[[ $(hottest_stack) == "spin<wide<huge<main<"*"<_start" ]]
+			"${recorder[@]}" "$WORKLOADS/far_frames" unmapped
+			[[ $(hottest_stack) == "unmapped<main<"*"<_start" ]]
 			"${recorder[@]}" "$WORKLOADS/far_frames" thread
 			[[ $(hottest_stack) == "spin<wide<huge<"* && $(hottest_stack) != *truncated* ]]
 		done
@@ -75,6 +77,17 @@ for function in functions:
 		record -z0 $option "$WORKLOADS/generated" replaced
 		captured | diff workload.out -
 	done
+}
+
+@test "two functions at one address stay apart" {
+	record -e cpu-clock:u "$WORKLOADS/generated" shortened
+	xperf annotate --full "0x$(cut -d ' ' -f 1 workload.out | uniq)" | grep -oE 'inc e.x|samples' | uniq -c | xargs >listed
+	[[ $(<listed) == @('1 samples 10 inc eax 1 samples 5 inc ecx'|'1 samples 5 inc ecx 1 samples 10 inc eax') ]]
+}
+
+@test "a function that is only ever a caller is captured, and unwound through" {
+	record -N --call-graph dwarf "$WORKLOADS/generated" calling
+	[[ $(hottest_stack) == "spin<[unknown]<call_through"*"<_start" ]]
 }
 
 @test "perf reads a recording with captured functions" {

@@ -44,7 +44,7 @@ split_debug() {
 
 @test "a stripped function is not named after the exported one before it" {
 	build gcc -rdynamic
-	record ./frames inline
+	record -N ./frames inline
 	[ "$(hottest sym)" = spin ]
 	strip frames
 	[ "$(hottest sym,dso)" = "[unknown] ($PWD/frames)" ]

@@ -425,7 +425,7 @@ static void walk_garbage(struct byte_span code, size_t start, unsigned int machi
 	u32 least = 0;
 
 	assert_ok(frame_walk(abi_of_binary(machine_type, machine_type == EM_386 ? 4 : 8), code,
-			     start, code.size, &table));
+			     start, code.size, start % 2, &table));
 	assert_int_not_equal(table.rows.nr, 0);
 	vector_for_each(row, &table.rows) {
 		assert_in_range(row->offset, least, code.size - start - 1);

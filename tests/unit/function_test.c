@@ -70,6 +70,25 @@ TEST(a_stub_is_apart_from_the_function_that_it_runs_into)
 	assert_int_equal(function_after_stub(&code, 0, 0x1000), 0);
 }
 
+static size_t start_around(struct byte_span bytes, size_t at)
+{
+	const struct machine_code code = code_of(bytes);
+
+	return function_sweep_around(&code, at).start;
+}
+
+TEST(pointers_before_a_function_are_no_part_of_it)
+{
+	const struct byte_span headed = ASSEMBLE(
+		".fill 16; .quad 0x2d958080951, 0x14b6ee3cb661; push rbp; mov rbp, rsp; leave; ret");
+	/* Each of these instructions looks like a pointer. */
+	const struct byte_span plain = ASSEMBLE(
+		".fill 16; vmovups ymm0, [rdi + 0x100]; vmovups ymm1, [rdi + 0x120]; nop; ret");
+
+	assert_int_equal(start_around(headed, 33), 32);
+	assert_int_equal(start_around(plain, 33), 16);
+}
+
 TEST(in_any_bytes_a_function_holds_its_address)
 {
 	static const u8 likely[] = { 0, 0, 0xc3, 0x90, 0xcc, 0xeb, 0x74, 0xff, 0xe0 };
@@ -118,6 +137,10 @@ TEST(captured_code_holds_from_its_time_on_and_may_come_in_parts)
 	assert_ptr_equal(captured_code_find(&captured, start + 25, 30).function, match.function);
 	assert_int_equal(captured_code_find(&captured, start + 26, 30).function->code.size, 1);
 	assert_int_equal(captured_code_find(&captured, start, 20).function->code.size, 3);
+
+	assert_ok(captured_code_drop(&captured, match.function, 40));
+	assert_null(captured_code_find(&captured, start + 25, 40).function);
+	assert_int_equal(captured_code_find(&captured, start + 25, 39).until, 39);
 }
 
 static void assert_short(const char *name, size_t max_size, const char *expected)
@@ -154,6 +177,7 @@ int main(void)
 		cmocka_unit_test(fill_belongs_to_no_function),
 		cmocka_unit_test(a_seam_tells_a_start_from_a_second_entry),
 		cmocka_unit_test(a_stub_is_apart_from_the_function_that_it_runs_into),
+		cmocka_unit_test(pointers_before_a_function_are_no_part_of_it),
 		cmocka_unit_test(in_any_bytes_a_function_holds_its_address),
 		cmocka_unit_test(captured_code_holds_from_its_time_on_and_may_come_in_parts),
 		cmocka_unit_test(a_name_loses_its_deepest_arguments_first),

@@ -2,6 +2,7 @@
  * Burns CPU time under frames that no stack dump gets through.
  *
  * usage: far_frames main|thread	frames of 40 KiB and 2 MiB, nearly all untouched
+ *        far_frames unmapped		one that reaches below all that the stack has grown to
  *        far_frames guarded		one with a page that cannot be read
  *        far_frames coroutine		one on a stack that ends at such a page
  */
@@ -46,6 +47,15 @@ static FRAME void *huge(void *result)
 	return result;
 }
 
+static FRAME void unmapped(void)
+{
+	char room[1 << 20];
+	unsigned int left = 1000000;
+
+	asm volatile("1: dec %0; jnz 1b" : "+r"(left));
+	KEEP(room);
+}
+
 static FRAME int guarded(void)
 {
 	char room[PAGE] __attribute__((aligned(PAGE))) = "touched";
@@ -84,6 +94,11 @@ int main(int argc, char **argv)
 		return guarded();
 	if (!strcmp(mode, "coroutine"))
 		return run_coroutine();
+	if (!strcmp(mode, "unmapped")) {
+		for_cpu_seconds(0.15)
+			unmapped();
+		return 0;
+	}
 	KEEP(huge(NULL));
 	return 0;
 }

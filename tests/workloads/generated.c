@@ -4,6 +4,8 @@
  *
  * usage: generated anon|memfd|fork	one function
  *        generated replaced		one, and then a longer one that starts before it
+ *        generated shortened		one, and then a shorter one at the same address
+ *        generated calling		one that only calls spin()
  *        generated long		one of 100 KB
  */
 #include <stdio.h>
@@ -29,6 +31,23 @@ static void generate_and_run(unsigned char *start, size_t size, unsigned char re
 		((void (*)(unsigned int))start)(1000000);
 }
 
+static void spin(void)
+{
+	for_cpu_seconds(0.3) {
+		unsigned int left = 1000000;
+
+		asm volatile("1: dec %0; jnz 1b" : "+r"(left));
+	}
+}
+
+/* It is "push %rax; call *%rdi; pop %rax; ret". */
+static __attribute__((noinline)) int call_through(unsigned char *start)
+{
+	memcpy(start, (unsigned char[]){ 0x50, 0xff, 0xd7, 0x58, 0xc3 }, 5);
+	((void (*)(void (*)(void)))start)(spin);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "anon";
@@ -43,8 +62,12 @@ int main(int argc, char **argv)
 		return 1;
 	if (!strcmp(mode, "fork") && fork())
 		return wait(&status) < 0 || status;
+	if (!strcmp(mode, "calling"))
+		return call_through(memory + 64);
 	generate_and_run(memory + 64, strcmp(mode, "long") ? 20 : 100000, 0);
 	if (!strcmp(mode, "replaced"))
 		generate_and_run(memory + 32, 52, 1);
+	if (!strcmp(mode, "shortened"))
+		generate_and_run(memory + 64, 10, 1);
 	return 0;
 }

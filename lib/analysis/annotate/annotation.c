@@ -107,23 +107,60 @@ static struct error *group_by_function(const struct annotator *annotator, u32 ev
 	return NULL;
 }
 
-/* Lists the instructions that no sample saw, from *@next up to @end. */
-static struct error *list_unseen(struct annotated_function *function, const struct code_view *code,
-				 u64 *next, u64 end)
-{
-	struct annotated_insn line = {};
+DEFINE_INTEGER_MAP(address_set, bool);
 
-	for (; *next < end && code_decode(code, *next - function->location->address, &line.insn);
-	     *next += line.insn.length) {
-		line.address = *next;
-		line.line = author_line(location_at(function->location, *next));
-		TRY(vector_append(&function->insns, line));
+/* The listing of one function so far. */
+struct listing {
+	u64 next;
+	struct address_set targets;
+};
+
+static void listing_deinit(struct listing *listing)
+{
+	address_set_deinit(&listing->targets);
+}
+
+static struct error *add_line(struct annotated_function *function, struct listing *listing,
+			      const struct annotated_insn *line)
+{
+	bool jumps = line->insn.flow == FLOW_BRANCH || line->insn.flow == FLOW_JUMP;
+
+	listing->next = line->address + line->insn.length;
+	if (jumps && !address_set_get(&listing->targets, line->address + line->insn.target))
+		return &error_no_memory;
+	return vector_append(&function->insns, *line);
+}
+
+/* The first address after @from that a jump leads to, or else @end. */
+static u64 next_target(const struct listing *listing, u64 from, u64 end)
+{
+	while (++from < end && !address_set_find(&listing->targets, from))
+		;
+	return from;
+}
+
+/* Lists what no sample saw up to @end. Data that runs over a jump's target is left out. */
+static struct error *list_unseen(struct annotated_function *function, const struct code_view *code,
+				 struct listing *listing, u64 end)
+{
+	while (listing->next < end) {
+		struct annotated_insn line = { .address = listing->next };
+		bool is_code =
+			code_decode(code, line.address - function->location->address, &line.insn);
+		u64 after = is_code ? line.address + line.insn.length : end;
+
+		listing->next = next_target(listing, line.address, min(after, end));
+		/* Some code jumps over a lock prefix. */
+		if (!is_code || (listing->next < after && listing->next > line.address + 1))
+			continue;
+		line.line = author_line(location_at(function->location, line.address));
+		TRY(add_line(function, listing, &line));
 	}
 	return NULL;
 }
 
-static struct error *list_seen(struct annotated_function *function, const struct placed *placed,
-			       const struct sighting *sum)
+static struct error *list_seen(struct annotated_function *function, struct listing *listing,
+			       const struct placed *placed, const struct sighting *sum)
 {
 	const struct location *location = placed->sighting->location;
 	struct code_view code = code_view_of(function->arch, location, NULL);
@@ -137,56 +174,46 @@ static struct error *list_seen(struct annotated_function *function, const struct
 	if (!line.insn.length)
 		code_decode(&code, placed->sighting->offset, &line.insn);
 	line.line = author_line(location);
-	return vector_append(&function->insns, line);
+	return add_line(function, listing, &line);
 }
 
-static struct error *list_instructions(struct annotated_function *function,
-				       const struct function_group *group)
-{
-	struct code_view code = code_view_of(function->arch, function->location, NULL);
-	u64 next, end;
-
-	if (!location_function_range(function->location, &next, &end) ||
-	    end - next > MAX_LISTED_SIZE)
-		next = end = 0;
-	for (const struct placed *placed = group->first, *first; placed < group->end;) {
-		struct sighting sum = *placed->sighting;
-
-		for (first = placed++; placed < group->end && placed->address == first->address;
-		     placed++)
-			sighting_merge(&sum, placed->sighting);
-		TRY(list_unseen(function, &code, &next, min(first->address, end)));
-		TRY(list_seen(function, first, &sum));
-		next = first->address + vector_last(&function->insns)->insn.length;
-	}
-	return list_unseen(function, &code, &next, end);
-}
-
-static int compare_address(const void *key, const void *item)
-{
-	return compare(*(const u64 *)key, ((const struct annotated_insn *)item)->address);
-}
-
-static void mark_instructions(struct annotated_function *function)
+static void mark_instructions(struct annotated_function *function, const struct listing *listing)
 {
 	struct annotated_insn *all = function->insns.items;
 	size_t nr = function->insns.nr;
 
 	for (size_t i = 0; i < nr; i++) {
-		u64 address = all[i].address + all[i].insn.target;
-		struct annotated_insn *target;
-
-		if (all[i].insn.flow == FLOW_BRANCH || all[i].insn.flow == FLOW_JUMP) {
-			target = bsearch(&address, all, nr, sizeof(*all), compare_address);
-			if (target)
-				target->is_target = true;
-		}
+		all[i].is_target = address_set_find(&listing->targets, all[i].address);
 		if (percent_of(all[i].samples, function->samples) < HOT_PERCENT)
 			continue;
 		for (size_t near = i - min(i, HOT_CONTEXT); near < min(nr, i + HOT_CONTEXT + 1);
 		     near++)
 			all[near].is_hot = true;
 	}
+}
+
+static struct error *list_instructions(struct annotated_function *function,
+				       const struct function_group *group)
+{
+	struct code_view code = code_view_of(function->arch, function->location, NULL);
+	__cleanup(listing_deinit) struct listing listing = {};
+	u64 end;
+
+	if (!code.bytes.size || !location_function_range(function->location, &listing.next, &end) ||
+	    end - listing.next > MAX_LISTED_SIZE)
+		listing.next = end = 0;
+	for (const struct placed *placed = group->first, *first; placed < group->end;) {
+		struct sighting sum = *placed->sighting;
+
+		for (first = placed++; placed < group->end && placed->address == first->address;
+		     placed++)
+			sighting_merge(&sum, placed->sighting);
+		TRY(list_unseen(function, &code, &listing, min(first->address, end)));
+		TRY(list_seen(function, &listing, first, &sum));
+	}
+	TRY(list_unseen(function, &code, &listing, end));
+	mark_instructions(function, &listing);
+	return NULL;
 }
 
 static struct error *annotate(const struct annotator *annotator, const struct recorded_event *event,
@@ -209,9 +236,7 @@ static struct error *annotate(const struct annotator *annotator, const struct re
 			return &error_no_memory;
 		*function->exponents = **histogram;
 	}
-	TRY(list_instructions(function, group));
-	mark_instructions(function);
-	return NULL;
+	return list_instructions(function, group);
 }
 
 struct error *annotator_conclude(const struct annotator *annotator,

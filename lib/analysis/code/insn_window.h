@@ -25,8 +25,7 @@ struct insn_window {
 	struct code_stamp stamp;
 	bool in_fpu;   /* the instruction at the IP or the one before is INSN_FPU */
 	bool on_tiles; /* any works on tiles */
-	/* A bit for the extension of each instruction that is not known; ISA_NONE's if it has no
-	 * name. */
+	/* The extensions of instructions that are not known; ISA_NONE for a nameless one. */
 	u64 unknown_isas;
 	u16 preds;   /* that any instruction names */
 	u8 nr_insns; /* of any kind; 0 if the code is unknown */

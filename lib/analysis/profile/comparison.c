@@ -106,7 +106,7 @@ static struct error *add_side(struct pairing *pairing, int n)
 		if (!*number)
 			TRY(number_function(pairing, profile, place, number));
 		side = &comparison->items[*number - 1].sides[n];
-		side->name = profile_label(profile, function);
+		side->name = function->symbol ? function->name : profile_label(profile, function);
 		side->dso = function->dso->name;
 		side->place = place;
 		weight_add(&side->weight, entry->weight);
@@ -118,13 +118,6 @@ static struct error *add_side(struct pairing *pairing, int n)
 
 /* What a function that is on side @n alone may find its partner by; 0 if by nothing. */
 typedef u64 clue_fn(const struct comparison *comparison, int n, const struct function_side *side);
-
-static bool is_unnamed_in_file(const struct profile *profile, const struct function_side *side)
-{
-	const struct function *function = &profile->functions.items[side->place->function];
-
-	return function_is_recovered(function) && function->dso->kind != DSO_JIT;
-}
 
 static bool has_binary(const struct profile *profile, const struct dso *dso)
 {
@@ -139,7 +132,9 @@ static bool has_binary(const struct profile *profile, const struct dso *dso)
 static bool is_of_own_build(const struct comparison *comparison, int n,
 			    const struct function_side *side)
 {
-	return is_unnamed_in_file(comparison->profiles[n], side) &&
+	const struct profile *profile = comparison->profiles[n];
+
+	return function_is_recovered(&profile->functions.items[side->place->function]) &&
 	       !has_binary(comparison->profiles[!n], side->place->location->dso);
 }
 
@@ -163,9 +158,9 @@ static u64 last_of_binary(const struct comparison *comparison, int n,
 {
 	double percent = percent_of(side->weight.period, comparison->events[n]->all.period);
 
-	return percent >= MIN_LEFTOVER_PERCENT && is_of_own_build(comparison, n, side) ?
-		       hash_string(side->dso) :
-		       0;
+	if (percent < MIN_LEFTOVER_PERCENT || !is_of_own_build(comparison, n, side))
+		return 0;
+	return hash_string(side->place->location->dso->kind == DSO_JIT ? "[JIT]" : side->dso);
 }
 
 struct suitors {

@@ -6,6 +6,7 @@
 
 /* Several addresses share a symbol, and asking by its pointer is cheaper than by its name. */
 DEFINE_INTEGER_MAP(functions_by_symbol, u32);
+DEFINE_INTEGER_MAP(dso_by_label, const char *);
 
 enum {
 	FIRST_PLACE = CUT_PLACE + 1
@@ -73,7 +74,7 @@ static struct error *intern_function(struct namer *namer, const struct location 
 
 	key->size = 0;
 	/* Each boot moves the kernel. */
-	buffer_add_u64(key, !symbol ? location->address : function.in_kernel ? 0 : symbol->start);
+	buffer_add_u64(key, !symbol ? location->address : function.in_kernel ? 0 : symbol->key);
 	buffer_add(key, location->dso->path, location->dso->path_size + 1);
 	buffer_add_string(key, symbol ? symbol->name : "");
 	TRY(buffer_error(key));
@@ -137,6 +138,36 @@ static struct error *add_stack(struct namer *namer, const struct interned *stack
 			     (struct stack_places){ first, profile->frames.nr - first });
 }
 
+/* Small libraries have functions at the same addresses, which a label alone must tell apart. */
+static struct error *qualify_labels(struct namer *namer)
+{
+	__cleanup(dso_by_label_deinit) struct dso_by_label owners = {};
+	struct profile *profile = namer->profile;
+	static const char *const several = "";
+
+	vector_for_each(function, &profile->functions) {
+		const char **owner;
+
+		if (!function_is_recovered(function))
+			continue;
+		owner = dso_by_label_get(&owners, function->label);
+		if (!owner)
+			return &error_no_memory;
+		*owner = !*owner || !strcmp(*owner, function->dso->name) ? function->dso->name :
+									   several;
+	}
+	vector_for_each(function, &profile->functions) {
+		const char **owner = dso_by_label_find(&owners, function->label);
+
+		if (!owner || *owner != several)
+			continue;
+		namer->text.size = 0;
+		buffer_printf(&namer->text, "%s (%s)", function->name, function->dso->name);
+		TRY(intern_string(&profile->names, buffer_string(&namer->text), &function->label));
+	}
+	return buffer_error(&namer->text);
+}
+
 struct error *places_resolve(struct profile *profile)
 {
 	const struct intern_table *stacks = &profile->tables.stacks;
@@ -153,7 +184,7 @@ struct error *places_resolve(struct profile *profile)
 	}
 	vector_for_each(stack, stacks)
 		TRY(add_stack(&namer, stack));
-	return NULL;
+	return qualify_labels(&namer);
 }
 
 struct error *places_mark_findings(struct profile *profile)

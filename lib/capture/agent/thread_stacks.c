@@ -105,9 +105,29 @@ void thread_stacks_init(void)
 	use_stack(stack, (u64)__libc_stack_end);
 }
 
+static bool ask_pages(u64 first_page, size_t from, size_t nr_pages, u8 *ret)
+{
+	return !raw_syscall(SYS_mincore, first_page + from * HOST_PAGE_SIZE,
+			    (nr_pages - from) * HOST_PAGE_SIZE, ret + from);
+}
+
+/* The main thread's stack is mapped only as far down as it was touched. */
 static bool find_touched(pid_t tid __maybe_unused, u64 first_page, size_t nr_pages, u8 *ret)
 {
-	return !raw_syscall(SYS_mincore, first_page, nr_pages * HOST_PAGE_SIZE, ret);
+	size_t nr_unmapped = 1;
+
+	if (ask_pages(first_page, 0, nr_pages, ret))
+		return true;
+	for (size_t mapped = nr_pages; nr_unmapped < mapped;) {
+		size_t middle = nr_unmapped + (mapped - nr_unmapped) / 2;
+
+		if (ask_pages(first_page, middle, nr_pages, ret))
+			mapped = middle;
+		else
+			nr_unmapped = middle + 1;
+	}
+	memset(ret, 0, nr_unmapped);
+	return nr_unmapped < nr_pages && ask_pages(first_page, nr_unmapped, nr_pages, ret);
 }
 
 void thread_stacks_scan(struct snapshot *snapshot)

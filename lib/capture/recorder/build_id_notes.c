@@ -6,6 +6,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/proc.h"
 #include "lib/base/regular_file.h"
+#include "lib/capture/capture.h"
 #include "lib/data/record_write.h"
 #include "lib/perf/build_id_cache.h"
 
@@ -89,34 +90,40 @@ int seen_file_open(const struct seen_file *file, pid_t pid, u64 start, u64 end)
 	return open_if_same(file, path);
 }
 
-/* The stamp of a file that has already gone stays all zeros, which matches none. */
-static void read_identity(struct seen_file *file, const struct mmap2_body *map,
-			  struct note_file_stamp *stamp)
+/* cp -p leaves the time of modification as it was, and deleting changes the other. */
+static u64 time_of_change(const struct stat *status)
+{
+	return nanoseconds_of(status->st_nlink ? status->st_ctim : status->st_mtim);
+}
+
+/* Of a file that has already gone, nothing becomes known. */
+static void read_identity(struct seen_file *file, const struct mmap2_body *map)
 {
 	__cleanup_close int fd = seen_file_open(file, map->pid, map->start, map->start + map->size);
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status))
+	if (fd < 0)
 		return;
 	file->id = build_id_of_file(fd);
-	stamp->mtime = file->mtime = nanoseconds_of(status.st_mtim);
-	stamp->size = status.st_size;
+	if (!file->id.size)
+		file->stamp = file_stamp_of(fd);
+	if (!fstat(fd, &status))
+		file->changed = time_of_change(&status);
 }
 
-/* cp leaves the inode as it is. */
+/* cp leaves the inode as it is, and a linker often gets the same number again. */
 static bool was_overwritten(const struct seen_file *file)
 {
 	struct stat status;
 
 	return !file->is_known_by_id && !stat(file->name, &status) &&
-	       status.st_ino == file->inode && nanoseconds_of(status.st_mtim) != file->mtime;
+	       status.st_ino == file->inode && time_of_change(&status) != file->changed;
 }
 
 static struct seen_file *describe_file(const char *name, const struct mmap2_body *map,
 				       bool by_build_id, struct buffer *out)
 {
 	struct seen_file *file = calloc(1, sizeof(*file) + strlen(name) + 1);
-	struct note_file_stamp stamp = {};
 
 	out->failed |= !file;
 	if (!file)
@@ -127,15 +134,12 @@ static struct seen_file *describe_file(const char *name, const struct mmap2_body
 		file->id = build_id_of_bytes(map->build_id, map->build_id_size);
 	} else {
 		file->inode = map->inode;
-		read_identity(file, map, &stamp);
+		read_identity(file, map);
 	}
+	add_build_id(out, &file->id, name, PERF_RECORD_MISC_USER);
 	file->has_own_id = file->id.size;
-	if (file->has_own_id) {
-		add_build_id(out, &file->id, name, PERF_RECORD_MISC_USER);
-	} else {
-		file->id = build_id_of_stamp(name, stamp.size, stamp.mtime);
-		record_add_note(out, NOTE_FILE_STAMP, &stamp, sizeof(stamp), name);
-	}
+	if (!file->has_own_id)
+		file->id = build_id_of_stamp(&file->stamp);
 	return file;
 }
 
@@ -176,6 +180,35 @@ struct seen_file *build_id_notes_add(struct seen_files *seen, const struct recor
 				 out);
 	}
 	return NULL;
+}
+
+/* A file server's clock may be ahead, so a time in the future says nothing. */
+static bool has_changed_since(const struct seen_file *file, u64 time)
+{
+	u64 age = clock_read(CLOCK_REALTIME) - file->changed;
+
+	return time && age < clock_now() - time;
+}
+
+bool seen_file_describe_mapping(const struct seen_file *file, const struct record_header *record,
+				struct buffer *out)
+{
+	const struct record_trailer *trailer = record_trailer(record);
+	bool is_same = !has_changed_since(file, trailer->time);
+	size_t start = out->size;
+
+	buffer_add(out, record, (const u8 *)trailer - (const u8 *)record);
+	if (!file->is_known_by_id) {
+		buffer_add_string(out, NOTE_MAGIC);
+		if (is_same && file->has_own_id)
+			item_add(out, MAP_BUILD_ID, file->id.bytes, file->id.size);
+		else
+			item_add(out, MAP_STAMP, is_same ? &file->stamp : &(struct file_stamp){},
+				 sizeof(file->stamp));
+	}
+	buffer_add(out, trailer, sizeof(*trailer));
+	record_end(out, start);
+	return is_same;
 }
 
 void seen_files_free(struct seen_files *seen)

@@ -140,27 +140,37 @@ static bool save_code_at(struct code_watch *watch, struct code_space *space,
 	return map;
 }
 
-/* Only a reader knows which words are return addresses, and needs their binaries to tell. */
-static void keep_binaries_on_stack(struct code_watch *watch, const struct code_space *space,
-				   const struct sample *sample)
+/* A stack can be executable, and has many pointers into itself. */
+static inline void save_code_before(struct code_watch *watch, struct code_space *space,
+				    const struct sample *sample, u64 word, struct buffer *pokes)
+{
+	const unaligned_u64 *sp;
+	const struct address_range *map;
+
+	if (word - GRANULE_SIZE >= BIT(HOST_ADDRESS_BITS) ||
+	    !code_granules_have(&watch->granules, word))
+		return;
+	sp = sample_regs_value(&sample->user_regs, HOST_SP);
+	map = address_ranges_find(&space->maps, word - 1);
+	if (map && sp && (*sp < map->start || *sp >= map->end))
+		save_code_at(watch, space, sample, word - 1, pokes);
+}
+
+/* Only a reader knows which words are return addresses, and needs their code to tell. */
+static void save_code_on_stack(struct code_watch *watch, struct code_space *space,
+			       const struct sample *sample, struct buffer *pokes)
 {
 	const size_t step =
 		sample->user_regs.abi & PERF_SAMPLE_REGS_ABI_32 ? sizeof(u32) : sizeof(u64);
 	const struct stack_words *far = &sample->far_stack;
 
-	for (size_t at = 0; at + sizeof(u64) <= sample->user_stack.size; at += step) {
-		u64 word =
-			*(const unaligned_u64 *)(sample->user_stack.data + at) & low_bits(8 * step);
-
-		if (word - GRANULE_SIZE < BIT(HOST_ADDRESS_BITS) &&
-		    code_granules_have(&watch->granules, word))
-			keep_binary(watch, sample->pid, address_ranges_find(&space->maps, word));
-	}
-	for (u32 i = 0; i < far->nr; i++) {
-		if (code_granules_have(&watch->granules, far->items[i].value))
-			keep_binary(watch, sample->pid,
-				    address_ranges_find(&space->maps, far->items[i].value));
-	}
+	for (size_t at = 0; at + sizeof(u64) <= sample->user_stack.size; at += step)
+		save_code_before(watch, space, sample,
+				 *(const unaligned_u64 *)(sample->user_stack.data + at) &
+					 low_bits(8 * step),
+				 pokes);
+	for (u32 i = 0; i < far->nr; i++)
+		save_code_before(watch, space, sample, far->items[i].value, pokes);
 }
 
 bool code_watch_sample(struct code_watch *watch, const struct sample *sample, struct buffer *pokes)
@@ -181,7 +191,6 @@ bool code_watch_sample(struct code_watch *watch, const struct sample *sample, st
 		save_code_at(watch, space, sample,
 			     sample->callchain[i] - (sample->callchain[i - 1] < PERF_CONTEXT_MAX),
 			     pokes);
-	if (watch->keeps_binaries)
-		keep_binaries_on_stack(watch, space, sample);
+	save_code_on_stack(watch, space, sample, pokes);
 	return is_placed;
 }

@@ -231,29 +231,38 @@ static size_t capture(struct jit_process *process, struct jit_budget *budget,
 	return pokes->size - size_before;
 }
 
-static bool is_captured(const struct jit_process *process, const struct sample *sample, u64 address)
+/* Takes back a function that the sample's own bytes show to be gone, even if no other is found. */
+static bool is_captured(struct jit_process *process, struct jit_budget *budget,
+			const struct sample *sample, u64 address, struct buffer *pokes)
 {
 	const struct address_range *known = address_ranges_find(&process->functions, address);
 	const struct saved_function *saved = known ? known->value : NULL;
 
 	if (!saved || saved->time > sample->time)
 		return false;
-	if (address == sample->ip && sample->code.size)
-		return windows_agree(window_of(known), own_code(sample));
-	return sample->time < saved->checked + CHECK_INTERVAL;
+	if (address != sample->ip || !sample->code.size)
+		return sample->time < saved->checked + CHECK_INTERVAL;
+	if (windows_agree(window_of(known), own_code(sample)))
+		return true;
+	synthesize_pokes(pokes, sample, address, (struct byte_span){ saved->bytes, 0 });
+	forget(process, budget, known - process->functions.items);
+	return false;
 }
 
 void jit_capture(struct jit_process *process, struct jit_budget *budget,
 		 const struct sample *sample, u64 address, const struct address_range *map,
 		 struct buffer *pokes)
 {
+	/* Callers, and words that only look like them, leave half for what is sampled. */
+	const u64 share = address == sample->ip ? 1 : 2;
 	u64 now, cpu_time;
 	size_t size;
 
-	if (is_captured(process, sample, address))
+	if (is_captured(process, budget, sample, address, pokes))
 		return;
 	now = clock_now();
-	if (budget->cpu_paid_at > now + CPU_CREDIT || budget->file_paid_at > now + FILE_CREDIT)
+	if (budget->cpu_paid_at > now + CPU_CREDIT / share ||
+	    budget->file_paid_at > now + FILE_CREDIT / share)
 		return;
 	cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
 	size = capture(process, budget, sample, address, map, pokes);

@@ -102,15 +102,23 @@ static struct record_header *hold(struct record_merge *merge, const void *record
 static void hold_mapping(struct record_merge *merge, const struct record_header *record)
 {
 	const struct mmap2_body *map = (const void *)(record + 1);
+	struct buffer *out = &merge->out;
+	struct seen_file *file;
 
-	if (!hold(merge, record, record->size, record_trailer(record)->time))
-		return;
 	if (record->type == PERF_RECORD_MMAP2)
 		code_granules_add(&merge->code.granules, map->start, map->size);
-	merge->out.size = 0;
-	vector_last(&merge->held)->file =
-		build_id_notes_add(&merge->code.files, record, &merge->out);
-	writer_add_plain(merge->writer, &merge->out);
+	out->size = 0;
+	file = build_id_notes_add(&merge->code.files, record, out);
+	writer_add_plain(merge->writer, out);
+	if (file) {
+		out->size = 0;
+		if (!seen_file_describe_mapping(file, record, out))
+			file = NULL;
+		merge->out_of_memory |= out->failed;
+		record = out->failed ? record : (const void *)out->data;
+	}
+	if (hold(merge, record, record->size, record_trailer(record)->time))
+		vector_last(&merge->held)->file = file;
 }
 
 static void learn_id(struct record_merge *merge, const struct relay_event_id *notice)

@@ -49,14 +49,14 @@ static void render_where(struct buffer *out, const struct regs_view *view,
 	const struct source_frames *frames = location_frames(location);
 	const struct source_frame *frame =
 		view->no_inline ? &frames->items[frames->nr - 1] : author_frame(frames);
-	u64 start = function_of(location);
+	const struct symbol *function = location_function(location);
 	char label[FUNCTION_LABEL_MAX];
 
 	color_begin(out, &view->style, COLOR_BOLD);
 	name_add_short(out, function_label(location, label), style_name_size(&view->style));
 	color_end(out, &view->style, COLOR_BOLD);
-	if (start)
-		buffer_printf(out, "+0x%" PRIx64, location->address - start);
+	if (function && function->start)
+		buffer_printf(out, "+0x%" PRIx64, location->address - function->start);
 	if (frame->line.path)
 		buffer_printf(out, "  %s:%u", frame->line.name, frame->line.line);
 	if (frame->symbol && frame->symbol->inlined) {
