@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What recording costs, beside perf in the same run. See xperf-performance(7).
 #
-# usage: recording.sh [stolen|switches|lives|startup|sustained|size]...
+# usage: recording.sh [stolen|switches|lives|startup|cache|sustained|size]...
 set -euo pipefail
 
 top=$(cd "$(dirname "$0")/../.." && pwd)
@@ -110,6 +110,16 @@ startup() {
 	row "  xperf" "\"%.0f ms, %.0f times faster (target: 20)\", $(median xperf.times) / 1000, $(median perf.times) / $(median xperf.times)"
 }
 
+# The high rate gives even true some samples, and so binaries to keep.
+cache() {
+	for ((round = 0; round < 10 * ROUNDS; round++)); do
+		microseconds "$XPERF" record -q -F 20000 true >>warm.times
+		microseconds "$XPERF" record -q -F 20000 -N true >>uncached.times
+	done
+	echo "record true, with a warm build-id cache"
+	row "  more than with -N" "\"%.1f ms (target: 5)\", ($(median warm.times) - $(median uncached.times)) / 1000"
+}
+
 # The workload's last act is to read the recorder's peak memory.
 sustained() {
 	echo "every core busy at 10 kHz (targets: none lost; under 64 MB, and flat)"
@@ -133,13 +143,14 @@ size() {
 	done
 }
 
-[ $# != 0 ] || set -- stolen switches lives startup sustained size
+[ $# != 0 ] || set -- stolen switches lives startup cache sustained size
 for part in "$@"; do
 	case $part in
 	stolen) stolen ;;
 	switches) switches ;;
 	lives) lives ;;
 	startup) startup ;;
+	cache) cache ;;
 	sustained) sustained ;;
 	size) size ;;
 	*) echo "unknown benchmark '$part'" >&2 && exit 2 ;;

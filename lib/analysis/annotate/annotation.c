@@ -110,56 +110,56 @@ static struct error *group_by_function(const struct annotator *annotator, u32 ev
 DEFINE_INTEGER_MAP(address_set, bool);
 
 /* The listing of one function so far. */
-struct listing {
+struct listing_cursor {
 	u64 next;
 	struct address_set targets;
 };
 
-static void listing_deinit(struct listing *listing)
+static void listing_cursor_deinit(struct listing_cursor *cursor)
 {
-	address_set_deinit(&listing->targets);
+	address_set_deinit(&cursor->targets);
 }
 
-static struct error *add_line(struct annotated_function *function, struct listing *listing,
+static struct error *add_line(struct annotated_function *function, struct listing_cursor *cursor,
 			      const struct annotated_insn *line)
 {
 	bool jumps = line->insn.flow == FLOW_BRANCH || line->insn.flow == FLOW_JUMP;
 
-	listing->next = line->address + line->insn.length;
-	if (jumps && !address_set_get(&listing->targets, line->address + line->insn.target))
+	cursor->next = line->address + line->insn.length;
+	if (jumps && !address_set_get(&cursor->targets, line->address + line->insn.target))
 		return &error_no_memory;
 	return vector_append(&function->insns, *line);
 }
 
 /* The first address after @from that a jump leads to, or else @end. */
-static u64 next_target(const struct listing *listing, u64 from, u64 end)
+static u64 next_target(const struct listing_cursor *cursor, u64 from, u64 end)
 {
-	while (++from < end && !address_set_find(&listing->targets, from))
+	while (++from < end && !address_set_find(&cursor->targets, from))
 		;
 	return from;
 }
 
 /* Lists what no sample saw up to @end. Data that runs over a jump's target is left out. */
 static struct error *list_unseen(struct annotated_function *function, const struct code_view *code,
-				 struct listing *listing, u64 end)
+				 struct listing_cursor *cursor, u64 end)
 {
-	while (listing->next < end) {
-		struct annotated_insn line = { .address = listing->next };
+	while (cursor->next < end) {
+		struct annotated_insn line = { .address = cursor->next };
 		bool is_code =
 			code_decode(code, line.address - function->location->address, &line.insn);
 		u64 after = is_code ? line.address + line.insn.length : end;
 
-		listing->next = next_target(listing, line.address, min(after, end));
+		cursor->next = next_target(cursor, line.address, min(after, end));
 		/* Some code jumps over a lock prefix. */
-		if (!is_code || (listing->next < after && listing->next > line.address + 1))
+		if (!is_code || (cursor->next < after && cursor->next > line.address + 1))
 			continue;
 		line.line = author_line(location_at(function->location, line.address));
-		TRY(add_line(function, listing, &line));
+		TRY(add_line(function, cursor, &line));
 	}
 	return NULL;
 }
 
-static struct error *list_seen(struct annotated_function *function, struct listing *listing,
+static struct error *list_seen(struct annotated_function *function, struct listing_cursor *cursor,
 			       const struct placed *placed, const struct sighting *sum)
 {
 	const struct location *location = placed->sighting->location;
@@ -174,16 +174,17 @@ static struct error *list_seen(struct annotated_function *function, struct listi
 	if (!line.insn.length)
 		code_decode(&code, placed->sighting->offset, &line.insn);
 	line.line = author_line(location);
-	return add_line(function, listing, &line);
+	return add_line(function, cursor, &line);
 }
 
-static void mark_instructions(struct annotated_function *function, const struct listing *listing)
+static void mark_instructions(struct annotated_function *function,
+			      const struct listing_cursor *cursor)
 {
 	struct annotated_insn *all = function->insns.items;
 	size_t nr = function->insns.nr;
 
 	for (size_t i = 0; i < nr; i++) {
-		all[i].is_target = address_set_find(&listing->targets, all[i].address);
+		all[i].is_target = address_set_find(&cursor->targets, all[i].address);
 		if (percent_of(all[i].samples, function->samples) < HOT_PERCENT)
 			continue;
 		for (size_t near = i - min(i, HOT_CONTEXT); near < min(nr, i + HOT_CONTEXT + 1);
@@ -196,23 +197,23 @@ static struct error *list_instructions(struct annotated_function *function,
 				       const struct function_group *group)
 {
 	struct code_view code = code_view_of(function->arch, function->location, NULL);
-	__cleanup(listing_deinit) struct listing listing = {};
+	__cleanup(listing_cursor_deinit) struct listing_cursor cursor = {};
 	u64 end;
 
-	if (!code.bytes.size || !location_function_range(function->location, &listing.next, &end) ||
-	    end - listing.next > MAX_LISTED_SIZE)
-		listing.next = end = 0;
+	if (!code.bytes.size || !location_function_range(function->location, &cursor.next, &end) ||
+	    end - cursor.next > MAX_LISTED_SIZE)
+		cursor.next = end = 0;
 	for (const struct placed *placed = group->first, *first; placed < group->end;) {
 		struct sighting sum = *placed->sighting;
 
 		for (first = placed++; placed < group->end && placed->address == first->address;
 		     placed++)
 			sighting_merge(&sum, placed->sighting);
-		TRY(list_unseen(function, &code, &listing, min(first->address, end)));
-		TRY(list_seen(function, &listing, first, &sum));
+		TRY(list_unseen(function, &code, &cursor, min(first->address, end)));
+		TRY(list_seen(function, &cursor, first, &sum));
 	}
-	TRY(list_unseen(function, &code, &listing, end));
-	mark_instructions(function, &listing);
+	TRY(list_unseen(function, &code, &cursor, end));
+	mark_instructions(function, &cursor);
 	return NULL;
 }
 

@@ -27,8 +27,7 @@ void seen_files_free(struct seen_files *seen);
 struct seen_file *build_id_notes_add(struct seen_files *seen, const struct record_header *record,
 				     struct buffer *out);
 
-/* Appends the MMAP2 @record with all that is known of its @file. False if that is another by now.
- */
+/* Appends the MMAP2 @record with what is known of its @file. False if that is another by now. */
 bool seen_file_describe_mapping(const struct seen_file *file, const struct record_header *record,
 				struct buffer *out);
 
