@@ -55,6 +55,14 @@ assert texts["frame"] == ["all", "main", "mid", "leaf"]
 assert "25% match" in texts["soft"] and len(texts["plot"]) == 1'
 }
 
+@test "the flame graph shows and finds an address without its leading zeros" {
+	need_command chromium
+	build 'Profile().add([b"main", b"0x0000000000140ee0"], 30).add("main other", 10).save()'
+	report -q --html page.html
+	echo "<script>byId('search').value = '0x140e'; byId('search').oninput();</script>" >>page.html
+	render page.html 'assert "0x140ee0" in texts["frame"] and "75% match" in texts["soft"]'
+}
+
 @test "the page stays under 5 MB however many stacks there are" {
 	build '
 import random

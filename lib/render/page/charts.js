@@ -47,9 +47,12 @@ function samplesMatching(frames, matches) {
 	return samples;
 }
 
+// Else a narrow frame would show nothing of an address but its leading zeros.
+const frameLabel = frame => frame.name.replace(/^0x0+(?=[0-9a-f])/, '0x');
+
 function drawFlame(frames, focus) {
 	const wanted = byId('search').value.toLowerCase();
-	const matches = frame => frame.depth && frame.name.toLowerCase().includes(wanted);
+	const matches = frame => frame.depth && [frame.name, frameLabel(frame)].some(text => text.toLowerCase().includes(wanted));
 	const pixels = byId('frames').clientWidth / focus.samples;
 	const extent = frame => Math.min(frame.start + frame.samples, focus.start + focus.samples) - Math.max(frame.start, focus.start);
 	const visible = frames.filter(frame => extent(frame) * pixels >= 1.5);
@@ -67,7 +70,7 @@ function drawFlame(frames, focus) {
 				top: `calc(${frame.depth} * var(--frame-height))`,
 				background: frameColor(frame),
 			},
-		}, labelled && frame.name);
+		}, labelled && frameLabel(frame));
 
 		button.classList.toggle('faded', wanted ? !matches(frame) : frame.depth < focus.depth);
 		button.classList.toggle('ailing', frame.findings > 0);
