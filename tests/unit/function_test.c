@@ -32,7 +32,7 @@ TEST(a_function_ends_where_no_branch_leads_on)
 	assert_functions(ASSEMBLE("jz 1f; ret; nop; 1: ret; nop; nop; push rax; ret"), "0-5 7-9");
 	assert_functions(ASSEMBLE("jmp 2f; 1: push rax; 2: jnz 1b; ret"), "0-6");
 	assert_functions(ASSEMBLE("1: push rax; jmp 1b; int3; ret"), "0-3 4-5");
-	assert_functions(ASSEMBLE("jmp .+1000; ret"), "0-5 5-6");
+	assert_functions(ASSEMBLE("1: jmp 1b+1000; ret"), "0-5 5-6");
 	assert_functions(ASSEMBLE("jz 1f; ret; 1: ud2; ret"), "0-5 5-6");
 }
 
@@ -51,7 +51,7 @@ TEST(fill_belongs_to_no_function)
 TEST(a_seam_tells_a_start_from_a_second_entry)
 {
 	struct machine_code code =
-		code_of(ASSEMBLE("push rax; push rbx; nop; ret; nop; call .; ret"));
+		code_of(ASSEMBLE("push rax; push rbx; nop; ret; nop; 1: call 1b; ret"));
 	static const enum code_seam seams[] = { SEAM_APART, SEAM_NONE,	SEAM_NONE,   SEAM_UNCLEAR,
 						SEAM_APART, SEAM_APART, SEAM_UNCLEAR };
 
