@@ -67,7 +67,8 @@ all_modes() {
 	for path in agent ptrace; do
 		xperf record --capture=$path -F 4000 "$WORKLOADS/lockstep" plain 0.3
 		has_samples 600
-		between 0 "$(xperf script -F ip | grep -c ffffffff)" 120
+		# How long the start takes depends on what is in memory.
+		between 0 "$(xperf script -F ip,sym | sed '0,/lockstep_run/d' | grep -c ffffffff)" 120
 		xperf record --capture=$path -F 4000 dd if=/dev/zero of=/dev/null bs=1M count=3000
 		has_samples 20
 		between $(($(total samples) * 8 / 10)) "$(xperf script -F ip | grep -c ffffffff)" 100000
