@@ -4,8 +4,8 @@
 #include "arch/arch.h"
 
 enum {
-	ABI_MAX_REGS = 48, /* DWARF numbers that unwind rules may use are below this */
-	LARGEST_DUMP = 65528,
+	ABI_MAX_REGS = 48,	 /* DWARF numbers that unwind rules may use are below this */
+	LARGEST_DUMP = 60 << 10, /* of a stack, in a record of 64 KiB that also holds registers */
 };
 
 /* A frame of a sample's user stack. Each step turns it into its caller's. */

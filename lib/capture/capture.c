@@ -17,9 +17,8 @@ static u32 snapshot_stack_size(const struct capture *capture)
 {
 	const struct perf_event_attr *attr = &capture->plan->events.items[0].attr.perf;
 
-	/* A record holds 64 KiB, registers included. */
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-		return min(attr->sample_stack_user, 60u << 10);
+		return attr->sample_stack_user;
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		return FP_STACK_SIZE;
 	return capture->traps ? TRAP_STACK_SIZE : 0;

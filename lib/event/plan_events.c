@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "arch/abi.h"
 #include "lib/base/log.h"
 #include "lib/event/diagnose.h"
 #include "lib/event/planner.h"
@@ -37,6 +38,15 @@ static void set_rate(struct planner *planner, struct perf_event_attr *attr)
 	}
 }
 
+/* Linux 6.18 cuts a dump to fit, but forgets what follows it, and the record's size wraps. */
+static u32 dump_size(const struct plan_request *request, const struct event *event)
+{
+	const u32 largest_trace_record = 8192;
+	u32 room = LARGEST_DUMP - (event->tracepoint ? largest_trace_record : 0);
+
+	return ALIGN(min(request->stack_size, room), sizeof(u64));
+}
+
 static void set_sample_type(const struct planner *planner, struct event *event)
 {
 	const struct plan_request *request = planner->request;
@@ -62,7 +72,7 @@ static void set_sample_type(const struct planner *planner, struct event *event)
 	}
 	if (request->call_graph == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
-		attr->sample_stack_user = ALIGN(request->stack_size, sizeof(u64));
+		attr->sample_stack_user = dump_size(request, event);
 		attr->exclude_callchain_user = true;
 	}
 }

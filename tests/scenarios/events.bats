@@ -92,6 +92,14 @@ refuses() {
 	diff <(with_tracefs perf script) <(xperf script)
 }
 
+@test "the largest stack dump leaves room for a long tracepoint record and registers" {
+	need_tracefs
+	local path
+	path=$(printf '/.%.0s' {1..1900})/bin/true
+	with_tracefs "$XPERF" record -q -e sched:sched_process_exec -I --call-graph dwarf,65528 "$path"
+	[[ $(xperf script -q -F trace,iregs) == *"filename=$path "*" IP:0x"* ]]
+}
+
 @test "perf's own tracepoint recordings read alike, from a file and a pipe" {
 	need_tracefs
 	need_command perf
