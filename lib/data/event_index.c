@@ -73,7 +73,7 @@ struct error *event_index_add(struct event_index *index, struct recording *recor
 	event.time_at = sample_offset(&event, PERF_SAMPLE_TIME);
 	event.time_from_end = distance_from_end(&event, PERF_SAMPLE_TIME);
 	TRY(check_layout(index, &event));
-	TRY(recording_add_event(recording, &event));
+	TRY(vector_append(&recording->events, event));
 	index->events = recording->events.items;
 
 	for (u32 i = 0; i < event.nr_ids; i++) {

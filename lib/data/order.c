@@ -52,6 +52,14 @@ struct error *order_start_run(struct order *order, const struct record *record)
 	return NULL;
 }
 
+void order_renew_events(struct order *order)
+{
+	vector_for_each(run, &order->heap) {
+		if (run->first.event)
+			run->first.event = event_index_find(order->index, run->first.header);
+	}
+}
+
 static void sift_down(struct run *runs, size_t nr)
 {
 	for (size_t at = 0, child; (child = 2 * at + 1) < nr; at = child) {

@@ -69,6 +69,9 @@ static inline __must_check struct error *order_add(struct order *order, const st
 /* Makes all that was added available to order_oldest() and order_take(). */
 __must_check struct error *order_close_run(struct order *order);
 
+/* Looks up the events of what is available again, since adding one may move the others. */
+void order_renew_events(struct order *order);
+
 /* NULL if there is none. */
 static inline const struct record *order_oldest(const struct order *order)
 {

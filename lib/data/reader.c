@@ -229,6 +229,7 @@ struct error *reader_open(const char *path, unsigned int nr_threads, struct read
 	while (reader->in_header && reader->nr_open_sources && !over_budget(reader))
 		TRY(scan(reader));
 	reader->in_header = false;
+	order_renew_events(&reader->order);
 
 	stream = &reader->sources.items->stream;
 	if (!recording->events.nr && stream->damage)

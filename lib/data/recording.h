@@ -100,9 +100,6 @@ struct recording {
 	struct recording_totals totals;
 };
 
-/* Up to LIMIT_EVENTS of them. */
-__must_check struct error *recording_add_event(struct recording *recording,
-					       const struct recorded_event *event);
 void recording_deinit(struct recording *recording);
 
 /* Whether some event has all of these PERF_SAMPLE_ bits. */

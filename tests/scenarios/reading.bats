@@ -121,6 +121,14 @@ save(plain_file(b"".join(sample(t, more=words(id)) for t, id in enumerate([6, 9,
 	[[ $stderr == *"skipped 1 sample of no event in the header, at offset 496" ]]
 }
 
+@test "a pipe may declare events after other records" {
+	build_recording '
+early = record(3, struct.pack("<II", 7, 7) + padded(b"early") + struct.pack("<IIQQ", 7, 7, 1, 1))
+more = b"".join(record(64, attr(BASIC | ID, config=2) + words(id)) for id in range(2, 100))
+save(pipe_file(early + more + sample(2, more=words(99)), [(attr(BASIC | ID), [1])]))'
+	[ "$(xperf script -F comm,event | xargs)" = "early page-faults:" ]
+}
+
 @test "a group read gives a sample for each counter that moved" {
 	build_recording '
 events = [(attr(BASIC | ID | READ, config=c, read_format=1 | 4 | 8), [id]) for c, id in [(0, 5), (2, 9)]]
