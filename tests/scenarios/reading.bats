@@ -126,7 +126,8 @@ save(plain_file(b"".join(sample(t, more=words(id)) for t, id in enumerate([6, 9,
 early = record(3, struct.pack("<II", 7, 7) + padded(b"early") + struct.pack("<IIQQ", 7, 7, 1, 1))
 more = b"".join(record(64, attr(BASIC | ID, config=2) + words(id)) for id in range(2, 100))
 save(pipe_file(early + more + sample(2, more=words(99)), [(attr(BASIC | ID), [1])]))'
-	[ "$(xperf script -F comm,event | xargs)" = "early page-faults:" ]
+	run -0 xperf script -F comm,tid,event --show-task-events
+	[ "$(xargs <<<"$output")" = "early 7 PERF_RECORD_COMM: early:7/7 early 7 page-faults:" ]
 }
 
 @test "a group read gives a sample for each counter that moved" {
