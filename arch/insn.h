@@ -3,6 +3,7 @@
 
 #include "arch/isa.h"
 #include "arch/lane.h"
+#include "arch/op.h"
 #include "lib/perf/sample.h"
 
 enum insn_kind {
@@ -69,6 +70,7 @@ struct insn {
 	bool unknown;
 	enum insn_isa isa;
 	enum insn_kind kind;
+	enum insn_op op;
 	enum insn_flow flow;
 	enum insn_landmark landmark;
 	enum lane_type type;	    /* of the lanes that it works on */
@@ -77,6 +79,7 @@ struct insn {
 	bool scalar;		    /* works on one lane */
 	bool legacy;		    /* predates the upper parts of its registers, and keeps them */
 	bool loads;		    /* copies memory to a register, lane for lane */
+	bool saturates;		    /* clips its sums to the range of their lanes */
 	s32 target;		    /* of a direct jump or call, from the instruction's start */
 
 	/* A predicate or a vector. Lane n is active if it has bit mask_bit + n * mask_stride. */

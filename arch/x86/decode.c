@@ -13,7 +13,7 @@ static ZydisDecoder decoder_for(bool is_32bit)
 	return decoder;
 }
 
-static bool decode_fully(struct byte_span code, bool is_32bit, struct decoded *ret)
+bool x86_decode_fully(struct byte_span code, bool is_32bit, struct decoded *ret)
 {
 	ZydisDecoder decoder = decoder_for(is_32bit);
 
@@ -150,11 +150,13 @@ static bool decode(struct byte_span code, bool is_32bit, struct insn *ret)
 	struct decoded decoded;
 
 	*ret = (struct insn){};
-	if (!decode_fully(code, is_32bit, &decoded))
+	if (!x86_decode_fully(code, is_32bit, &decoded))
 		return x86_decode_newer(code, is_32bit, ret);
 	set_flow(ret, &decoded.insn);
 	memcpy(ret->bytes, code.data, ret->length);
 	ret->is_32bit = is_32bit;
+	ret->op = operation_of(decoded.insn.mnemonic).op;
+	ret->saturates = operation_of(decoded.insn.mnemonic).saturates;
 	for (unsigned int i = 0; i < decoded.insn.operand_count; i++)
 		note_operand(ret, &decoded.operands[i]);
 	if (decoded.insn.meta.category == ZYDIS_CATEGORY_X87_ALU)
@@ -175,7 +177,7 @@ bool x86_is_lean_vector_insn(struct byte_span code, bool is_32bit)
 	struct insn insn;
 
 	return decode(code, is_32bit, &insn) && insn_is_vector(&insn) &&
-	       decode_fully(code, is_32bit, &decoded) && !has_idle_prefix(&decoded.insn);
+	       x86_decode_fully(code, is_32bit, &decoded) && !has_idle_prefix(&decoded.insn);
 }
 
 static void format_unknown(const struct insn *insn, struct buffer *out)
@@ -203,8 +205,8 @@ static void format(const struct insn *insn, u64 address, struct buffer *out)
 	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
 	array_for_each(setting, properties)
 		ZydisFormatterSetProperty(&formatter, setting->property, setting->value);
-	if (decode_fully((struct byte_span){ insn->bytes, insn->length }, insn->is_32bit,
-			 &decoded) &&
+	if (x86_decode_fully((struct byte_span){ insn->bytes, insn->length }, insn->is_32bit,
+			     &decoded) &&
 	    ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
 		    &formatter, &decoded.insn, decoded.operands, decoded.insn.operand_count_visible,
 		    text, sizeof(text), address, NULL)))

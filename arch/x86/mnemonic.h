@@ -51,4 +51,10 @@ struct mnemonic {
 /* For an instruction that has a vector operand. */
 struct mnemonic mnemonic_lookup(ZydisMnemonic mnemonic);
 
+struct operation {
+	enum insn_op op;
+	bool saturates;
+};
+
+struct operation operation_of(ZydisMnemonic mnemonic);
 enum insn_isa extension_of(ZydisISASet set);

@@ -9,6 +9,8 @@ struct decoded {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
+bool x86_decode_fully(struct byte_span code, bool is_32bit, struct decoded *ret);
+
 /* In bits; 0 if @reg is no vector register. */
 static inline unsigned int vector_width(ZydisRegister reg)
 {

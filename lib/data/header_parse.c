@@ -226,6 +226,9 @@ static struct error *parse_note(struct recording *recording, u32 tag, struct cur
 		recording->shown_user_regs = parse_reg_set(in);
 		recording->has_shown_regs = !in->overrun;
 		break;
+	case NOTE_CPU_COSTS:
+		memcpy(&recording->costs, in->at, min(cursor_left(in), sizeof(recording->costs)));
+		break;
 	case NOTE_RANK:
 		recording->rank = (s32)cursor_u32(in);
 		break;

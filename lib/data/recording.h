@@ -6,6 +6,7 @@
 #pragma once
 
 #include "lib/base/vector.h"
+#include "lib/perf/cpu_costs.h"
 #include "lib/perf/reg_set.h"
 #include "lib/perf/sample.h"
 
@@ -92,6 +93,7 @@ struct recording {
 	u32 format_version; /* 0: xperf did not write it */
 	enum capture_path capture;
 	char *cpu_flags; /* as in /proc/cpuinfo */
+	struct cpu_costs costs;
 	bool has_shown_regs;
 	struct reg_set shown_intr_regs; /* what the user named; samples may hold more */
 	struct reg_set shown_user_regs;

@@ -107,6 +107,7 @@ enum note_tag {
 	NOTE_VDSO = 7,	     /* the vDSO's ELF image */
 	NOTE_END = 8,	     /* struct note_end; a recording without it was cut off */
 	NOTE_GAPS = 9,	     /* struct note_gaps; may repeat, and the last one counts */
+	NOTE_CPU_COSTS = 10, /* struct cpu_costs, with more or fewer costs */
 };
 
 enum capture_path {

@@ -128,6 +128,19 @@ static struct error *set_advice(struct finding *finding, struct finding_draft *d
 	return buffer_to_string(&advice->remedy, &finding->remedy);
 }
 
+static struct error *set_saving(struct finding *finding, const struct recorded_event *event,
+				struct advice *advice)
+{
+	struct saving *saving = &finding->saving;
+
+	if (!advice->speedup)
+		return NULL;
+	saving->amount = (double)finding->amount * (1 - 1 / max(advice->speedup, 1));
+	saving->percent = percent_of(saving->amount, recorded_event_amount(event));
+	saving->is_time = event_attr_is_clock(&event->attr);
+	return buffer_to_string(&advice->basis, &saving->basis);
+}
+
 static struct error *add_draft(struct findings *findings, const struct session *session,
 			       struct finding_draft *draft)
 {
@@ -142,6 +155,7 @@ static struct error *add_draft(struct findings *findings, const struct session *
 		.percent = percent_of(amount, event->amount),
 		.out_of = draft->out_of,
 		.began = draft->began - min(draft->began, recording->totals.first_time),
+		.is_note = draft->advice.is_note,
 		.evidence = draft->evidence,
 		.variant = draft->variant,
 	};
@@ -152,6 +166,7 @@ static struct error *add_draft(struct findings *findings, const struct session *
 	TRY(copy_printable(event->name, &finding->event));
 	TRY(set_place(finding, session_arch(session), draft));
 	TRY(set_advice(finding, draft));
+	TRY(set_saving(finding, &recording->events.items[draft->event], &draft->advice));
 	return set_command(finding, findings, draft);
 }
 
@@ -162,5 +177,6 @@ struct error *findings_add(struct findings *findings, const struct session *sess
 
 	buffer_deinit(&draft->advice.detail);
 	buffer_deinit(&draft->advice.remedy);
+	buffer_deinit(&draft->advice.basis);
 	return err;
 }

@@ -1,5 +1,7 @@
 #include "lib/analysis/findings/finding.h"
 
+#include <math.h>
+
 #include "lib/base/number.h"
 #include "lib/base/text.h"
 
@@ -12,6 +14,7 @@ static void finding_deinit(struct finding *finding)
 	free(finding->instruction);
 	free(finding->detail);
 	free(finding->remedy);
+	free(finding->saving.basis);
 	free(finding->command);
 	free(finding->only_in);
 	vector_deinit(&finding->inputs);
@@ -36,9 +39,10 @@ void findings_deinit(struct findings *findings)
 static int compare_identity(const struct finding *a, const struct finding *b)
 {
 	enum finding_scope scope = finding_kinds[a->kind]->scope;
-	int order = compare(a->kind, b->kind)	       ?:
-			    strcmp(a->event, b->event) ?:
-							 strcmp(a->dso, b->dso);
+	int order = compare(a->kind, b->kind)		    ?:
+			    compare(a->is_note, b->is_note) ?:
+			    strcmp(a->event, b->event)	    ?:
+							      strcmp(a->dso, b->dso);
 
 	if (order || scope == SCOPE_THREADS)
 		return order ?: compare(a->variant, b->variant);
@@ -50,19 +54,30 @@ static int compare_identity(const struct finding *a, const struct finding *b)
 	return strcmp(a->sym, b->sym);
 }
 
+/* A wrong result comes before any saving. Without an estimate, all of the time is at stake. */
+static double urgency_of(const struct finding *finding)
+{
+	if (finding->saving.basis)
+		return finding->saving.percent;
+	return finding_kinds[finding->kind]->tone == TONE_WRONG ? INFINITY : finding->percent;
+}
+
 static int compare_for_display(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
 	bool a_traps = finding_kind_is_trap(a->kind), b_traps = finding_kind_is_trap(b->kind);
 
+	if (a->is_note != b->is_note)
+		return compare(a->is_note, b->is_note);
 	/* The first trap is the origin; later ones may be its consequences. */
 	if (a_traps || b_traps)
 		return compare(b_traps, a_traps)	   ?:
 			       compare(a->began, b->began) ?:
 							     compare_identity(a, b);
-	return compare(b->percent, a->percent) ?:
-		       compare_identity(a, b)  ?:
-						 compare(a->began, b->began);
+	return compare(urgency_of(b), urgency_of(a))   ?:
+		       compare(b->percent, a->percent) ?:
+		       compare_identity(a, b)	       ?:
+							 compare(a->began, b->began);
 }
 
 void findings_sort(struct findings *findings)
@@ -112,6 +127,7 @@ static struct error *add_up_equals(struct findings *all)
 		}
 		sum->samples += finding->samples;
 		sum->amount += finding->amount;
+		sum->saving.amount += finding->saving.amount;
 		sum->out_of += finding->out_of;
 		sum->began = min(sum->began, finding->began);
 		if (*vector_last(&sum->inputs) != finding->inputs.items[0])
@@ -159,8 +175,10 @@ struct error *findings_merge(struct findings *inputs, size_t nr, struct findings
 		TRY(move_findings(&inputs[i], i, ret));
 	TRY(add_up_equals(ret));
 	vector_for_each(finding, ret) {
-		finding->percent =
-			percent_of(finding->amount, event_amount(inputs, nr, finding->event));
+		u64 whole = event_amount(inputs, nr, finding->event);
+
+		finding->percent = percent_of(finding->amount, whole);
+		finding->saving.percent = percent_of(finding->saving.amount, whole);
 		if (finding->inputs.nr < nr)
 			TRY(name_inputs(finding, inputs));
 	}

@@ -11,6 +11,14 @@
 #include "lib/base/vector.h"
 #include "lib/symbol/function.h"
 
+/* What following the remedy may save on the recording's CPU. */
+struct saving {
+	char *basis;	/* what the estimate rests on, in sentences; NULL if there is none */
+	u64 amount;	/* a part of the finding's; nanoseconds, if the event is a clock */
+	double percent; /* of the event's amount */
+	bool is_time;	/* the event is a clock */
+};
+
 /* Owns its strings, which are safe to print, so it may outlive its session. */
 struct finding {
 	enum finding_kind kind;
@@ -23,6 +31,8 @@ struct finding {
 	double percent; /* of the event's amount */
 	u64 out_of;	/* the samples of its function or threads that could be judged */
 	u64 began;	/* in nanoseconds from the recording's first sample */
+	bool is_note;	/* it is true, but needs no action */
+	struct saving saving;
 
 	char *instruction; /* as assembly, or "" */
 	u64 address;	   /* of that */
@@ -50,7 +60,8 @@ struct finding_limit {
 };
 
 struct findings {
-	VECTOR(struct finding); /* traps, then the largest share first */
+	/* Traps, wrong results, then slow code with the largest saving first; notes last. */
+	VECTOR(struct finding);
 	VECTOR(struct finding_limit) limits;
 
 	/* Of the recording. */

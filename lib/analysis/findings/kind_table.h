@@ -89,6 +89,10 @@ struct binary_sum {
 struct advice {
 	struct buffer detail; /* what is particular to this finding */
 	struct buffer remedy;
+	bool is_note; /* it is true, but needs no action */
+	/* How many times faster its samples would run after the remedy; 0 without an estimate. */
+	double speedup;
+	struct buffer basis; /* what that rests on */
 };
 
 struct arch;
