@@ -125,9 +125,17 @@ static void fit_breakpoints(struct plan *plan)
 	}
 }
 
+/* Addresses are worked out from the general registers, so samples keep them, named or not. */
+static struct reg_choice with_general(struct reg_choice regs)
+{
+	regs.intr.gprs |= reg_set_is_empty(&regs.intr) ? 0 : HOST_GPR_MASK;
+	regs.user.gprs |= reg_set_is_empty(&regs.user) ? 0 : HOST_GPR_MASK;
+	return regs;
+}
+
 static struct error *set_user_path_regs(struct planner *planner, enum capture_path path)
 {
-	const struct reg_choice regs = filled_with(planner, user_fill());
+	const struct reg_choice regs = filled_with(planner, user_fill()), kept = with_general(regs);
 	const struct reg_set available = user_path_regs();
 	const struct event *left_out = NULL;
 
@@ -135,7 +143,7 @@ static struct error *set_user_path_regs(struct planner *planner, enum capture_pa
 	fit_breakpoints(planner->plan);
 	vector_for_each(event, &planner->plan->events) {
 		if (event_suits_user_path(event) && !planner->request->no_regs) {
-			host_set_attr_regs(&event->attr, &regs, REGS_SIMD);
+			host_set_attr_regs(&event->attr, &kept, REGS_SIMD);
 		} else {
 			host_set_attr_regs(&event->attr, &planner->basic, REGS_LEGACY);
 			left_out = left_out ?: event;

@@ -122,6 +122,14 @@ all_modes() {
 	run -1 grep -E 'YMM1|XMM0|R12' loop
 }
 
+@test "samples keep the general registers that were not named" {
+	for path in agent ptrace; do
+		xperf record --capture=$path --intr-regs=YMM0 "$WORKLOADS/lockstep" plain 0.05
+		xperf regs -n 1 --regs SP | grep -q 'SP 0x'
+		run -1 grep SP: <(some xperf script)
+	done
+}
+
 @test "--no-regs records a plain profile" {
 	run -0 xperf record --no-regs "$WORKLOADS/lockstep" plain 0.1
 	[[ $output =~ ^xperf:\ [0-9]+\ samples,\ 0\ with\ vectors,\ 0\ lost,\ path\ plain,\ [0-9.]+\ MB\ in\ perf.data$ ]]
