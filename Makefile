@@ -5,6 +5,7 @@
 # make lint       clang-format, clang-tidy, shellcheck and the rules for folders
 # make fuzz       each libFuzzer target, for FUZZ_SECONDS
 # make bench      speed, beside perf
+# make corpus     the findings on healthy real programs; ONLY=NAME runs one, REUSE=1 does not record again
 # make install    the binary, manual pages and shell completion, under DESTDIR and PREFIX
 #
 # V=1 shows the commands in full.

@@ -13,7 +13,7 @@ C_FILES = $(shell find perf-simd.c Documentation arch cmd lib tests -name '*.[ch
 SCRIPTS = .ci/run tests/run tests/fuzz/run \
 	  $(shell find cmd tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
 
-.PHONY: test test-kernels test-programs lint format bench fuzz fuzzers
+.PHONY: test test-kernels test-programs lint format bench corpus fuzz fuzzers
 
 $(UNITS): $(O)/%: $(O)/%.o $(call objects,$(UNIT_HELPERS)) $(O)/libxperf.a
 	$(link) $(shell $(PKG_CONFIG) --libs cmocka)
@@ -89,3 +89,7 @@ format:
 
 bench: $(XPERF) $(WORKLOADS)
 	@for script in tests/bench/*.sh; do XPERF="$(abspath $(XPERF))" $$script || exit; done
+
+# `make corpus ONLY='x264 dav1d' REUSE=1` reads two recordings of the last run again.
+corpus: $(XPERF)
+	@XPERF="$(abspath $(XPERF))" tests/corpus/run.sh $(ONLY)
