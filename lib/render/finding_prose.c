@@ -5,6 +5,9 @@
 #include "lib/base/number.h"
 #include "lib/symbol/display_name.h"
 
+/* Less is lost in the noise of a measurement. */
+static const double MIN_SPEEDUP = 1.05;
+
 void finding_describe(struct buffer *out, const struct finding *finding)
 {
 	buffer_printf(out, "%s in %" PRIu64, finding_kinds[finding->kind]->seen, finding->samples);
@@ -19,6 +22,31 @@ void finding_describe(struct buffer *out, const struct finding *finding)
 		buffer_printf(out, " %s", finding->detail);
 	if (finding->only_in)
 		buffer_printf(out, " Only in %s.", finding->only_in);
+}
+
+/* So that @value shows two significant digits, within reason. */
+static int decimals_for(double value)
+{
+	return value >= 10 ? 0 : value >= 1 ? 1 : value >= 0.1 ? 2 : 3;
+}
+
+void finding_describe_saving(struct buffer *out, const struct finding *finding)
+{
+	const struct saving *saving = &finding->saving;
+	double seconds = (double)saving->amount / NSEC_PER_SEC, speedup = finding_speedup(finding);
+
+	if (speedup < MIN_SPEEDUP) {
+		buffer_add_string(out, "Costs next to nothing on this CPU.");
+	} else {
+		buffer_add_string(out, "May save: ");
+		if (saving->is_time)
+			buffer_printf(out, "%.*f s, ", decimals_for(seconds), seconds);
+		buffer_printf(out, "%.*f%% of the profile (%.*f times as fast here).",
+			      decimals_for(saving->percent), saving->percent, decimals_for(speedup),
+			      speedup);
+	}
+	if (*saving->basis)
+		buffer_printf(out, " %s", saving->basis);
 }
 
 void finding_add_command(struct buffer *out, const struct finding *finding, size_t max_name_size)

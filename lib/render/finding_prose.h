@@ -6,6 +6,9 @@
 /* What was seen, how often and since when, in sentences. */
 void finding_describe(struct buffer *out, const struct finding *finding);
 
+/* "May save: ..." and what that rests on, for a finding that has an estimate. */
+void finding_describe_saving(struct buffer *out, const struct finding *finding);
+
 /* "denormal, nan and inf: REASON" */
 void finding_limit_describe(struct buffer *out, const struct finding_limit *limit);
 

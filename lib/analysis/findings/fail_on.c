@@ -13,6 +13,7 @@ static struct error *add_rule(struct fail_on *rules, char *text)
 
 		TRY(finding_kind_parse(name, &kind));
 		kinds = BIT(kind);
+		rules->named |= kinds;
 	}
 	if (text && !text_to_percent(text, &percent))
 		return error_new(ERROR_USAGE, "'%s' after '%s:' is not a percentage from 0 to 100",
@@ -38,15 +39,23 @@ struct error *fail_on_parse(struct fail_on *rules, const char *text)
 	return NULL;
 }
 
+static bool counts_as(const struct fail_on *rules, const struct finding *finding,
+		      enum finding_kind kind)
+{
+	return finding->kind == kind &&
+	       (finding->is_note ? rules->named : rules->kinds) & BIT(kind);
+}
+
 bool fail_on_applies(const struct fail_on *rules, const struct findings *findings,
 		     enum finding_kind kind, double *ret_percent)
 {
 	vector_for_each(first, findings) {
-		if (first->kind != kind || !(rules->kinds & BIT(kind)))
+		if (!counts_as(rules, first, kind))
 			continue;
 		*ret_percent = 0;
 		vector_for_each(finding, findings) {
-			if (finding->kind == kind && !strcmp(finding->event, first->event))
+			if (counts_as(rules, finding, kind) &&
+			    !strcmp(finding->event, first->event))
 				*ret_percent += finding->percent;
 		}
 		if (*ret_percent >= rules->min_percent[kind])

@@ -5,6 +5,7 @@
 
 struct fail_on {
 	u64 kinds;
+	u64 named; /* rather than meant by "any", so that their notes count too */
 	double min_percent[NR_FINDING_KINDS];
 };
 

@@ -85,6 +85,15 @@ void findings_sort(struct findings *findings)
 	vector_sort(findings, compare_for_display);
 }
 
+size_t findings_count(const struct findings *findings)
+{
+	size_t nr = 0;
+
+	vector_for_each(finding, findings)
+		nr += !finding->is_note;
+	return nr;
+}
+
 static int compare_for_merging(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;

@@ -77,6 +77,17 @@ struct findings {
 void findings_deinit(struct findings *findings);
 void findings_sort(struct findings *findings);
 
+/* How many are not notes. */
+size_t findings_count(const struct findings *findings);
+
+/* How many times faster its samples would run after the remedy. */
+static inline double finding_speedup(const struct finding *finding)
+{
+	u64 left = finding->amount - min(finding->saving.amount, finding->amount);
+
+	return (double)(finding->amount ?: 1) / (double)(left ?: 1);
+}
+
 DEFINE_HASH_MAP(kinds_by_function, struct function_key, u64, function_key_hash,
 		function_keys_equal);
 

@@ -276,7 +276,7 @@ void comparison_deinit(struct comparison *comparison)
 /* Threads are first seen anywhere, and a function may have no samples of the compared event. */
 static bool is_like(const struct finding *a, const struct finding *b)
 {
-	if (a->kind != b->kind)
+	if (a->kind != b->kind || a->is_note != b->is_note)
 		return false;
 	if (finding_kinds[a->kind]->scope == SCOPE_THREADS)
 		return a->variant == b->variant;
@@ -293,5 +293,5 @@ bool compared_finding_is_shared(const struct comparison *comparison, int side,
 		if (is_like(finding, other))
 			return true;
 	}
-	return kinds && *kinds & BIT(finding->kind);
+	return !finding->is_note && kinds && *kinds & BIT(finding->kind);
 }

@@ -51,6 +51,18 @@ static struct json_object *evidence_json(const struct finding *finding)
 	return object;
 }
 
+static void set_saving(struct json_object *parent, const struct finding *finding)
+{
+	struct json_object *object = json_set_object(parent, "saving");
+	const struct saving *saving = &finding->saving;
+
+	json_set_real(object, "percent", saving->percent);
+	if (saving->is_time)
+		json_set_real(object, "seconds", (double)saving->amount / NSEC_PER_SEC);
+	json_set_real(object, "speedup", finding_speedup(finding));
+	json_set_text(object, "basis", saving->basis);
+}
+
 struct json_object *finding_json(const struct finding *finding)
 {
 	struct json_object *object = json_object_new_object();
@@ -69,6 +81,8 @@ struct json_object *finding_json(const struct finding *finding)
 	finding_describe(&text, finding);
 	json_set_text(object, "description", buffer_string(&text));
 	json_set(object, "evidence", evidence_json(finding));
+	if (finding->saving.basis)
+		set_saving(object, finding);
 	json_set_text(object, "remedy", finding->remedy);
 	json_set_text(object, "command", finding->command);
 	if (finding->only_in)
@@ -79,10 +93,11 @@ struct json_object *finding_json(const struct finding *finding)
 void findings_set_json(struct json_object *object, const struct findings *findings)
 {
 	struct json_object *found = json_set_array(object, "findings");
+	struct json_object *notes = json_set_array(object, "notes");
 	struct json_object *limits = json_set_array(object, "unjudged");
 
 	vector_for_each(finding, findings)
-		json_append(found, finding_json(finding));
+		json_append(finding->is_note ? notes : found, finding_json(finding));
 	vector_for_each(limit, &findings->limits) {
 		struct json_object *entry = json_append(limits, json_object_new_object());
 

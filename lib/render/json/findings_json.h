@@ -9,5 +9,5 @@ void json_set_kinds(struct json_object *object, const char *key, u64 kinds);
 
 struct json_object *finding_json(const struct finding *finding);
 
-/* Sets "findings" and "unjudged" in @object. */
+/* Sets "findings", "notes" and "unjudged" in @object. */
 void findings_set_json(struct json_object *object, const struct findings *findings);

@@ -115,7 +115,7 @@ function plotBins(bins, ceiling) {
 
 function onsetsOf(track, span) {
 	return report.findings.filter(finding => finding.tid === track.tid).map(finding => withTip(
-		el(`.onset.${kindClasses(finding.kind)}`, { style: { left: cssShare(Math.min(finding.began * 1e9, span), span) } }),
+		el(`.onset.${toneOf(finding.kind)}`, { style: { left: cssShare(Math.min(finding.began * 1e9, span), span) } }),
 		() => [el('.title', badge(finding.kind), el('h3', finding.sym), el('span.soft', `at ${duration(finding.began * 1e9)}`))]));
 }
 

@@ -45,8 +45,8 @@ function duration(nanoseconds) {
 }
 
 // report.tones has every kind of finding, in the order of their bits.
-const kindClasses = kind => `${kind}.${report.tones[kind]}`;
-const badge = kind => el(`span.badge.${kindClasses(kind)}`, kind);
+const toneOf = kind => report.tones[kind];
+const badge = kind => el(`span.badge.${toneOf(kind)}`, kind);
 const kindsOf = bits => Object.keys(report.tones).filter((kind, bit) => Math.floor(bits / 2 ** bit) % 2);
 
 // A mix holds the samples of each of report.widths, the first being no vector work.

@@ -59,24 +59,29 @@ function functionLink({ sym, dso }) {
 	return el('a', { title: sym, ...at >= 0 && { href: `#loop-${at}`, onclick: () => { byId(`loop-${at}`).open = true; } } }, sym);
 }
 
-function findingCard(finding) {
+function findingCard(finding, classes) {
 	const { evidence } = finding;
 
-	return el(`.card.finding.${kindClasses(finding.kind)}`,
-		el('.title', badge(finding.kind), el('h3.clip', functionLink(finding)),
+	return el(`.card.${classes}`,
+		el('.title', el('span.badge', finding.kind), el('h3.clip', functionLink(finding)),
 			el('span.soft.clip', joined(finding.srcline, finding.dso)),
 			el('span.share', finding.event === report.event ? share(finding.percent, 100) : counted(finding.samples, finding.event))),
 		el('p', finding.description),
 		evidence.instruction && el('.evidence', el('code', evidence.instruction), evidence.operands.map(operandRow)),
-		el('p', el('b', 'Remedy: '), finding.remedy),
+		finding.saving && el('p.saving', finding.saving),
+		finding.remedy && el('p', el('b', 'Remedy: '), finding.remedy),
 		el('code', finding.command));
 }
 
 function showFindings() {
-	fill(byId('finding-cards'), report.findings.length ? report.findings.map(findingCard) :
+	fill(byId('finding-cards'), report.findings.length ?
+		report.findings.map(finding => findingCard(finding, `finding.${toneOf(finding.kind)}`)) :
 		el('p.card.finding.healthy', report.unjudged.length ? 'None in what could be judged.' : 'None.'));
+	fill(byId('note-cards'), report.notes.map(note => findingCard(note, 'note')));
+	byId('notes').hidden = !report.notes.length;
 	fill(byId('limits'),
 		report.more_findings > 0 && el('p', `xperf report prints ${counted(report.more_findings, 'more finding')}.`),
+		report.more_notes > 0 && el('p', `xperf report prints ${counted(report.more_notes, 'more note')}.`),
 		report.unjudged.map(({ kinds, reason }) => el('p', `Not judged in full: ${kinds.join(', ')}: ${reason}.`)));
 }
 

@@ -93,12 +93,28 @@ static void set_facts(struct json_object *page, const struct profile *profile)
 	json_set_gaps(page, profile_gaps(profile));
 }
 
+/* Shortens the names in the JSON of @finding, and adds the sentences that the page shows. */
+static void fit_finding(struct json_object *object, const struct finding *finding)
+{
+	__cleanup_buffer struct buffer text = {};
+
+	finding_add_command(&text, finding, MAX_NAME_SIZE);
+	json_set(object, "sym", page_name(finding->sym));
+	json_set_text(object, "command", buffer_string(&text));
+	if (!finding->saving.basis)
+		return;
+	text.size = 0;
+	finding_describe_saving(&text, finding);
+	json_set_text(object, "saving", buffer_string(&text));
+}
+
 static void set_findings(struct json_object *page, const struct findings *all)
 {
 	static const char *const tone_names[] = {
 		[TONE_WRONG] = "wrong", [TONE_SLOW] = "slow", [TONE_NOTICE] = "notice"
 	};
 	struct json_object *tones = json_set_object(page, "tones");
+	size_t first_note = findings_count(all);
 	struct findings shown = *all;
 
 	for_each_bit(kind, ALL_FINDING_KINDS)
@@ -107,15 +123,16 @@ static void set_findings(struct json_object *page, const struct findings *all)
 	shown.nr = min(shown.nr, MAX_FINDINGS);
 	findings_set_json(page, &shown);
 	for (size_t i = 0; i < shown.nr; i++) {
-		struct json_object *list = json_object_object_get(page, "findings");
-		struct json_object *finding = list ? json_object_array_get_idx(list, i) : NULL;
-		__cleanup_buffer struct buffer command = {};
+		bool is_note = i >= first_note;
+		struct json_object *list =
+			json_object_object_get(page, is_note ? "notes" : "findings");
 
-		finding_add_command(&command, &shown.items[i], MAX_NAME_SIZE);
-		json_set(finding, "sym", page_name(shown.items[i].sym));
-		json_set_text(finding, "command", buffer_string(&command));
+		if (list)
+			fit_finding(json_object_array_get_idx(list, is_note ? i - first_note : i),
+				    &shown.items[i]);
 	}
-	json_set_u64(page, "more_findings", all->nr - shown.nr);
+	json_set_u64(page, "more_findings", first_note - findings_count(&shown));
+	json_set_u64(page, "more_notes", all->nr - max(first_note, shown.nr));
 }
 
 static struct error *set_functions(struct json_object *page, const struct profile *profile)

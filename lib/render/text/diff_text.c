@@ -209,14 +209,16 @@ static void print_findings(struct buffer *out, const struct style *style,
 			   const struct comparison *comparison, int side)
 {
 	const struct findings *findings = &comparison->profiles[side]->findings;
-	size_t nr = 0;
+	const struct finding *last = NULL;
 
 	vector_for_each(finding, findings) {
 		if (compared_finding_is_shared(comparison, side, finding))
 			continue;
-		if (!nr++)
-			buffer_printf(out, "\n# Findings only in %s\n", side_names[side]);
+		if (!last || last->is_note != finding->is_note)
+			buffer_printf(out, "\n# %s only in %s\n",
+				      finding->is_note ? "Notes" : "Findings", side_names[side]);
 		finding_render(out, style, finding, false);
+		last = finding;
 	}
 	if (findings->limits.nr)
 		buffer_printf(out, "\n# Not judged in full in %s\n", side_names[side]);

@@ -68,12 +68,20 @@ static void add_paragraph(struct buffer *out, const struct style *style, struct 
 	text->size = 0;
 }
 
+static const char *color_of(const struct finding *finding)
+{
+	if (finding->is_note)
+		return COLOR_BOLD;
+	if (finding_kinds[finding->kind]->tone == TONE_WRONG)
+		return COLOR_BOLD ";" COLOR_RED;
+	return COLOR_BOLD ";" COLOR_YELLOW;
+}
+
 static void render_heading(struct buffer *out, const struct style *style,
 			   const struct finding *finding, bool with_event)
 {
 	bool of_thread = finding_kinds[finding->kind]->scope == SCOPE_THREADS;
-	bool is_wrong = finding_kinds[finding->kind]->tone == TONE_WRONG;
-	const char *color = is_wrong ? COLOR_BOLD ";" COLOR_RED : COLOR_BOLD ";" COLOR_YELLOW;
+	const char *color = color_of(finding);
 
 	buffer_add_char(out, '\n');
 	color_begin(out, style, color);
@@ -115,8 +123,14 @@ void finding_render(struct buffer *out, const struct style *style, const struct 
 	finding_describe(&text, finding);
 	add_paragraph(out, style, &text);
 	finding_render_evidence(out, style, finding);
-	buffer_printf(&text, "Remedy: %s", finding->remedy);
-	add_paragraph(out, style, &text);
+	if (finding->saving.basis) {
+		finding_describe_saving(&text, finding);
+		add_paragraph(out, style, &text);
+	}
+	if (*finding->remedy) {
+		buffer_printf(&text, "Remedy: %s", finding->remedy);
+		add_paragraph(out, style, &text);
+	}
 	buffer_printf(out, "%*sMore: ", INDENT, "");
 	finding_add_command(out, finding, style_name_size(style));
 	buffer_add_char(out, '\n');
@@ -133,16 +147,27 @@ void finding_limits_render(struct buffer *out, const struct style *style,
 	}
 }
 
+static void render_title(struct buffer *out, const struct style *style, const char *title)
+{
+	color_begin(out, style, COLOR_BOLD);
+	buffer_add_string(out, title);
+	color_end(out, style, COLOR_BOLD);
+	buffer_add_char(out, '\n');
+}
+
 void findings_render(struct buffer *out, const struct style *style, const struct findings *findings)
 {
 	bool with_event = has_several_events(findings);
+	size_t first_note = findings_count(findings);
 
-	color_begin(out, style, COLOR_BOLD);
-	buffer_add_string(out, findings->nr ? "# Findings" : "# Findings: none");
-	color_end(out, style, COLOR_BOLD);
-	buffer_add_char(out, '\n');
-	vector_for_each(finding, findings)
-		finding_render(out, style, finding, with_event);
+	render_title(out, style, first_note ? "# Findings" : "# Findings: none");
+	for (size_t i = 0; i < findings->nr; i++) {
+		if (i == first_note) {
+			buffer_add_char(out, '\n');
+			render_title(out, style, "# Notes");
+		}
+		finding_render(out, style, &findings->items[i], with_event);
+	}
 	if (findings->limits.nr)
 		buffer_add_string(out, findings->nr ? "\n# Not judged in full\n" :
 						      "# Not judged in full\n");

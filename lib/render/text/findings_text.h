@@ -13,6 +13,6 @@ void finding_render(struct buffer *out, const struct style *style, const struct 
 void finding_limits_render(struct buffer *out, const struct style *style,
 			   const struct findings *findings);
 
-/* The whole section: a heading, each finding, and what could not be judged. */
+/* The whole section: the findings, the notes, and what could not be judged. */
 void findings_render(struct buffer *out, const struct style *style,
 		     const struct findings *findings);

@@ -314,8 +314,9 @@ struct error *report_print_table(struct sink *sink, const struct style *style,
 	if (options->rows.visits)
 		TRY(call_graph_printer_init(&graphs));
 	/* In a pager they are many screens away. */
-	if (!options->quiet && style->columns && profile->findings.nr)
-		buffer_printf(&sink->text, "# Findings at the end: %zu\n", profile->findings.nr);
+	if (!options->quiet && style->columns && findings_count(&profile->findings))
+		buffer_printf(&sink->text, "# Findings at the end: %zu\n",
+			      findings_count(&profile->findings));
 	if (!options->quiet) {
 		TRY(print_naming_advice(&sink->text, profile));
 		print_losses(&sink->text, profile);
