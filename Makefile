@@ -54,7 +54,7 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(MODULE_NAMES) 2>/dev/null) -lZydis -liber
 
 LIB_SOURCES := $(filter-out lib/capture/agent/%,$(sort $(shell find lib -name "*.c"))) \
 	       $(wildcard arch/*.c arch/*/*.c arch/*/findings/*.c arch/$(HOST_ARCH)/pmu/*.c) \
-	       $(HOST_SOURCES)
+	       $(wildcard arch/$(HOST_ARCH)/calibration/*.c) $(HOST_SOURCES)
 CMD_SOURCES := perf-simd.c $(wildcard cmd/*.c)
 objects = $(patsubst %.c,$(O)/%.o,$(1))
 link = $(call show,LINK)$(CC) $(XPERF_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)

@@ -28,10 +28,11 @@ enum cost_id {
 	COST_SCATTER,
 	COST_DENORMAL_ADD,
 	COST_DENORMAL_MULTIPLY,
-	COST_DIRTY_UPPER, /* a COST_MULTIPLY in its legacy encoding, below upper halves in use */
+	COST_DIRTY_UPPER, /* a load and a COST_MULTIPLY, in legacy encodings, below dirty halves */
 	COST_LINE_L2,	  /* for each cache line that is read in sequence from there */
 	COST_LINE_L3,
 	COST_LINE_MEMORY,
+	COST_UPPER_SWITCH, /* from wide code to a legacy encoding, and back */
 	NR_COSTS
 };
 

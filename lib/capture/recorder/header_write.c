@@ -7,6 +7,7 @@
 #include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/proc.h"
+#include "lib/capture/recorder/calibrate.h"
 #include "lib/data/record_write.h"
 #include "lib/data/writer.h"
 #include "lib/event/tracefs.h"
@@ -169,6 +170,7 @@ static void add_notes(struct buffer *out, const struct header_facts *facts, cons
 	const struct note_reg_set shown[] = { note_reg_set(&plan->intr_regs),
 					      note_reg_set(&plan->user_regs) };
 	const u32 version = XPERF_FORMAT_VERSION, path = plan->path;
+	const struct cpu_costs costs = calibrate(cpuinfo);
 	__cleanup_buffer struct buffer flags = {};
 
 	record_add_note(out, NOTE_VERSION, &version, sizeof(version), NULL);
@@ -176,6 +178,8 @@ static void add_notes(struct buffer *out, const struct header_facts *facts, cons
 	record_add_note(out, NOTE_SHOWN_REGS, shown, sizeof(shown), NULL);
 	if (proc_field_copy(cpuinfo, host_system.cpu_flags_key, &flags))
 		record_add_note(out, NOTE_CPU_FLAGS, NULL, 0, buffer_string(&flags));
+	if (costs.cycle_picoseconds)
+		record_add_note(out, NOTE_CPU_COSTS, &costs, sizeof(costs), NULL);
 	if (facts->rank >= 0)
 		record_add_note(out, NOTE_RANK, &facts->rank, sizeof(facts->rank), NULL);
 }
