@@ -49,7 +49,8 @@ struct arch {
 	unsigned int nr_preds;
 	const char *fp_control_name;
 	const struct insn_set *insns;
-	const char *intrinsic_headers; /* a glob for the names of the compiler's */
+	const struct register_flow *flow; /* it has this if it has those */
+	const char *intrinsic_headers;	  /* a glob for the names of the compiler's */
 };
 
 /* What xperf records on, and what a recording that names no architecture is taken for. */

@@ -18,7 +18,7 @@ static const struct {
 	{ "?(f)sqrt*", { OP_ROOT, false } },
 	{ "@(rcp|rsqrt)*", { OP_ESTIMATE, false } },
 	{ "@(?(f|i|fi|p|fc)mul*)", { OP_MULTIPLY, false } },
-	{ "@(?(f|fi|p)@(add|sub)*|inc|dec|neg|lea|pabs?|pavg?|psadbw)", { OP_ADD, false } },
+	{ "@(?(f|fi|p)@(add|sub)*|adc|sbb|inc|dec|neg|lea|pabs?|pavg?|psadbw)", { OP_ADD, false } },
 	{ "?(p)@(min|max)*", { OP_MIN_MAX, false } },
 	{ "@(cmps[bwq]|cmpxchg*|pcmp?str?|movs[bwq]|movbe|movdir*)", { OP_OTHER, false } },
 	{ "@(?(p)cmp*|?(f)?(u)com*|?(p|k|kor)test*|fpclass*|bt|set*)", { OP_COMPARE, false } },

@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "arch/x86/decode.h"
+#include "arch/x86/register_flow.h"
 
 static const char *const reg_names[X86_NR_REGS] = {
 	"AX",  "BX",  "CX",  "DX",  "SI",  "DI",  "BP",	 "SP",	"IP",  "FLAGS", "CS",
@@ -65,5 +66,6 @@ const struct arch arch_x86 = {
 	.nr_preds = X86_NR_OPMASKS,
 	.fp_control_name = "MXCSR",
 	.insns = &x86_insn_set,
+	.flow = &x86_register_flow,
 	.intrinsic_headers = "*intrin.h",
 };
