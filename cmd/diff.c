@@ -2,6 +2,7 @@
 #include "lib/render/text/diff_text.h"
 
 #include "cmd/command.h"
+#include "cmd/gate.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
 #include "lib/render/json/diff_json.h"
@@ -10,6 +11,7 @@ struct diff {
 	struct reading reading;
 	struct profile profiles[NR_SIDES];
 	struct comparison comparison;
+	struct gate gate;
 	struct buffer text;
 	const char *event;
 	double min_percent;
@@ -22,6 +24,7 @@ static void diff_deinit(struct diff *diff)
 	comparison_deinit(&diff->comparison);
 	array_for_each(profile, diff->profiles)
 		profile_deinit(profile);
+	gate_deinit(&diff->gate);
 	reading_deinit(&diff->reading);
 }
 
@@ -40,6 +43,7 @@ static struct error *choose_inputs(struct reading *reading, char **operands)
 
 static struct error *run_diff(struct diff *diff, char **operands, const struct style *style)
 {
+	TRY(gate_check_options(&diff->gate));
 	TRY(choose_inputs(&diff->reading, operands));
 	for (int side = 0; side < NR_SIDES; side++) {
 		struct profile *profile = &diff->profiles[side];
@@ -47,6 +51,7 @@ static struct error *run_diff(struct diff *diff, char **operands, const struct s
 
 		profile->details = DETAIL_INSN | DETAIL_FINDINGS;
 		profile->only_event = diff->event;
+		profile->ignore = &diff->gate.ignore;
 		TRY(reading_open(&diff->reading, diff->reading.inputs.items[side], &session));
 		TRY(profile_add(profile, session));
 		TRY(profile_finish(profile));
@@ -69,6 +74,7 @@ int cmd_diff(int argc, char **argv)
 		OPT_PERCENT(0, "percent-limit", &diff.min_percent,
 			    "hide functions below PERCENT of both runs (default: 0.5)"),
 		OPT_FLAG(0, "json", &diff.json, "print one JSON object"),
+		OPT_GATE(&diff.gate, "exit with 3 if such findings are new or worse in B"),
 		OPT_READING(&diff.reading),
 		OPT_OUTPUT,
 		{},
@@ -81,5 +87,7 @@ int cmd_diff(int argc, char **argv)
 	char **operands = parse_options(argc, argv, &usage);
 	struct style style = output_begin();
 
-	return exit_status(output_end(run_diff(&diff, operands, &style)));
+	return exit_status(output_end(run_diff(&diff, operands, &style))) ?:
+		       gate_judge_comparison(&diff.gate, &diff.comparison,
+					     &diff.reading.session.filter);
 }

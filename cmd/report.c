@@ -5,15 +5,16 @@
 #include <sys/stat.h>
 
 #include "cmd/command.h"
+#include "cmd/gate.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
-#include "lib/analysis/findings/fail_on.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
-#include "lib/render/finding_prose.h"
+#include "lib/render/json/findings_json.h"
 #include "lib/render/json/report_json.h"
 #include "lib/render/page/report_html.h"
 #include "lib/render/pprof/report_pprof.h"
+#include "lib/render/text/findings_text.h"
 #include "lib/render/text/header_text.h"
 #include "lib/render/text/report_folded.h"
 #include "lib/render/text/report_table.h"
@@ -21,23 +22,20 @@
 #define DEFAULT_SORT "comm,dso,sym"
 #define DEFAULT_GRAPH_PERCENT 0.5
 
-enum {
-	EXIT_FINDING = 3
-};
-
 struct report {
 	struct reading reading;
 	struct report_options options;
 	struct profile profile;
 	struct sink sink;
 	struct style style;
-	struct fail_on fail_on;
+	struct gate gate;
 	char **argv;
 	const char *html;
 	const char *pprof;
 	bool stdio;
 	bool json;
 	bool folded;
+	bool only_findings;
 	bool header;
 	bool header_only;
 };
@@ -61,11 +59,6 @@ static struct error *option_inverted(const struct option_spec *option,
 				     const char *arg __maybe_unused)
 {
 	return graph_options_parse(option->value, "caller");
-}
-
-static struct error *option_fail_on(const struct option_spec *option, const char *arg)
-{
-	return fail_on_parse(option->value, arg);
 }
 
 static struct error *option_percentage(const struct option_spec *option, const char *arg)
@@ -107,14 +100,17 @@ static char **parse_report_options(struct report *report, int argc, char **argv)
 		OPT_FLAG(0, "header-only", &report->header_only, "print only that"),
 		OPT_FLAG(0, "stdio", &report->stdio,
 			 "print the table, also with --html or --pprof"),
+		OPT_FLAG(0, "findings", &report->only_findings,
+			 "print only the findings and notes"),
 		OPT_FLAG(0, "json", &report->json, "print one JSON object"),
 		OPT_FLAG(0, "folded", &report->folded, "print folded stacks, for flame graphs"),
 		OPT_FLAG(0, "show-unnamed", &shown->show_unnamed,
 			 "in those, tell apart the functions that have no name"),
 		OPT_STRING(0, "html", "FILE", &report->html, "write a page that works offline"),
 		OPT_STRING(0, "pprof", "FILE", &report->pprof, "write a profile for pprof"),
-		OPT_CALLBACK(0, "fail-on", "KIND[:PERCENT]", option_fail_on, &report->fail_on,
-			     "exit with 3 if there are such findings"),
+		OPT_GATE(&report->gate, "exit with 3 if there are such findings"),
+		OPT_CALLBACK(0, "expect", "GLOB:BITS", option_expect, &report->gate.expectations,
+			     "exit with 3 unless these functions ran at least that wide"),
 		OPT_READING(&report->reading),
 		OPT_OUTPUT,
 		OPT_CALLBACK(0, "stdio-color", "WHEN", option_set_color, NULL, NULL),
@@ -138,7 +134,10 @@ static struct error *settle_options(struct report *report)
 
 	if (report->json + report->folded + (report->header || report->header_only) > 1)
 		return error_new(ERROR_USAGE, "choose one of --json, --folded and --header");
-	if (report->header_only && (report->html || report->pprof || report->fail_on.kinds))
+	if (report->only_findings && report->folded)
+		return error_new(ERROR_USAGE, "choose one of --findings and --folded");
+	if (report->header_only && (report->html || report->pprof || report->only_findings ||
+				    gate_can_fail(&report->gate)))
 		return error_new(ERROR_USAGE, "--header-only reads no samples; use --header");
 	if (report->pprof && !strcmp(report->pprof, "-") && isatty(STDOUT_FILENO))
 		return error_new(ERROR_USAGE,
@@ -157,12 +156,12 @@ static struct error *settle_options(struct report *report)
 	options->rows.outermost = graph->order == GRAPH_CALLER;
 	options->rows.sort_by_self = report->json;
 	options->quiet = verbosity < 0;
-	return NULL;
+	return gate_check_options(&report->gate);
 }
 
 static bool prints_table(const struct report *report)
 {
-	if (report->json || report->folded || report->header_only)
+	if (report->json || report->folded || report->header_only || report->only_findings)
 		return false;
 	return report->stdio || (!report->html && !report->pprof);
 }
@@ -178,9 +177,11 @@ static unsigned int details_needed(const struct report *report)
 		details |= REPORT_PPROF_DETAILS;
 	if (report->html)
 		details |= REPORT_HTML_DETAILS;
-	if (report->fail_on.kinds)
+	if (report->gate.fail_on.kinds || report->only_findings)
 		details |= DETAIL_FINDINGS;
-	if (!report->json && !prints_table(report))
+	if (report->gate.expectations.nr)
+		details |= DETAIL_INSN;
+	if (report->only_findings || (!report->json && !prints_table(report)))
 		return details;
 
 	if (report->json || !options->quiet)
@@ -213,6 +214,7 @@ static struct error *load_profile(struct report *report)
 	struct session *session;
 
 	report->profile.details = details_needed(report);
+	report->profile.ignore = &report->gate.ignore;
 	if (!reading->inputs.nr) {
 		TRY(reading_open_only(reading, &session));
 		TRY(take_input(report, session));
@@ -248,8 +250,8 @@ static const char *printing_option(const struct report *report)
 {
 	if (report->json || report->folded)
 		return report->json ? "--json" : "--folded";
-	if (report->header)
-		return "--header";
+	if (report->header || report->only_findings)
+		return report->header ? "--header" : "--findings";
 	return report->stdio ? "--stdio" : NULL;
 }
 
@@ -318,7 +320,11 @@ static struct error *print_report(struct report *report)
 		if (report->header)
 			header_print(&sink->text, input->recording);
 	}
-	if (report->json)
+	if (report->only_findings && report->json)
+		findings_print_json(&sink->text, &report->profile.findings);
+	else if (report->only_findings)
+		findings_render(&sink->text, &report->style, &report->profile.findings);
+	else if (report->json)
 		TRY(report_print_json(sink, &report->profile, &report->options));
 	if (report->folded)
 		TRY(report_print_folded(sink, &report->profile, &report->options));
@@ -341,31 +347,6 @@ static struct error *run_report(struct report *report, char **operands)
 	return reading_conclude(&report->profile, 1);
 }
 
-/* The exit status that --fail-on asks for. */
-static int judge(const struct report *report)
-{
-	const struct findings *findings = &report->profile.findings;
-	int status = EXIT_SUCCESS;
-	double percent;
-
-	for_each_bit(kind, report->fail_on.kinds) {
-		if (!fail_on_applies(&report->fail_on, findings, kind, &percent))
-			continue;
-		print_message("failing on %s, found in %.2f%% of the profile",
-			      finding_kind_name(kind), percent);
-		status = EXIT_FINDING;
-	}
-	vector_for_each(limit, &findings->limits) {
-		__cleanup_buffer struct buffer text = {};
-
-		if (status || !(limit->kinds & report->fail_on.kinds))
-			continue;
-		finding_limit_describe(&text, limit);
-		log_warning("--fail-on could not judge %s", buffer_string(&text));
-	}
-	return status;
-}
-
 int cmd_report(int argc, char **argv)
 {
 	/* It is left to the exit, as taking it apart would add a tenth to the time. */
@@ -376,5 +357,7 @@ int cmd_report(int argc, char **argv)
 	char **operands = parse_report_options(&report, argc, argv);
 
 	report.style = output_begin();
-	return exit_status(output_end(run_report(&report, operands))) ?: judge(&report);
+	return exit_status(output_end(run_report(&report, operands))) ?:
+		       gate_judge_profile(&report.gate, &report.profile,
+					  &report.reading.session.filter);
 }

@@ -31,6 +31,7 @@ zsh_completes() {
 	[ "$(bash_offers 'script -F comm,ire')" = comm,iregs ]
 	[ "$(bash_offers 'report --sort srcl')" = srcline ]
 	[ "$(bash_offers 'report --fail-on nan,fp-')" = "nan,fp-mode nan,fp-trap" ]
+	[ "$(bash_offers 'diff --ignore den')" = denormal ]
 	[ "$(bash_offers 'regs --where d')" = denormal ]
 	[ "$(bash_offers 'record -e cs,task-')" = cs,task-clock ]
 	[ "$(bash_offers 'record -F 99 --intr-regs=AX,xm')" = AX,XMM0-15 ]

@@ -2,23 +2,30 @@
 
 #include "lib/base/text.h"
 
+struct error *finding_kinds_parse(const char *name, u64 *ret)
+{
+	enum finding_kind kind;
+
+	*ret = ALL_FINDING_KINDS;
+	if (!strcasecmp(name, "any"))
+		return NULL;
+	TRY(finding_kind_parse(name, &kind));
+	*ret = BIT(kind);
+	return NULL;
+}
+
 static struct error *add_rule(struct fail_on *rules, char *text)
 {
 	const char *name = text_trim(strsep(&text, ":"));
-	u64 kinds = ALL_FINDING_KINDS;
 	double percent = 0;
+	u64 kinds;
 
-	if (strcasecmp(name, "any")) {
-		enum finding_kind kind;
-
-		TRY(finding_kind_parse(name, &kind));
-		kinds = BIT(kind);
-		rules->named |= kinds;
-	}
+	TRY(finding_kinds_parse(name, &kinds));
 	if (text && !text_to_percent(text, &percent))
 		return error_new(ERROR_USAGE, "'%s' after '%s:' is not a percentage from 0 to 100",
 				 text, name);
 	rules->kinds |= kinds;
+	rules->named |= kinds == ALL_FINDING_KINDS ? 0 : kinds;
 	for_each_bit(kind, kinds)
 		rules->min_percent[kind] = percent;
 	return NULL;
@@ -39,22 +46,15 @@ struct error *fail_on_parse(struct fail_on *rules, const char *text)
 	return NULL;
 }
 
-static bool counts_as(const struct fail_on *rules, const struct finding *finding,
-		      enum finding_kind kind)
-{
-	return finding->kind == kind &&
-	       (finding->is_note ? rules->named : rules->kinds) & BIT(kind);
-}
-
 bool fail_on_applies(const struct fail_on *rules, const struct findings *findings,
 		     enum finding_kind kind, double *ret_percent)
 {
 	vector_for_each(first, findings) {
-		if (!counts_as(rules, first, kind))
+		if (first->kind != kind || !fail_on_counts(rules, first))
 			continue;
 		*ret_percent = 0;
 		vector_for_each(finding, findings) {
-			if (counts_as(rules, finding, kind) &&
+			if (finding->kind == kind && fail_on_counts(rules, finding) &&
 			    !strcmp(finding->event, first->event))
 				*ret_percent += finding->percent;
 		}

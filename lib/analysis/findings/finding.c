@@ -39,10 +39,11 @@ void findings_deinit(struct findings *findings)
 static int compare_identity(const struct finding *a, const struct finding *b)
 {
 	enum finding_scope scope = finding_kinds[a->kind]->scope;
-	int order = compare(a->kind, b->kind)		    ?:
-			    compare(a->is_note, b->is_note) ?:
-			    strcmp(a->event, b->event)	    ?:
-							      strcmp(a->dso, b->dso);
+	int order = compare(a->kind, b->kind)			  ?:
+			    compare(a->is_note, b->is_note)	  ?:
+			    compare(a->is_ignored, b->is_ignored) ?:
+			    strcmp(a->event, b->event)		  ?:
+								    strcmp(a->dso, b->dso);
 
 	if (order || scope == SCOPE_THREADS)
 		return order ?: compare(a->variant, b->variant);
@@ -147,6 +148,20 @@ static struct error *add_up_equals(struct findings *all)
 	return err;
 }
 
+static void drop_ignored(struct findings *all)
+{
+	size_t kept = 0;
+
+	vector_for_each(finding, all) {
+		if (finding->is_ignored)
+			finding_deinit(finding);
+		else
+			all->items[kept++] = *finding;
+	}
+	all->nr_ignored = all->nr - kept;
+	all->nr = kept;
+}
+
 static u64 event_amount(const struct findings *inputs, size_t nr, const char *name)
 {
 	u64 amount = 0;
@@ -183,6 +198,7 @@ struct error *findings_merge(struct findings *inputs, size_t nr, struct findings
 	for (size_t i = 0; i < nr; i++)
 		TRY(move_findings(&inputs[i], i, ret));
 	TRY(add_up_equals(ret));
+	drop_ignored(ret);
 	vector_for_each(finding, ret) {
 		u64 whole = event_amount(inputs, nr, finding->event);
 

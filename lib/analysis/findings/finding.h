@@ -27,11 +27,12 @@ struct finding {
 	char *dso;     /* with SCOPE_THREADS, the likely cause */
 	char *srcline; /* "file.c:12", or "" */
 	u64 samples;
-	u64 amount;	/* of those; see event_attr_amount() */
-	double percent; /* of the event's amount */
-	u64 out_of;	/* the samples of its function or threads that could be judged */
-	u64 began;	/* in nanoseconds from the recording's first sample */
-	bool is_note;	/* it is true, but needs no action */
+	u64 amount;	 /* of those; see event_attr_amount() */
+	double percent;	 /* of the event's amount */
+	u64 out_of;	 /* the samples of its function or threads that could be judged */
+	u64 began;	 /* in nanoseconds from the recording's first sample */
+	bool is_note;	 /* it is true, but needs no action */
+	bool is_ignored; /* the user knows of it, so findings_merge() drops it */
 	struct saving saving;
 
 	char *instruction; /* as assembly, or "" */
@@ -63,6 +64,7 @@ struct findings {
 	/* Traps, wrong results, then slow code with the largest saving first; notes last. */
 	VECTOR(struct finding);
 	VECTOR(struct finding_limit) limits;
+	size_t nr_ignored; /* findings and notes, after findings_merge() */
 
 	/* Of the recording. */
 	char *input;

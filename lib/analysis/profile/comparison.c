@@ -201,21 +201,21 @@ static struct error *pair_by(struct comparison *comparison, clue_fn *find_clue)
 	return NULL;
 }
 
-static struct error *find_shared_findings(const struct pairing *pairing, int n)
+static struct error *find_partners(const struct pairing *pairing, int n)
 {
 	struct comparison *comparison = pairing->comparison;
 
 	vector_for_each(place, &comparison->profiles[n]->places) {
 		u32 number = pairing->numbers[n][place->function];
-		u64 *kinds;
+		struct function_side *partner;
 
-		if (!number || !place->findings)
+		if (!number || !comparison->items[number - 1].sides[!n].place)
 			continue;
-		kinds = kinds_by_function_get(&comparison->shared[n],
-					      function_key_at(place->location, 0));
-		if (!kinds)
+		partner =
+			partners_get(&comparison->partners[n], function_key_at(place->location, 0));
+		if (!partner)
 			return &error_no_memory;
-		*kinds |= comparison->items[number - 1].sides[!n].findings;
+		*partner = comparison->items[number - 1].sides[!n];
 	}
 	return NULL;
 }
@@ -260,7 +260,7 @@ struct error *comparison_init(struct comparison *comparison, const struct profil
 	array_for_each(clue, clues)
 		TRY(pair_by(comparison, *clue));
 	for (int n = 0; n < NR_SIDES; n++)
-		TRY(find_shared_findings(&pairing, n));
+		TRY(find_partners(&pairing, n));
 	drop_twins(comparison);
 	vector_sort(comparison, compare_changes);
 	return NULL;
@@ -269,29 +269,39 @@ struct error *comparison_init(struct comparison *comparison, const struct profil
 void comparison_deinit(struct comparison *comparison)
 {
 	vector_deinit(comparison);
-	array_for_each(shared, comparison->shared)
-		kinds_by_function_deinit(shared);
+	array_for_each(partners, comparison->partners)
+		partners_deinit(partners);
+}
+
+const struct function_side *compared_partner(const struct comparison *comparison, int side,
+					     const struct finding *finding)
+{
+	return partners_find(&comparison->partners[side], finding_function_key(finding));
 }
 
 /* Threads are first seen anywhere, and a function may have no samples of the compared event. */
-static bool is_like(const struct finding *a, const struct finding *b)
+bool compared_findings_match(const struct comparison *comparison, int side,
+			     const struct finding *finding, const struct finding *other)
 {
-	if (a->kind != b->kind || a->is_note != b->is_note)
+	const struct function_side *partner;
+
+	if (finding->kind != other->kind || finding->is_note != other->is_note)
 		return false;
-	if (finding_kinds[a->kind]->scope == SCOPE_THREADS)
-		return a->variant == b->variant;
-	return !strcmp(a->sym, b->sym);
+	if (finding_kinds[finding->kind]->scope == SCOPE_THREADS)
+		return finding->variant == other->variant;
+	if (!strcmp(finding->sym, other->sym))
+		return true;
+	partner = compared_partner(comparison, side, finding);
+	return partner && partner->place->location->dso == other->home &&
+	       function_of(partner->place->location) == other->function;
 }
 
 bool compared_finding_is_shared(const struct comparison *comparison, int side,
 				const struct finding *finding)
 {
-	const u64 *kinds =
-		kinds_by_function_find(&comparison->shared[side], finding_function_key(finding));
-
 	vector_for_each(other, &comparison->profiles[!side]->findings) {
-		if (is_like(finding, other))
+		if (compared_findings_match(comparison, side, finding, other))
 			return true;
 	}
-	return !finding->is_note && kinds && *kinds & BIT(finding->kind);
+	return false;
 }

@@ -29,11 +29,15 @@ static inline const char *compared_name(const struct compared_function *function
 	return function->sides[1].name ?: function->sides[0].name;
 }
 
+/* What each function of one side is on the other. */
+DEFINE_HASH_MAP(partners, struct function_key, struct function_side, function_key_hash,
+		function_keys_equal);
+
 struct comparison {
 	const struct profile *profiles[NR_SIDES];
 	const struct profile_event *events[NR_SIDES];
-	VECTOR(struct compared_function);	   /* the largest change first */
-	struct kinds_by_function shared[NR_SIDES]; /* the kinds of finding that both sides have */
+	VECTOR(struct compared_function);   /* the largest change first */
+	struct partners partners[NR_SIDES]; /* private */
 };
 
 /*
@@ -44,6 +48,14 @@ struct comparison {
 __must_check struct error *comparison_init(struct comparison *comparison, const struct profile *a,
 					   const struct profile *b);
 void comparison_deinit(struct comparison *comparison);
+
+/* The function of @side's @finding on the other side; NULL if it has no samples there. */
+const struct function_side *compared_partner(const struct comparison *comparison, int side,
+					     const struct finding *finding);
+
+/* Whether @other, of either side, says the same of the same function as @side's @finding. */
+bool compared_findings_match(const struct comparison *comparison, int side,
+			     const struct finding *finding, const struct finding *other);
 
 /* Whether the other side has a finding of the same kind in the same function. */
 bool compared_finding_is_shared(const struct comparison *comparison, int side,

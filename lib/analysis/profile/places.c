@@ -197,7 +197,7 @@ struct error *places_mark_findings(struct profile *profile)
 			kinds = kinds_by_function_get(&found, finding_function_key(finding));
 			if (!kinds)
 				return &error_no_memory;
-			*kinds |= finding->is_note ? 0 : BIT(finding->kind);
+			*kinds |= finding->is_note || finding->is_ignored ? 0 : BIT(finding->kind);
 		}
 	}
 	for (size_t i = FIRST_PLACE; found.nr && i < profile->places.nr; i++) {

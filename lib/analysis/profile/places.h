@@ -19,5 +19,5 @@ __must_check struct error *places_init(struct profile *profile);
  */
 __must_check struct error *places_resolve(struct profile *profile);
 
-/* Tells each place what any input has found in its function, but for notes. */
+/* Tells each place what any input has found in its function, unless noted or ignored. */
 __must_check struct error *places_mark_findings(struct profile *profile);

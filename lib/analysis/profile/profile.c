@@ -1,5 +1,6 @@
 #include "lib/analysis/profile/profile.h"
 
+#include "lib/analysis/profile/ignore.h"
 #include "lib/analysis/profile/places.h"
 #include "lib/analysis/profile/unnamed.h"
 
@@ -38,6 +39,7 @@ struct error *profile_finish(struct profile *profile)
 {
 	TRY(places_resolve(profile));
 	tables_deinit(&profile->tables);
+	ignore_mark_findings(profile);
 	TRY(places_mark_findings(profile));
 	TRY(unnamed_find_hints(profile));
 	return findings_merge(profile->input_findings.items, profile->input_findings.nr,

@@ -139,11 +139,12 @@ struct profile_entry {
 	struct weight weight;
 };
 
-/* All zeros, with the first three members set, is an empty profile. */
+/* All zeros, with the first four members set, is an empty profile. */
 struct profile {
 	unsigned int details;
-	const char *only_event; /* leave the others out; or NULL */
-	u64 max_stack;		/* 0: no limit */
+	const char *only_event;		   /* leave the others out; or NULL */
+	u64 max_stack;			   /* 0: no limit */
+	const struct ignore_rules *ignore; /* or NULL */
 
 	VECTOR(struct profile_input) inputs;
 	VECTOR(struct profile_event) events;

@@ -12,12 +12,25 @@ static enum insn_width most_frequent(const struct width_mix *mix, enum insn_widt
 	return best;
 }
 
+u64 width_mix_from(const struct width_mix *mix, enum insn_width least)
+{
+	u64 samples = 0;
+
+	for (enum insn_width width = least; width < NR_WIDTHS; width++)
+		samples += mix->samples[width];
+	return samples;
+}
+
+bool width_mix_reaches(const struct width_mix *mix, enum insn_width width)
+{
+	return width_mix_usual(mix) &&
+	       2 * width_mix_from(mix, width) >= width_mix_from(mix, WIDTH_NONE + 1);
+}
+
 enum insn_width width_mix_usual(const struct width_mix *mix)
 {
-	u64 all = 0;
+	u64 all = width_mix_from(mix, WIDTH_NONE);
 
-	array_for_each(samples, mix->samples)
-		all += *samples;
 	return (all - mix->samples[WIDTH_NONE]) * 10 < all ? WIDTH_NONE :
 							     most_frequent(mix, WIDTH_NONE);
 }

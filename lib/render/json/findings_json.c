@@ -104,4 +104,13 @@ void findings_set_json(struct json_object *object, const struct findings *findin
 		json_set_kinds(entry, "kinds", limit->kinds);
 		json_set_text(entry, "reason", limit->reason);
 	}
+	json_set_u64(object, "ignored", findings->nr_ignored);
+}
+
+void findings_print_json(struct buffer *out, const struct findings *findings)
+{
+	__cleanup_json struct json_object *object = json_object_new_object();
+
+	findings_set_json(object, findings);
+	buffer_add_json(out, object, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
 }

@@ -9,5 +9,8 @@ void json_set_kinds(struct json_object *object, const char *key, u64 kinds);
 
 struct json_object *finding_json(const struct finding *finding);
 
-/* Sets "findings", "notes" and "unjudged" in @object. */
+/* Sets "findings", "notes", "unjudged" and "ignored" in @object. */
 void findings_set_json(struct json_object *object, const struct findings *findings);
+
+/* An object of only those. */
+void findings_print_json(struct buffer *out, const struct findings *findings);

@@ -82,6 +82,7 @@ function showFindings() {
 	fill(byId('limits'),
 		report.more_findings > 0 && el('p', `xperf report prints ${counted(report.more_findings, 'more finding')}.`),
 		report.more_notes > 0 && el('p', `xperf report prints ${counted(report.more_notes, 'more note')}.`),
+		report.ignored > 0 && el('p', `Left out by --ignore: ${count(report.ignored)}.`),
 		report.unjudged.map(({ kinds, reason }) => el('p', `Not judged in full: ${kinds.join(', ')}: ${reason}.`)));
 }
 

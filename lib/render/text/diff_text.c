@@ -220,6 +220,9 @@ static void print_findings(struct buffer *out, const struct style *style,
 		finding_render(out, style, finding, false);
 		last = finding;
 	}
+	if (findings->nr_ignored)
+		buffer_printf(out, "\n# Ignored in %s: %zu\n", side_names[side],
+			      findings->nr_ignored);
 	if (findings->limits.nr)
 		buffer_printf(out, "\n# Not judged in full in %s\n", side_names[side]);
 	finding_limits_render(out, style, findings);

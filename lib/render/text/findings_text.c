@@ -168,6 +168,9 @@ void findings_render(struct buffer *out, const struct style *style, const struct
 		}
 		finding_render(out, style, &findings->items[i], with_event);
 	}
+	if (findings->nr_ignored)
+		buffer_printf(out, "%s# Ignored: %zu\n", findings->nr ? "\n" : "",
+			      findings->nr_ignored);
 	if (findings->limits.nr)
 		buffer_add_string(out, findings->nr ? "\n# Not judged in full\n" :
 						      "# Not judged in full\n");
