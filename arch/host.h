@@ -32,6 +32,8 @@
  *   HOST_ADDRESS_BITS          of a program's addresses, unless it asks for higher ones
  *   HOST_RED_ZONE              bytes below the stack pointer that belong to the program
  *   HOST_SYSCALL_SIZE          of the instruction that makes a system call
+ *   HOST_CALL_SIZE             bytes that hold any usual call instruction
+ *   HOST_FPU_SIZE              the most that an ITEM_FPU holds
  *   HOST_STUB_SIZE             of host_stub; a multiple of 8
  *   HOST_DECODER_LIBRARY       for dlopen()
  *   struct host_layout         where this CPU saves each register; no pointers
@@ -56,6 +58,8 @@ struct vector_state {
 	u8 vector_qwords;
 	u8 nr_preds;
 	u8 nr_extra_gprs;
+	u8 fpu_size;
+	u8 fpu[HOST_FPU_SIZE]; /* as in ITEM_FPU */
 	u64 preds[HOST_PRED_QWORDS];
 	u64 extra_gprs[HOST_NR_EXTRA_GPRS];
 	u64 vectors[HOST_MAX_VECTORS * HOST_MAX_VECTOR_QWORDS]; /* packed at vector_qwords each */
@@ -105,9 +109,10 @@ struct memory_operand {
 bool host_decoder_init(struct operand_decoder *decoder, void *library);
 
 /*
- * What the vector instructions at and just before the IP read, in 64-bit code. @code has @size
- * bytes, @before of them ahead of the IP. Where the instruction before overwrote an input, this
- * also offers the load of that input. Returns how many it put in @ret.
+ * What the vector and FPU instructions at and just before the IP read, in 64-bit code. @code has
+ * @size bytes, @before of them ahead of the IP. Where the instruction before overwrote an input,
+ * this also offers the load of that input; where it rounded floats into memory, those. Returns how
+ * many it put in @ret.
  */
 unsigned int host_find_operands(const struct operand_decoder *decoder, const u8 *code,
 				unsigned int size, unsigned int before, struct memory_operand *ret,
@@ -135,6 +140,10 @@ void host_expose_code(void);
 void host_resume_if_restarting(const ucontext_t *context);
 
 u64 host_frame_ip(const ucontext_t *context);
+u64 host_frame_sp(const ucontext_t *context);
+
+/* Whether the address after @code may be one that a call returns to. */
+bool host_may_end_with_call(const u8 code[HOST_CALL_SIZE]);
 
 /* With @on, the thread gets SIGTRAP after each instruction. */
 void host_single_step(ucontext_t *context, bool on);
@@ -151,6 +160,10 @@ void host_set_raised_exceptions(ucontext_t *context, u32 exceptions);
 
 /* For a SIGFPE from the CPU: whether it is one of these, and not, say, an integer division. */
 bool host_is_fp_exception(const ucontext_t *context);
+
+/* Turns on FP_MODE_FTZ and FP_MODE_DAZ, if @mode has them: in the calling or a stopped thread. */
+void host_add_fp_mode(unsigned int mode);
+void host_add_tracee_fp_mode(pid_t tid, unsigned int mode);
 
 /* System calls of a stopped thread */
 

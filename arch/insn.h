@@ -8,7 +8,7 @@
 
 enum insn_kind {
 	INSN_PLAIN,   /* uses no vector register */
-	INSN_FPU,     /* floating point in a unit of its own, whose registers are not captured */
+	INSN_FPU,     /* floating point in a unit of its own, which lists only operands in memory */
 	INSN_MOVE,    /* copies, shuffles, blends, and bit operations on floats */
 	INSN_GATHER,  /* loads or stores each lane at an address of its own */
 	INSN_CRYPTO,  /* its width is the algorithm's */
@@ -80,6 +80,7 @@ struct insn {
 	bool legacy;		    /* predates the upper parts of its registers, and keeps them */
 	bool loads;		    /* copies memory to a register, lane for lane */
 	bool saturates;		    /* clips its sums to the range of their lanes */
+	bool ignores_flushing;	    /* it treats denormals alike, at full speed, in any mode */
 	s32 target;		    /* of a direct jump or call, from the instruction's start */
 
 	/* A predicate or a vector. Lane n is active if it has bit mask_bit + n * mask_stride. */
@@ -164,11 +165,26 @@ enum {
 	NR_FP_MODES = 16
 };
 
-/* How likely some code is to have changed the floating-point mode. */
-enum fp_mode_hint {
-	HINT_NONE,
-	HINT_WRITES_CONTROL,
-	HINT_FAST_MATH, /* it sets FTZ and DAZ together, as the start-up code of -ffast-math does */
+/* The bit of each, in a sample's trap_flags and among the sticky flags of its fp_control. */
+struct fp_exceptions {
+	u32 invalid;
+	u32 denormal;
+	u32 divzero;
+	u32 overflow;
+};
+
+/* What an instruction's op leaves open. Its inputs count from 0, in the order of its operands. */
+struct lane_formula {
+	bool crosses_lanes; /* a lane of the result depends on others */
+	bool negates_product;
+	u8 subtracts; /* bit 0 for the even lanes, bit 1 for the odd ones */
+	u8 addend;    /* of OP_MULTIPLY_ADD */
+	enum lane_type result;
+};
+
+struct fpu_register {
+	char name[4];
+	u64 bits[2];
 };
 
 /* The widest registers that a CPU has for packed work, in bits; 0 if unknown. */
@@ -225,10 +241,20 @@ struct insn_set {
 	/* From what a recording says of its CPU; any of the strings may be NULL. */
 	struct cpu_widths (*cpu_widths)(const char *flags, const char *id, const char *description);
 	unsigned int (*fp_mode)(u32 fp_control);
-	enum fp_mode_hint (*fp_mode_hint)(struct byte_span code);
+	/*
+	 * The offset of the next instruction after @from that loads the mode, or the size of @code.
+	 * Tells whether the code before it turns on both FTZ and DAZ.
+	 */
+	size_t (*find_mode_change)(struct byte_span code, size_t from, bool *ret_flushes);
+	struct lane_formula (*formula)(const struct insn *insn); /* of arithmetic on floats */
+	bool (*find_fpu_denormal)(struct byte_span fpu_state, struct fpu_register *ret);
 	const char *fpu_name; /* of the unit that INSN_FPU is for, or NULL */
 	const char *ftz_name; /* what its manuals call FP_MODE_FTZ and FP_MODE_DAZ */
 	const char *daz_name;
 	const char *wide_build_option; /* has a compiler use wider vectors than the baseline's */
+	const char *no_fpu_build_option;
+	const char *flush_statement; /* in C; turns on FTZ and DAZ */
+	const char *silent_insns;    /* examples of those that make NaNs without an exception */
+	struct fp_exceptions exceptions;
 	const char *const *exception_names; /* by their bit in trap_flags; ends with NULL */
 };

@@ -162,6 +162,25 @@ static struct error *add_traps(const struct option_spec *option, const char *arg
 			error_new(ERROR_USAGE, "--trap names no exception; try --trap=invalid");
 }
 
+static struct error *add_fp_mode(const struct option_spec *option, const char *arg)
+{
+	__cleanup_free char *copy = strdup(arg);
+	unsigned int *mode = option->value;
+	char *rest = copy;
+
+	for (const char *name; (name = text_next_item(&rest));) {
+		if (!strcasecmp(name, "ftz"))
+			*mode |= FP_MODE_FTZ;
+		else if (!strcasecmp(name, "daz"))
+			*mode |= FP_MODE_DAZ;
+		else
+			return error_new(ERROR_USAGE,
+					 "unknown floating-point mode '%s'; use ftz or daz", name);
+	}
+	return *mode ? NULL :
+		       error_new(ERROR_USAGE, "--fp-mode names no mode; try --fp-mode=ftz,daz");
+}
+
 static char **parse_record_options(struct record_command *record, int argc, char **argv)
 {
 	struct plan_request *request = &record->request;
@@ -185,6 +204,8 @@ static char **parse_record_options(struct record_command *record, int argc, char
 			     "auto, kernel, agent or ptrace"),
 		OPT_OPTIONAL(0, "trap", "EXCEPTIONS", add_traps, &record->traps,
 			     "find what raises invalid, divzero, overflow, denormal"),
+		OPT_CALLBACK(0, "fp-mode", "MODES", add_fp_mode, &request->forced_fp_mode,
+			     "run with denormals flushed to zero: ftz,daz"),
 		OPT_STRING('o', "output", "FILE", &record->output_name,
 			   "write to FILE (perf.data); %r rank, %h host, %p pid"),
 		OPT_OPTIONAL('z', "compression-level", "LEVEL", set_compression,
@@ -299,6 +320,9 @@ static void warn_of_gaps(const struct record_command *record, const struct captu
 	if (record->traps && !totals->had_agent)
 		log_warning(
 			"no exception was trapped: --trap needs the agent, which no process had");
+	if (record->plan.forced_fp_mode && totals->paths & BIT(CAPTURE_PLAIN))
+		log_warning(
+			"--fp-mode may not have reached the processes that had neither the agent nor ptrace");
 }
 
 static void print_summary(const struct record_command *record, const struct capture_totals *totals,

@@ -60,7 +60,7 @@ static const struct {
 	{ FINDING_FP_TRAP, 0 },
 };
 
-/* With a lane type of the user's choice, in any register shown; else as a finding would see it. */
+/* With a lane type of the user's choice, in any register shown; else in the arithmetic nearby. */
 static bool meets_condition(const struct regs *regs, const struct insn_window *window,
 			    const struct sample *sample, const struct typed_regs *typed)
 {
@@ -73,11 +73,12 @@ static bool meets_condition(const struct regs *regs, const struct insn_window *w
 
 		sample_facts_init(&facts, regs->options.arch, (struct cpu_widths){}, window,
 				  sample);
-		return detect_kinds(regs->where, &facts);
-	}
-	for (size_t i = 0; i < typed->nr_vectors; i++) {
-		if (typed->vectors[i].certain)
-			classes |= lanes_classes(&typed->vectors[i].lanes);
+		classes = facts.classes;
+	} else {
+		for (size_t i = 0; i < typed->nr_vectors; i++) {
+			if (typed->vectors[i].certain)
+				classes |= lanes_classes(&typed->vectors[i].lanes);
+		}
 	}
 	array_for_each(condition, conditions) {
 		if (regs->where & BIT(condition->kind) && classes & condition->lane_classes)

@@ -160,7 +160,7 @@ static bool decode(struct byte_span code, bool is_32bit, struct insn *ret)
 	for (unsigned int i = 0; i < decoded.insn.operand_count; i++)
 		note_operand(ret, &decoded.operands[i]);
 	if (decoded.insn.meta.category == ZYDIS_CATEGORY_X87_ALU)
-		ret->kind = INSN_FPU;
+		describe_fpu_use(ret, &decoded);
 	else if (ret->width == X86_TILE_BITS)
 		ret->kind = INSN_OPAQUE;
 	else if (ret->width)
@@ -227,10 +227,19 @@ const struct insn_set x86_insn_set = {
 	.format = format,
 	.cpu_widths = x86_cpu_widths,
 	.fp_mode = x86_fp_mode,
-	.fp_mode_hint = x86_fp_mode_hint,
+	.find_mode_change = x86_find_mode_change,
+	.formula = x86_formula,
+	.find_fpu_denormal = x86_find_fpu_denormal,
 	.fpu_name = "x87",
 	.ftz_name = "FTZ",
 	.daz_name = "DAZ",
 	.wide_build_option = "-march=x86-64-v3",
+	.no_fpu_build_option = "-msse2 -mfpmath=sse",
+	.flush_statement = "_mm_setcsr(_mm_getcsr() | 0x8040)",
+	.silent_insns = "rsqrtps, vrcp14ps or one with {sae}",
+	.exceptions = { .invalid = BIT(0),
+			.denormal = BIT(1),
+			.divzero = BIT(2),
+			.overflow = BIT(3) },
 	.exception_names = x86_exception_names,
 };

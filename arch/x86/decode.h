@@ -13,7 +13,9 @@ struct error *x86_visit_references(const struct linked_code *code, code_referenc
 				   void *context);
 struct cpu_widths x86_cpu_widths(const char *flags, const char *id, const char *description);
 unsigned int x86_fp_mode(u32 mxcsr);
-enum fp_mode_hint x86_fp_mode_hint(struct byte_span code);
+size_t x86_find_mode_change(struct byte_span code, size_t from, bool *ret_flushes);
+struct lane_formula x86_formula(const struct insn *insn);
+bool x86_find_fpu_denormal(struct byte_span fpu_state, struct fpu_register *ret);
 extern const char *const x86_exception_names[];
 
 /* Whether @code starts with a vector instruction, all of whose prefixes have an effect. */

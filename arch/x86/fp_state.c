@@ -2,38 +2,62 @@
 #include <stdio.h>
 
 #include "arch/x86/decode.h"
+#include "arch/x86/registers.h"
 
 const char *const x86_exception_names[] = { "invalid",	 "denormal", "divzero", "overflow",
 					    "underflow", "inexact",  NULL };
 
 unsigned int x86_fp_mode(u32 mxcsr)
 {
-	return (mxcsr >> 13 & FP_MODE_ROUNDING) | (mxcsr & BIT(15) ? FP_MODE_FTZ : 0) |
-	       (mxcsr & BIT(6) ? FP_MODE_DAZ : 0);
+	return (mxcsr >> 13 & FP_MODE_ROUNDING) | (mxcsr & MXCSR_FTZ ? FP_MODE_FTZ : 0) |
+	       (mxcsr & MXCSR_DAZ ? FP_MODE_DAZ : 0);
 }
 
-/* Compilers load MXCSR from the stack: ldmxcsr or vldmxcsr of [rsp+disp8] or [rbp+disp8]. */
+/* Compilers load MXCSR from the stack: ldmxcsr or vldmxcsr of an address in RSP or RBP. */
 static bool is_ldmxcsr(const u8 *opcode)
 {
+	const u8 modrm = opcode[1];
+
 	return (opcode[-1] == 0x0f || (opcode[-2] == 0xc5 && opcode[-1] == 0xf8)) &&
-	       (opcode[1] == 0x55 || (opcode[1] == 0x54 && opcode[2] == 0x24));
+	       (modrm == 0x55 || modrm == 0x95 ||
+		((modrm == 0x14 || modrm == 0x54 || modrm == 0x94) && opcode[2] == 0x24));
 }
 
-enum fp_mode_hint x86_fp_mode_hint(struct byte_span code)
+size_t x86_find_mode_change(struct byte_span code, size_t from, bool *ret_flushes)
 {
-	static const u8 ftz_and_daz[] = { 0x40, 0x80, 0x00, 0x00 };
-	enum fp_mode_hint hint = HINT_NONE;
+	const u16 ftz_and_daz = MXCSR_FTZ | MXCSR_DAZ;
 
-	for (size_t at = 2; at + 2 < code.size; at++) {
+	for (size_t at = max(from, 2); at + 2 < code.size; at++) {
 		size_t lookback = min(at, 24);
 
 		if (code.data[at] != 0xae || !is_ldmxcsr(code.data + at))
 			continue;
-		if (memmem(code.data + at - lookback, lookback, ftz_and_daz, sizeof(ftz_and_daz)))
-			return HINT_FAST_MATH;
-		hint = HINT_WRITES_CONTROL;
+		*ret_flushes =
+			memmem(code.data + at - lookback, lookback, &ftz_and_daz, sizeof(u16));
+		return at;
 	}
-	return hint;
+	return code.size;
+}
+
+bool x86_find_fpu_denormal(struct byte_span fpu_state, struct fpu_register *ret)
+{
+	const struct x87_state *state = (const void *)fpu_state.data;
+	const size_t head = offsetof(struct x87_state, values);
+	size_t nr = 0;
+
+	if (fpu_state.size < head ||
+	    fpu_state.size < head + count_bits(state->valid) * sizeof(*state->values))
+		return false;
+	for_each_bit(n, state->valid) {
+		const struct x87_register value = state->values[nr++];
+
+		if (value.sign_and_exponent & INT16_MAX || !value.significand)
+			continue;
+		*ret = (struct fpu_register){ { 'S', 'T', '0' + n },
+					      { value.significand, value.sign_and_exponent } };
+		return true;
+	}
+	return false;
 }
 
 static bool has_flag(const char *flags, const char *name)

@@ -52,3 +52,20 @@ enum {
 	X86_MAX_VECTOR_QWORDS = 8,
 	X86_TILE_BITS = 8192,
 };
+
+enum {
+	MXCSR_DAZ = 1 << 6,
+	MXCSR_FTZ = 1 << 15,
+};
+
+struct x87_register {
+	u64 significand;
+	u16 sign_and_exponent;
+} __packed;
+
+/* The payload of ITEM_FPU. It ends after the registers that hold a value. */
+struct x87_state {
+	u16 status;
+	u8 valid; /* bit n for ST(n) */
+	struct x87_register values[8];
+} __packed;

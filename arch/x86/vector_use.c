@@ -271,6 +271,35 @@ static enum lane_type working_type(const struct insn *insn, const struct transla
 	return type;
 }
 
+/* The half-precision types never flush, or always do; and so do the estimates of SSE. */
+static bool ignores_flushing(const struct insn *insn, const struct translation *how)
+{
+	return insn->type == LANE_F16 || insn->type == LANE_BF16 ||
+	       insn->result_type == LANE_BF16 ||
+	       (insn->op == OP_ESTIMATE &&
+		how->decoded->insn.encoding != ZYDIS_INSTRUCTION_ENCODING_EVEX);
+}
+
+void describe_fpu_use(struct insn *insn, const struct decoded *decoded)
+{
+	insn->kind = INSN_FPU;
+	for (const ZydisDecodedOperand *from = decoded->operands;
+	     from < decoded->operands + decoded->insn.operand_count_visible; from++) {
+		enum lane_type type = element_type(from, true);
+
+		if (place_of(from) != PLACE_MEMORY || !lane_is_float(type))
+			continue;
+		insn->result_type = type;
+		insn->operands[insn->nr_operands++] = (struct insn_operand){
+			.place = PLACE_MEMORY,
+			.type = type,
+			.nr_lanes = 1,
+			.read = from->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
+			.written = from->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
+		};
+	}
+}
+
 void describe_vector_use(struct insn *insn, const struct decoded *decoded)
 {
 	struct translation how = {
@@ -305,4 +334,5 @@ void describe_vector_use(struct insn *insn, const struct decoded *decoded)
 	insn->type = working_type(insn, &how);
 	insn->result_type =
 		insn->operands[0].type ? traits->result ?: insn->operands[0].type : LANE_NONE;
+	insn->ignores_flushing = ignores_flushing(insn, &how);
 }

@@ -49,3 +49,6 @@ static inline bool is_no_mask(const ZydisDecodedOperand *operand)
 
 /* @insn names a vector register, and has its width. Fills in its kind, types, operands and mask. */
 void describe_vector_use(struct insn *insn, const struct decoded *decoded);
+
+/* The same for an instruction of the x87. */
+void describe_fpu_use(struct insn *insn, const struct decoded *decoded);

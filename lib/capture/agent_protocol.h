@@ -70,6 +70,7 @@ struct agent_settings {
 	struct snapshot_shape shape;
 	struct host_layout layout;
 	u32 traps;
+	u32 forced_fp_mode;
 	u64 timer_period; /* 0: perf events do the signalling */
 };
 

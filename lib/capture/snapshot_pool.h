@@ -19,7 +19,7 @@ enum slot_state {
 struct pool_header {
 	u32 next;			/* the first slot worth trying */
 	u32 closed;			/* the recording is over, and its events are gone */
-	u32 dropped[NR_SNAPSHOT_KINDS]; /* for want of a slot */
+	u32 dropped[NR_SNAPSHOT_KINDS]; /* for want of a slot, or of budget */
 	u8 states[];
 };
 
@@ -45,6 +45,11 @@ static inline struct snapshot *pool_slot(const struct snapshot_pool *pool, u32 s
 	return (struct snapshot *)((u8 *)pool->header + pool_slot_offset(pool, slot));
 }
 
+static inline void pool_count_drop(const struct snapshot_pool *pool, enum snapshot_kind kind)
+{
+	__atomic_fetch_add(&pool->header->dropped[kind], 1, __ATOMIC_RELAXED);
+}
+
 /* Takes a slot, or counts the drop. Lock-free. */
 static inline bool pool_claim(const struct snapshot_pool *pool, enum snapshot_kind kind, u32 *ret)
 {
@@ -59,7 +64,7 @@ static inline bool pool_claim(const struct snapshot_pool *pool, enum snapshot_ki
 						false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
 			return true;
 	}
-	__atomic_fetch_add(&header->dropped[kind], 1, __ATOMIC_RELAXED);
+	pool_count_drop(pool, kind);
 	return false;
 }
 

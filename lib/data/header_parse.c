@@ -229,6 +229,10 @@ static struct error *parse_note(struct recording *recording, u32 tag, struct cur
 	case NOTE_CPU_COSTS:
 		memcpy(&recording->costs, in->at, min(cursor_left(in), sizeof(recording->costs)));
 		break;
+	case NOTE_FP_SETUP:
+		recording->fp_setup.traps = cursor_u32(in);
+		recording->fp_setup.forced_mode = cursor_u32(in);
+		break;
 	case NOTE_RANK:
 		recording->rank = (s32)cursor_u32(in);
 		break;
@@ -297,12 +301,16 @@ static struct error *apply_descriptions(struct header_parser *parser)
 
 struct error *header_parser_finish(struct header_parser *parser)
 {
+	struct note_fp_setup *fp_setup = &parser->recording->fp_setup;
 	const char *file_name = parser->recording->name;
 
 	TRY(apply_descriptions(parser));
 	vector_for_each(event, &parser->recording->events) {
 		__cleanup_buffer struct buffer name = {};
 
+		/* Older recordings do not say which exceptions they trapped. */
+		if (event->name && !strcmp(event->name, TRAP_EVENT_NAME) && !fp_setup->traps)
+			fp_setup->traps = UINT32_MAX;
 		if (event->name)
 			continue;
 		attr_name(&event->attr, &name);

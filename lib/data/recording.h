@@ -94,6 +94,7 @@ struct recording {
 	enum capture_path capture;
 	char *cpu_flags; /* as in /proc/cpuinfo */
 	struct cpu_costs costs;
+	struct note_fp_setup fp_setup;
 	bool has_shown_regs;
 	struct reg_set shown_intr_regs; /* what the user named; samples may hold more */
 	struct reg_set shown_user_regs;

@@ -107,6 +107,8 @@ static void encode_items(struct buffer *out, const struct sample *sample)
 
 	if (sample->has_fp_state)
 		item_add(out, ITEM_FP_STATE, &fp_state, sizeof(fp_state));
+	if (sample->fpu.size)
+		item_add(out, ITEM_FPU, sample->fpu.data, sample->fpu.size);
 	if (sample->code.size)
 		encode_bytes_item(out, ITEM_CODE, sample->code_before, sample->code);
 	for (u32 i = 0; i < sample->nr_operands; i++)

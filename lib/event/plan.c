@@ -157,6 +157,14 @@ static struct error *set_user_path_regs(struct planner *planner, enum capture_pa
 	return NULL;
 }
 
+/* The option that only a user-space path can honour, if --capture is not the one. */
+static const char *user_path_option(const struct plan_request *request)
+{
+	if (request->traps)
+		return "--trap";
+	return request->forced_fp_mode ? "--fp-mode" : NULL;
+}
+
 static struct error *take_user_path(struct planner *planner)
 {
 	const struct plan_request *request = planner->request;
@@ -167,8 +175,8 @@ static struct error *take_user_path(struct planner *planner)
 	planner_find_obstacle(planner, &obstacle);
 	if (obstacle.cause.size)
 		return error_new(ERROR_OTHER, "cannot use %s%s: %s; %s, or leave that option out",
-				 request->traps ? "--trap" : "--capture=",
-				 request->traps ? "" : capture_path_name(request->path),
+				 user_path_option(request) ?: "--capture=",
+				 user_path_option(request) ? "" : capture_path_name(request->path),
 				 buffer_string(&obstacle.cause), obstacle.remedy);
 	return set_user_path_regs(planner, request->path);
 }
@@ -328,7 +336,8 @@ static struct error *choose_path(struct planner *planner)
 		return take_basic(planner, CAPTURE_PLAIN);
 	if (request->events.nr)
 		TRY(planner_open_basic(planner));
-	if (request->traps || request->path == CAPTURE_AGENT || request->path == CAPTURE_PTRACE)
+	if (user_path_option(request) || request->path == CAPTURE_AGENT ||
+	    request->path == CAPTURE_PTRACE)
 		return take_user_path(planner);
 	if (planner->plan->regs_named || !(planner->fill_intr || planner->fill_user))
 		return deliver_named(planner);
@@ -362,6 +371,7 @@ static struct error *make_plan(struct plan *plan, const struct plan_request *req
 	struct planner planner = { .request = request, .plan = plan };
 
 	plan->shuns_agent = request->path == CAPTURE_PTRACE;
+	plan->forced_fp_mode = request->forced_fp_mode;
 	TRY(plan_request_check(request));
 	TRY(parse_regs(&planner));
 	vector_for_each(text, &request->events)

@@ -36,7 +36,8 @@ struct plan_request {
 	u32 stack_size; /* for CALL_GRAPH_DWARF */
 	enum capture_path path;
 	enum target_kind target;
-	bool traps; /* --trap, which needs the agent */
+	bool traps;		     /* --trap, which needs the agent */
+	unsigned int forced_fp_mode; /* --fp-mode, which needs the agent or ptrace */
 };
 
 struct plan {
@@ -56,8 +57,9 @@ struct plan {
 	struct event_list events;
 	struct reg_set intr_regs; /* what to show of each block */
 	struct reg_set user_regs;
-	bool regs_named;      /* vector state was asked for by name: deliver it or refuse */
-	struct pmu_list pmus; /* what the events point into */
+	bool regs_named;	     /* vector state was asked for by name: deliver it or refuse */
+	unsigned int forced_fp_mode; /* FP_MODE_ bits to turn on in each new program */
+	struct pmu_list pmus;	     /* what the events point into */
 };
 
 /*

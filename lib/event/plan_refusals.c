@@ -24,6 +24,13 @@ struct error *plan_request_check(const struct plan_request *request)
 	if (request->traps && request->path != CAPTURE_AUTO && request->path != CAPTURE_AGENT)
 		return error_new(ERROR_USAGE, "--trap needs the agent; leave out --capture=%s",
 				 capture_path_name(request->path));
+	if (request->forced_fp_mode && !is_command)
+		return error_new(
+			ERROR_USAGE,
+			"--fp-mode is set as a program starts, so it works only on a command that xperf starts");
+	if (request->forced_fp_mode && (request->no_regs || request->path == CAPTURE_KERNEL))
+		return error_new(ERROR_USAGE, "--fp-mode needs the agent or ptrace; leave out %s",
+				 request->no_regs ? "--no-regs" : "--capture=kernel");
 	if (request->path == CAPTURE_AGENT && request->target == TARGET_RUNNING)
 		return error_new(
 			ERROR_USAGE,

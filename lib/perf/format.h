@@ -108,6 +108,7 @@ enum note_tag {
 	NOTE_END = 8,	     /* struct note_end; a recording without it was cut off */
 	NOTE_GAPS = 9,	     /* struct note_gaps; may repeat, and the last one counts */
 	NOTE_CPU_COSTS = 10, /* struct cpu_costs, with more or fewer costs */
+	NOTE_FP_SETUP = 11,  /* struct note_fp_setup */
 };
 
 enum capture_path {
@@ -163,6 +164,14 @@ struct note_gaps {
 	u64 sampled_time; /* the sum of the clock samples' periods */
 } __packed;
 
+#define TRAP_EVENT_NAME "fp-trap"
+
+/* What the recorder did to the program's floating-point environment. */
+struct note_fp_setup {
+	u32 traps;	 /* the exceptions that it unmasked, as in ITEM_TRAP */
+	u32 forced_mode; /* the FP_MODE_ bits that it turned on */
+} __packed;
+
 enum sample_tag {
 	ITEM_FP_STATE = 1,  /* struct item_fp_state */
 	ITEM_INTR_SIMD = 2, /* a SIMD block that perf would stumble over in its own place */
@@ -171,6 +180,7 @@ enum sample_tag {
 	ITEM_OPERAND = 5,   /* struct item_operand; may repeat */
 	ITEM_TRAP = 6,	    /* u32: the exceptions that this instruction raised, a bit for each */
 	ITEM_FAR_STACK = 7, /* u32, how far the stack was scanned; then each struct stack_word */
+	ITEM_FPU = 8,	    /* the state of the unit that INSN_FPU is for, in a form of its own */
 };
 
 /* The bits of both are the architecture's own. */

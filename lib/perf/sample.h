@@ -87,6 +87,7 @@ struct sample {
 	bool has_fp_state;
 	u32 fp_control; /* these two as in struct item_fp_state */
 	u64 in_use;
+	struct byte_span fpu;  /* as in ITEM_FPU */
 	struct byte_span code; /* around the IP */
 	u32 code_before;       /* how many of those bytes precede it */
 	u32 nr_operands;

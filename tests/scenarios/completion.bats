@@ -30,7 +30,7 @@ zsh_completes() {
 	[ "$(bash_offers 'script --lanes=f')" = "f16 f32 f64" ]
 	[ "$(bash_offers 'script -F comm,ire')" = comm,iregs ]
 	[ "$(bash_offers 'report --sort srcl')" = srcline ]
-	[ "$(bash_offers 'report --fail-on nan,fp-')" = "nan,fp-mode nan,fp-trap" ]
+	[ "$(bash_offers 'report --fail-on nan,fp-')" = "nan,fp-flag nan,fp-mode nan,fp-trap" ]
 	[ "$(bash_offers 'diff --ignore den')" = denormal ]
 	[ "$(bash_offers 'regs --where d')" = denormal ]
 	[ "$(bash_offers 'record -e cs,task-')" = cs,task-clock ]

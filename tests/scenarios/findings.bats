@@ -13,8 +13,12 @@ setup() {
 findings() {
 	xperf report --json "${@:3}" | heed python3 -c '
 import json, sys
-found = json.load(sys.stdin)["findings"]
-print(*sorted({eval(sys.argv[1]) for f in found if eval(sys.argv[2])}), sep="\n")' "$1" "${2:-True}"
+found = json.load(sys.stdin)[sys.argv[3]]
+print(*sorted({eval(sys.argv[1]) for f in found if eval(sys.argv[2])}), sep="\n")' "$1" "${2:-True}" "${ARRAY:-findings}"
+}
+
+notes() {
+	ARRAY=notes findings "$@"
 }
 
 expect() {
@@ -188,26 +192,36 @@ MODE='f["kind"] + " " + f["dso"]'
 	expect "$(findings "$MODE")" "fp-mode libfast.so"
 }
 
+@test "fp-mode knows a stripped -ffast-math library, and blames none without evidence" {
+	build_mode_app '' -lfast -lplain
+	strip libfast.so
+	xperf record -q ./app
+	expect "$(findings "$MODE")" "fp-mode libfast.so"
+	build_mode_app 'spin(0); dlopen("./libplain.so", RTLD_NOW); fesetround(FE_UPWARD)'
+	expect "$(notes "$MODE")" "fp-mode app"
+}
+
 @test "fp-mode shows one thread that rounds differently" {
 	build_mode_app 'pthread_create(&thread, 0, spin, 0); fesetround(FE_UPWARD)' -lplain
-	expect "$(findings "$MODE")" "fp-mode app"
-	[[ $(findings 'f["description"]') == *"rounding up"*"1 other in its process did not"* ]]
+	expect "$(findings "$MODE")"
+	expect "$(notes "$MODE")" "fp-mode app"
+	[[ $(notes 'f["description"]') == *"rounding up"*"1 other in its process did not"*"No binary shows"* ]]
 }
 
 @test "fp-mode keeps two modes apart, and blames no runtime" {
 	build_mode_app 'spin(0); fesetround(FE_UPWARD); long random(void);
 		for (int i = 0; i < 20000000; i++) random();
 		fesetround(FE_DOWNWARD)'
-	expect "$(findings 'f["dso"] + " " + f["description"].split("rounding ")[1].split()[0]')" \
+	expect "$(notes 'f["dso"] + " " + f["description"].split("rounding ")[1].split()[0]')" \
 		"app up" "app down"
 }
 
 @test "a denormal finding says what DAZ means for it" {
 	gcc -O2 -o ailments "$TOP/tests/workloads/ailments.c" "$(gcc -print-file-name=crtfastmath.o)"
 	xperf record -q ./ailments denormal_memory
-	expect "$(findings 'f["sym"]' 'f["kind"] == "denormal" and "DAZ is on" in f["description"]')" \
+	expect "$(notes 'f["sym"]' 'f["kind"] == "denormal" and "DAZ is on" in f["description"]')" \
 		denormal_memory
-	expect "$(findings 'f["sym"]' 'f["kind"] == "fp-mode" and f["evidence"]["operands"]')" \
+	expect "$(notes 'f["sym"]' 'f["kind"] == "fp-mode" and f["evidence"]["operands"]')" \
 		denormal_memory
 }
 

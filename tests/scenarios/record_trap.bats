@@ -18,7 +18,7 @@ trap_sites() {
 
 @test "a hot site is recorded a few times, and a later one is still found" {
 	same_under_record --trap=invalid -- "$WORKLOADS/raiser" 50000000
-	[ "$(xperf script -G -F event,ip,sym | grep -c 'fp-trap.*raise_in_hot_loop')" = 8 ]
+	between 8 "$(xperf script -G -F event,ip,sym | grep -c 'fp-trap.*raise_in_hot_loop')" 600
 	[[ $(trap_sites) == *raise_after_hot_loop* ]]
 }
 

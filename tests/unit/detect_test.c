@@ -1,6 +1,7 @@
 /* Constructed samples, which reach what this CPU cannot run: AVX-512, masks, precise events. */
 #include <math.h>
 
+#include "lib/analysis/code/faults.h"
 #include "lib/analysis/findings/detect.h"
 #include "lib/symbol/resolver.h"
 #include "tests/unit/assemble.h"
@@ -69,6 +70,17 @@ static void check(struct byte_span before, struct byte_span after, const char *e
 
 #define CHECK(before, after, expected) check(ASSEMBLE(before), ASSEMBLE(after), expected)
 
+static void check_trap(struct byte_span code, u32 exceptions, u64 expected)
+{
+	struct nearby_insn next = { .visible = UINT8_MAX, .mask_visible = true };
+
+	assert_true(arch_x86.insns->decode(code, false, &next.insn));
+	cpu.sample.trap_flags = exceptions;
+	assert_int_equal(lanes_trapped(&arch_x86, &next, &cpu.sample).words[0], expected);
+}
+
+#define CHECK_TRAP(code, exceptions, expected) check_trap(ASSEMBLE(code), exceptions, expected)
+
 TEST(only_arithmetic_has_odd_values)
 {
 	cpu.vectors[1][5] = NAN;
@@ -115,6 +127,51 @@ TEST(only_code_that_must_run_counts)
 	CHECK("vmulps ymm2, ymm1, ymm3; call rax", "", "");
 	CHECK("vmulps ymm2, ymm1, ymm3; ret", "", "");
 	CHECK("", "jz 1f; vmulps ymm2, ymm1, ymm3; 1:", "");
+}
+
+TEST(a_value_that_is_dropped_does_not_count)
+{
+	cpu.vectors[1][0] = INFINITY;
+	CHECK("vmulps ymm1, ymm2, ymm3", "vmovups [rdi], ymm1; ret", "inf");
+	CHECK("vmulps ymm1, ymm2, ymm3", "vdivps ymm0, ymm1, ymm2; ret", "inf");
+	CHECK("vmulps ymm1, ymm2, ymm3", "vdivps ymm0, ymm2, ymm1; ret", "");
+	CHECK("vmulps ymm1, ymm2, ymm3", "vscalefps ymm0, ymm2, ymm1; ret", "");
+	CHECK("vmulps ymm1, ymm2, ymm3", "vblendvps ymm0, ymm2, ymm1, ymm4; ret", "");
+	CHECK("vmulps ymm1, ymm2, ymm3", "vmovaps ymm0%{k1%}, ymm1; ret", "");
+	CHECK("vcmpneqps ymm4, ymm2, ymm3; vmulps ymm1, ymm2, ymm3", "vandps ymm0, ymm1, ymm4; ret",
+	      "");
+	CHECK("vmulps ymm1, ymm2, ymm3", "vandps ymm0, ymm1, [rdi]; ret", "inf");
+	CHECK("vmulps ymm1, ymm2, ymm3", "vucomiss xmm1, xmm2; ja 1f; vmovups [rdi], ymm1; 1: ret",
+	      "");
+	CHECK("vmulps ymm1, ymm2, ymm3", "jz 1f; ret; 1: vmovups [rdi], ymm1; ret", "inf");
+}
+
+TEST(some_instructions_ignore_the_mode)
+{
+	cpu.vectors[17][0] = cpu.vectors[1][0] = TINY;
+	CHECK("", "vrcpps ymm0, ymm1", "");
+	CHECK("", "vrcp14ps zmm16, zmm17", "denormal");
+	CHECK("", "vdpbf16ps zmm17, zmm17, zmm18", "");
+	CHECK("", "vaddph zmm16, zmm17, zmm18", "");
+}
+
+TEST(the_lanes_that_trap)
+{
+	const struct fp_exceptions *bits = &arch_x86.insns->exceptions;
+
+	memcpy(cpu.vectors[1], (float[]){ 0, INFINITY, 3e38f, -1 }, 4 * sizeof(float));
+	memcpy(cpu.vectors[2], (float[]){ 0, INFINITY, 2, 0 }, 4 * sizeof(float));
+	CHECK_TRAP("vdivps xmm0, xmm1, xmm2", bits->invalid, 0x3);
+	CHECK_TRAP("vdivps xmm0, xmm1, xmm2", bits->divzero, 0x8);
+	CHECK_TRAP("mulps xmm1, xmm2", bits->overflow, 0x4);
+	CHECK_TRAP("vaddps xmm0, xmm1, xmm2", bits->invalid, 0);
+	CHECK_TRAP("vsubps xmm0, xmm1, xmm2", bits->invalid, 0x2);
+	CHECK_TRAP("vfmsub132ps xmm1, xmm2, xmm3", bits->invalid, 0x2);
+	CHECK_TRAP("vfmsub213ps xmm1, xmm2, xmm3", bits->invalid, 0);
+	CHECK_TRAP("vsqrtps xmm0, xmm1", bits->invalid, 0x8);
+	CHECK_TRAP("vcvttps2dq xmm0, xmm1", bits->invalid, 0x6);
+	cpu.preds[1] = 0xe;
+	CHECK_TRAP("vdivps xmm0%{k1%}, xmm1, xmm2", bits->invalid, 0x2);
 }
 
 TEST(bytes_that_decode_in_two_ways)
@@ -236,6 +293,9 @@ int main(void)
 		cmocka_unit_test_setup(only_lanes_that_take_part_count, reset),
 		cmocka_unit_test_setup(a_register_counts_while_it_is_unchanged, reset),
 		cmocka_unit_test_setup(only_code_that_must_run_counts, reset),
+		cmocka_unit_test_setup(a_value_that_is_dropped_does_not_count, reset),
+		cmocka_unit_test_setup(some_instructions_ignore_the_mode, reset),
+		cmocka_unit_test_setup(the_lanes_that_trap, reset),
 		cmocka_unit_test_setup(bytes_that_decode_in_two_ways, reset),
 		cmocka_unit_test_setup(memory_operands, reset),
 		cmocka_unit_test_setup(an_overwritten_input_is_seen_through_its_load, reset),

@@ -18,14 +18,13 @@ TEST(each_kind_has_one_way_to_be_found)
 		const struct kind_descriptor *descriptor = finding_kinds[kind];
 		const struct kind_tracker *tracker = descriptor->tracker;
 
-		if (descriptor->scope == SCOPE_FUNCTION) {
-			assert_true(descriptor->detect && !tracker);
+		if (descriptor->detect) {
+			assert_true(descriptor->scope == SCOPE_FUNCTION && !tracker);
 			assert_true(descriptor->threshold.of_function > 0);
 			assert_true(descriptor->threshold.of_event > 0);
 		} else {
-			assert_true(!descriptor->detect && tracker && tracker->state_size &&
-				    tracker->add && tracker->merge && tracker->conclude &&
-				    tracker->deinit);
+			assert_true(tracker && tracker->state_size && tracker->add &&
+				    tracker->merge && tracker->conclude && tracker->deinit);
 		}
 	}
 }

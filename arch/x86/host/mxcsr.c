@@ -1,7 +1,9 @@
-/* The exceptions of SSE and AVX. MXCSR has a sticky flag for each, and further up a mask. */
+/* The modes and exceptions of SSE and AVX. Each exception has a sticky flag, and a mask. */
+#include <sys/ptrace.h>
 #include <xmmintrin.h>
 
 #include "arch/host.h"
+#include "arch/insn.h"
 
 enum {
 	MXCSR_FLAGS = 0x3f,
@@ -45,4 +47,24 @@ void host_set_raised_exceptions(ucontext_t *context, u32 exceptions)
 bool host_is_fp_exception(const ucontext_t *context)
 {
 	return context->uc_mcontext.gregs[REG_TRAPNO] == SIMD_EXCEPTION;
+}
+
+static u32 mode_bits(unsigned int mode)
+{
+	return (mode & FP_MODE_FTZ ? MXCSR_FTZ : 0) | (mode & FP_MODE_DAZ ? MXCSR_DAZ : 0);
+}
+
+void host_add_fp_mode(unsigned int mode)
+{
+	_mm_setcsr(_mm_getcsr() | mode_bits(mode));
+}
+
+void host_add_tracee_fp_mode(pid_t tid, unsigned int mode)
+{
+	struct user_fpregs_struct regs;
+
+	if (!mode || ptrace(PTRACE_GETFPREGS, tid, 0, &regs))
+		return;
+	regs.mxcsr |= mode_bits(mode);
+	ptrace(PTRACE_SETFPREGS, tid, 0, &regs);
 }

@@ -1,14 +1,14 @@
 /*
- * Where vector instructions read memory. Code cannot be decoded backwards, so this offers every
- * instruction that would end at the IP, and leaves the choice to a reader that knows the function.
+ * Where vector and x87 instructions have their operands. Code cannot be decoded backwards, so this
+ * offers every instruction that would end at the IP, and a reader that knows the function chooses.
  */
 #include <dlfcn.h>
 
 #include "arch/host.h"
 
 enum {
-	/* Of a vector instruction with a memory operand. */
-	SHORTEST_INSN = 3,
+	/* Of such an instruction with a memory operand. */
+	SHORTEST_INSN = 2,
 	LONGEST_INSN = 12,
 	/* Of the two-byte opcode map; the other rows hold branches, bit tests and the like. */
 	VECTOR_OPCODE_ROWS = 0xf0e6,
@@ -25,7 +25,7 @@ bool host_decoder_init(struct operand_decoder *decoder, void *library)
 }
 
 /* Without this, code that is too large for the operand cache pays a fifth more for each sample. */
-static bool may_be_vector_insn(const u8 *code, unsigned int size)
+static bool may_be_vector_or_x87(const u8 *code, unsigned int size)
 {
 	unsigned int at = 0;
 
@@ -35,7 +35,9 @@ static bool may_be_vector_insn(const u8 *code, unsigned int size)
 		return true;
 	at += code[at] == 0x66 || code[at] == 0xf2 || code[at] == 0xf3;
 	at += (code[at] & 0xf0) == 0x40;
-	if (code[at] != 0x0f || at + 1 >= size)
+	if (at < size && (code[at] & 0xf8) == 0xd8)
+		return true;
+	if (at + 1 >= size || code[at] != 0x0f)
 		return false;
 	return BIT(code[at + 1] >> 4) & VECTOR_OPCODE_ROWS || code[at + 1] == 0x38 ||
 	       code[at + 1] == 0x3a;
@@ -69,11 +71,10 @@ static bool is_vector_or_mask(const ZydisDecodedOperand *operand)
 	       (reg >= ZYDIS_REGISTER_K0 && reg <= ZYDIS_REGISTER_K7);
 }
 
-static bool is_plain_load(const ZydisDecodedOperand *operand)
+static bool is_plain_memory(const ZydisDecodedOperand *operand)
 {
 	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-	       operand->mem.type == ZYDIS_MEMOP_TYPE_MEM &&
-	       operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ && operand->size &&
+	       operand->mem.type == ZYDIS_MEMOP_TYPE_MEM && operand->size &&
 	       operand->size <= X86_MAX_VECTOR_QWORDS * 64;
 }
 
@@ -91,17 +92,36 @@ struct candidate {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-/* An instruction with a vector result, in the @size bytes at @offset from the IP. */
+/* The x87 widens these as it loads them, and rounds them as it stores. */
+static bool is_x87_on_floats(const struct candidate *candidate)
+{
+	for (unsigned int i = 0; i < candidate->insn.operand_count_visible; i++) {
+		ZydisElementType type = candidate->operands[i].element_type;
+
+		if (type == ZYDIS_ELEMENT_TYPE_FLOAT32 || type == ZYDIS_ELEMENT_TYPE_FLOAT64)
+			return candidate->insn.meta.category == ZYDIS_CATEGORY_X87_ALU;
+	}
+	return false;
+}
+
+/* The result of these may be in memory, and in no register. */
+static bool rounds_its_result(const struct candidate *candidate)
+{
+	return candidate->insn.mnemonic == ZYDIS_MNEMONIC_VCVTPS2PH || is_x87_on_floats(candidate);
+}
+
+/* An instruction whose operands matter, in the @size bytes at @offset from the IP. */
 static bool decode_at(const struct operand_search *search, int offset, unsigned int size,
 		      struct candidate *ret)
 {
 	const struct operand_decoder *decoder = search->decoder;
 
 	ret->offset = offset;
-	return may_be_vector_insn(search->ip + offset, size) &&
+	return may_be_vector_or_x87(search->ip + offset, size) &&
 	       ZYAN_SUCCESS(decoder->decode(&decoder->zydis, search->ip + offset, size, &ret->insn,
 					    ret->operands)) &&
-	       ret->insn.operand_count && is_vector_or_mask(&ret->operands[0]);
+	       ret->insn.operand_count &&
+	       (is_vector_or_mask(&ret->operands[0]) || rounds_its_result(ret));
 }
 
 static bool decode_ending_at(const struct operand_search *search, int end, int length,
@@ -110,25 +130,28 @@ static bool decode_ending_at(const struct operand_search *search, int end, int l
 	return decode_at(search, end - length, length, ret) && ret->insn.length == length;
 }
 
-static void add_load(struct operand_search *search, const struct candidate *candidate)
+static void add_operand(struct operand_search *search, const struct candidate *candidate)
 {
 	struct memory_operand found = { .insn_offset = candidate->offset };
-	const ZydisDecodedOperand *load = NULL;
+	const ZydisDecodedOperand *memory = NULL;
 
-	for (unsigned int i = 1; i < candidate->insn.operand_count_visible; i++) {
-		if (is_plain_load(&candidate->operands[i]))
-			load = &candidate->operands[i];
+	for (unsigned int i = 0; i < candidate->insn.operand_count_visible; i++) {
+		const ZydisDecodedOperand *operand = &candidate->operands[i];
+
+		if (is_plain_memory(operand) &&
+		    (candidate->offset || operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ))
+			memory = operand;
 	}
 	/* The bases of FS and GS are not among the registers. */
-	if (!load || load->mem.segment == ZYDIS_REGISTER_FS ||
-	    load->mem.segment == ZYDIS_REGISTER_GS || search->count == search->max)
+	if (!memory || memory->mem.segment == ZYDIS_REGISTER_FS ||
+	    memory->mem.segment == ZYDIS_REGISTER_GS || search->count == search->max)
 		return;
-	if (!address_part(load->mem.base, &found.base) ||
-	    !address_part(load->mem.index, &found.index))
+	if (!address_part(memory->mem.base, &found.base) ||
+	    !address_part(memory->mem.index, &found.index))
 		return;
-	found.size = load->size / 8;
-	found.scale = load->mem.scale;
-	found.displacement = load->mem.disp.value;
+	found.size = memory->size / 8;
+	found.scale = memory->mem.scale;
+	found.displacement = memory->mem.disp.value;
 	/* RIP stands for the end of that instruction. */
 	if (found.base == X86_IP)
 		found.displacement += candidate->offset + candidate->insn.length;
@@ -157,9 +180,10 @@ static void add_overwritten_input(struct operand_search *search, const struct ca
 	for (int length = min((int)before + user->offset, LONGEST_INSN); length >= SHORTEST_INSN;
 	     length--) {
 		if (decode_ending_at(search, user->offset, length, &loader) &&
+		    is_vector_or_mask(&loader.operands[0]) &&
 		    loader.operands[0].reg.value == user->operands[0].reg.value &&
 		    !reads_its_destination(&loader))
-			add_load(search, &loader);
+			add_operand(search, &loader);
 	}
 }
 
@@ -171,12 +195,12 @@ unsigned int host_find_operands(const struct operand_decoder *decoder, const u8 
 	struct candidate candidate;
 
 	if (decode_at(&search, 0, size - before, &candidate))
-		add_load(&search, &candidate);
+		add_operand(&search, &candidate);
 	for (int length = min(before, LONGEST_INSN); length >= SHORTEST_INSN; length--) {
 		if (!decode_ending_at(&search, 0, length, &candidate))
 			continue;
-		add_load(&search, &candidate);
-		if (reads_its_destination(&candidate))
+		add_operand(&search, &candidate);
+		if (is_vector_or_mask(&candidate.operands[0]) && reads_its_destination(&candidate))
 			add_overwritten_input(&search, &candidate, before);
 	}
 	return search.count;

@@ -68,6 +68,21 @@ u64 host_frame_ip(const ucontext_t *context)
 	return context->uc_mcontext.gregs[REG_RIP];
 }
 
+u64 host_frame_sp(const ucontext_t *context)
+{
+	return context->uc_mcontext.gregs[REG_RSP];
+}
+
+bool host_may_end_with_call(const u8 code[HOST_CALL_SIZE])
+{
+	bool found = code[HOST_CALL_SIZE - 5] == 0xe8;
+
+	/* An indirect one is ff /2, and its operand may have any length. */
+	for (unsigned int i = 0; i + 1 < HOST_CALL_SIZE; i++)
+		found |= code[i] == 0xff && (code[i + 1] & 0x38) == 0x10;
+	return found;
+}
+
 void host_single_step(ucontext_t *context, bool on)
 {
 	greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];

@@ -28,12 +28,15 @@ enum {
 	HOST_ADDRESS_BITS = 47,
 	HOST_RED_ZONE = 128,
 	HOST_SYSCALL_SIZE = 2,
+	HOST_CALL_SIZE = 7,
+	HOST_FPU_SIZE = sizeof(struct x87_state),
 	HOST_STUB_SIZE = 24,
 
 	X86_USER_CS_64 = 0x33, /* the code segment of a 64-bit program */
 };
 
 enum xsave_component {
+	XSAVE_X87 = 0,
 	XSAVE_SSE = 1,
 	XSAVE_YMM_HIGH = 2,
 	XSAVE_OPMASK = 5,

@@ -103,6 +103,23 @@ static void copy_component(const struct xsave_image *image, enum xsave_component
 	}
 }
 
+/* Returns its size, which is 0 for the many threads that have never used the x87. */
+static size_t copy_x87(const struct xsave_image *image, struct x87_state *ret)
+{
+	const u16 status = *(const unaligned_u16 *)(image->bytes + XSAVE_X87_STATUS_OFFSET);
+	const unsigned int tags = image->bytes[XSAVE_X87_TAGS_OFFSET], top = status >> 11 & 7;
+	struct x87_register *value = ret->values;
+
+	if (!(image->in_use & BIT(XSAVE_X87)) || !(status | tags))
+		return 0;
+	ret->status = status;
+	/* The tags go by the physical registers, and the values by the stack. */
+	ret->valid = (tags << 8 | tags) >> top;
+	for_each_bit(n, ret->valid)
+		*value++ = *(const struct x87_register *)(image->bytes + XSAVE_X87_OFFSET + 16 * n);
+	return (u8 *)value - (u8 *)ret;
+}
+
 bool xsave_extract(const struct host_layout *layout, const void *image, size_t size,
 		   unsigned int max_qwords, struct vector_state *ret)
 {
@@ -117,6 +134,7 @@ bool xsave_extract(const struct host_layout *layout, const void *image, size_t s
 
 	ret->in_use = from.in_use;
 	ret->fp_control = *(const unaligned_u32 *)(from.bytes + XSAVE_MXCSR_OFFSET);
+	ret->fpu_size = copy_x87(&from, (struct x87_state *)ret->fpu);
 	ret->vector_qwords = qwords;
 	ret->nr_vectors = host_nr_vectors(qwords);
 	ret->nr_preds = present & BIT(XSAVE_OPMASK) ? X86_NR_OPMASKS : 0;
@@ -143,6 +161,7 @@ bool host_state_is_sound(const struct vector_state *state)
 	unsigned int qwords = state->vector_qwords;
 
 	return (qwords == 0 || qwords == 2 || qwords == 4 || qwords == 8) &&
+	       state->fpu_size <= sizeof(state->fpu) &&
 	       state->nr_vectors == host_nr_vectors(qwords) &&
 	       (!state->nr_preds || state->nr_preds == X86_NR_OPMASKS) &&
 	       (!state->nr_extra_gprs || state->nr_extra_gprs == HOST_NR_EXTRA_GPRS);

@@ -6,7 +6,10 @@
 #include "arch/host.h"
 
 enum {
+	XSAVE_X87_STATUS_OFFSET = 2,
+	XSAVE_X87_TAGS_OFFSET = 4,
 	XSAVE_MXCSR_OFFSET = 24,
+	XSAVE_X87_OFFSET = 32,
 	XSAVE_XMM_OFFSET = 160,
 	XSAVE_LEGACY_SIZE = 512, /* an FXSAVE image; the in-use bits follow it */
 	XSAVE_HEADER_SIZE = 64,

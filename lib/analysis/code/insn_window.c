@@ -115,6 +115,12 @@ static void walk_around(struct disassembler *disassembler, const struct code_vie
 		see_through_load(&ahead->items[1], &ahead->items[0]);
 }
 
+static bool is_item(const struct nearby_insn *nearby)
+{
+	return insn_is_vector(&nearby->insn) ||
+	       (nearby->insn.kind == INSN_FPU && !nearby->distance);
+}
+
 static void keep(struct insn_window *window, const struct walk *walk, size_t index)
 {
 	const struct nearby_insn *nearby = &walk->items[index];
@@ -125,16 +131,16 @@ static void keep(struct insn_window *window, const struct walk *walk, size_t ind
 	window->on_tiles |= insn_width(&nearby->insn) == WIDTH_TILE;
 	window->unknown_isas |= nearby->insn.unknown ? BIT(nearby->insn.isa) : 0;
 	window->preds |= nearby->insn.preds;
-	if (insn_is_vector(&nearby->insn))
+	if (is_item(nearby))
 		window->items[window->nr++] = *nearby;
 }
 
-static size_t count_vector_insns(const struct walk *walk)
+static size_t count_items(const struct walk *walk)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < walk->nr; i++)
-		count += insn_is_vector(&walk->items[i].insn);
+		count += is_item(&walk->items[i]);
 	return count;
 }
 
@@ -143,13 +149,17 @@ static struct insn_window *insn_window_create(struct disassembler *disassembler,
 {
 	struct walk back = {}, ahead = {};
 	struct insn_window *window;
+	size_t nr;
 
 	walk_around(disassembler, code, exact, &back, &ahead);
-	window = calloc(1,
-			sizeof(*window) + (count_vector_insns(&back) + count_vector_insns(&ahead)) *
-						  sizeof(*window->items));
+	nr = count_items(&back) + count_items(&ahead);
+	window =
+		calloc(1, sizeof(*window) + nr * (sizeof(*window->items) + sizeof(*window->fates)));
 	if (!window)
 		return NULL;
+	window->disassembler = disassembler;
+	window->location = code->location;
+	window->fates = (struct known_fates *)(window->items + nr);
 	window->stamp = code_stamp_of(code);
 	window->unknown_isas = back.is_stuck || ahead.is_stuck ? BIT(ISA_NONE) : 0;
 	window->nr_insns = back.nr + ahead.nr;
@@ -185,6 +195,21 @@ void insn_window_cache_deinit(struct insn_window_cache *cache)
 	hash_map_for_each(entry, &cache->by_location)
 		free(entry->value);
 	insn_window_map_deinit(&cache->by_location);
+}
+
+enum value_fate nearby_fate(const struct insn_window *window, const struct nearby_insn *nearby,
+			    const struct sample *sample, enum lane_class class)
+{
+	struct known_fates *known = &window->fates[nearby - window->items];
+	enum value_fate *fate = class == LANE_NAN ? &known->of_nan : &known->of_inf;
+
+	if (!*fate) {
+		struct code_view code =
+			code_view_of(window->disassembler->arch, window->location, sample);
+
+		*fate = value_fate(window->disassembler, &code, nearby->offset, class);
+	}
+	return *fate;
 }
 
 static struct byte_span operand_bytes(const struct insn_operand *operand, int insn_offset,

@@ -9,6 +9,7 @@
 
 #include "lib/analysis/code/disasm.h"
 #include "lib/analysis/code/shown_regs.h"
+#include "lib/analysis/code/value_fate.h"
 
 /* One instruction of a window. */
 struct nearby_insn {
@@ -21,7 +22,16 @@ struct nearby_insn {
 	u8 visible; /* a bit for each operand that the sample has as this instruction saw it */
 };
 
+/* Of an instruction's result; 0 until someone asks. */
+struct known_fates {
+	enum value_fate of_nan;
+	enum value_fate of_inf;
+};
+
 struct insn_window {
+	struct disassembler *disassembler;
+	const struct location *location;
+	struct known_fates *fates; /* for each item */
 	struct code_stamp stamp;
 	bool in_fpu;   /* the instruction at the IP or the one before is INSN_FPU */
 	bool on_tiles; /* any works on tiles */
@@ -30,7 +40,7 @@ struct insn_window {
 	u16 preds;   /* that any instruction names */
 	u8 nr_insns; /* of any kind; 0 if the code is unknown */
 	u8 nr;
-	struct nearby_insn items[]; /* those that use vectors; the nearest first */
+	struct nearby_insn items[]; /* on vectors, or INSN_FPU next to the IP; the nearest first */
 };
 
 #define insn_window_for_each(nearby, window)                     \
@@ -52,6 +62,10 @@ __must_check struct error *insn_window_find(struct insn_window_cache *cache,
 					    const struct location *location,
 					    const struct sample *sample,
 					    const struct insn_window **ret);
+
+/* value_fate() for an item of @window, worked out once. @class is LANE_NAN or LANE_INF. */
+enum value_fate nearby_fate(const struct insn_window *window, const struct nearby_insn *nearby,
+			    const struct sample *sample, enum lane_class class);
 
 /* An operand's values. */
 struct lanes {

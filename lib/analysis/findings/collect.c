@@ -9,6 +9,7 @@ void sample_counts_add(struct sample_counts *sum, const struct sample_counts *mo
 	sum->with_code += more->with_code;
 	sum->lacking_memory += more->lacking_memory;
 	sum->in_fpu += more->in_fpu;
+	sum->with_fpu_state += more->with_fpu_state;
 	sum->on_tiles += more->on_tiles;
 	sum->near_unknown += more->near_unknown;
 	sum->unknown_isas |= more->unknown_isas;
@@ -17,6 +18,7 @@ void sample_counts_add(struct sample_counts *sum, const struct sample_counts *mo
 void detection_sum_add(struct detection_sum *sum, const struct detection_sum *more)
 {
 	sum->samples += more->samples;
+	sum->decisive += more->decisive;
 	for (size_t i = 0; i < MAX_KIND_COUNTERS; i++)
 		sum->counters[i] += more->counters[i];
 }
@@ -116,6 +118,13 @@ static struct error *find_facts(struct collector *collector, const struct locati
 	return NULL;
 }
 
+/* The evidence is of the first decisive sample, or else of the first. */
+static bool is_better_evidence(const struct tally *tally, bool is_decisive, u64 time)
+{
+	return !tally->sum.samples || (compare(is_decisive, !!tally->sum.decisive) ?:
+					       compare(tally->first.time, time)) > 0;
+}
+
 static void tally_add(struct tally *tally, struct detection found, const struct sample_facts *facts,
 		      u64 count)
 {
@@ -125,12 +134,13 @@ static void tally_add(struct tally *tally, struct detection found, const struct 
 		tally->sum.counters[counter] += count;
 	if (!found.culprit)
 		return;
-	if (!tally->sum.samples || facts->sample->time < tally->first.time) {
+	if (is_better_evidence(tally, found.is_decisive, facts->sample->time)) {
 		evidence_take(facts->arch, found.culprit, facts->sample, &tally->first);
 		if (descriptor->add_evidence)
 			descriptor->add_evidence(&tally->first, facts);
 	}
 	tally->sum.samples += count;
+	tally->sum.decisive += found.is_decisive ? count : 0;
 }
 
 /* For a sample that stands for @count of the site's. */
@@ -201,6 +211,7 @@ static struct error *add_sample(struct collector *collector, const struct sessio
 		.with_state = has_vectors || sample->has_fp_state,
 		.with_vectors = has_vectors,
 		.with_fp_control = sample->has_fp_state,
+		.with_fpu_state = !!sample->fpu.size,
 		.with_code = !!sample->code.size,
 	};
 	struct sample_facts facts;
@@ -264,7 +275,7 @@ static struct error *merge_site(struct collector *into, const struct sample_site
 	for (const struct tally *more = from->tallies; more; more = more->next) {
 		TRY(tally_for(site, more->kind, &tally));
 		if (more->sum.samples &&
-		    (!tally->sum.samples || more->first.time < tally->first.time))
+		    is_better_evidence(tally, more->sum.decisive, more->first.time))
 			tally->first = more->first;
 		detection_sum_add(&tally->sum, &more->sum);
 	}

@@ -17,6 +17,7 @@ struct sample_counts {
 	u64 with_code;
 	u64 lacking_memory;
 	u64 in_fpu;
+	u64 with_fpu_state;
 	u64 on_tiles;
 	u64 near_unknown; /* instructions */
 	u64 unknown_isas; /* a bit for the extension of each of those */

@@ -33,11 +33,49 @@ static inline unsigned int float_operands(const struct nearby_insn *nearby)
 {
 	unsigned int operands = 0;
 
-	if (!insn_is_float_arithmetic(&nearby->insn))
+	if (!insn_is_float_arithmetic(&nearby->insn) && nearby->insn.kind != INSN_FPU)
 		return 0;
 	for_each_bit(i, nearby->visible)
 		operands |= lane_is_float(nearby->insn.operands[i].type) << i;
 	return operands;
+}
+
+static unsigned int classes_that_count(const struct insn *insn, const struct lanes *lanes)
+{
+	const unsigned int classes = lanes_classes(lanes);
+
+	/* Where its other odd values go cannot be followed. */
+	if (insn->kind == INSN_FPU)
+		return classes & BIT(LANE_DENORMAL);
+	/* Infinity is the usual bound of a minimum or a maximum. */
+	if (insn->kind == INSN_SELECT)
+		return classes & ~BIT(LANE_INF);
+	/* Healthy half-precision data is full of denormals, and converting them is free. */
+	if (insn->kind == INSN_CONVERT && lanes->type == LANE_F16)
+		return classes & ~BIT(LANE_DENORMAL);
+	return classes;
+}
+
+unsigned int operands_of_class(const struct sample_facts *facts, const struct nearby_insn *nearby,
+			       enum lane_class class)
+{
+	unsigned int operands = 0;
+	struct lanes lanes;
+
+	for_each_bit(i, float_operands(nearby)) {
+		if (nearby_lanes(nearby, i, facts->sample, &lanes) &&
+		    classes_that_count(&nearby->insn, &lanes) & BIT(class))
+			operands |= BIT(i);
+	}
+	return operands;
+}
+
+bool fpu_has_denormal(const struct sample_facts *facts, const struct nearby_insn *nearby)
+{
+	struct fpu_register reg;
+
+	return nearby->insn.kind == INSN_FPU && nearby->insn.op != OP_COPY &&
+	       facts->arch->insns->find_fpu_denormal(facts->sample->fpu, &reg);
 }
 
 static void find_classes(struct sample_facts *facts)
@@ -50,11 +88,12 @@ static void find_classes(struct sample_facts *facts)
 
 		for_each_bit(i, operands) {
 			if (nearby_lanes(nearby, i, sample, &lanes))
-				facts->classes |= lanes_classes(&lanes);
+				facts->classes |= classes_that_count(&nearby->insn, &lanes);
 			/* The path that records no fp state has no operands, and says so. */
 			else if (sample->has_fp_state && nearby_lacks_memory(nearby, i, sample))
 				facts->lacks_memory = true;
 		}
+		facts->classes |= fpu_has_denormal(facts, nearby) ? BIT(LANE_DENORMAL) : 0;
 	}
 }
 
@@ -66,26 +105,6 @@ void sample_facts_init(struct sample_facts *facts, const struct arch *arch, stru
 	};
 	find_work(facts);
 	find_classes(facts);
-}
-
-const struct nearby_insn *find_lane_class(const struct sample_facts *facts, enum lane_class class,
-					  harmless_fn *is_harmless)
-{
-	struct lanes lanes;
-
-	if (!(facts->classes & BIT(class)))
-		return NULL;
-	insn_window_for_each(nearby, facts->window) {
-		const unsigned int operands = float_operands(nearby);
-
-		for_each_bit(i, operands) {
-			if (nearby_lanes(nearby, i, facts->sample, &lanes) &&
-			    lanes_classes(&lanes) & BIT(class) &&
-			    !(is_harmless && is_harmless(&nearby->insn, lanes.type)))
-				return nearby;
-		}
-	}
-	return NULL;
 }
 
 u64 detect_kinds(u64 kinds, const struct sample_facts *facts)

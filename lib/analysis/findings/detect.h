@@ -27,11 +27,12 @@ void sample_facts_init(struct sample_facts *facts, const struct arch *arch, stru
 /* Beyond its direct neighbours, a sample speaks for an instruction only in vector code. */
 bool sample_speaks_for(const struct sample_facts *facts, const struct nearby_insn *nearby);
 
-typedef bool harmless_fn(const struct insn *insn, enum lane_type type);
+/* A bit for each operand of @nearby, if it is arithmetic, that has an active lane of @class. */
+unsigned int operands_of_class(const struct sample_facts *facts, const struct nearby_insn *nearby,
+			       enum lane_class class);
 
-/* The nearest floating-point arithmetic with an active lane of @class. @is_harmless may be NULL. */
-const struct nearby_insn *find_lane_class(const struct sample_facts *facts, enum lane_class class,
-					  harmless_fn *is_harmless);
+/* Whether @nearby computes in the FPU while a register there holds a denormal. */
+bool fpu_has_denormal(const struct sample_facts *facts, const struct nearby_insn *nearby);
 
 /* All zeros for a kind that has a tracker. */
 static inline struct detection detect_kind(enum finding_kind kind, const struct sample_facts *facts)

@@ -25,6 +25,7 @@ struct evidence {
 	int offset;	  /* of the instruction from the sample's IP */
 	s32 tid;
 	u64 time;
+	struct lane_set faults; /* the lanes that trapped, or went wrong */
 	unsigned int nr_operands;
 	struct evidence_operand operands[INSN_MAX_OPERANDS + 1];
 };

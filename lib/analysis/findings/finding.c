@@ -47,8 +47,6 @@ static int compare_identity(const struct finding *a, const struct finding *b)
 
 	if (order || scope == SCOPE_THREADS)
 		return order ?: compare(a->variant, b->variant);
-	if (scope == SCOPE_INSTRUCTION)
-		return compare(a->address, b->address);
 	/* Code of unknown extent goes by any address in it. */
 	if (!a->function || !b->function)
 		return compare(a->function, b->function);

@@ -15,6 +15,7 @@
 	KIND(FINDING_NARROW)      \
 	KIND(FINDING_DIRTY_UPPER) \
 	KIND(FINDING_MASK_WASTE)  \
+	KIND(FINDING_FP_FLAG)     \
 	KIND(FINDING_FP_MODE)     \
 	KIND(FINDING_FP_TRAP)
 
@@ -38,7 +39,6 @@ enum finding_tone {
 /* What one finding is said of. */
 enum finding_scope {
 	SCOPE_FUNCTION,
-	SCOPE_INSTRUCTION,
 	SCOPE_THREADS,
 };
 
@@ -65,18 +65,20 @@ struct threshold {
 
 enum {
 	MIN_FINDING_SAMPLES = 10,
-	MAX_KIND_COUNTERS = 2,
+	MAX_KIND_COUNTERS = 3,
 };
 
 /* What one sample shows of one kind. */
 struct detection {
 	const struct nearby_insn *culprit; /* NULL if it does not show it */
 	unsigned int counters;		   /* a bit for each of the kind's own to add one to */
+	bool is_decisive; /* as the origin of a NaN is; such a sample is the evidence */
 };
 
 /* The detections of one kind in one function. */
 struct detection_sum {
 	u64 samples; /* that had a culprit */
+	u64 decisive;
 	u64 counters[MAX_KIND_COUNTERS];
 };
 
@@ -97,6 +99,7 @@ struct advice {
 
 struct arch;
 struct evidence;
+struct finding_draft;
 struct findings;
 struct sample_facts;
 struct session;
@@ -123,17 +126,18 @@ struct kind_descriptor {
 	enum finding_scope scope;
 	unsigned int needs;
 
-	/* With SCOPE_FUNCTION. Only samples that are near a vector instruction come here. */
+	/* Unless it has a tracker. Only samples near a vector or FPU instruction come here. */
 	struct detection (*detect)(const struct sample_facts *facts);
 	struct threshold threshold;
-	/* The next three may be NULL. This one is a test beside the threshold. */
+	/* The next four may be NULL. This one is a test in place of the threshold. */
+	bool (*suffices)(const struct detection_sum *sum, u64 out_of);
+	/* And this one a test beside it. */
 	bool (*holds)(const struct detection_sum *sum, const struct binary_sum *in_binary);
 	/* Adds to the culprit's operands. */
 	void (*add_evidence)(struct evidence *evidence, const struct sample_facts *facts);
-	void (*advise)(struct advice *out, const struct arch *arch,
+	void (*advise)(struct finding_draft *draft, const struct session *session,
 		       const struct detection_sum *sum);
 
-	/* With any other scope. */
 	const struct kind_tracker *tracker;
 };
 

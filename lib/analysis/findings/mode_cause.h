@@ -16,13 +16,21 @@ struct mode_onset {
 	u64 last_seen_before;
 };
 
-struct mode_cause {
-	const struct dso *dso;
-	enum fp_mode_hint hint; /* that was found in it */
-	bool was_mapped;	/* just before; else it was only running */
+/* What a binary's code says of a change of mode, from the weakest evidence. */
+enum fp_mode_hint {
+	HINT_NONE,
+	HINT_WRITES_CONTROL,
+	HINT_FLUSHES,	/* a function of its own turns on FTZ and DAZ */
+	HINT_FAST_MATH, /* the start-up code of -ffast-math does */
 };
 
-DEFINE_INTEGER_MAP(hint_map, enum fp_mode_hint);
+struct mode_cause {
+	const struct dso *dso; /* with HINT_NONE, it was only running */
+	enum fp_mode_hint hint;
+	bool is_program;
+};
+
+DEFINE_INTEGER_MAP(hint_map, unsigned int);
 
 /* The caller sets the first two members, and the search then owns the resolver. */
 struct cause_search {
@@ -33,8 +41,5 @@ struct cause_search {
 
 void cause_search_deinit(struct cause_search *search);
 
-/*
- * Of the files that were mapped shortly before the onset, the last with code
- * that could have made it; else the last to be loaded into the running program.
- */
+/* The binary with the best evidence; among equals the program, or else the last to be mapped. */
 struct mode_cause mode_cause_find(struct cause_search *search, const struct mode_onset *onset);

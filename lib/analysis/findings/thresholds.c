@@ -117,14 +117,15 @@ static struct error *detect_in_bare_samples(struct conclusion *conclusion)
 	return NULL;
 }
 
-/* The better example has lanes to show, and then more samples. */
+/* The better example is decisive, has lanes to show, and then more samples. */
 static bool is_better_example(const struct sample_site *site, const struct tally *tally,
 			      const struct kind_total *total)
 {
 	const struct tally *best = total->example;
 
-	return (compare(!!tally->first.nr_operands, !!best->first.nr_operands) ?:
-			compare(tally->sum.samples, best->sum.samples)	       ?:
+	return (compare(!!tally->sum.decisive, !!best->sum.decisive)		       ?:
+			compare(!!tally->first.nr_operands, !!best->first.nr_operands) ?:
+			compare(tally->sum.samples, best->sum.samples)		       ?:
 			compare(total->site->location->offset, site->location->offset)) > 0;
 }
 
@@ -225,8 +226,7 @@ static struct error *add_finding(struct conclusion *conclusion, enum finding_kin
 	};
 
 	if (finding_kinds[kind]->advise)
-		finding_kinds[kind]->advise(&draft.advice, conclusion->collector->arch,
-					    &total->sum);
+		finding_kinds[kind]->advise(&draft, conclusion->session, &total->sum);
 	return findings_add(conclusion->findings, conclusion->session, &draft);
 }
 
@@ -261,6 +261,8 @@ static struct error *judge_kind(struct conclusion *conclusion, enum finding_kind
 
 	if (!samples)
 		return NULL;
+	if (descriptor->suffices && descriptor->suffices(&total->sum, chances_of(kind, function)))
+		return add_finding(conclusion, kind, function, samples);
 	if (is_fleeting && (samples < MIN_FINDING_SAMPLES ||
 			    !reaches_threshold(conclusion, kind, function, samples)))
 		samples = max(samples, estimate_passes(conclusion->collector, total->site,

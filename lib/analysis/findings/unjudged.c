@@ -133,14 +133,17 @@ static struct error *add_code_limits(struct findings *findings, const struct bli
 static struct error *add_unit_limit(struct findings *findings, const struct blind_spots *blind,
 				    u64 samples, enum insn_width unit)
 {
+	const bool has_state = unit == WIDTH_FPU && blind->counts.with_fpu_state;
+	const u64 kinds = finding_kinds_needing(NEEDS_VECTOR_FLOATS);
 	double percent = percent_of(samples, blind->counts.samples);
 
 	if (percent < MIN_LIMIT_PERCENT)
 		return NULL;
-	return add_limit(findings, finding_kinds_needing(NEEDS_VECTOR_FLOATS),
-			 "%.0f%% of the samples in user code are in %s code, whose registers are "
-			 "not recorded",
-			 percent, insn_width_name(unit));
+	return add_limit(findings, kinds & ~(has_state ? BIT(FINDING_DENORMAL) : 0),
+			 "%.0f%% of the samples in user code are in %s code, %s", percent,
+			 insn_width_name(unit),
+			 has_state ? "where xperf looks only for denormals" :
+				     "whose registers are not recorded");
 }
 
 struct error *findings_add_limits(struct findings *findings, const struct arch *arch,

@@ -95,12 +95,16 @@ static void start_sampling(void)
 	if (!reply.granted)
 		return;
 	agent.settings = reply.settings;
+	/* Threads and forked children inherit it. */
+	host_add_fp_mode(agent.settings.forced_fp_mode);
 	if (!map_pool()) {
 		agent_leave(AGENT_LEAVES);
 		return;
 	}
-	if (agent.settings.traps)
+	if (agent.settings.traps) {
+		trap_budget_init();
 		signals_take_over(SIGNAL_BIT(SIGFPE));
+	}
 	agent.sampling = true;
 	sampler_start_process();
 	traps_start_thread();

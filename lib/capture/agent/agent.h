@@ -119,6 +119,7 @@ void agent_restore_ptracer(s32 programs_ptracer);
 
 /* sampler.c */
 void sampler_init(void);
+u64 sampler_now(void);
 void sampler_start_process(void);
 void sampler_start_thread(void);
 void sampler_stop_thread(void);
@@ -154,6 +155,11 @@ void signals_take_back(struct signal_handover handover);
 /* thread_stacks.c */
 void thread_stacks_init(void);
 void thread_stacks_scan(struct snapshot *snapshot);
+
+/* trap_budget.c */
+void trap_budget_init(void);
+/* Whether to record this trap. With @saw_all, the thread has missed none since its last. */
+bool trap_budget_spend(const ucontext_t *context, bool saw_all);
 
 /* traps.c */
 void traps_start_thread(void);

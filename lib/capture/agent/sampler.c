@@ -75,7 +75,7 @@ void sampler_init(void)
 	dlerror();
 }
 
-static u64 now(void)
+u64 sampler_now(void)
 {
 	struct timespec time = {};
 
@@ -116,7 +116,7 @@ void sampler_start_thread(void)
 		return;
 	event._sigev_un._tid = thread.tid;
 	times = (struct itimerspec){ timespec_of(period),
-				     timespec_of(random_first_period(period, now())) };
+				     timespec_of(random_first_period(period, sampler_now())) };
 	thread.has_timer =
 		!raw_syscall(SYS_timer_create, CLOCK_THREAD_USER_TIME, &event, &thread.timer);
 	if (thread.has_timer)
@@ -148,7 +148,7 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 	snapshot->pid = agent.pid;
 	snapshot->tid = current_tid();
 	snapshot->previous_time = thread.last_signal;
-	snapshot->time = thread.last_signal = now();
+	snapshot->time = thread.last_signal = sampler_now();
 	snapshot->period = 1;
 	snapshot->trap_flags = 0;
 	if (!host_read_frame(context, &settings->layout, settings->shape.vector_qwords,
@@ -196,7 +196,7 @@ bool sampler_handle(const siginfo_t *info, ucontext_t *context)
 		}
 		pool_set_state(&agent.pool, slot, SLOT_READY);
 	} else {
-		thread.last_signal = now();
+		thread.last_signal = sampler_now();
 	}
 	traps_rearm(context);
 	if (current_tid() != agent.pid)

@@ -9,15 +9,12 @@
 #include "lib/capture/agent/agent.h"
 
 enum {
-	TRAPS_PER_SITE = 8,
 	/*
-	 * Steps over known sites cost credit. Without any, a thread runs masked until its next
+	 * Steps that are not recorded cost credit. Without any, a thread runs masked until its next
 	 * sample brings more.
 	 */
 	MAX_STEP_DEBT = 8192,
 	STEPS_PER_SAMPLE = 8,
-	NR_SITES = 4096,
-	SITE_PROBES = 16,
 };
 
 #define FAULT_SIGNALS \
@@ -30,14 +27,10 @@ struct trap_thread {
 	u32 flags_before;
 	u64 mask_before;
 	u32 step_debt;
+	bool has_paused; /* since its last trap, so it may have missed some */
 };
 
 static THREAD_LOCAL struct trap_thread thread;
-
-static struct site {
-	u64 ip;
-	u32 traps;
-} sites[NR_SITES];
 
 static u32 programs_exceptions; /* those that it unmasks itself */
 
@@ -50,22 +43,6 @@ static u32 own_exceptions(void)
 static void unmask(ucontext_t *context, u32 exceptions)
 {
 	host_set_unmasked_exceptions(context, host_unmasked_exceptions(context) | exceptions);
-}
-
-static bool site_wants_trap(u64 ip)
-{
-	for (u32 probe = 0; probe < SITE_PROBES; probe++) {
-		struct site *site = &sites[(ip + (ip >> 12) + probe) % NR_SITES];
-		u64 found = 0;
-
-		if (__atomic_compare_exchange_n(&site->ip, &found, ip, false, __ATOMIC_RELAXED,
-						__ATOMIC_RELAXED) ||
-		    found == ip)
-			return site->traps < TRAPS_PER_SITE &&
-			       __atomic_fetch_add(&site->traps, 1, __ATOMIC_RELAXED) <
-				       TRAPS_PER_SITE;
-	}
-	return false;
 }
 
 void traps_start_thread(void)
@@ -114,6 +91,14 @@ static void end_step(ucontext_t *context)
 	}
 }
 
+static bool take_snapshot(const ucontext_t *context)
+{
+	if (trap_budget_spend(context, !thread.has_paused))
+		return sampler_snapshot(SNAPSHOT_OF_TRAP, context, &thread.slot);
+	pool_count_drop(&agent.pool, SNAPSHOT_OF_TRAP);
+	return false;
+}
+
 bool traps_handle_exception(const siginfo_t *info, ucontext_t *context)
 {
 	if (info->si_code <= 0 || !host_is_fp_exception(context))
@@ -129,9 +114,9 @@ bool traps_handle_exception(const siginfo_t *info, ucontext_t *context)
 	    *signal_bits(&context->uc_sigmask) & SIGNAL_BIT(SIGTRAP))
 		return true;
 
-	thread.has_slot = site_wants_trap(host_frame_ip(context)) &&
-			  sampler_snapshot(SNAPSHOT_OF_TRAP, context, &thread.slot);
-	if (!thread.has_slot && thread.step_debt == MAX_STEP_DEBT)
+	thread.has_slot = take_snapshot(context);
+	thread.has_paused = !thread.has_slot && thread.step_debt == MAX_STEP_DEBT;
+	if (thread.has_paused)
 		return true;
 	thread.step_debt += !thread.has_slot;
 	/* The flags are sticky: only from a clean start do they tell what this step raises. */

@@ -93,6 +93,7 @@ struct error *agent_server_init(struct agent_server *server, const struct captur
 		.shape = capture_agent_shape(capture),
 		.layout = capture->layout,
 		.traps = capture->traps,
+		.forced_fp_mode = capture->plan->forced_fp_mode,
 	};
 	if (capture->agent_signals == SIGNALS_OF_TIMERS)
 		server->settings.timer_period = capture_clock_period(capture);

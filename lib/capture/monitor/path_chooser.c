@@ -47,6 +47,7 @@ static bool traced_exec(pid_t pid, void *context)
 		tracee_exec_again(pid);
 	if (chooser->finishing)
 		return false;
+	host_add_tracee_fp_mode(pid, chooser->capture->plan->forced_fp_mode);
 	no_agent = agent_server_obstacle(&chooser->agent, pid, &program);
 	if (!no_agent && give_agent(chooser, pid, &program)) {
 		process = move_afresh(chooser, pid, PROCESS_AWAITED);

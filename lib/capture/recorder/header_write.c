@@ -169,6 +169,7 @@ static void add_notes(struct buffer *out, const struct header_facts *facts, cons
 	const struct plan *plan = facts->plan;
 	const struct note_reg_set shown[] = { note_reg_set(&plan->intr_regs),
 					      note_reg_set(&plan->user_regs) };
+	const struct note_fp_setup fp_setup = { facts->traps, plan->forced_fp_mode };
 	const u32 version = XPERF_FORMAT_VERSION, path = plan->path;
 	const struct cpu_costs costs = calibrate(cpuinfo);
 	__cleanup_buffer struct buffer flags = {};
@@ -180,6 +181,8 @@ static void add_notes(struct buffer *out, const struct header_facts *facts, cons
 		record_add_note(out, NOTE_CPU_FLAGS, NULL, 0, buffer_string(&flags));
 	if (costs.cycle_picoseconds)
 		record_add_note(out, NOTE_CPU_COSTS, &costs, sizeof(costs), NULL);
+	if (fp_setup.traps || fp_setup.forced_mode)
+		record_add_note(out, NOTE_FP_SETUP, &fp_setup, sizeof(fp_setup), NULL);
 	if (facts->rank >= 0)
 		record_add_note(out, NOTE_RANK, &facts->rank, sizeof(facts->rank), NULL);
 }

@@ -10,6 +10,7 @@ struct header_facts {
 	char *const *argv;		 /* xperf's own */
 	int compression_level;
 	s32 rank; /* in an MPI job, or -1 */
+	u32 traps;
 };
 
 /* Samples of event @index carry this id, whichever descriptor they came from. */

@@ -50,6 +50,7 @@ void snapshot_join(const struct snapshot *snapshot, const struct event_attr *att
 	sample->has_fp_state = true;
 	sample->fp_control = state->fp_control;
 	sample->in_use = state->in_use;
+	sample->fpu = (struct byte_span){ state->fpu, state->fpu_size };
 	sample->code = (struct byte_span){ snapshot->code, snapshot->code_size };
 	sample->code_before = snapshot->code_before;
 	sample->nr_operands = snapshot->nr_operands;

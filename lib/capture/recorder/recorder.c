@@ -54,7 +54,7 @@ struct recorder {
 static struct event trap_event(const struct capture *capture)
 {
 	struct event_attr first = capture->plan->events.items[0].attr;
-	struct event event = { .name = "fp-trap", .leader = capture->plan->events.nr };
+	struct event event = { .name = TRAP_EVENT_NAME, .leader = capture->plan->events.nr };
 	const u64 registers = PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER;
 
 	event.attr.simd = first.simd;
@@ -95,8 +95,9 @@ static struct error *list_file_events(struct recorder *recorder)
 static struct error *write_header(struct recorder *recorder)
 {
 	const struct recorder_options *options = &recorder->options;
-	const struct header_facts facts = { options->plan, &recorder->file_events, options->argv,
-					    options->compression_level, job_rank() };
+	const struct header_facts facts = { options->plan, &recorder->file_events,
+					    options->argv, options->compression_level,
+					    job_rank(),	   options->traps };
 	__cleanup_buffer struct buffer header = {};
 
 	TRY(list_file_events(recorder));

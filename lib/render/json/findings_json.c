@@ -37,7 +37,7 @@ static struct json_object *operand_json(const struct evidence_operand *operand)
 
 static struct json_object *evidence_json(const struct finding *finding)
 {
-	struct json_object *object = json_object_new_object(), *operands;
+	struct json_object *object = json_object_new_object(), *operands, *faults;
 	const struct evidence *evidence = &finding->evidence;
 	char address[32];
 
@@ -45,6 +45,9 @@ static struct json_object *evidence_json(const struct finding *finding)
 	json_set_text(object, "instruction", finding->instruction);
 	json_set_text(object, "address", address);
 	json_set_u64(object, "time_ns", evidence->time);
+	faults = json_set_array(object, "faulting_lanes");
+	for (unsigned int n = 0; (n = lane_set_next(&evidence->faults, n)) < VECTOR_MAX_BYTES; n++)
+		json_append(faults, json_object_new_uint64(n));
 	operands = json_set_array(object, "operands");
 	for (unsigned int i = 0; i < evidence->nr_operands; i++)
 		json_append(operands, operand_json(&evidence->operands[i]));

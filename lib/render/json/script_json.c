@@ -1,4 +1,5 @@
 #include "lib/render/json/script_json.h"
+#include "lib/analysis/code/access.h"
 
 #include <inttypes.h>
 
@@ -167,6 +168,23 @@ static void set_insn(struct json_object *object, u32 fields, struct byte_span by
 		set_buffer(object, "insn", &text);
 }
 
+static void set_memory_operand(struct json_object *object, const struct script *script,
+			       const struct session_sample *item)
+{
+	const struct sample *sample = &item->sample;
+	const struct insn insn = insn_at(script->arch, item->location, sample);
+	const struct sampled_access access =
+		sampled_access(script->arch, &insn, 0, sample_follows_its_ip(sample), sample);
+
+	if (!access.size)
+		return;
+	object = json_set_object(object, "mem");
+	set_address(object, "address", access.address);
+	json_set_u64(object, "size", access.size);
+	json_set_bool(object, "reads", access.reads);
+	json_set_bool(object, "writes", access.writes);
+}
+
 void script_add_json(struct buffer *out, const struct script *script,
 		     const struct session_sample *item)
 {
@@ -196,6 +214,8 @@ void script_add_json(struct buffer *out, const struct script *script,
 	if (fields & FIELD_UREGS)
 		json_set(object, "uregs",
 			 reg_tokens_json(&script->user_tokens, sample, &sample->user_regs, insn));
+	if (fields & (FIELD_IREGS | FIELD_UREGS))
+		set_memory_operand(object, script, item);
 	if (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM))
 		set_branches(object, fields, item);
 	if (fields & (FIELD_INSN | FIELD_INSNLEN))

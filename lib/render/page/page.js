@@ -47,9 +47,11 @@ function laneText(value, type) {
 	return Object.is(value, -0) ? '-0' : `${+value.toPrecision(4)}`;
 }
 
-function operandRow({ name, role, type, lanes, active }) {
+function operandRow({ name, role, type, lanes, active }, faults) {
+	const fault = n => (role === 'input' || role === 'result') && faults.includes(n) ? '.fault' : '';
+
 	return el('.lanes', el('span', { title: role }, `${role === 'result' ? '= ' : ''}${name} ${type}`), lanes.map((value, n) => el(
-		`span.lane.${active[n] ? laneClass(value, type) : 'inactive'}`, { title: `lane ${n}: ${value}` }, laneText(value, type))));
+		`span.lane.${active[n] ? laneClass(value, type) : 'inactive'}${fault(n)}`, { title: `lane ${n}: ${value}` }, laneText(value, type))));
 }
 
 // A function's name, which leads to its hot loop if the page has that.
@@ -67,7 +69,7 @@ function findingCard(finding, classes) {
 			el('span.soft.clip', joined(finding.srcline, finding.dso)),
 			el('span.share', finding.event === report.event ? share(finding.percent, 100) : counted(finding.samples, finding.event))),
 		el('p', finding.description),
-		evidence.instruction && el('.evidence', el('code', evidence.instruction), evidence.operands.map(operandRow)),
+		evidence.instruction && el('.evidence', el('code', evidence.instruction), evidence.operands.map(operand => operandRow(operand, evidence.faulting_lanes))),
 		finding.saving && el('p.saving', finding.saving),
 		finding.remedy && el('p', el('b', 'Remedy: '), finding.remedy),
 		el('code', finding.command));

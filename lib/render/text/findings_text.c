@@ -41,6 +41,8 @@ void finding_render_evidence(struct buffer *out, const struct style *style,
 			.lanes = { operand->bytes, operand->type, operand->nr_lanes,
 				   operand->active },
 			.nr_used = operand->nr_lanes,
+			.faults = operand->role <= ROLE_RESULT ? evidence->faults :
+								 (struct lane_set){},
 			.certain = insn_knows_its_lanes(&evidence->insn),
 		};
 		memcpy(rows[i].name, operand->name, sizeof(rows[i].name));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "lib/analysis/code/fp_control.h"
 #include "lib/base/number.h"
 #include "lib/base/text.h"
 
@@ -89,6 +90,17 @@ static void print_totals(struct buffer *out, const struct recording *recording)
 	print_time(out, "sample duration", last - first, " ms");
 }
 
+static void print_forced_mode(struct buffer *out, const struct recording *recording)
+{
+	const struct arch *arch = arch_by_name(recording->arch_name);
+
+	if (!recording->fp_setup.forced_mode || !arch->insns)
+		return;
+	buffer_add_string(out, "# forced fp mode : ");
+	fp_mode_format(arch, recording->fp_setup.forced_mode, out);
+	buffer_add_char(out, '\n');
+}
+
 void header_print(struct buffer *out, const struct recording *recording)
 {
 	time_t modified = recording->modified;
@@ -116,6 +128,7 @@ void header_print(struct buffer *out, const struct recording *recording)
 	print_text(out, "cpu flags", recording->cpu_flags);
 	print_number(out, "total memory", recording->total_memory, " kB");
 	print_text(out, "cmdline", recording->command_line);
+	print_forced_mode(out, recording);
 	vector_for_each(event, &recording->events)
 		print_event(out, event);
 	if (recording->compressed)

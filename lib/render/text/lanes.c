@@ -53,16 +53,24 @@ static bool is_masked_off(const struct lane_row *row, unsigned int n)
 	return n < row->nr_used && !lane_set_has(&row->lanes.active, n);
 }
 
+/* The two characters around lane @n, or NULL. */
+static const char *enclosure_of(const struct lane_row *row, unsigned int n)
+{
+	if (is_masked_off(row, n))
+		return "()";
+	return lane_set_has(&row->faults, n) ? "[]" : NULL;
+}
+
 /* Writes lane @n, in at most @room characters if it is a float, and returns its length. */
 static unsigned int cell_text(char text[CELL_MAX], const struct lane_row *row, unsigned int n,
 			      unsigned int room)
 {
 	enum lane_type type = row->lanes.type;
 	u64 bits = lane_bits(row->lanes.data, type, n);
-	bool parentheses = is_masked_off(row, n);
-	char *number = text + parentheses;
+	const char *enclosure = enclosure_of(row, n);
+	char *number = text + !!enclosure;
 	int size = (lane_is_hex(type) ? lane_format_hex : lane_format)(number, bits, type) - number;
-	int number_room = max((int)room - 2 * parentheses, 1);
+	int number_room = max((int)room - (enclosure ? 2 : 0), 1);
 
 	/* A mask from a comparison is no NaN. */
 	if (!row->certain && lane_is_float(type) && bits == low_bits(8 * lane_size(type)))
@@ -70,11 +78,11 @@ static unsigned int cell_text(char text[CELL_MAX], const struct lane_row *row, u
 	for (int digits = min(number_room, DBL_DIG);
 	     lane_is_float(type) && size > number_room && digits; digits--)
 		size = snprintf(number, DIGITS_MAX, "%.*g", digits, lane_value(bits, type));
-	if (parentheses) {
-		text[0] = '(';
-		number[size] = ')';
-	}
-	return size + 2 * parentheses;
+	if (!enclosure)
+		return size;
+	text[0] = enclosure[0];
+	number[size] = enclosure[1];
+	return size + 2;
 }
 
 /* The columns for each qword that @row needs if floats may be cut to @room characters. */
@@ -87,7 +95,7 @@ static unsigned int qword_columns_needed(const struct lane_row *row, unsigned in
 		unsigned int size = cell_text(text, row, i, CELL_MAX);
 
 		if (lane_is_float(row->lanes.type))
-			size = min(size, room + (is_masked_off(row, i) ? 2 : 0));
+			size = min(size, room + (enclosure_of(row, i) ? 2 : 0));
 		longest = max(longest, size);
 	}
 	return (longest + 1) * sizeof(u64) / lane_size(row->lanes.type);

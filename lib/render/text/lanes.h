@@ -10,7 +10,8 @@ struct lane_row {
 	char name[REGISTER_NAME_MAX];
 	struct lanes lanes; /* the inactive ones are dimmed, and never coloured as odd */
 	u16 nr_used;	    /* among so many, those are masked off, and also put in parentheses */
-	bool certain;	    /* of the type; else no lane is called odd */
+	struct lane_set faults; /* these are put in brackets */
+	bool certain;		/* of the type; else no lane is called odd */
 };
 
 /*

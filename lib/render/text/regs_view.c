@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "arch/reg_list.h"
+#include "lib/analysis/code/access.h"
 #include "lib/analysis/code/fp_control.h"
 #include "lib/base/number.h"
 #include "lib/base/text.h"
@@ -262,6 +263,29 @@ static void render_scalars(struct buffer *out, const struct regs_view *view,
 		buffer_add_char(out, '\n');
 }
 
+static void render_access(struct buffer *out, const char *label, struct sampled_access access)
+{
+	const char *verb = !access.writes ? "reads" : access.reads ? "updates" : "writes";
+
+	if (access.size)
+		buffer_printf(out, "   (%s %s %u byte%s at 0x%" PRIx64 ")\n", label, verb,
+			      access.size, access.size == 1 ? "" : "s", access.address);
+}
+
+static void render_accesses(struct buffer *out, const struct arch *arch,
+			    const struct session_sample *at, const struct typed_regs *typed)
+{
+	const struct nearby_insn *last = typed->last;
+	const struct sample *sample = &at->sample;
+	const struct insn insn = insn_at(arch, at->location, sample);
+	const bool exact = sample_follows_its_ip(sample);
+
+	if (last && !exact)
+		render_access(out, "last",
+			      sampled_access(arch, &last->insn, last->offset, true, sample));
+	render_access(out, exact ? "last" : "next", sampled_access(arch, &insn, 0, exact, sample));
+}
+
 void regs_view_render(struct buffer *out, const struct regs_view *view,
 		      const struct session_sample *sample, const struct typed_regs *typed)
 {
@@ -271,6 +295,8 @@ void regs_view_render(struct buffer *out, const struct regs_view *view,
 	render_where(out, view, sample->location);
 	gprs = render_insns(out, view, sample, typed);
 	render_vectors(out, view, &sample->sample, typed);
+	if (view->extent != REGS_NAMED && sample_live_regs(&sample->sample))
+		render_accesses(out, view->options->arch, sample, typed);
 	render_scalars(out, view, &sample->sample, typed, gprs);
 }
 

@@ -1,3 +1,5 @@
+#include <fnmatch.h>
+
 #include "lib/analysis/findings/kinds/kind.h"
 
 enum {
@@ -5,42 +7,134 @@ enum {
 	WITH_DAZ,
 };
 
-/* Healthy half-precision data is full of denormals, and converting them is free. */
-static bool is_harmless(const struct insn *insn, enum lane_type type)
-{
-	return insn->kind == INSN_CONVERT && type == LANE_F16;
-}
-
+/* A sample is decisive unless the mode has made its denormals free. */
 static struct detection detect(const struct sample_facts *facts)
 {
-	const struct nearby_insn *culprit = find_lane_class(facts, LANE_DENORMAL, is_harmless);
+	struct detection found = {};
 	unsigned int mode;
 
-	if (!culprit || !facts->sample->has_fp_state)
-		return (struct detection){ .culprit = culprit };
+	if (!(facts->classes & BIT(LANE_DENORMAL)))
+		return found;
 	mode = facts->arch->insns->fp_mode(facts->sample->fp_control);
-	return (struct detection){ culprit, (mode & FP_MODE_FTZ ? BIT(WITH_FTZ) : 0) |
-						    (mode & FP_MODE_DAZ ? BIT(WITH_DAZ) : 0) };
+	insn_window_for_each(nearby, facts->window) {
+		const unsigned int operands = operands_of_class(facts, nearby, LANE_DENORMAL);
+		const bool as_result = nearby->ran && operands & BIT(0);
+
+		if (nearby->insn.kind == INSN_FPU && (operands || fpu_has_denormal(facts, nearby)))
+			return (struct detection){ nearby, .is_decisive = true };
+		if (!operands || nearby->insn.ignores_flushing)
+			continue;
+		found.counters = (mode & FP_MODE_FTZ ? BIT(WITH_FTZ) : 0) |
+				 (mode & FP_MODE_DAZ ? BIT(WITH_DAZ) : 0);
+		found.is_decisive = !(mode & FP_MODE_DAZ) || (as_result && !(mode & FP_MODE_FTZ));
+		if (found.is_decisive || !found.culprit)
+			found.culprit = nearby;
+		if (found.is_decisive)
+			break;
+	}
+	return found;
 }
 
-static void advise(struct advice *out, const struct arch *arch, const struct detection_sum *sum)
+/* No lane type is as wide as the FPU's registers, so they are shown as bits. */
+static void add_evidence(struct evidence *evidence, const struct sample_facts *facts)
 {
-	const char *ftz = arch->insns->ftz_name, *daz = arch->insns->daz_name;
+	struct evidence_operand *shown = &evidence->operands[evidence->nr_operands];
+	struct fpu_register reg;
 
-	if (2 * sum->counters[WITH_DAZ] > sum->samples)
-		buffer_printf(&out->detail,
+	if (evidence->insn.kind != INSN_FPU ||
+	    !facts->arch->insns->find_fpu_denormal(facts->sample->fpu, &reg))
+		return;
+	*shown = (struct evidence_operand){ .nr_lanes = ARRAY_SIZE(reg.bits),
+					    .active = lane_set_all() };
+	memcpy(shown->name, reg.name, sizeof(reg.name));
+	memcpy(shown->bytes, reg.bits, sizeof(reg.bits));
+	evidence->nr_operands++;
+}
+
+/* Whether most samples have the one mode without the other. */
+static bool has_only(const struct detection_sum *sum, unsigned int mode, unsigned int other)
+{
+	return 2 * sum->counters[mode] > sum->samples + 2 * sum->counters[other];
+}
+
+static bool source_matches(const struct location *location, const char *pattern)
+{
+	const struct source_line *line = author_line(location);
+
+	return line->path && !fnmatch(pattern, line->name, FNM_EXTMATCH | FNM_CASEFOLD);
+}
+
+#define KEEP_THEM_OUT "Set values to zero once they are tiny, or add a small offset to the input."
+
+static void advise_flushing(struct buffer *out, const struct insn_set *insns,
+			    const struct location *location)
+{
+	buffer_add_string(out, KEEP_THEM_OUT);
+	/* These languages define their results, and have no way to change the mode. */
+	if (location->dso->kind == DSO_JIT || source_matches(location, "*.@(go|rs|java)"))
+		return;
+	buffer_printf(out, " Or turn on %s and %s in each thread that runs this code",
+		      insns->ftz_name, insns->daz_name);
+	if (source_matches(location, "*.@(f|for|f[0-9][0-9])"))
+		buffer_add_string(out,
+				  "; -ffast-math on the line that links the program does that, "
+				  "and changes no code.");
+	else
+		buffer_printf(out, ": in C, %s.", insns->flush_statement);
+	buffer_add_string(out, " 'xperf record --fp-mode=ftz,daz' tries that without a rebuild.");
+}
+
+static void advise_for_fpu(struct finding_draft *draft, const struct insn_set *insns)
+{
+	const struct evidence *evidence = &draft->evidence;
+	struct advice *advice = &draft->advice;
+
+	buffer_printf(&advice->detail, "This is %s code, on which %s and %s have no effect.",
+		      insns->fpu_name, insns->ftz_name, insns->daz_name);
+	buffer_add_string(&advice->remedy, KEEP_THEM_OUT);
+	if (evidence->operands[evidence->nr_operands - 1].type == LANE_NONE)
+		buffer_add_string(&advice->detail, " The register holds a denormal long double.");
+	else
+		buffer_printf(&advice->remedy, " Or build with %s, and call %s in each thread.",
+			      insns->no_fpu_build_option, insns->flush_statement);
+}
+
+static void advise(struct finding_draft *draft, const struct session *session,
+		   const struct detection_sum *sum)
+{
+	const struct insn_set *insns = session_arch(session)->insns;
+	const char *ftz = insns->ftz_name, *daz = insns->daz_name;
+	struct advice *advice = &draft->advice;
+
+	if (draft->evidence.insn.kind == INSN_FPU) {
+		advise_for_fpu(draft, insns);
+		return;
+	}
+	advice->is_note = !sum->decisive;
+	if (advice->is_note) {
+		buffer_printf(&advice->detail,
 			      "%s is on, so these inputs count as zero: they cost no time, "
 			      "but their values are lost.",
 			      daz);
-	else if (2 * sum->counters[WITH_FTZ] > sum->samples)
-		buffer_printf(&out->detail,
+		buffer_add_string(&advice->remedy,
+				  "None, unless these values matter; then scale the data up.");
+		return;
+	}
+	if (has_only(sum, WITH_FTZ, WITH_DAZ))
+		buffer_printf(&advice->detail,
 			      "%s is on but %s is off: denormal results become zero, but "
 			      "denormal inputs like these are still used, and may be slow.",
 			      ftz, daz);
-	buffer_printf(&out->remedy,
-		      "Keep tiny values out of the data or, if they may be lost, run this thread "
-		      "with both %s and %s on.",
-		      ftz, daz);
+	if (has_only(sum, WITH_DAZ, WITH_FTZ)) {
+		buffer_printf(&advice->detail,
+			      "%s is on but %s is off: denormal inputs count as zero, but "
+			      "denormal results are still made, and may be slow.",
+			      daz, ftz);
+		buffer_printf(&advice->remedy, "Turn on %s too, where the program turns on %s.",
+			      ftz, daz);
+		return;
+	}
+	advise_flushing(&advice->remedy, insns, draft->location);
 }
 
 DEFINE_FINDING_KIND(FINDING_DENORMAL) = {
@@ -51,5 +145,6 @@ DEFINE_FINDING_KIND(FINDING_DENORMAL) = {
 	.needs = NEEDS_FLOAT_VALUES,
 	.detect = detect,
 	.threshold = THRESHOLD_OF_VALUES,
+	.add_evidence = add_evidence,
 	.advise = advise,
 };

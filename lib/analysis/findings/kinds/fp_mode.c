@@ -2,6 +2,11 @@
 #include "lib/analysis/code/fp_control.h"
 #include "lib/analysis/findings/kinds/kind.h"
 #include "lib/analysis/findings/mode_cause.h"
+#include "lib/base/number.h"
+
+enum {
+	MIN_UNFORCED_PERCENT = 5
+};
 
 /* The samples of one event that one thread had in one mode. */
 struct mode_span {
@@ -97,6 +102,7 @@ struct mode_change {
 struct mode_changes {
 	VECTOR(struct mode_change);
 	struct cause_search search;
+	unsigned int forced_mode; /* by the recorder, so nobody is to blame for it */
 };
 
 static void mode_changes_deinit(struct mode_changes *changes)
@@ -162,7 +168,7 @@ static struct error *add_process(struct mode_changes *changes, const struct mode
 
 		while (++i < nr && threads[i].first.onset.mode == onset->mode)
 			add_threads(&change, &threads[i]);
-		if (!onset->mode)
+		if (!(onset->mode & ~changes->forced_mode))
 			continue;
 		change.nr_other_threads = nr_threads - min(change.nr_threads, nr_threads);
 		change.cause = mode_cause_find(&changes->search, onset);
@@ -210,7 +216,6 @@ static struct error *find_changes(const struct mode_spans *spans, struct mode_ch
 static void describe(struct buffer *out, const struct arch *arch, const struct mode_change *change)
 {
 	const struct mode_onset *onset = &change->first.onset;
-	const struct mode_cause *cause = &change->cause;
 
 	buffer_printf(out, "Thread %d (%s) %s ", onset->thread->tid, onset->thread->comm,
 		      onset->seen_before ? "changed to" : "ran from its first sample with");
@@ -221,18 +226,43 @@ static void describe(struct buffer *out, const struct arch *arch, const struct m
 	if (change->nr_other_threads)
 		buffer_printf(out, "; %u other%s in its process did not", change->nr_other_threads,
 			      change->nr_other_threads > 1 ? "s" : "");
-	buffer_printf(out, ". The likely cause is %s, which ", cause->dso->name);
-	if (!cause->was_mapped)
-		buffer_add_string(out, "was running then.");
-	else if (cause->hint == HINT_FAST_MATH)
+	buffer_add_string(out, ". ");
+}
+
+static void advise(struct advice *out, const struct arch *arch, const struct mode_change *change)
+{
+	const char *ftz = arch->insns->ftz_name, *daz = arch->insns->daz_name;
+	const struct mode_cause *cause = &change->cause;
+	const char *name = cause->dso->name;
+
+	if (cause->hint == HINT_FAST_MATH)
+		buffer_printf(&out->detail,
+			      "%s has the start-up code of -ffast-math, which turns on %s and %s.",
+			      name, ftz, daz);
+	else if (cause->hint == HINT_FLUSHES)
 		buffer_printf(
-			out,
-			"was mapped before and has code that sets %s and %s, as -ffast-math adds.",
-			arch->insns->ftz_name, arch->insns->daz_name);
+			&out->detail,
+			"That looks deliberate: %s has code of its own that turns on %s and %s.",
+			name, ftz, daz);
 	else if (cause->hint == HINT_WRITES_CONTROL)
-		buffer_add_string(out, "was mapped before and has code that sets the mode.");
+		buffer_printf(&out->detail,
+			      "That looks deliberate: %s has code of its own that sets the mode.",
+			      name);
 	else
-		buffer_add_string(out, "was mapped just before.");
+		buffer_add_string(&out->detail, "No binary shows what set it; a call such as "
+						"fesetround() or fesetenv() may have.");
+
+	/* A library that does so changes the results of programs that never asked for it. */
+	out->is_note = cause->hint != HINT_FAST_MATH || cause->is_program;
+	if (!out->is_note)
+		buffer_printf(
+			&out->remedy,
+			"Link %s without -ffast-math or -Ofast; it may still be compiled with "
+			"them. Or call fesetenv(FE_DFL_ENV) once it is loaded.",
+			name);
+	else if (change->nr_other_threads)
+		buffer_add_string(&out->remedy, "If all threads are to compute alike, set the mode "
+						"in each, or before they are created.");
 }
 
 static struct error *add_finding(struct findings *findings, const struct session *session,
@@ -258,21 +288,80 @@ static struct error *add_finding(struct findings *findings, const struct session
 						    .tid = onset->thread->tid,
 						    .time = onset->time };
 	describe(&draft.advice.detail, arch, change);
+	advise(&draft.advice, arch, change);
 	return findings_add(findings, session, &draft);
+}
+
+/* Whether @finding is of a thread that runs beside that of @span, and never had its mode. */
+static bool lacks_mode(const struct mode_spans *spans, const struct finding *finding,
+		       const struct mode_span *span)
+{
+	const s32 tid = finding->evidence.tid;
+	const struct mode_span *own = mode_spans_find(spans, span_key(tid, span->event, 0));
+
+	return own && own->onset.thread->pid == span->onset.thread->pid &&
+	       !mode_spans_find(spans, span_key(tid, span->event, span->onset.mode));
+}
+
+/* Flushing is easily turned on in the main thread alone, after the workers have started. */
+static struct error *explain_denormals(struct findings *findings, const struct arch *arch,
+				       const struct mode_spans *spans, const struct mode_span *span)
+{
+	vector_for_each(finding, findings) {
+		__cleanup_buffer struct buffer text = {};
+
+		if (finding->kind != FINDING_DENORMAL || *finding->detail ||
+		    !(span->onset.mode & (FP_MODE_FTZ | FP_MODE_DAZ)) ||
+		    !lacks_mode(spans, finding, span))
+			continue;
+		buffer_printf(&text, "Thread %d lacks the ", finding->evidence.tid);
+		fp_mode_format(arch, span->onset.mode, &text);
+		buffer_printf(
+			&text,
+			" that thread %d has: each thread has a mode of its own, and inherits "
+			"it only when it is created.",
+			span->onset.thread->tid);
+		free(take(finding->detail));
+		TRY(buffer_to_string(&text, &finding->detail));
+	}
+	return NULL;
+}
+
+/* A program may set another mode, and some are beyond the recorder's reach. */
+static struct error *check_forced_mode(struct findings *findings, const struct arch *arch,
+				       const struct mode_spans *spans, unsigned int forced)
+{
+	__cleanup_buffer struct buffer text = {};
+	u64 samples = 0, lacking = 0;
+
+	hash_map_for_each(entry, spans) {
+		samples += entry->value.samples;
+		lacking += forced & ~entry->value.onset.mode ? entry->value.samples : 0;
+	}
+	if (lacking < MIN_FINDING_SAMPLES || percent_of(lacking, samples) < MIN_UNFORCED_PERCENT)
+		return NULL;
+	buffer_printf(&text, "%.0f%% of the samples lack the ", percent_of(lacking, samples));
+	fp_mode_format(arch, forced, &text);
+	buffer_add_string(&text,
+			  " that --fp-mode was to force; the program may have set another mode");
+	TRY(vector_append(&findings->limits, (struct finding_limit){ BIT(FINDING_FP_MODE), NULL }));
+	return buffer_to_string(&text, &vector_last(&findings->limits)->reason);
 }
 
 static struct error *conclude(void *spans, struct session *session, struct findings *findings)
 {
 	__cleanup(mode_changes_deinit) struct mode_changes changes = {};
 
+	changes.forced_mode = session_recording(session)->fp_setup.forced_mode;
 	changes.search.arch = session_arch(session);
 	TRY(resolver_create(session_machine(session), &changes.search.resolver));
 	TRY(find_changes(spans, &changes));
 	vector_for_each(change, &changes) {
+		TRY(explain_denormals(findings, session_arch(session), spans, &change->first));
 		if (change->first.samples >= MIN_FINDING_SAMPLES)
 			TRY(add_finding(findings, session, change));
 	}
-	return NULL;
+	return check_forced_mode(findings, session_arch(session), spans, changes.forced_mode);
 }
 
 static void deinit(void *spans)
@@ -286,8 +375,7 @@ static const struct kind_tracker tracker = { sizeof(struct mode_spans), add, mer
 DEFINE_FINDING_KIND(FINDING_FP_MODE) = {
 	.name = "fp-mode",
 	.seen = "The floating-point mode is not the default",
-	.remedy = "If that is not intended, link the library without -ffast-math or -Ofast, or "
-		  "restore the mode with fesetenv().",
+	.remedy = "None, if the program means to run in this mode.",
 	.tone = TONE_NOTICE,
 	.scope = SCOPE_THREADS,
 	.needs = NEEDS_FP_CONTROL,

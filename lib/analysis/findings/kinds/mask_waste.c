@@ -29,7 +29,8 @@ static struct detection detect(const struct sample_facts *facts)
 		    !nearby_mask(nearby, facts->sample, &mask))
 			continue;
 		is_few = lane_set_count(&mask) * FEW_LANES_SHARE <= nearby->insn.mask.nr_lanes;
-		return (struct detection){ is_few ? nearby : NULL, BIT(WITH_KNOWN_MASK) };
+		return (struct detection){ is_few ? nearby : NULL,
+					   .counters = BIT(WITH_KNOWN_MASK) };
 	}
 	return (struct detection){};
 }

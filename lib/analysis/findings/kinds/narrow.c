@@ -22,7 +22,7 @@ static struct detection detect(const struct sample_facts *facts)
 	/* Next to wide code, narrow work folds its results or feeds its conversions. */
 	if (facts->widest >= min(offered, WIDE_ENOUGH))
 		return (struct detection){ .counters = on_integers ? BIT(WIDE_INTEGERS) : 0 };
-	return (struct detection){ work, on_integers ? BIT(NARROW_INTEGERS) : 0 };
+	return (struct detection){ work, .counters = on_integers ? BIT(NARROW_INTEGERS) : 0 };
 }
 
 /*
@@ -35,13 +35,13 @@ static bool holds(const struct detection_sum *sum, const struct binary_sum *in_b
 	       in_binary->nr_functions[WIDE_INTEGERS] < MANY_KERNELS;
 }
 
-static void advise(struct advice *out, const struct arch *arch,
+static void advise(struct finding_draft *draft, const struct session *session,
 		   const struct detection_sum *sum __maybe_unused)
 {
-	buffer_printf(&out->remedy,
+	buffer_printf(&draft->advice.remedy,
 		      "Build for this CPU (%s or native), or check which kernels the library "
 		      "chose at run time.",
-		      arch->insns->wide_build_option);
+		      session_arch(session)->insns->wide_build_option);
 }
 
 DEFINE_FINDING_KIND(FINDING_NARROW) = {
