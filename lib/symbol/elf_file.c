@@ -180,3 +180,48 @@ struct byte_span elf_file_bytes_from(const struct elf_file *file, u64 address)
 		(struct byte_span){ file->bytes.data + segment->p_offset, segment->p_filesz },
 		address - segment->p_vaddr);
 }
+
+static struct error *visit_words(const struct elf_file *file, const GElf_Phdr *segment,
+				 pointer_fn *visit, void *context)
+{
+	const size_t size = file->abi->word_size;
+
+	for (u64 at = -segment->p_vaddr % size; at + size <= segment->p_filesz; at += size) {
+		u64 word = 0;
+
+		memcpy(&word, file->bytes.data + segment->p_offset + at, size);
+		TRY(visit(segment->p_vaddr + at, word, context));
+	}
+	return NULL;
+}
+
+static struct error *visit_relocations(const struct elf_file *file, pointer_fn *visit,
+				       void *context)
+{
+	struct elf_section section = {};
+	GElf_Rela relocation;
+
+	while (elf_file_next_section(file, &section)) {
+		bool is_loaded =
+			section.header.sh_type == SHT_RELA && section.header.sh_flags & SHF_ALLOC;
+		Elf_Data *data = is_loaded ? elf_getdata(section.scn, NULL) : NULL;
+
+		for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+			if (!GELF_R_SYM(relocation.r_info))
+				TRY(visit(relocation.r_offset, relocation.r_addend, context));
+		}
+	}
+	return NULL;
+}
+
+struct error *elf_file_visit_pointers(const struct elf_file *file, u32 flag, pointer_fn *visit,
+				      void *context)
+{
+	if (file->header.e_type != ET_EXEC)
+		return visit_relocations(file, visit, context);
+	vector_for_each(segment, &file->segments) {
+		if (segment->p_flags & flag)
+			TRY(visit_words(file, segment, visit, context));
+	}
+	return NULL;
+}

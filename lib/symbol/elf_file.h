@@ -55,6 +55,15 @@ bool elf_file_in_plt(const struct elf_file *file, u64 address);
 /* From @address to the end of its segment; empty if the file has no such address. */
 struct byte_span elf_file_bytes_from(const struct elf_file *file, u64 address);
 
+typedef struct error *pointer_fn(u64 address, u64 target, void *context);
+
+/*
+ * Visits the words of data that hold an address in the file, which must have an ABI. In a program
+ * at a fixed address no relocation marks them, so that is every word of the segments with @flag.
+ */
+__must_check struct error *elf_file_visit_pointers(const struct elf_file *file, u32 flag,
+						   pointer_fn *visit, void *context);
+
 /*
  * Readies the file for libdw, which would decompress every debug section, slowly
  * and without a limit: decompresses those that xperf needs, and hides the others.

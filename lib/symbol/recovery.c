@@ -146,41 +146,9 @@ static struct error *add_code_reference(const struct code_reference *reference, 
 			     reference->is_call ? REFERENCE_CALL : REFERENCE_POINTER);
 }
 
-/* In a program at a fixed address, pointers need no relocation. Jump tables are not writable. */
-static struct error *add_plain_pointers(struct reference_search *search,
-					const struct elf_file *file)
+static struct error *add_pointer(u64 address __maybe_unused, u64 target, void *search)
 {
-	const size_t size = file->abi->word_size;
-
-	vector_for_each(segment, &file->segments) {
-		for (u64 at = -segment->p_vaddr % size;
-		     segment->p_flags & PF_W && at + size <= segment->p_filesz; at += size) {
-			u64 word = 0;
-
-			memcpy(&word, file->bytes.data + segment->p_offset + at, size);
-			TRY(add_reference(search, word, REFERENCE_DATA));
-		}
-	}
-	return NULL;
-}
-
-static struct error *add_relocated_pointers(struct reference_search *search,
-					    const struct elf_file *file)
-{
-	struct elf_section section = {};
-	GElf_Rela relocation;
-
-	while (elf_file_next_section(file, &section)) {
-		bool is_loaded =
-			section.header.sh_type == SHT_RELA && section.header.sh_flags & SHF_ALLOC;
-		Elf_Data *data = is_loaded ? elf_getdata(section.scn, NULL) : NULL;
-
-		for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
-			if (!GELF_R_SYM(relocation.r_info))
-				TRY(add_reference(search, relocation.r_addend, REFERENCE_DATA));
-		}
-	}
-	return NULL;
+	return add_reference(search, target, REFERENCE_DATA);
 }
 
 static bool is_aligned(u64 address)
@@ -224,7 +192,8 @@ static struct error *find_references(struct recovery *recovery)
 
 		TRY(recovery->insns->visit_references(&linked, add_code_reference, &search));
 	}
-	TRY(is_fixed ? add_plain_pointers(&search, file) : add_relocated_pointers(&search, file));
+	/* Jump tables are not writable. */
+	TRY(elf_file_visit_pointers(file, PF_W, add_pointer, &search));
 	vector_for_each(symbol, &symbols->ranges) {
 		if (symbols->entries.items[symbol->value].is_entry)
 			TRY(add_reference(&search, symbol->start, REFERENCE_SYMBOL));
