@@ -60,7 +60,7 @@ bool x86_find_fpu_denormal(struct byte_span fpu_state, struct fpu_register *ret)
 	return false;
 }
 
-static bool has_flag(const char *flags, const char *name)
+bool x86_has_flag(const char *flags, const char *name)
 {
 	size_t size = strlen(name);
 
@@ -107,7 +107,7 @@ struct cpu_widths x86_cpu_widths(const char *flags, const char *id, const char *
 {
 	if (!flags)
 		return widths_by_model(id ?: "", description);
-	if (has_flag(flags, "avx512f"))
-		return (struct cpu_widths){ 512, has_flag(flags, "avx512bw") ? 512 : 256 };
-	return has_flag(flags, "avx2") ? avx2 : has_flag(flags, "avx") ? avx : sse;
+	if (x86_has_flag(flags, "avx512f"))
+		return (struct cpu_widths){ 512, x86_has_flag(flags, "avx512bw") ? 512 : 256 };
+	return x86_has_flag(flags, "avx2") ? avx2 : x86_has_flag(flags, "avx") ? avx : sse;
 }

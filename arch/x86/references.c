@@ -3,6 +3,7 @@
 
 enum {
 	OPCODE_CALL = 0xe8,
+	OPCODE_JUMP = 0xe9,
 	OPCODE_LEA = 0x8d,
 };
 
@@ -57,4 +58,31 @@ struct error *x86_visit_references(const struct linked_code *code, code_referenc
 	return code->is_32bit ?
 		       NULL :
 		       visit_opcode(code->bytes, code->address, OPCODE_LEA, visit, context);
+}
+
+/* A call, a jump, a conditional one, or an operand relative to the IP. */
+static bool precedes_distance(const u8 *before)
+{
+	return before[1] == OPCODE_CALL || before[1] == OPCODE_JUMP ||
+	       (before[0] == 0x0f && (before[1] & 0xf0) == 0x80) || is_relative_to_ip(before[1]);
+}
+
+struct error *x86_visit_mentions(const struct linked_code *code,
+				 const bool filter[MENTION_FILTER_SIZE], mention_fn *visit,
+				 void *context)
+{
+	const u8 *bytes = code->bytes.data;
+	const bool is_fixed = code->is_fixed;
+	const u64 start = code->address;
+
+	for (size_t at = 2, size = code->bytes.size; at + sizeof(s32) <= size; at++) {
+		u32 value = *(const unaligned_u32 *)(bytes + at);
+		u64 target = start + at + sizeof(s32) + (s32)value;
+
+		if (filter[target % MENTION_FILTER_SIZE] && precedes_distance(bytes + at - 2))
+			TRY(visit(start + at, target, context));
+		if (is_fixed && filter[value % MENTION_FILTER_SIZE])
+			TRY(visit(start + at, value, context));
+	}
+	return NULL;
 }
