@@ -109,14 +109,14 @@ struct memory_operand {
 bool host_decoder_init(struct operand_decoder *decoder, void *library);
 
 /*
- * What the vector and FPU instructions at and just before the IP read, in 64-bit code. @code has
+ * What the vector and FPU instructions at and just before the IP read. @code has
  * @size bytes, @before of them ahead of the IP. Where the instruction before overwrote an input,
  * this also offers the load of that input; where it rounded floats into memory, those. Returns how
  * many it put in @ret.
  */
-unsigned int host_find_operands(const struct operand_decoder *decoder, const u8 *code,
-				unsigned int size, unsigned int before, struct memory_operand *ret,
-				unsigned int max);
+unsigned int host_find_operands(const struct operand_decoder *decoder, bool is_64_bit,
+				const u8 *code, unsigned int size, unsigned int before,
+				struct memory_operand *ret, unsigned int max);
 
 /* The agent's signal handler */
 

@@ -8,14 +8,15 @@ enum {
 /* The key is the code itself, so nothing goes stale when a program rewrites that. */
 static struct entry {
 	u32 version; /* odd while a thread writes the entry */
-	u16 extent;
+	u32 extent;  /* and the word size */
 	u64 code[CODE_WORDS];
 	struct found_operands found;
 } entries[NR_ENTRIES];
 
-static u16 extent_of(const struct snapshot *snapshot)
+static u32 extent_of(const struct snapshot *snapshot)
 {
-	return snapshot->code_size << 8 | snapshot->code_before;
+	return host_is_64_bit(snapshot->gprs) << 16 | snapshot->code_size << 8 |
+	       snapshot->code_before;
 }
 
 static bool has_code_of(const struct entry *entry, const struct snapshot *snapshot)
@@ -40,9 +41,9 @@ struct found_operands operand_cache_find(const struct operand_decoder *decoder,
 	if (is_hit && __atomic_load_n(&entry->version, __ATOMIC_RELAXED) == version)
 		return found;
 
-	found.count =
-		host_find_operands(decoder, snapshot->code, snapshot->code_size,
-				   snapshot->code_before, found.items, ARRAY_SIZE(found.items));
+	found.count = host_find_operands(decoder, host_is_64_bit(snapshot->gprs), snapshot->code,
+					 snapshot->code_size, snapshot->code_before, found.items,
+					 ARRAY_SIZE(found.items));
 	if (__atomic_compare_exchange_n(&entry->version, &version, version + 1, false,
 					__ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
 		entry->extent = extent_of(snapshot);

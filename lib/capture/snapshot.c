@@ -21,9 +21,11 @@ void snapshot_read_code(struct snapshot *snapshot)
 
 static void *address_of(const struct memory_operand *operand, const u64 *gprs)
 {
-	return (void *)((operand->base < 0 ? 0 : gprs[operand->base]) +
-			(operand->index < 0 ? 0 : gprs[operand->index] * operand->scale) +
-			operand->displacement);
+	u64 address = (operand->base < 0 ? 0 : gprs[operand->base]) +
+		      (operand->index < 0 ? 0 : gprs[operand->index] * operand->scale) +
+		      operand->displacement;
+
+	return (void *)(host_is_64_bit(gprs) ? address : (u32)address);
 }
 
 /* One system call reads them all, up to the first that is not there. */
@@ -62,7 +64,7 @@ void snapshot_read_data(struct snapshot *snapshot, const struct snapshot_shape *
 	snapshot->nr_operands = 0;
 	snapshot->lacks_decoder = !decoder;
 	snapshot->stack_size = snapshot->stack_reach = snapshot->nr_stack_words = 0;
-	if (decoder && snapshot->code_size && host_is_64_bit(snapshot->gprs))
+	if (decoder && snapshot->code_size)
 		read_operands(snapshot, decoder);
 	if (snapshot->kind != SNAPSHOT_OF_SAMPLE && shape->stack_size)
 		snapshot->stack_size = remote_read(snapshot->tid, snapshot->gprs[HOST_SP], stack,

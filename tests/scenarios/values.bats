@@ -75,6 +75,13 @@ WHERE='f["sym"] + " " + f["kind"]'
 	[[ $(prose) == *"where xperf looks only for denormals"* ]]
 }
 
+@test "denormals count in a 32-bit program" {
+	gcc -m32 -O2 -mavx -pthread -o odd32 "$TOP/tests/workloads/odd_values.c" && ./odd32 ||
+		skip "32-bit programs cannot be built or run"
+	xperf record -q ./odd32 x87_float x87_healthy tiny_product
+	is "$(listed findings "$WHERE")" "tiny_product denormal; x87_float denormal"
+}
+
 @test "a deliberate mode is a note, and a worker with denormals is said to lack it" {
 	xperf record -q "$ODD" late_flush
 	is "$(listed findings '(f["kind"], "lacks the FTZ, DAZ" in f["description"])')" "('denormal', True)"

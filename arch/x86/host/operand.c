@@ -21,7 +21,9 @@ bool host_decoder_init(struct operand_decoder *decoder, void *library)
 	decoder->decode = dlsym(library, "ZydisDecoderDecodeFull");
 	return init && decoder->decode &&
 	       ZYAN_SUCCESS(
-		       init(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64));
+		       init(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)) &&
+	       ZYAN_SUCCESS(init(&decoder->zydis_32, ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
+				 ZYDIS_STACK_WIDTH_32));
 }
 
 /* Without this, code that is too large for the operand cache pays a fifth more for each sample. */
@@ -43,7 +45,7 @@ static bool may_be_vector_or_x87(const u8 *code, unsigned int size)
 	       code[at + 1] == 0x3a;
 }
 
-static bool address_part(ZydisRegister reg, s8 *ret)
+static bool address_part(ZydisRegister reg, bool is_64_bit, s8 *ret)
 {
 	static const u8 by_encoding[] = { X86_AX, X86_CX, X86_DX, X86_BX,
 					  X86_SP, X86_BP, X86_SI, X86_DI };
@@ -54,6 +56,8 @@ static bool address_part(ZydisRegister reg, s8 *ret)
 		*ret = X86_IP;
 	else if (reg >= ZYDIS_REGISTER_RAX && reg <= ZYDIS_REGISTER_RDI)
 		*ret = by_encoding[reg - ZYDIS_REGISTER_RAX];
+	else if (reg >= ZYDIS_REGISTER_EAX && reg <= ZYDIS_REGISTER_EDI && !is_64_bit)
+		*ret = by_encoding[reg - ZYDIS_REGISTER_EAX];
 	else if (reg >= ZYDIS_REGISTER_R8 && reg <= ZYDIS_REGISTER_R15)
 		*ret = X86_R8 + reg - ZYDIS_REGISTER_R8;
 	else
@@ -80,6 +84,7 @@ static bool is_plain_memory(const ZydisDecodedOperand *operand)
 
 struct operand_search {
 	const struct operand_decoder *decoder;
+	bool is_64_bit;
 	const u8 *ip; /* in the code */
 	struct memory_operand *found;
 	unsigned int count;
@@ -118,8 +123,9 @@ static bool decode_at(const struct operand_search *search, int offset, unsigned 
 
 	ret->offset = offset;
 	return may_be_vector_or_x87(search->ip + offset, size) &&
-	       ZYAN_SUCCESS(decoder->decode(&decoder->zydis, search->ip + offset, size, &ret->insn,
-					    ret->operands)) &&
+	       ZYAN_SUCCESS(
+		       decoder->decode(search->is_64_bit ? &decoder->zydis : &decoder->zydis_32,
+				       search->ip + offset, size, &ret->insn, ret->operands)) &&
 	       ret->insn.operand_count &&
 	       (is_vector_or_mask(&ret->operands[0]) || rounds_its_result(ret));
 }
@@ -146,8 +152,8 @@ static void add_operand(struct operand_search *search, const struct candidate *c
 	if (!memory || memory->mem.segment == ZYDIS_REGISTER_FS ||
 	    memory->mem.segment == ZYDIS_REGISTER_GS || search->count == search->max)
 		return;
-	if (!address_part(memory->mem.base, &found.base) ||
-	    !address_part(memory->mem.index, &found.index))
+	if (!address_part(memory->mem.base, search->is_64_bit, &found.base) ||
+	    !address_part(memory->mem.index, search->is_64_bit, &found.index))
 		return;
 	found.size = memory->size / 8;
 	found.scale = memory->mem.scale;
@@ -187,11 +193,11 @@ static void add_overwritten_input(struct operand_search *search, const struct ca
 	}
 }
 
-unsigned int host_find_operands(const struct operand_decoder *decoder, const u8 *code,
-				unsigned int size, unsigned int before, struct memory_operand *ret,
-				unsigned int max)
+unsigned int host_find_operands(const struct operand_decoder *decoder, bool is_64_bit,
+				const u8 *code, unsigned int size, unsigned int before,
+				struct memory_operand *ret, unsigned int max)
 {
-	struct operand_search search = { decoder, code + before, ret, 0, max };
+	struct operand_search search = { decoder, is_64_bit, code + before, ret, 0, max };
 	struct candidate candidate;
 
 	if (decode_at(&search, 0, size - before, &candidate))

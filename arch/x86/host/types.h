@@ -60,6 +60,7 @@ struct host_regs {
 /* The agent loads Zydis privately, so it is called through a pointer. */
 struct operand_decoder {
 	ZydisDecoder zydis;
+	ZydisDecoder zydis_32;
 	typeof(ZydisDecoderDecodeFull) *decode;
 };
 

@@ -244,8 +244,8 @@ enum value_fate value_fate(struct disassembler *disassembler, const struct code_
 	 * Its vector functions compute anything in the lanes that they will do again, and an
 	 * infinity that it returns is for the caller to judge, as in 1 / (1 + exp(x)).
 	 */
-	if (is_math_library(code->location))
-		return class == LANE_NAN && source->scalar ? FATE_UNKNOWN : FATE_DROPPED;
+	if (!(class == LANE_NAN && source->scalar) && is_math_library(code->location))
+		return FATE_DROPPED;
 	if (stores(source))
 		return spills(&walk, source) ? FATE_UNKNOWN : FATE_KEPT;
 	walk.pending[walk.nr_pending++] = (struct value_path){

@@ -154,7 +154,7 @@ static void add_time(struct buffer *out, const struct session *session, u64 time
 	buffer_add_string(out, " s");
 }
 
-static struct error *add_note(struct findings *findings, const struct session *session, u32 bit,
+static struct error *add_note(struct findings *findings, const struct session *session, u32 bits,
 			      const struct flag_history *history)
 {
 	const struct flag_sighting *first = &history->first;
@@ -168,13 +168,14 @@ static struct error *add_note(struct findings *findings, const struct session *s
 		.evidence = { .tid = history->key.tid, .time = first->time },
 		.advice.is_note = true,
 		.cause = first->location->dso,
-		.variant = bit,
+		.variant = bits,
 	};
 	struct buffer *detail = &draft.advice.detail;
 
 	buffer_printf(detail, "In thread %d (%s), ", history->key.tid, first->thread->comm);
-	exceptions_format(session_arch(session), bit, detail);
-	buffer_add_string(detail, " was first raised ");
+	exceptions_format(session_arch(session), bits, detail);
+	buffer_add_string(detail,
+			  count_bits(bits) > 1 ? " were first raised " : " was first raised ");
 	if (history->clear_before) {
 		buffer_add_string(detail, "between ");
 		add_time(detail, session, history->clear_before);
@@ -185,21 +186,31 @@ static struct error *add_note(struct findings *findings, const struct session *s
 	}
 	buffer_add_string(detail, ". The flag stays set, so other code may have raised it, and the "
 				  "result may have been dropped.");
-	advise_trapping(&draft.advice.remedy, session, bit);
+	advise_trapping(&draft.advice.remedy, session, bits);
 	buffer_add_string(&draft.advice.remedy, " to find the instruction that raises it.");
 	return findings_add(findings, session, &draft);
 }
 
 static struct error *conclude(void *slices, struct session *session, struct findings *findings)
 {
-	const u32 explained = explained_flags(session, findings);
+	const struct arch *arch = session_arch(session);
+	u32 told = explained_flags(session, findings);
+	struct flag_history histories[NR_FLAGS];
 
+	for (unsigned int flag = 0; flag < NR_FLAGS; flag++)
+		histories[flag] = history_of(slices, flag);
 	for (unsigned int flag = 0; flag < NR_FLAGS; flag++) {
-		const struct flag_history history = history_of(slices, flag);
-		const u32 bit = flag_bit(session_arch(session), flag);
+		const struct flag_sighting *first = &histories[flag].first;
+		u32 bits = 0;
 
-		if (history.first.location && !(explained & bit))
-			TRY(add_note(findings, session, bit, &history));
+		if (!first->location || told & flag_bit(arch, flag))
+			continue;
+		/* Those that came together share a note. */
+		for (unsigned int other = flag; other < NR_FLAGS; other++)
+			bits |= histories[other].first.time == first->time ? flag_bit(arch, other) :
+									     0;
+		TRY(add_note(findings, session, bits & ~told, &histories[flag]));
+		told |= bits;
 	}
 	return NULL;
 }
