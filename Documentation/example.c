@@ -10,10 +10,20 @@ static float response[TAPS], input[SAMPLES + TAPS];
 
 __attribute__((noinline)) float dot(const float *a, const float *b, long n)
 {
+#ifndef BLOCK
 	float sum = 0;
 
 	for (long i = 0; i < n; i++)
 		sum += a[i] * b[i];
+#else
+	float sum = 0, partial[BLOCK] = { 0 };
+
+	for (long i = 0; i < n; i += BLOCK)
+		for (int k = 0; k < BLOCK; k++)
+			partial[k] += a[i + k] * b[i + k];
+	for (int k = 0; k < BLOCK; k++)
+		sum += partial[k];
+#endif
 	return sum;
 }
 

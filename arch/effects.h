@@ -12,6 +12,7 @@ enum {
 	FIRST_VECTOR_REG = 32,
 	NR_FLOW_REGS = 64,
 	NO_REG = -1,
+	IN_MEMORY = -2,
 };
 
 #define GENERAL_REGS low_bits(FIRST_PRED_REG)
@@ -41,7 +42,9 @@ enum sum_use {
 struct insn_effects {
 	u64 reads; /* for their values; those of the address are not among them */
 	u64 writes;
-	u64 addend; /* of OP_MULTIPLY_ADD: the register that is read, and is no factor */
+	/* The register of a divisor, or of what OP_MULTIPLY_ADD adds to; or NO_REG, or IN_MEMORY.
+	 */
+	s8 operand;
 	struct memory_access memory;
 
 	/* For integer arithmetic that is a sum. To that, @memory_factor times what it loads. */

@@ -9,6 +9,7 @@
  *     and calls it in a signal handler: take no lock, allocate nothing and leave errno alone,
  *     except in the init functions and in those that take a thread id.
  *  3. In pmu/, define "Perf events". That folder may use lib/event.
+ *  4. In calibration/, define arch/calibration.h. It may have no probes.
  */
 #pragma once
 
@@ -109,10 +110,10 @@ struct memory_operand {
 bool host_decoder_init(struct operand_decoder *decoder, void *library);
 
 /*
- * What the vector and FPU instructions at and just before the IP read. @code has
- * @size bytes, @before of them ahead of the IP. Where the instruction before overwrote an input,
- * this also offers the load of that input; where it rounded floats into memory, those. Returns how
- * many it put in @ret.
+ * What the vector and FPU instructions at and just before the IP read. @code has @size bytes,
+ * @before of them ahead of the IP. Where the instruction before overwrote an input, this also
+ * offers the load of that input; where it rounded floats into memory, those; and after a load at
+ * the IP, what the next one reads. Returns how many it put in @ret.
  */
 unsigned int host_find_operands(const struct operand_decoder *decoder, bool is_64_bit,
 				const u8 *code, unsigned int size, unsigned int before,

@@ -235,8 +235,12 @@ struct insn_set {
 	/* Far cheaper than decoding, but other bytes may look like a reference by chance. */
 	struct error *(*visit_references)(const struct linked_code *code, code_reference_fn *visit,
 					  void *context);
+	/* Appends its mnemonic; for one that is unknown, its extension. */
+	void (*name)(const struct insn *insn, struct buffer *out);
 	/* Appends @insn as assembly, as if it were at @address. */
 	void (*format)(const struct insn *insn, u64 address, struct buffer *out);
+
+	const struct variant_rules *variants; /* or NULL */
 
 	/* From what a recording says of its CPU; any of the strings may be NULL. */
 	struct cpu_widths (*cpu_widths)(const char *flags, const char *id, const char *description);
@@ -256,5 +260,6 @@ struct insn_set {
 	const char *flush_statement; /* in C; turns on FTZ and DAZ */
 	const char *silent_insns;    /* examples of those that make NaNs without an exception */
 	struct fp_exceptions exceptions;
+	const char *no_gather_option;	    /* has gcc load and store elements one by one */
 	const char *const *exception_names; /* by their bit in trap_flags; ends with NULL */
 };

@@ -145,6 +145,8 @@ static struct error *run(struct annotate *annotate, const struct style *style)
 		TRY(annotator_conclude(&annotate->annotator, event, 0, 1, &annotations));
 	if (!annotations.nr && annotate->symbol)
 		return no_function(session, symbols->items);
+	vector_for_each(function, &annotations)
+		TRY(annotated_function_survey(function, &annotate->annotator, event));
 	TRY(annotate->json ? print_json(event, &annotations) :
 			     print_text(annotate, style, &annotations));
 	return session_conclude(session);

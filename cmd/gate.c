@@ -84,6 +84,23 @@ static bool tell_limits(const struct gate *gate, const struct findings *findings
 	return false;
 }
 
+/* Most recordings have no traps, so that is no limit to tell of unless they are asked for. */
+static bool tell_missing_traps(const struct gate *gate, const struct profile *profile)
+{
+	const u64 kinds = gate->fail_on.named & finding_kinds_needing(NEEDS_TRAPS);
+	char reason[] = "the recording was made without --trap";
+	struct finding_limit limit = { kinds, reason };
+	const struct findings only_that = { .limits = { &limit, 1, 1 } };
+
+	vector_for_each(input, &profile->inputs) {
+		vector_for_each(event, &input->recording->events) {
+			if (!strcmp(event->name, TRAP_EVENT_NAME))
+				return false;
+		}
+	}
+	return tell_limits(gate, &only_that, "");
+}
+
 static bool tell_findings(const struct fail_on *rules, const struct findings *findings)
 {
 	bool fails = false;
@@ -143,6 +160,7 @@ int gate_judge_profile(const struct gate *gate, const struct profile *profile,
 	if (status)
 		return status;
 	fails = tell_limits(gate, &profile->findings, "");
+	fails |= tell_missing_traps(gate, profile);
 	fails |= tell_findings(&gate->fail_on, &profile->findings);
 	vector_for_each(expectation, &gate->expectations)
 		status = exit_status(tell_expectation(expectation, profile, &fails)) ?: status;
@@ -196,6 +214,7 @@ int gate_judge_comparison(const struct gate *gate, const struct comparison *comp
 		return status;
 	fails = tell_limits(gate, &comparison->profiles[0]->findings, "in A, ");
 	fails |= tell_limits(gate, &comparison->profiles[1]->findings, "in B, ");
+	fails |= tell_missing_traps(gate, comparison->profiles[1]);
 	fails |= tell_regressions(&gate->fail_on, &regressions);
 	return fails ? EXIT_GATE : EXIT_SUCCESS;
 }

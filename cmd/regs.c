@@ -71,8 +71,7 @@ static bool meets_condition(const struct regs *regs, const struct insn_window *w
 	if (!regs->names && !regs->options.force_type) {
 		struct sample_facts facts;
 
-		sample_facts_init(&facts, regs->options.arch, (struct cpu_widths){}, window,
-				  sample);
+		sample_facts_init(&facts, regs->options.arch, window, sample);
 		classes = facts.classes;
 	} else {
 		for (size_t i = 0; i < typed->nr_vectors; i++) {

@@ -180,9 +180,20 @@ bool x86_is_lean_vector_insn(struct byte_span code, bool is_32bit)
 	       x86_decode_fully(code, is_32bit, &decoded) && !has_idle_prefix(&decoded.insn);
 }
 
+static void name(const struct insn *insn, struct buffer *out)
+{
+	struct decoded decoded;
+
+	if (x86_decode_fully((struct byte_span){ insn->bytes, insn->length }, insn->is_32bit,
+			     &decoded))
+		buffer_add_string(out, ZydisMnemonicGetString(decoded.insn.mnemonic));
+	else
+		buffer_printf(out, "(%s)", insn->isa ? insn_isa_name(insn->isa) : "unknown");
+}
+
 static void format_unknown(const struct insn *insn, struct buffer *out)
 {
-	buffer_printf(out, "(%s)", insn->isa ? insn_isa_name(insn->isa) : "unknown");
+	name(insn, out);
 	for (unsigned int i = 0; i < insn->length; i++)
 		buffer_printf(out, " %02x", insn->bytes[i]);
 }
@@ -224,12 +235,14 @@ const struct insn_set x86_insn_set = {
 	.may_end_with_work = x86_may_end_with_work,
 	.find_start = x86_find_start,
 	.visit_references = x86_visit_references,
+	.name = name,
 	.format = format,
 	.cpu_widths = x86_cpu_widths,
 	.fp_mode = x86_fp_mode,
 	.find_mode_change = x86_find_mode_change,
 	.formula = x86_formula,
 	.find_fpu_denormal = x86_find_fpu_denormal,
+	.variants = &x86_variant_rules,
 	.fpu_name = "x87",
 	.ftz_name = "FTZ",
 	.daz_name = "DAZ",
@@ -241,5 +254,6 @@ const struct insn_set x86_insn_set = {
 			.denormal = BIT(1),
 			.divzero = BIT(2),
 			.overflow = BIT(3) },
+	.no_gather_option = "-mtune-ctrl=^use_gather,^use_gather_2parts,^use_gather_4parts",
 	.exception_names = x86_exception_names,
 };

@@ -213,21 +213,31 @@ static void describe_stack_use(struct insn_effects *effects, const struct decode
 	}
 }
 
-/* The digits in the name of an FMA say which operands are factors; in FMA4 the last is not. */
-static u64 addend_of(const struct decoded *decoded)
+/* From 1; or 0. The digits in the name of an FMA say which are factors; in FMA4 the last is not. */
+static int place_of_addend(const struct decoded *decoded)
 {
 	const char *name = ZydisMnemonicGetString(decoded->insn.mnemonic);
 	const char *digits = strpbrk(name, "23");
-	const ZydisDecodedOperand *operand = decoded->operands;
-	int place = 1;
 
 	if (name[1] == 'f' && !strchr(name, 'c'))
-		place = digits ? digits[strspn(digits, "123") - 1] - '0' : 4;
-	else if (!strstr(name, "dpb") && !strstr(name, "dpw") && !strstr(name, "52"))
-		return 0;
-	for (; --place; operand++)
+		return digits ? digits[strspn(digits, "123") - 1] - '0' : 4;
+	return strstr(name, "dpb") || strstr(name, "dpw") || strstr(name, "52");
+}
+
+static int special_operand(const struct insn *insn, const struct decoded *decoded)
+{
+	const ZydisDecodedOperand *operand = decoded->operands;
+	int place = insn->op == OP_MULTIPLY_ADD ? place_of_addend(decoded) : 0;
+
+	if (insn->op == OP_DIVIDE)
+		operand += decoded->insn.operand_count_visible - 1;
+	else if (!place)
+		return NO_REG;
+	for (; place > 1; place--, operand++)
 		operand += operand[1].encoding == ZYDIS_OPERAND_ENCODING_MASK;
-	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? reg_bit(operand->reg.value) : 0;
+	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
+		return IN_MEMORY;
+	return reg_bit(operand->reg.value) ? (int)next_bit(reg_bit(operand->reg.value), 0) : NO_REG;
 }
 
 static bool branches_on_zero(ZydisMnemonic mnemonic)
@@ -239,7 +249,7 @@ static bool branches_on_zero(ZydisMnemonic mnemonic)
 
 static struct insn_effects effects_of(const struct insn *insn)
 {
-	struct insn_effects effects = { .sum = { NO_REG, NO_REG, 0, 0 } };
+	struct insn_effects effects = { .operand = NO_REG, .sum = { NO_REG, NO_REG, 0, 0 } };
 	struct decoded decoded;
 
 	if (!x86_decode_fully((struct byte_span){ insn->bytes, insn->length }, insn->is_32bit,
@@ -252,7 +262,7 @@ static struct insn_effects effects_of(const struct insn *insn)
 	add_operands(&effects, &decoded);
 	if (insn->nr_operands)
 		effects.reads = (effects.reads & ~VECTOR_REGS) | vectors_read(insn, &decoded);
-	effects.addend = insn->op == OP_MULTIPLY_ADD ? addend_of(&decoded) : 0;
+	effects.operand = special_operand(insn, &decoded);
 	effects.branches_on_zero = branches_on_zero(decoded.insn.mnemonic);
 	effects.sum_is_32bit = decoded.operands[0].size == 32;
 	if (decoded.operands[0].size >= 32)

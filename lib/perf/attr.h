@@ -61,3 +61,9 @@ static inline u64 event_attr_amount(const struct event_attr *attr, u64 samples, 
 {
 	return event_attr_is_clock(attr) ? period : samples;
 }
+
+/* Its samples name the instruction that caused them, and not one that follows. */
+static inline bool event_attr_is_precise(const struct event_attr *attr)
+{
+	return attr->perf.precise_ip > 1 && !event_attr_is_clock(attr);
+}

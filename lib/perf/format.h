@@ -195,7 +195,7 @@ struct item_code {
 } __packed;
 
 struct item_operand {
-	s8 insn_offset; /* where its instruction starts, from the IP: 0 or negative */
+	s8 insn_offset; /* where its instruction starts, from the IP */
 	u8 bytes[];
 } __packed;
 

@@ -71,13 +71,25 @@ struct error *symbol_pattern_failure(const struct symbol_pattern *pattern)
 			 pattern->hint ?: "'xperf report' lists the functions that have some");
 }
 
+static bool is_suffix_of_copy(const char *text)
+{
+	return !fnmatch(".@(constprop|isra|part|lto_priv|llvm).*", text, FNM_EXTMATCH);
+}
+
+size_t name_original_size(const char *name)
+{
+	const char *end = strchrnul(name, '.');
+
+	while (*end && !is_suffix_of_copy(end))
+		end = strchrnul(end + 1, '.');
+	return end - name;
+}
+
 bool name_is_made_from(const char *name, const char *original)
 {
 	size_t size = strlen(original);
 
-	return !strncmp(name, original, size) &&
-	       (!name[size] ||
-		!fnmatch(".@(constprop|isra|part|lto_priv|llvm).*", name + size, FNM_EXTMATCH));
+	return !strncmp(name, original, size) && (!name[size] || is_suffix_of_copy(name + size));
 }
 
 static bool is_label_of(const char *text, const struct dso *dso)

@@ -33,3 +33,6 @@ enum symbol_match symbol_pattern_match(const struct symbol_pattern *pattern, uns
 
 /* Whether @name is @original, or a copy that the compiler made of it, like "dot.constprop.0". */
 bool name_is_made_from(const char *name, const char *original);
+
+/* Of @name without the suffix of such a copy. */
+size_t name_original_size(const char *name);

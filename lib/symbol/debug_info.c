@@ -295,6 +295,13 @@ struct source_line debug_info_line(struct debug_info *info, u64 address)
 	return row ? line_in_unit(info, unit, row->file, row->line) : (struct source_line){};
 }
 
+const char *debug_info_producer(struct debug_info *info, u64 address)
+{
+	struct scope *unit = unit_at(info, address);
+
+	return unit ? string_attribute(&unit->die, DW_AT_producer) : NULL;
+}
+
 static bool is_special_file(const char *base, const char *directory, const char *name)
 {
 	char path[3 * PATH_MAX];

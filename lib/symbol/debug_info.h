@@ -31,6 +31,9 @@ struct source_line debug_info_line(struct debug_info *info, u64 address);
 void debug_info_inlined_calls(struct debug_info *info, u64 address, bool with_lines,
 			      struct inlined_calls *ret);
 
+/* Of the unit that holds @address, or NULL. */
+const char *debug_info_producer(struct debug_info *info, u64 address);
+
 /* That of .debug_frame, or NULL. */
 Dwarf_CFI *debug_info_cfi(struct debug_info *info);
 

@@ -117,6 +117,16 @@ const struct source_frames *location_functions(const struct location *location)
 	return location->functions ?: find_frames(location, false, &writable(location)->functions);
 }
 
+const char *location_producer(const struct location *location)
+{
+	struct binary *binary = binary_of(location->dso);
+
+	LOCK_SCOPE(&binary->lock);
+	if (!location_in_segment(binary_location_of(location)) || !binary_debug_info(binary))
+		return NULL;
+	return debug_info_producer(binary->debug_info, location->address);
+}
+
 /* A location's binary is open, and its file and segments never change: these need no lock. */
 const struct location *location_at(const struct location *known, u64 address)
 {

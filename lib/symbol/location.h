@@ -117,6 +117,9 @@ const struct source_frames *location_frames(const struct location *location);
 /* The same without the lines, which cost most of the time. */
 const struct source_frames *location_functions(const struct location *location);
 
+/* What the compiler of @location calls itself, often with its options; or NULL. Untrusted text. */
+const char *location_producer(const struct location *location);
+
 /* The location of @address in the binary that @known is in, to walk over a function. */
 const struct location *location_at(const struct location *known, u64 address);
 

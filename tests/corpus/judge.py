@@ -26,13 +26,16 @@ def is_allowed(finding, allowed):
 
 
 program = sys.argv[1]
+is_held_back = program.startswith("bad-")
 allowed = list(expected(program))
 report = json.load(sys.stdin)
 failed = report["samples"] < LEAST_SAMPLES
 print(f"{program}: {report['samples']} samples{', too few to judge' if failed else ''}")
 for finding in report["findings"]:
-    known = is_allowed(finding, allowed)
+    known = is_held_back or is_allowed(finding, allowed)
     failed |= not known
     print(f"  {'expected' if known else 'FAILED':8}  {finding['kind']:13} {finding['percent']:6.2f}%"
           f"  {finding['sym']}  {finding['dso']}")
+if is_held_back and not any(finding["kind"] == "dispatch" for finding in report["findings"]):
+    sys.exit(f"{program}: FAILED, it has no dispatch finding")
 sys.exit(failed)

@@ -278,3 +278,13 @@ program_java() {
 	input text.txt
 	record java "$here/Words.java" text.txt
 }
+
+# The same programs, held back from the AVX2 that this CPU must have. Each must get `dispatch`.
+
+program_bad_dav1d_c() { program_dav1d --cpumask 0 --limit 150; }
+program_bad_dav1d_ssse3() { program_dav1d --cpumask ssse3; }
+program_bad_ffmpeg() { program_ffmpeg_decode -cpuflags 0; }
+program_bad_jpeg() { JSIMD_FORCENONE=1 program_jpeg; }
+program_bad_openblas_nehalem() { OPENBLAS_CORETYPE=Nehalem program_openblas; }
+program_bad_x264_c() { program_x264 --no-asm --frames 10; }
+program_bad_x264_sse2() { program_x264 --asm sse2; }

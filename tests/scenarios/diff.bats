@@ -18,6 +18,13 @@ assert (r["a"]["samples"], r["b"]["samples"]) == (57, 35)
 assert [(x["sym"], x["change"], x["b"]["samples"]) for x in r["rows"]] == [("slower", -30 * 10**6, 10), ("same", 0, 20)]'
 }
 
+@test "diff pairs a function with the compiler's copy of it" {
+	build '
+Profile(chains=False).add("dot", 20).save("perf.data.old")
+Profile(chains=False, pid=8).add("dot.constprop.0", 5).add("dot.other", 1).save()'
+	xperf diff --symfs . | grep -E ' 0.25x .* dot->dot.constprop.0$'
+}
+
 @test "diff refuses to compare different events" {
 	build '
 Profile(chains=False, events=2).add("f", 1, event=1).save("faults.data")

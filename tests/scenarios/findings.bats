@@ -2,30 +2,8 @@
 # Findings on programs with known answers, and none on healthy ones.
 
 load common
+load findings
 
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	need_cpu_flag avx2
-	need_cpu_flag fma
-}
-
-# Prints the Python expression $1 for each finding f that meets the condition $2, sorted.
-findings() {
-	xperf report --json "${@:3}" | heed python3 -c '
-import json, sys
-found = json.load(sys.stdin)[sys.argv[3]]
-print(*sorted({eval(sys.argv[1]) for f in found if eval(sys.argv[2])}), sep="\n")' "$1" "${2:-True}" "${ARRAY:-findings}"
-}
-
-notes() {
-	ARRAY=notes findings "$@"
-}
-
-expect() {
-	diff -u <(printf '%s\n' "${@:2}" | sed '/^$/d' | LC_ALL=C sort) <(sed '/^$/d' <<<"$1")
-}
-
-BY_FUNCTION='f["sym"] + " " + f["kind"]'
 ODD_VALUE='f["kind"] in ("denormal", "nan", "inf")'
 
 check_ailments() {
@@ -142,7 +120,7 @@ check_kernels() {
 		expected+=("${kind:+scale_$name $kind}")
 	done
 	expect "$(findings "$BY_FUNCTION" "$ODD_VALUE"' or not f["sym"].startswith("healthy")')" \
-		"decaying_filter denormal" "decaying_filter scalar" "scalar_reduction scalar" \
+		"decaying_filter denormal" "decaying_filter latency" "scalar_reduction scalar" \
 		"scale_denormal denormal" "scale_nan nan" "scale_overflow inf" "${expected[@]}"
 }
 
@@ -225,11 +203,11 @@ MODE='f["kind"] + " " + f["dso"]'
 		denormal_memory
 }
 
-# Prints the kinds found in OpenBLAS with core type $1 and the input $2.
+# Prints the kinds found in OpenBLAS with core type $1 and the input $2; dispatch has its own tests.
 blas_kinds() {
 	OPENBLAS_CORETYPE=$1 OPENBLAS_NUM_THREADS=1 \
 		xperf record -q python3 "$TOP/tests/workloads/blas.py" "$2"
-	findings 'f["kind"]' '"openblas" in f["dso"]'
+	findings 'f["kind"]' '"openblas" in f["dso"] and f["kind"] != "dispatch"'
 }
 
 @test "OpenBLAS" {
@@ -249,11 +227,4 @@ blas_kinds() {
 		python3 -c "[len(bytearray(b) + b) for b in [bytes([255, 1, 0, 0] * 9999)] * 30000]"'
 	[ "$(xperf script -F comm | grep -oE 'xz|openssl|python' | sort -u | xargs)" = "openssl python xz" ]
 	expect "$(findings "$BY_FUNCTION" "$ODD_VALUE")"
-}
-
-@test "narrow integers are no finding beside many wide kernels of the same binary" {
-	xperf record -q sh -c "'$WORKLOADS/rare_insns' short_rows; '$WORKLOADS/rare_insns' one_long_row"
-	expect "$(findings "$BY_FUNCTION")" "short_rows narrow"
-	xperf record -q sh -c "'$WORKLOADS/rare_insns' short_rows; '$WORKLOADS/rare_insns' long_rows"
-	expect "$(findings "$BY_FUNCTION")"
 }

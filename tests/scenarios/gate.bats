@@ -14,7 +14,10 @@ works = dict(scalar=('c5fa5807', 1), w128=('c5f85807', 1), w256=('c5fc5807', 1),
 names, data = [], [note(1, struct.pack('<I', 1)), mmap(b'//anon')]
 for name, work, count in [$2]:
     code, lane = works[work]
-    names += [name] * (name not in names)
+    if name not in names:
+        whole = b''.join(loop(each).ljust(16, b'\xcc') for each, _ in works.values()).ljust(256, b'\xcc')
+        data += [side_band(20, struct.pack('<QHH', 0x1000 + 256 * len(names), 0, 256) + whole + bytes(4), len(data))]
+        names += [name]
     ip = 0x1000 + 256 * names.index(name) + 16 * list(works).index(work)
     state = words(10**6, 2, 0, 0) + item(1, struct.pack('<QI', 3, 0x1f80)) + item(4, b'\0' + loop(code))
     state += item(5, struct.pack('<b16f', 0, *[lane] * 16))
@@ -113,6 +116,8 @@ print(r["ignored"], *sorted(f["sym"] for f in r["findings"] if f["kind"] == "den
 	run -2 report --strict
 	program judged "('f', 'w256', 200)"
 	run -0 report judged --fail-on nan --strict
+	run -3 report judged --fail-on fp-trap --strict
+	[[ $output == *"made without --trap"* ]]
 	run -0 xperf diff --symfs . perf.data judged --fail-on nan
 	[[ $output == *"in A, --fail-on could not judge"* ]]
 	run -3 xperf diff --symfs . perf.data judged --fail-on nan --strict

@@ -45,7 +45,7 @@ name() {
 	[ "$(name)" = new ]
 	kernel_has moved ffffffff9
 	[ "$(name)" = moved ]
-	[ "$(ls -A .cache)" = xperf-kallsyms ]
+	[ "$(ls -A -I 'xperf-costs-*' .cache)" = xperf-kallsyms ]
 }
 
 @test "a user who may no longer see addresses gets no names from the cache" {

@@ -134,7 +134,7 @@ assert row["width"] == "256", row'
 @test "annotate lists source and instructions, with their shares and lanes" {
 	run -0 xperf annotate denormal_register
 	[[ $output == *"ailments.c:"*"LOOP(denormal_register"*vmovups*"> vmulps"*jnz*ret* ]]
-	grep -Eq '[0-9]% .* vmulps ymm0, ymm0, ymm1 +f32 1e-41 \.\. 1  denormal [0-9]+%$' <<<"$output"
+	grep -Eq '[0-9]% .* vmulps ymm0, ymm0, ymm1 +<- +[0-9.]+% +f32 1e-41 \.\. 1  denormal [0-9]+%$' <<<"$output"
 	xperf annotate mostly_masked | grep -q 'vmaskmovps .* inactive 88%'
 	[[ $(xperf annotate healthy_bitmask) != *" nan "* ]]
 }

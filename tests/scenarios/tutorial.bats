@@ -14,14 +14,18 @@ split_page() {
 # Leaves what every run on every CPU prints, with each line as <LINE>. A lane that is zero stays, and
 # so does a number that is part of a word, as in example.c:16.
 mask() {
-	sed -E '
+	# The figures decide where a sentence wraps, so each paragraph of a finding becomes one line.
+	awk '/^  [^ =]/ && !/^  (r  |[0-9.]+s  |May save:|Remedy:|More:)/ && inside { printf " %s", $0; next }
+	     { printf "%s%s", (NR > 1 ? "\n" : ""), $0; inside = /^  (Arithmetic|May save:|Remedy:)/ }
+	     END { if (NR) print "" }' | sed -E '
 		/^$/d
 		# A busy machine adds warnings.
 		/^xperf: [0-9]+ samples, /!{ /^xperf: |^# .*[Ii]ncomplete: /d }
 		s/[0-9]+ lost, path [^,]+/N lost, path P/
-		# The figures decide how wide a column is, and where a sentence wraps.
+		# The figures decide how wide a column is.
 		s/\.{4,}/RULE/g
-		/ of [0-9]+ samples,/{ /\.$/!N }
+		s/May save:.*/ESTIMATE/
+		s/first at [0-9.]+ +s/first at T s/
 		s/\s+/ /g
 		# Which operands a finding shows depends on where the CPU takes its interrupts.
 		s/^ [=r] (XMM[0-9]+|mem) f32 [0-9.]+$/OPERAND/

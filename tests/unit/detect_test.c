@@ -15,7 +15,6 @@ static struct {
 	u64 preds[8];
 	float memory[16];
 	struct sample sample;
-	struct cpu_widths cpu;
 } cpu;
 
 /* Every lane is 1, but for clean upper halves in the registers that SSE can reach. */
@@ -26,7 +25,6 @@ static int reset(void **state __maybe_unused)
 		for (unsigned int i = 0; i < (n < 16 ? 4 : 16); i++)
 			cpu.vectors[n][i] = 1;
 	}
-	cpu.cpu = (struct cpu_widths){ 512, 512 };
 	cpu.sample = (struct sample){
 		.misc = PERF_RECORD_MISC_USER,
 		.ip = 0x1000,
@@ -62,7 +60,7 @@ static void check(struct byte_span before, struct byte_span after, const char *e
 	assert_ok(insn_window_find(&cache, &disassembler,
 				   resolver_locate(resolver, view, &cpu.sample), &cpu.sample,
 				   &window));
-	sample_facts_init(&facts, &arch_x86, cpu.cpu, window, &cpu.sample);
+	sample_facts_init(&facts, &arch_x86, window, &cpu.sample);
 	finding_kinds_format(detect_kinds(ALL_FINDING_KINDS, &facts), &found);
 	cpu.sample.code = (struct byte_span){};
 	assert_string_equal(buffer_string(&found), expected);
@@ -105,7 +103,7 @@ TEST(only_lanes_that_take_part_count)
 	CHECK("", "vdpps ymm0, ymm0, ymm1, 0x7f", "");
 	CHECK("", "vdpps ymm0, ymm0, ymm1, 0xff", "denormal");
 	cpu.vectors[2][0] = NAN;
-	CHECK("", "vsqrtss xmm0, xmm2, xmm0", "scalar");
+	CHECK("", "vsqrtss xmm0, xmm2, xmm0", "scalar and divide");
 }
 
 TEST(a_register_counts_while_it_is_unchanged)
@@ -133,8 +131,8 @@ TEST(a_value_that_is_dropped_does_not_count)
 {
 	cpu.vectors[1][0] = INFINITY;
 	CHECK("vmulps ymm1, ymm2, ymm3", "vmovups [rdi], ymm1; ret", "inf");
-	CHECK("vmulps ymm1, ymm2, ymm3", "vdivps ymm0, ymm1, ymm2; ret", "inf");
-	CHECK("vmulps ymm1, ymm2, ymm3", "vdivps ymm0, ymm2, ymm1; ret", "");
+	CHECK("vmulps ymm1, ymm2, ymm3", "vdivps ymm0, ymm1, ymm2; ret", "inf and divide");
+	CHECK("vmulps ymm1, ymm2, ymm3", "vdivps ymm0, ymm2, ymm1; ret", "divide");
 	CHECK("vmulps ymm1, ymm2, ymm3", "vscalefps ymm0, ymm2, ymm1; ret", "");
 	CHECK("vmulps ymm1, ymm2, ymm3", "vblendvps ymm0, ymm2, ymm1, ymm4; ret", "");
 	CHECK("vmulps ymm1, ymm2, ymm3", "vmovaps ymm0%{k1%}, ymm1; ret", "");
@@ -243,18 +241,31 @@ TEST(a_precise_sample_follows_its_instruction)
 	CHECK("", "vmulps ymm1, ymm2, ymm2", "nan");
 }
 
-TEST(narrow_depends_on_the_cpu)
+TEST(narrow_work_is_packed_arithmetic)
 {
 	CHECK("", "vmulps ymm0, ymm0, ymm1", "");
 	CHECK("", "mulps xmm0, xmm1", "narrow");
 	CHECK("", "paddd xmm0, xmm1", "narrow");
 	CHECK("", "movups xmm0, [rsi]; pxor xmm1, xmm1", "");
 	CHECK("", "paddd xmm0, xmm1; aesenc xmm0, xmm2", "");
-	CHECK("vextractf128 xmm1, ymm0, 1", "vaddps xmm0, xmm0, xmm1", "");
-	cpu.cpu = (struct cpu_widths){ 256, 128 };
-	CHECK("", "paddd xmm0, xmm1", "");
-	cpu.cpu = (struct cpu_widths){};
-	CHECK("", "mulps xmm0, xmm1", "");
+}
+
+TEST(a_sum_of_two_products_may_clip)
+{
+	memset(cpu.vectors[1], 200, sizeof(*cpu.vectors));
+	memset(cpu.vectors[2], 81, sizeof(*cpu.vectors));
+	memset(cpu.vectors[3], 82, sizeof(*cpu.vectors));
+	memset(cpu.vectors[4], -82, sizeof(*cpu.vectors));
+	CHECK("", "vpmaddubsw ymm0, ymm1, ymm2", "");
+	CHECK("", "vpmaddubsw ymm0, ymm1, ymm3", "saturate");
+	CHECK("", "vpmaddubsw ymm0, ymm1, ymm4", "saturate");
+	CHECK("", "vpmaddubsw ymm0, ymm3, ymm1", "");
+	CHECK("vpmaddubsw ymm0, ymm1, ymm3; vpmaddwd ymm0, ymm0, ymm5", "", "saturate");
+
+	cpu.sample.nr_operands = 2;
+	cpu.sample.operands[0] = (struct sample_operand){ 0, { (u8 *)cpu.vectors[1], 32 } };
+	cpu.sample.operands[1] = (struct sample_operand){ 4, { (u8 *)cpu.vectors[3], 32 } };
+	CHECK("", "vmovdqa ymm0, [rax]; vpmaddubsw ymm0, ymm0, [rcx]", "saturate");
 }
 
 #define VPDPBSSD ".byte 0xc4, 0xe2, 0x77, 0x50, 0xc2"
@@ -302,7 +313,8 @@ int main(void)
 		cmocka_unit_test_setup(opmasks_pick_the_lanes, reset),
 		cmocka_unit_test_setup(sign_masks_pick_the_lanes, reset),
 		cmocka_unit_test_setup(a_precise_sample_follows_its_instruction, reset),
-		cmocka_unit_test_setup(narrow_depends_on_the_cpu, reset),
+		cmocka_unit_test_setup(narrow_work_is_packed_arithmetic, reset),
+		cmocka_unit_test_setup(a_sum_of_two_products_may_clip, reset),
 		cmocka_unit_test_setup(what_serves_unseen_work_is_no_finding, reset),
 		cmocka_unit_test_setup(an_unknown_instruction_may_write_any_register, reset),
 		cmocka_unit_test_setup(dirty_upper_halves, reset),

@@ -8,7 +8,7 @@ TEST(each_kind_has_its_text)
 		const struct kind_descriptor *descriptor = finding_kinds[kind];
 
 		assert_non_null(descriptor->seen);
-		assert_true(descriptor->remedy || descriptor->advise);
+		assert_true(descriptor->remedy || descriptor->advise || descriptor->judge);
 	}
 }
 
@@ -17,15 +17,17 @@ TEST(each_kind_has_one_way_to_be_found)
 	for_each_bit(kind, ALL_FINDING_KINDS) {
 		const struct kind_descriptor *descriptor = finding_kinds[kind];
 		const struct kind_tracker *tracker = descriptor->tracker;
+		const bool by_threshold = descriptor->threshold.of_function > 0;
 
-		if (descriptor->detect) {
-			assert_true(descriptor->scope == SCOPE_FUNCTION && !tracker);
-			assert_true(descriptor->threshold.of_function > 0);
-			assert_true(descriptor->threshold.of_event > 0);
-		} else {
-			assert_true(tracker && tracker->state_size && tracker->add &&
-				    tracker->merge && tracker->conclude && tracker->deinit);
-		}
+		assert_int_equal(
+			by_threshold + !!descriptor->judge + !!descriptor->conclude + !!tracker, 1);
+		if (by_threshold)
+			assert_true(descriptor->detect && descriptor->threshold.of_event > 0);
+		if (by_threshold || descriptor->judge)
+			assert_int_equal(descriptor->scope, SCOPE_FUNCTION);
+		if (tracker)
+			assert_true(tracker->state_size && tracker->add && tracker->merge &&
+				    tracker->conclude && tracker->deinit);
 	}
 }
 

@@ -1,7 +1,7 @@
 /*
  * Loops around instructions that are easy to misread, or too new to be read.
  *
- * usage: rare_insns newer|tiles|gather|masked_store|general|short_rows|long_rows|one_long_row
+ * usage: rare_insns newer|tiles|gather|masked_store|general
  */
 #include <signal.h>
 #include <stdint.h>
@@ -55,25 +55,7 @@ LOOP(gather, "vmovdqu (%1), %%ymm1",
      "vpcmpeqd %%ymm2, %%ymm2, %%ymm2; vgatherdps %%ymm2, (%2,%%ymm1,4), %%ymm0")
 LOOP(masked_store, "vmovups (%2), %%zmm1; mov $0xffff0003, %%eax; kmovd %%eax, %%k1",
      ".rept 8; vmovups %%zmm1, (%3)%{%%k1%}; .endr")
-LOOP(short_rows, "", ".rept 16; vpavgb %%xmm1, %%xmm0, %%xmm0; .endr")
 LOOP(general, "vmovups (%2), %%ymm1", ".rept 16; imul %%rax, %%rax; .endr")
-
-/* The comment keeps the compiler from folding them into one. */
-#define LONG_ROWS(n) LOOP(long_rows_##n, "# " #n, ".rept 16; vpavgb %%ymm1, %%ymm0, %%ymm0; .endr")
-#define CALL_LONG_ROWS(n) long_rows_##n();
-#define EIGHT(each) each(1) each(2) each(3) each(4) each(5) each(6) each(7) each(8)
-
-EIGHT(LONG_ROWS)
-
-static void long_rows(void)
-{
-	EIGHT(CALL_LONG_ROWS)
-}
-
-static void one_long_row(void)
-{
-	long_rows_1();
-}
 
 int main(int argc, char **argv)
 {
@@ -81,10 +63,9 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "newer", newer },	    { "tiles", tiles },
-		{ "gather", gather },	    { "masked_store", masked_store },
-		{ "general", general },	    { "short_rows", short_rows },
-		{ "long_rows", long_rows }, { "one_long_row", one_long_row },
+		{ "newer", newer },	{ "tiles", tiles },
+		{ "gather", gather },	{ "masked_store", masked_store },
+		{ "general", general },
 	};
 	const struct sigaction action = { .sa_sigaction = skip_instruction,
 					  .sa_flags = SA_SIGINFO };

@@ -4,8 +4,16 @@
  * SSE instructions keep the upper halves of their registers, which is slow on
  * some CPUs while those are in use.
  */
+#include <math.h>
+
 #include "arch/x86/registers.h"
 #include "lib/analysis/findings/kinds/kind.h"
+
+/* In cycles: the probes take less than this where the state costs nothing. */
+enum {
+	MAX_FREE_PAIR = 3,
+	MAX_FREE_SWITCH = 20,
+};
 
 /*
  * A clear in-use bit proves the upper halves clean, but a CPU may leave it set
@@ -58,14 +66,70 @@ static void add_evidence(struct evidence *evidence, const struct sample_facts *f
 	}
 }
 
+/* Each result is then merged with the upper half of its register, and so waits for that. */
+static void merge_upper_halves(const struct loop *loop __maybe_unused, const struct step *step,
+			       struct demand *demand, const void *context __maybe_unused)
+{
+	if (!step->overwritten)
+		return;
+	demand->waits_for_destination = true;
+	if (demand->unit == NO_UNIT)
+		demand->unit = COST_LOGIC;
+}
+
+/* Other CPUs set the upper halves aside for a while, and pay once each way. */
+static void estimate(struct verdict *out, const struct loop_case *in)
+{
+	const struct loop *loop = in->loop;
+	double pair, round_trip, run;
+
+	if (!in->measured || !loop->flow.steps.nr)
+		return;
+	pair = cost_interval(in->measured, COST_DIRTY_UPPER, COST_128);
+	round_trip = cost_interval(in->measured, COST_UPPER_SWITCH, COST_128);
+	verdict_estimate(
+		out, in,
+		(struct loop_change){ .before = pair > MAX_FREE_PAIR ? merge_upper_halves : NULL });
+	run = loop_pass_cost(loop, in->measured, NULL, NULL).cycles;
+	if (loop->isa < ISA_AVX && loop->number)
+		run *= loop->trips.usual ? (double)loop->trips.usual : INFINITY;
+	if (round_trip > MAX_FREE_SWITCH)
+		out->advice.speedup += round_trip / run;
+	buffer_printf(
+		&out->advice.basis,
+		" Here a load and a multiplication take %.1f cycles in that state, and a switch to SSE and back %.0f.",
+		pair, round_trip);
+	out->gain = 0;
+}
+
+static bool judge(const struct loop_case *in, struct verdict *out)
+{
+	struct build build;
+	bool can_be_avx = true;
+
+	if (!in->seen.samples || 5 * in->seen.samples < in->loop->own_samples)
+		return false;
+	loop_for_each_step(step, in->loop)
+		can_be_avx &= step->insn.isa != ISA_SHA;
+	build = case_build(in);
+	out->samples = in->seen.samples;
+	estimate(out, in);
+	add_sentence(&out->advice.remedy,
+		     "End the AVX code that runs before this with vzeroupper.");
+	if (can_be_avx && !build.is_installed &&
+	    (build.toolchain == TOOLCHAIN_GCC || build.toolchain == TOOLCHAIN_CLANG) &&
+	    in->loop->isa < ISA_AVX)
+		add_sentence(&out->advice.remedy,
+			     "If a compiler chose these instructions, -mavx also helps.");
+	return true;
+}
+
 DEFINE_FINDING_KIND(FINDING_DIRTY_UPPER) = {
 	.name = "dirty-upper",
 	.seen = "SSE code runs with the upper halves in use",
-	.remedy = "End the AVX code that runs before this with vzeroupper, or build this code with "
-		  "-mavx too.",
 	.tone = TONE_SLOW,
 	.needs = NEEDS_VECTORS,
 	.detect = detect,
-	.threshold = THRESHOLD_OF_TIME,
 	.add_evidence = add_evidence,
+	.judge = judge,
 };

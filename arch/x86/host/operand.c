@@ -145,7 +145,7 @@ static void add_operand(struct operand_search *search, const struct candidate *c
 		const ZydisDecodedOperand *operand = &candidate->operands[i];
 
 		if (is_plain_memory(operand) &&
-		    (candidate->offset || operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ))
+		    (candidate->offset < 0 || operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ))
 			memory = operand;
 	}
 	/* The bases of FS and GS are not among the registers. */
@@ -199,9 +199,13 @@ unsigned int host_find_operands(const struct operand_decoder *decoder, bool is_6
 {
 	struct operand_search search = { decoder, is_64_bit, code + before, ret, 0, max };
 	struct candidate candidate;
+	unsigned int next = 0;
 
-	if (decode_at(&search, 0, size - before, &candidate))
+	if (decode_at(&search, 0, size - before, &candidate)) {
 		add_operand(&search, &candidate);
+		if (search.count && is_vector_or_mask(&candidate.operands[0]))
+			next = candidate.insn.length;
+	}
 	for (int length = min(before, LONGEST_INSN); length >= SHORTEST_INSN; length--) {
 		if (!decode_ending_at(&search, 0, length, &candidate))
 			continue;
@@ -209,5 +213,8 @@ unsigned int host_find_operands(const struct operand_decoder *decoder, bool is_6
 		if (is_vector_or_mask(&candidate.operands[0]) && reads_its_destination(&candidate))
 			add_overwritten_input(&search, &candidate, before);
 	}
+	/* A load is often of one factor, and the next instruction has the other in memory. */
+	if (next && decode_at(&search, next, size - before - next, &candidate))
+		add_operand(&search, &candidate);
 	return search.count;
 }

@@ -14,6 +14,9 @@ void annotated_function_deinit(struct annotated_function *function)
 {
 	vector_deinit(&function->insns);
 	free(function->exponents);
+	if (function->survey)
+		survey_deinit(function->survey);
+	free(function->survey);
 }
 
 void annotations_deinit(struct annotations *annotations)
@@ -167,7 +170,8 @@ static struct error *list_seen(struct annotated_function *function, struct listi
 	struct annotated_insn line = { .address = placed->address,
 				       .insn = sum->insn,
 				       .samples = sum->samples,
-				       .lanes = sum->lanes };
+				       .lanes = sum->lanes,
+				       .indices = sum->indices };
 
 	if (code.bytes.size)
 		location = location_at(location, placed->address);

@@ -6,7 +6,9 @@
  */
 #pragma once
 
+#include "lib/analysis/code/gather_indices.h"
 #include "lib/analysis/code/lane_stats.h"
+#include "lib/analysis/loops/survey.h"
 #include "lib/session/session.h"
 #include "lib/symbol/function.h"
 
@@ -23,6 +25,28 @@ struct exponent_histogram {
 	u64 counts[NR_EXPONENTS];     /* from MIN_EXPONENT */
 };
 
+enum {
+	MAX_SHOWN_INDICES = 16
+};
+
+/* Of a gather or a scatter. */
+struct index_stats {
+	u64 patterns[NR_INDEX_PATTERNS];
+	u64 time; /* of the first sample that had them */
+	u8 nr;
+	s64 first[MAX_SHOWN_INDICES];
+};
+
+static inline void index_stats_merge(struct index_stats *into, const struct index_stats *from)
+{
+	const struct index_stats before = *into;
+
+	if (from->nr && (!into->nr || from->time < into->time))
+		*into = *from;
+	for (size_t i = 0; i < NR_INDEX_PATTERNS; i++)
+		into->patterns[i] = before.patterns[i] + from->patterns[i];
+}
+
 /* What the samples of one event at one location saw of one instruction near it. */
 struct sighting {
 	const struct location *location;
@@ -32,6 +56,7 @@ struct sighting {
 	u64 amount;  /* of those; see event_attr_amount() */
 	struct insn insn;
 	struct lane_stats lanes;
+	struct index_stats indices;
 };
 
 static inline void sighting_merge(struct sighting *into, const struct sighting *from)
@@ -40,6 +65,7 @@ static inline void sighting_merge(struct sighting *into, const struct sighting *
 		into->insn = from->insn;
 	into->samples += from->samples;
 	into->amount += from->amount;
+	index_stats_merge(&into->indices, &from->indices);
 	/* Under a JIT, another instruction may have had the same address. */
 	if (into->insn.type == from->insn.type)
 		lane_stats_merge(&into->lanes, &from->lanes);
@@ -54,6 +80,7 @@ struct annotator {
 	struct insn_window_cache windows;
 	struct sighting_map sightings;
 	struct histogram_map histograms;
+	struct witnesses witnesses;
 };
 
 void annotator_deinit(struct annotator *annotator);
@@ -72,6 +99,11 @@ struct annotated_insn {
 	const struct source_line *line; /* never NULL */
 	u64 samples;
 	struct lane_stats lanes;
+	struct index_stats indices;
+	/* These three are from the survey; the last two are NULL in cold code. */
+	u64 blamed; /* the samples that it is the likely culprit of */
+	const struct step *step;
+	const struct step_facts *facts;
 	bool is_target; /* of a jump in its function */
 	bool is_hot;	/* it is near a good part of the function's samples */
 };
@@ -86,9 +118,15 @@ struct annotated_function {
 	/* By address: all of the function, or only what was sampled if its extent is unknown. */
 	VECTOR(struct annotated_insn) insns;
 	struct exponent_histogram *exponents; /* NULL if no such lanes were seen */
+	struct loop_survey *survey;	      /* NULL until there is one */
 };
 
 void annotated_function_deinit(struct annotated_function *function);
+
+/* Finds the loops and the culprits of a function that @annotator concluded. */
+__must_check struct error *annotated_function_survey(struct annotated_function *function,
+						     const struct annotator *annotator,
+						     const struct recorded_event *event);
 
 struct annotations {
 	VECTOR(struct annotated_function); /* the hottest first */

@@ -10,6 +10,7 @@ void annotator_deinit(struct annotator *annotator)
 	hash_map_for_each(entry, &annotator->histograms)
 		free(entry->value);
 	histogram_map_deinit(&annotator->histograms);
+	vector_deinit(&annotator->witnesses);
 }
 
 static struct sighting *sighting_for(struct annotator *annotator, const struct session_sample *at,
@@ -60,6 +61,21 @@ static void add_mask(struct lane_stats *stats, const struct nearby_insn *nearby,
 	}
 }
 
+static void add_indices(struct index_stats *stats, const struct arch *arch,
+			const struct nearby_insn *nearby, const struct sample *sample)
+{
+	struct index_stats seen = { .time = sample->time };
+	struct lanes indices;
+
+	if (!nearby_indices(nearby, sample, &indices))
+		return;
+	seen.patterns[index_pattern_of(arch, &nearby->insn, &indices)] = 1;
+	for (; seen.nr < min(indices.nr, MAX_SHOWN_INDICES); seen.nr++)
+		seen.first[seen.nr] =
+			lane_signed(lane_bits(indices.data, indices.type, seen.nr), indices.type);
+	index_stats_merge(stats, &seen);
+}
+
 /* From afar, often only a loop's constants are left, and they would outweigh its data. */
 static bool sees_enough(const struct nearby_insn *nearby)
 {
@@ -86,6 +102,8 @@ static struct error *add_lanes(struct annotator *annotator, const struct session
 		sighting->insn = *insn;
 	if (sighting->insn.type != insn->type)
 		return NULL;
+	if (insn->kind == INSN_GATHER)
+		add_indices(&sighting->indices, annotator->arch, nearby, &at->sample);
 	if (!sees_enough(nearby))
 		return NULL;
 	if (!insn_knows_its_lanes(insn)) {
@@ -122,6 +140,8 @@ struct error *annotator_add(struct annotator *annotator, struct disassembler *di
 	sighting->amount += event_attr_amount(&sample->event->attr, 1, sample->sample.period);
 	if (!sighting->insn.length && sample->sample.code.size)
 		sighting->insn = insn_at(annotator->arch, sample->location, &sample->sample);
+	if (annotator->arch->flow)
+		TRY(witnesses_add(&annotator->witnesses, annotator->arch, sample));
 	if (!sample_live_regs(&sample->sample))
 		return NULL;
 	TRY(insn_window_find(&annotator->windows, disassembler, sample->location, &sample->sample,
@@ -159,5 +179,5 @@ struct error *annotator_merge(struct annotator *into, struct annotator *from)
 		add_counts(sum->classes, entry->value->classes, NR_LANE_CLASSES);
 		add_counts(sum->counts, entry->value->counts, NR_EXPONENTS);
 	}
-	return NULL;
+	return witnesses_merge(&into->witnesses, &from->witnesses);
 }

@@ -75,9 +75,12 @@ static void see_through_load(struct nearby_insn *user, const struct nearby_insn 
 {
 	struct insn *insn = &user->insn;
 
-	if (!loader->insn.loads || !insn_is_float_arithmetic(insn) || insn->writes_gpr ||
-	    insn->nr_operands == INSN_MAX_OPERANDS)
+	if (!loader->insn.loads || !(insn_is_float_arithmetic(insn) || insn->saturates) ||
+	    insn->writes_gpr || insn->nr_operands == INSN_MAX_OPERANDS)
 		return;
+	for (unsigned int i = 0; !user->ran && i < insn->nr_operands; i++)
+		user->visible |= (insn->operands[i].place == PLACE_MEMORY && insn->operands[i].read)
+				 << i;
 	for (unsigned int i = 0; i < insn->nr_operands; i++) {
 		struct insn_operand input = insn->operands[i];
 
@@ -243,8 +246,8 @@ bool nearby_lacks_memory(const struct nearby_insn *nearby, unsigned int index,
 	const struct insn_operand *operand = &nearby->insn.operands[index];
 	int offset = operand_offset(nearby, operand);
 
-	/* No recorder looks for a load that starts before the code which it took. */
-	if (operand->place == PLACE_LOADED && offset + (int)sample->code_before < 0)
+	/* No recorder looks before the code which it took, and not every one past the IP. */
+	if (offset > 0 || (operand->place == PLACE_LOADED && offset + (int)sample->code_before < 0))
 		return false;
 	return operand->place >= PLACE_MEMORY && operand->read &&
 	       !operand_bytes(operand, offset, sample).size;

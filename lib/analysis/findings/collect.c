@@ -34,6 +34,7 @@ void collector_deinit(struct collector *collector)
 	}
 	vector_deinit(&collector->sites);
 	vector_deinit(&collector->first_sites);
+	vector_deinit(&collector->witnesses);
 	site_numbers_deinit(&collector->other_sites);
 	for_each_bit(kind, ALL_FINDING_KINDS) {
 		if (collector->trackers[kind])
@@ -114,7 +115,7 @@ static struct error *find_facts(struct collector *collector, const struct locati
 
 	TRY(insn_window_find(&collector->windows, collector->disassembler, location, sample,
 			     &window));
-	sample_facts_init(ret, collector->arch, collector->cpu, window, sample);
+	sample_facts_init(ret, collector->arch, window, sample);
 	return NULL;
 }
 
@@ -125,13 +126,12 @@ static bool is_better_evidence(const struct tally *tally, bool is_decisive, u64 
 					       compare(tally->first.time, time)) > 0;
 }
 
-static void tally_add(struct tally *tally, struct detection found, const struct sample_facts *facts,
-		      u64 count)
+static void tally_add(struct tally *tally, struct detection found, const struct sample_facts *facts)
 {
 	const struct kind_descriptor *descriptor = finding_kinds[tally->kind];
 
 	for_each_bit(counter, found.counters)
-		tally->sum.counters[counter] += count;
+		tally->sum.counters[counter]++;
 	if (!found.culprit)
 		return;
 	if (is_better_evidence(tally, found.is_decisive, facts->sample->time)) {
@@ -139,18 +139,17 @@ static void tally_add(struct tally *tally, struct detection found, const struct 
 		if (descriptor->add_evidence)
 			descriptor->add_evidence(&tally->first, facts);
 	}
-	tally->sum.samples += count;
-	tally->sum.decisive += found.is_decisive ? count : 0;
+	tally->sum.samples++;
+	tally->sum.decisive += found.is_decisive;
 }
 
-/* For a sample that stands for @count of the site's. */
 static struct error *site_detect(struct sample_site *site, const struct sample_facts *facts,
-				 u64 count, u64 *kinds)
+				 u64 *kinds)
 {
-	site->counts.lacking_memory += facts->lacks_memory ? count : 0;
-	site->counts.in_fpu += facts->window->in_fpu ? count : 0;
-	site->counts.on_tiles += facts->window->on_tiles ? count : 0;
-	site->counts.near_unknown += facts->window->unknown_isas ? count : 0;
+	site->counts.lacking_memory += facts->lacks_memory;
+	site->counts.in_fpu += facts->window->in_fpu;
+	site->counts.on_tiles += facts->window->on_tiles;
+	site->counts.near_unknown += !!facts->window->unknown_isas;
 	site->counts.unknown_isas |= facts->window->unknown_isas;
 	for (enum finding_kind kind = 0; kind < NR_FINDING_KINDS; kind++) {
 		struct detection found = detect_kind(kind, facts);
@@ -159,31 +158,17 @@ static struct error *site_detect(struct sample_site *site, const struct sample_f
 		if (!found.culprit && !found.counters)
 			continue;
 		TRY(tally_for(site, kind, &tally));
-		tally_add(tally, found, facts, count);
+		tally_add(tally, found, facts);
 		*kinds |= found.culprit ? BIT(kind) : 0;
 	}
 	return NULL;
 }
 
-struct error *site_detect_bare(struct collector *collector, struct sample_site *site)
+/* Call before counting the samples that @first is of. */
+static void note_first(struct sample_site *site, struct first_sample first)
 {
-	const struct sample first = { .misc = site->bare.misc,
-				      .tid = site->bare.tid,
-				      .time = site->bare.time };
-	struct sample_facts facts;
-	u64 kinds = 0;
-
-	TRY(find_facts(collector, site->location, &first, &facts));
-	return site_detect(site, &facts, site->bare.nr, &kinds);
-}
-
-static void bare_samples_add(struct bare_samples *sum, struct bare_samples more)
-{
-	u64 nr = sum->nr + more.nr;
-
-	if (more.nr && (!sum->nr || more.time < sum->time))
-		*sum = more;
-	sum->nr = nr;
+	if (!site->counts.samples || first.time < site->first.time)
+		site->first = first;
 }
 
 static struct error *track(struct collector *collector, const struct session_sample *at,
@@ -202,7 +187,7 @@ static struct error *track(struct collector *collector, const struct session_sam
 }
 
 static struct error *add_sample(struct collector *collector, const struct session_sample *at,
-				bool may_wait, u64 *kinds)
+				u64 *kinds)
 {
 	const struct sample *sample = &at->sample;
 	bool has_vectors = sample_live_regs(sample);
@@ -218,15 +203,14 @@ static struct error *add_sample(struct collector *collector, const struct sessio
 	struct sample_site *site;
 
 	TRY(site_for(collector, at->location, at->event->index, &site));
-	if (may_wait && !counts.with_state && !counts.with_code) {
-		site->counts.samples++;
-		bare_samples_add(&site->bare, (struct bare_samples){ 1, sample->time, sample->tid,
-								     sample->misc });
-		return NULL;
-	}
+	TRY(witnesses_add(&collector->witnesses, collector->arch, at));
+	note_first(site, (struct first_sample){ sample->time, sample->tid });
 	sample_counts_add(&site->counts, &counts);
+	/* Such a sample shows nothing that its loop's code does not. */
+	if (!counts.with_state && !counts.with_code)
+		return NULL;
 	TRY(find_facts(collector, at->location, sample, &facts));
-	TRY(site_detect(site, &facts, 1, kinds));
+	TRY(site_detect(site, &facts, kinds));
 	return track(collector, at, &facts);
 }
 
@@ -258,9 +242,9 @@ struct error *collector_add(struct collector *collector, struct disassembler *di
 	if (collector->arch->insns && at->sample.trap_flags)
 		TRY(add_trap(collector, at, &kinds));
 	else if (collector->arch->insns && sample_in_user_mode(&at->sample))
-		TRY(add_sample(collector, at, !ret_kinds, &kinds));
+		TRY(add_sample(collector, at, &kinds));
 	if (ret_kinds)
-		*ret_kinds = kinds;
+		*ret_kinds = kinds | finding_kinds_of_speed();
 	return NULL;
 }
 
@@ -270,8 +254,8 @@ static struct error *merge_site(struct collector *into, const struct sample_site
 	struct sample_site *site;
 
 	TRY(site_for(into, from->location, from->event, &site));
+	note_first(site, from->first);
 	sample_counts_add(&site->counts, &from->counts);
-	bare_samples_add(&site->bare, from->bare);
 	for (const struct tally *more = from->tallies; more; more = more->next) {
 		TRY(tally_for(site, more->kind, &tally));
 		if (more->sum.samples &&
@@ -291,6 +275,7 @@ struct error *collector_merge(struct collector *into, struct collector *from)
 	}
 	vector_for_each(site, &from->sites)
 		TRY(merge_site(into, site));
+	TRY(witnesses_merge(&into->witnesses, &from->witnesses));
 	for_each_bit(kind, ALL_FINDING_KINDS) {
 		void *state;
 

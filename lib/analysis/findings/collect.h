@@ -6,6 +6,7 @@
 
 #include "lib/analysis/findings/detect.h"
 #include "lib/analysis/findings/finding.h"
+#include "lib/analysis/loops/witness.h"
 #include "lib/session/session.h"
 
 /* Samples in user mode, by what they offer to be judged by. */
@@ -38,14 +39,10 @@ struct tally {
 struct sample_site {
 	const struct location *location;
 	u32 event;
-
-	/* Those with no registers or code all look alike, and wait for site_detect_bare(). */
-	struct bare_samples {
-		u64 nr;
-		u64 time; /* the rest is of the first */
+	struct first_sample {
+		u64 time;
 		s32 tid;
-		u16 misc;
-	} bare;
+	} first;
 
 	struct sample_counts counts;
 	struct tally *tallies;
@@ -62,15 +59,15 @@ struct collector {
 	/* Their numbers, from 1. Most locations see one event, and hashing it is slower. */
 	VECTOR(u32) first_sites; /* by location id */
 	struct site_numbers other_sites;
+	struct witnesses witnesses;
 	void *trackers[NR_FINDING_KINDS]; /* their states, once they have had a sample */
 };
 
 void collector_deinit(struct collector *collector);
 
 /*
- * Takes any sample of @recording. @ret_kinds gets the kinds that this one sample
- * shows; not all of them become findings. Pass NULL if possible:
- * that spares decoding most of a profile without registers.
+ * Takes any sample of @recording. @ret_kinds, if not NULL, gets the kinds that this one sample
+ * shows, and those of speed, which any may count towards. Not all of them become findings.
  */
 __must_check struct error *collector_add(struct collector *collector,
 					 struct disassembler *disassembler,
@@ -83,5 +80,3 @@ __must_check struct error *collector_merge(struct collector *into, struct collec
 /* NULL if there is none. */
 struct sample_site *collector_find_site(const struct collector *collector,
 					const struct location *location, u32 event);
-
-__must_check struct error *site_detect_bare(struct collector *collector, struct sample_site *site);

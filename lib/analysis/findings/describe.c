@@ -73,7 +73,9 @@ static struct error *set_command(struct finding *finding, const struct findings 
 		return buffer_to_string(&text, &finding->command);
 	}
 	begin_command(&text, findings,
-		      kind->where || draft->evidence.nr_operands ? "regs" : "annotate");
+		      kind->where || (draft->evidence.nr_operands && kind->tone != TONE_SLOW) ?
+			      "regs" :
+			      "annotate");
 	if (!has_name)
 		add_option(&text, "--dso", finding->dso);
 	if (has_name || finding->function)
@@ -175,8 +177,6 @@ struct error *findings_add(struct findings *findings, const struct session *sess
 {
 	struct error *err = add_draft(findings, session, draft);
 
-	buffer_deinit(&draft->advice.detail);
-	buffer_deinit(&draft->advice.remedy);
-	buffer_deinit(&draft->advice.basis);
+	advice_deinit(&draft->advice);
 	return err;
 }

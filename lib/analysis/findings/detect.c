@@ -22,7 +22,6 @@ static void find_work(struct sample_facts *facts)
 			return;
 		if (!work && (insn_is_float_arithmetic(insn) || insn->kind == INSN_INTEGER))
 			work = nearby;
-		facts->widest = max(facts->widest, insn->width);
 	}
 	if (work && sample_speaks_for(facts, work))
 		facts->work = work;
@@ -97,12 +96,10 @@ static void find_classes(struct sample_facts *facts)
 	}
 }
 
-void sample_facts_init(struct sample_facts *facts, const struct arch *arch, struct cpu_widths cpu,
+void sample_facts_init(struct sample_facts *facts, const struct arch *arch,
 		       const struct insn_window *window, const struct sample *sample)
 {
-	*facts = (struct sample_facts){
-		.arch = arch, .cpu = cpu, .sample = sample, .window = window
-	};
+	*facts = (struct sample_facts){ .arch = arch, .sample = sample, .window = window };
 	find_work(facts);
 	find_classes(facts);
 }

@@ -6,7 +6,6 @@
 
 struct sample_facts {
 	const struct arch *arch;
-	struct cpu_widths cpu;
 	const struct sample *sample;
 	const struct insn_window *window;
 
@@ -15,13 +14,12 @@ struct sample_facts {
 	 * serve the real work: a cipher, a hash, tiles or an instruction that is not known.
 	 */
 	const struct nearby_insn *work;
-	unsigned int widest; /* of the window's instructions, in bits */
 	/* A bit for each enum lane_class that floating-point arithmetic reads or writes. */
 	unsigned int classes;
 	bool lacks_memory; /* one of its inputs is in memory, and the sample does not have it */
 };
 
-void sample_facts_init(struct sample_facts *facts, const struct arch *arch, struct cpu_widths cpu,
+void sample_facts_init(struct sample_facts *facts, const struct arch *arch,
 		       const struct insn_window *window, const struct sample *sample);
 
 /* Beyond its direct neighbours, a sample speaks for an instruction only in vector code. */

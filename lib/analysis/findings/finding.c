@@ -45,7 +45,7 @@ static int compare_identity(const struct finding *a, const struct finding *b)
 			    strcmp(a->event, b->event)		  ?:
 								    strcmp(a->dso, b->dso);
 
-	if (order || scope == SCOPE_THREADS)
+	if (order || scope == SCOPE_THREADS || scope == SCOPE_BINARY)
 		return order ?: compare(a->variant, b->variant);
 	/* Code of unknown extent goes by any address in it. */
 	if (!a->function || !b->function)

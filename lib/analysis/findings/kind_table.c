@@ -17,6 +17,24 @@ u64 finding_kinds_needing(unsigned int needs)
 	return kinds;
 }
 
+u64 finding_kinds_of_loops(void)
+{
+	u64 kinds = 0;
+
+	for_each_bit(kind, ALL_FINDING_KINDS)
+		kinds |= finding_kinds[kind]->judge ? BIT(kind) : 0;
+	return kinds;
+}
+
+u64 finding_kinds_of_speed(void)
+{
+	u64 kinds = 0;
+
+	for_each_bit(kind, ALL_FINDING_KINDS)
+		kinds |= finding_kinds[kind]->tone == TONE_SLOW ? BIT(kind) : 0;
+	return kinds;
+}
+
 void finding_kinds_format(u64 kinds, struct buffer *out)
 {
 	for_each_bit(kind, kinds) {

@@ -7,16 +7,26 @@
 #include "lib/base/buffer.h"
 
 /* In the order in which they are listed. A descriptor that is not named here does not compile. */
-#define FINDING_KINDS(KIND)       \
-	KIND(FINDING_DENORMAL)    \
-	KIND(FINDING_NAN)         \
-	KIND(FINDING_INF)         \
-	KIND(FINDING_SCALAR)      \
-	KIND(FINDING_NARROW)      \
-	KIND(FINDING_DIRTY_UPPER) \
-	KIND(FINDING_MASK_WASTE)  \
-	KIND(FINDING_FP_FLAG)     \
-	KIND(FINDING_FP_MODE)     \
+#define FINDING_KINDS(KIND)         \
+	KIND(FINDING_DENORMAL)      \
+	KIND(FINDING_NAN)           \
+	KIND(FINDING_INF)           \
+	KIND(FINDING_SATURATE)      \
+	KIND(FINDING_SCALAR)        \
+	KIND(FINDING_NARROW)        \
+	KIND(FINDING_DISPATCH)      \
+	KIND(FINDING_DIRTY_UPPER)   \
+	KIND(FINDING_MASK_WASTE)    \
+	KIND(FINDING_MISALIGNED)    \
+	KIND(FINDING_DIVIDE)        \
+	KIND(FINDING_GATHER)        \
+	KIND(FINDING_CONVERT)       \
+	KIND(FINDING_LATENCY)       \
+	KIND(FINDING_SPILL)         \
+	KIND(FINDING_STORE_FORWARD) \
+	KIND(FINDING_SHORT_TRIP)    \
+	KIND(FINDING_FP_FLAG)       \
+	KIND(FINDING_FP_MODE)       \
 	KIND(FINDING_FP_TRAP)
 
 #define KIND_ENUMERATOR(kind) kind,
@@ -40,6 +50,7 @@ enum finding_tone {
 enum finding_scope {
 	SCOPE_FUNCTION,
 	SCOPE_THREADS,
+	SCOPE_BINARY, /* it is placed at the hottest function that shows it */
 };
 
 /*
@@ -52,7 +63,8 @@ enum finding_need {
 	NEEDS_MEMORY = 1 << 2,	      /* the values of operands there */
 	NEEDS_VECTOR_FLOATS = 1 << 3, /* arithmetic that is not done in registers of its own */
 	NEEDS_CPU_WIDTHS = 1 << 4,
-	NEEDS_TRAPS = 1 << 5, /* in place of samples; such findings are listed first */
+	NEEDS_TRAPS = 1 << 5,	  /* in place of samples; such findings are listed first */
+	NEEDS_ADDRESSES = 1 << 6, /* from the general registers */
 };
 
 /* The least share of the samples that must show a kind, in percent. */
@@ -82,11 +94,6 @@ struct detection_sum {
 	u64 counters[MAX_KIND_COUNTERS];
 };
 
-/* How many functions of a binary have counted anything, by counter. */
-struct binary_sum {
-	size_t nr_functions[MAX_KIND_COUNTERS];
-};
-
 /* Whole sentences. Either may stay empty. */
 struct advice {
 	struct buffer detail; /* what is particular to this finding */
@@ -97,13 +104,23 @@ struct advice {
 	struct buffer basis; /* what that rests on */
 };
 
+static inline void advice_deinit(struct advice *advice)
+{
+	buffer_deinit(&advice->detail);
+	buffer_deinit(&advice->remedy);
+	buffer_deinit(&advice->basis);
+}
+
 struct arch;
+struct collector;
 struct evidence;
 struct finding_draft;
 struct findings;
+struct loop_case;
 struct sample_facts;
 struct session;
 struct session_sample;
+struct verdict;
 
 /* For a kind that keeps its own count. Each worker has a state, which starts as zeros. */
 struct kind_tracker {
@@ -126,18 +143,27 @@ struct kind_descriptor {
 	enum finding_scope scope;
 	unsigned int needs;
 
-	/* Unless it has a tracker. Only samples near a vector or FPU instruction come here. */
+	/* What one sample shows; or NULL. Only those near a vector or FPU instruction come here. */
 	struct detection (*detect)(const struct sample_facts *facts);
-	struct threshold threshold;
-	/* The next four may be NULL. This one is a test in place of the threshold. */
-	bool (*suffices)(const struct detection_sum *sum, u64 out_of);
-	/* And this one a test beside it. */
-	bool (*holds)(const struct detection_sum *sum, const struct binary_sum *in_binary);
-	/* Adds to the culprit's operands. */
+	/* Adds to the culprit's operands; or NULL. */
 	void (*add_evidence)(struct evidence *evidence, const struct sample_facts *facts);
+
+	/* A kind is found in one of four ways. By how many samples of a function show it: */
+	struct threshold threshold;
+	bool (*suffices)(const struct detection_sum *sum, u64 out_of); /* below that; or NULL */
 	void (*advise)(struct finding_draft *draft, const struct session *session,
 		       const struct detection_sum *sum);
 
+	/* Loop by loop. It returns false for one that does not have it. */
+	bool (*judge)(const struct loop_case *in, struct verdict *out);
+	u64 yields_to; /* the kinds that, found in the same loop, are its cause */
+
+	/* From all the sites at once, with SCOPE_BINARY. It calls findings_add() for each. */
+	struct error *(*conclude)(const struct collector *collector, struct session *session,
+				  struct findings *findings);
+	u64 explains; /* the kinds whose findings in that binary have this one's remedy */
+
+	/* Or by its own count. */
 	const struct kind_tracker *tracker;
 };
 
@@ -159,6 +185,10 @@ static inline bool finding_kind_is_trap(enum finding_kind kind)
 
 /* Those that have any of @needs. */
 u64 finding_kinds_needing(unsigned int needs);
+
+/* Those that have a judge, and those that are about speed. */
+u64 finding_kinds_of_loops(void);
+u64 finding_kinds_of_speed(void);
 
 /* Appends "denormal, nan and inf". */
 void finding_kinds_format(u64 kinds, struct buffer *out);

@@ -1,6 +1,7 @@
 #include "lib/analysis/findings/thresholds.h"
 
 #include "lib/analysis/findings/describe.h"
+#include "lib/analysis/findings/loop_case.h"
 #include "lib/analysis/findings/unjudged.h"
 #include "lib/base/number.h"
 
@@ -24,7 +25,6 @@ struct function_total {
 	/* Where most samples lack a memory operand; else any. */
 	const struct sample_site *least_read;
 	struct sample_counts counts;
-	bool is_worth_decoding;
 	struct kind_total *kinds; /* NULL if it has no tally */
 };
 
@@ -78,43 +78,6 @@ static struct function_total *total_of(const struct conclusion *conclusion,
 {
 	return function_totals_find(&conclusion->functions,
 				    function_key_at(site->location, site->event));
-}
-
-/* Of the event, for a function to have a finding that needs no registers. */
-static double least_bare_share(void)
-{
-	double share = MIN_UNBOUNDED_SHARE;
-
-	for_each_bit(kind, ALL_FINDING_KINDS & ~finding_kinds_needing(NEEDS_VECTORS)) {
-		if (finding_kinds[kind]->detect)
-			share = min(share, finding_kinds[kind]->threshold.of_event);
-	}
-	return share;
-}
-
-/* Decoding every site would more than double the time of a profile without registers. */
-static struct error *detect_in_bare_samples(struct conclusion *conclusion)
-{
-	struct collector *collector = conclusion->collector;
-	const double least_share = least_bare_share();
-	const struct sample no_code = {};
-	bool any = false;
-
-	vector_for_each(site, &collector->sites) {
-		struct function_total *total = site->bare.nr ? total_of(conclusion, site) : NULL;
-
-		if (!total || total->is_worth_decoding ||
-		    share_of_event(conclusion, total->counts.samples, site->event) < least_share)
-			continue;
-		total->is_worth_decoding =
-			work_at(collector->disassembler, site->location, &no_code).computes;
-		any |= total->is_worth_decoding;
-	}
-	vector_for_each(site, &collector->sites) {
-		if (any && site->bare.nr && total_of(conclusion, site)->is_worth_decoding)
-			TRY(site_detect_bare(collector, site));
-	}
-	return NULL;
 }
 
 /* The better example is decisive, has lanes to show, and then more samples. */
@@ -190,13 +153,6 @@ static u64 estimate_passes(const struct collector *collector, const struct sampl
 	       (double)samples_of_block(collector, site);
 }
 
-/* The samples of @function that could have shown @kind. */
-static u64 chances_of(enum finding_kind kind, const struct function_total *function)
-{
-	return finding_kinds[kind]->needs & NEEDS_VECTORS ? function->counts.with_state :
-							    function->counts.samples;
-}
-
 static bool reaches_threshold(const struct conclusion *conclusion, enum finding_kind kind,
 			      const struct function_total *function, u64 samples)
 {
@@ -206,7 +162,7 @@ static bool reaches_threshold(const struct conclusion *conclusion, enum finding_
 
 	if (of_event >= MIN_UNBOUNDED_SHARE && !function_of(site->location))
 		return true;
-	return percent_of(samples, chances_of(kind, function)) >= needed->of_function &&
+	return percent_of(samples, function->counts.with_state) >= needed->of_function &&
 	       of_event >= needed->of_event;
 }
 
@@ -219,7 +175,7 @@ static struct error *add_finding(struct conclusion *conclusion, enum finding_kin
 		.event = total->site->event,
 		.location = total->site->location,
 		.samples = total->sum.samples,
-		.out_of = chances_of(kind, function),
+		.out_of = function->counts.with_state,
 		.estimate = estimate,
 		.began = total->began,
 		.evidence = total->example->first,
@@ -230,27 +186,6 @@ static struct error *add_finding(struct conclusion *conclusion, enum finding_kin
 	return findings_add(conclusion->findings, conclusion->session, &draft);
 }
 
-static bool holds(const struct conclusion *conclusion, enum finding_kind kind,
-		  const struct function_total *function)
-{
-	const struct sample_site *site = function->least_read;
-	struct binary_sum in_binary = {};
-
-	if (!finding_kinds[kind]->holds)
-		return true;
-	hash_map_for_each(entry, &conclusion->functions) {
-		const struct function_total *other = &entry->value;
-		const struct detection_sum *sum = other->kinds ? &other->kinds[kind].sum : NULL;
-
-		if (!sum || other->least_read->event != site->event ||
-		    other->least_read->location->dso != site->location->dso)
-			continue;
-		for (size_t i = 0; i < MAX_KIND_COUNTERS; i++)
-			in_binary.nr_functions[i] += !!sum->counters[i];
-	}
-	return finding_kinds[kind]->holds(&function->kinds[kind].sum, &in_binary);
-}
-
 static struct error *judge_kind(struct conclusion *conclusion, enum finding_kind kind,
 				const struct function_total *function)
 {
@@ -259,16 +194,15 @@ static struct error *judge_kind(struct conclusion *conclusion, enum finding_kind
 	bool is_fleeting = descriptor->threshold.is_fleeting;
 	u64 samples = total->sum.samples;
 
-	if (!samples)
+	if (!samples || descriptor->judge)
 		return NULL;
-	if (descriptor->suffices && descriptor->suffices(&total->sum, chances_of(kind, function)))
+	if (descriptor->suffices && descriptor->suffices(&total->sum, function->counts.with_state))
 		return add_finding(conclusion, kind, function, samples);
 	if (is_fleeting && (samples < MIN_FINDING_SAMPLES ||
 			    !reaches_threshold(conclusion, kind, function, samples)))
 		samples = max(samples, estimate_passes(conclusion->collector, total->site,
 						       total->example->sum.samples));
-	if (!reaches_threshold(conclusion, kind, function, samples) ||
-	    !holds(conclusion, kind, function))
+	if (!reaches_threshold(conclusion, kind, function, samples))
 		return NULL;
 	if (samples >= MIN_FINDING_SAMPLES)
 		return add_finding(conclusion, kind, function, samples);
@@ -316,7 +250,6 @@ static struct error *judge_function(struct conclusion *conclusion,
 static struct error *judge_functions(struct conclusion *conclusion)
 {
 	TRY(total_functions(conclusion));
-	TRY(detect_in_bare_samples(conclusion));
 	vector_for_each(site, &conclusion->collector->sites) {
 		sample_counts_add(&conclusion->blind.counts, &site->counts);
 		for (const struct tally *tally = site->tallies; tally; tally = tally->next)
@@ -324,6 +257,29 @@ static struct error *judge_functions(struct conclusion *conclusion)
 	}
 	hash_map_for_each(entry, &conclusion->functions)
 		TRY(judge_function(conclusion, &entry->value));
+	return NULL;
+}
+
+/* Building narrow code anew is no remedy where the binary already has the wider. */
+static struct error *share_remedies(struct findings *findings)
+{
+	vector_for_each(cause, findings) {
+		const u64 explained = cause->is_note ? 0 : finding_kinds[cause->kind]->explains;
+
+		for (size_t i = 0; explained && i < findings->nr; i++) {
+			struct finding *finding = &findings->items[i];
+
+			if (!(explained & BIT(finding->kind)) || finding->home != cause->home)
+				continue;
+			free(finding->remedy);
+			if (asprintf(&finding->remedy,
+				     "First mend the %s finding of this binary. %s",
+				     finding_kind_name(cause->kind), cause->remedy) < 0) {
+				finding->remedy = NULL;
+				return &error_no_memory;
+			}
+		}
+	}
 	return NULL;
 }
 
@@ -340,11 +296,15 @@ struct error *collector_conclude(struct collector *collector, struct session *se
 
 	TRY(findings_init(ret, session_recording(session)));
 	TRY(judge_functions(&conclusion));
+	TRY(collector_judge_loops(collector, session, ret, &conclusion.blind));
 	for_each_bit(kind, ALL_FINDING_KINDS) {
+		if (finding_kinds[kind]->conclude)
+			TRY(finding_kinds[kind]->conclude(collector, session, ret));
 		if (collector->trackers[kind])
 			TRY(finding_kinds[kind]->tracker->conclude(collector->trackers[kind],
 								   session, ret));
 	}
+	TRY(share_remedies(ret));
 	findings_sort(ret);
 	return findings_add_limits(ret, arch, &conclusion.blind);
 }

@@ -114,7 +114,7 @@ static struct error *add_code_limits(struct findings *findings, const struct bli
 	u64 from_code = 0;
 
 	for_each_bit(kind, ALL_FINDING_KINDS)
-		from_code |= finding_kinds[kind]->detect ? BIT(kind) : 0;
+		from_code |= finding_kinds[kind]->tracker ? 0 : BIT(kind);
 	if (no_code >= MIN_LIMIT_PERCENT)
 		TRY(add_limit(findings, from_code,
 			      "the code of %.0f%% of the samples in user code is not at hand",
@@ -146,6 +146,33 @@ static struct error *add_unit_limit(struct findings *findings, const struct blin
 				     "whose registers are not recorded");
 }
 
+static struct error *add_loop_limit(struct findings *findings, const struct blind_spots *blind,
+				    u64 kinds, u64 samples, const char *where)
+{
+	const double percent = percent_of(samples, blind->counts.samples);
+
+	if (percent < MIN_LIMIT_PERCENT)
+		return NULL;
+	return add_limit(findings, kinds, "%.0f%% of the samples in user code are in %s", percent,
+			 where);
+}
+
+static struct error *add_loop_limits(struct findings *findings, const struct blind_spots *blind)
+{
+	const u64 kinds = finding_kinds_of_loops();
+
+	TRY(add_loop_limit(
+		findings, blind, kinds,
+		blind->unsurveyed - min(blind->unsurveyed, blind->without_code),
+		"code whose loops cannot be followed: its function is not at hand, or is huge"));
+	TRY(add_loop_limit(findings, blind, kinds & ~finding_kinds_needing(NEEDS_VECTORS),
+			   blind->in_opaque_loops,
+			   "loops that work in registers which xperf does not follow"));
+	return add_loop_limit(findings, blind, finding_kinds_needing(NEEDS_ADDRESSES),
+			      blind->without_addresses,
+			      "vector loops, and have no general registers");
+}
+
 struct error *findings_add_limits(struct findings *findings, const struct arch *arch,
 				  const struct blind_spots *blind)
 {
@@ -156,6 +183,7 @@ struct error *findings_add_limits(struct findings *findings, const struct arch *
 	TRY(add_register_limits(findings, arch, &blind->counts));
 	TRY(add_unread_limit(findings, blind));
 	TRY(add_code_limits(findings, blind));
+	TRY(add_loop_limits(findings, blind));
 	TRY(add_unit_limit(findings, blind, blind->counts.in_fpu, WIDTH_FPU));
 	TRY(add_unit_limit(findings, blind, blind->counts.on_tiles, WIDTH_TILE));
 	if (!blind->counts.samples || blind->knows_cpu)

@@ -17,6 +17,10 @@ void suspicion_raise(struct suspicion *best, struct suspicion other);
 struct blind_spots {
 	struct sample_counts counts; /* of all events */
 	u64 without_code;
+	/* Samples in hot code. */
+	u64 unsurveyed; /* whose function is not known, or whose loop is too large */
+	u64 in_opaque_loops;
+	u64 without_addresses;
 	bool knows_cpu;
 	struct suspicion too_rare; /* it would be a finding, but for its few samples */
 	struct suspicion unread;   /* one could hide in memory operands that were not read */

@@ -159,7 +159,7 @@ struct error *classify(struct classifier *classifier, const struct classify_job 
 	if (details & DETAIL_FINDINGS)
 		TRY(collector_add(&classifier->collector, job->disassembler, job->recording, from,
 				  details & DETAIL_KINDS ? &class.kinds : NULL));
-	if (details & DETAIL_LOOPS)
+	if (details & DETAIL_LISTINGS)
 		TRY(annotator_add(&classifier->annotator, job->disassembler, from));
 
 	if (!has_stack && !(details & DETAIL_TIMELINE) && classes_equal(known->last, class)) {

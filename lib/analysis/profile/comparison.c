@@ -152,6 +152,13 @@ static u64 same_name(const struct comparison *comparison __maybe_unused, int n _
 	return hash_string(side->name);
 }
 
+/* A higher level of optimization makes copies, such as "dot.constprop.0". */
+static u64 same_original(const struct comparison *comparison __maybe_unused, int n __maybe_unused,
+			 const struct function_side *side)
+{
+	return hash_bytes(side->name, name_original_size(side->name));
+}
+
 /* The function that was edited has moved too, but all the others have been paired. */
 static u64 last_of_binary(const struct comparison *comparison, int n,
 			  const struct function_side *side)
@@ -250,7 +257,7 @@ static int compare_changes(const void *left, const void *right)
 struct error *comparison_init(struct comparison *comparison, const struct profile *a,
 			      const struct profile *b)
 {
-	static clue_fn *const clues[] = { same_code, same_name, last_of_binary };
+	static clue_fn *const clues[] = { same_code, same_name, same_original, last_of_binary };
 	__cleanup(pairing_deinit) struct pairing pairing = { .comparison = comparison };
 
 	*comparison = (struct comparison){ .profiles = { a, b } };
@@ -289,6 +296,9 @@ bool compared_findings_match(const struct comparison *comparison, int side,
 		return false;
 	if (finding_kinds[finding->kind]->scope == SCOPE_THREADS)
 		return finding->variant == other->variant;
+	if (finding_kinds[finding->kind]->scope == SCOPE_BINARY &&
+	    !strcmp(finding->dso, other->dso))
+		return true;
 	if (!strcmp(finding->sym, other->sym))
 		return true;
 	partner = compared_partner(comparison, side, finding);

@@ -19,5 +19,8 @@ __must_check struct error *places_init(struct profile *profile);
  */
 __must_check struct error *places_resolve(struct profile *profile);
 
+/* Fills in the flows, once all places are there. */
+__must_check struct error *places_follow_flow(struct profile *profile, const struct arch *arch);
+
 /* Tells each place what any input has found in its function, unless noted or ignored. */
 __must_check struct error *places_mark_findings(struct profile *profile);

@@ -26,9 +26,10 @@ void profile_deinit(struct profile *profile)
 	vector_deinit(&profile->entries);
 	vector_deinit(&profile->functions);
 	vector_deinit(&profile->places);
+	vector_deinit(&profile->flows);
 	vector_deinit(&profile->stacks);
 	vector_deinit(&profile->frames);
-	hot_loops_deinit(&profile->loops);
+	hot_listings_deinit(&profile->listings);
 	timeline_deinit(&profile->timeline);
 	intern_table_deinit(&profile->names);
 	intern_table_deinit(&profile->function_keys);
@@ -38,6 +39,8 @@ void profile_deinit(struct profile *profile)
 struct error *profile_finish(struct profile *profile)
 {
 	TRY(places_resolve(profile));
+	if (profile->details & DETAIL_FLOW && profile->inputs.nr)
+		TRY(places_follow_flow(profile, profile->tables.disassembler.arch));
 	tables_deinit(&profile->tables);
 	ignore_mark_findings(profile);
 	TRY(places_mark_findings(profile));

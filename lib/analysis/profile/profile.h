@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/analysis/annotate/hot_loops.h"
+#include "lib/analysis/annotate/hot_listings.h"
 #include "lib/analysis/findings/finding.h"
 #include "lib/analysis/profile/timeline.h"
 #include "lib/analysis/profile/weight.h"
@@ -26,9 +26,10 @@ enum profile_detail {
 	DETAIL_INPUT = 1 << 8,
 
 	/* What else to collect. */
+	DETAIL_FLOW = 1 << 13, /* a struct place_flow for each place */
 	DETAIL_FINDINGS = 1 << 9,
 	DETAIL_TIMELINE = 1 << 10,
-	DETAIL_LOOPS = 1 << 11,
+	DETAIL_LISTINGS = 1 << 11,
 	DETAIL_CALLERS =
 		1 << 12, /* without DETAIL_STACK, those of unnamed functions all the same */
 };
@@ -86,6 +87,14 @@ struct place {
 	const struct source_line *line;	 /* use place_line(), with DETAIL_LINE */
 	u32 function;
 	u64 findings; /* the kinds that were found in the function */
+};
+
+/* What the code around a place tells. */
+struct place_flow {
+	const struct source_line *loop_line; /* NULL if it is in no loop */
+	u64 loop;			     /* the address of the innermost */
+	const char *insn;		     /* the name of its instruction */
+	const char *culprit; /* and of the one that a timer's sample there is likely for */
 };
 
 enum {
@@ -151,6 +160,7 @@ struct profile {
 	VECTOR(struct profile_entry) entries;
 	VECTOR(struct function) functions;
 	VECTOR(struct place) places;
+	VECTOR(struct place_flow) flows; /* by place */
 	VECTOR(struct stack_places) stacks;
 	VECTOR(u32) frames;
 	struct intern_table names;
@@ -160,7 +170,7 @@ struct profile {
 	struct findings findings; /* after profile_finish() */
 	VECTOR(struct findings) input_findings;
 	struct timeline timeline;
-	struct hot_loops loops; /* of the main event */
+	struct hot_listings listings; /* of the main event */
 };
 
 void profile_deinit(struct profile *profile);

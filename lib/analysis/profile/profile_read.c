@@ -120,14 +120,14 @@ static struct error *add_findings(struct profile_pass *pass, struct session *ses
 	return collector_conclude(&pass->collector, session, vector_last(&profile->input_findings));
 }
 
-static struct error *add_loops(struct profile_pass *pass)
+static struct error *add_listings(struct profile_pass *pass)
 {
 	const struct classify_job *job = &pass->job;
 
 	vector_for_each(event, &job->recording->events) {
 		if (job->events.items[event->index] == profile_main_event(pass->profile))
-			return hot_loops_add(&pass->profile->loops, &pass->annotator, event,
-					     job->input);
+			return hot_listings_add(&pass->profile->listings, &pass->annotator, event,
+						job->input);
 	}
 	return NULL;
 }
@@ -173,7 +173,7 @@ struct error *profile_add(struct profile *profile, struct session *session)
 	profile_total_events(profile, recording, &pass.job.events);
 	if (profile->details & DETAIL_FINDINGS)
 		TRY(add_findings(&pass, session));
-	if (profile->details & DETAIL_LOOPS)
-		TRY(add_loops(&pass));
+	if (profile->details & DETAIL_LISTINGS)
+		TRY(add_listings(&pass));
 	return session_finish(session);
 }

@@ -2,14 +2,16 @@
 
 #include <math.h>
 
+#include "lib/analysis/findings/loop_case.h"
+
 /* The same code takes this much longer in one run than in another, on a busy machine. */
 static const double RUN_TO_RUN_RATIO = 1.25;
 /* Standard deviations of a count of samples. */
 static const double CHANCE_DEVIATIONS = 3;
 /* Less of a profile is no yardstick for the rest. */
 static const double MIN_YARDSTICK_SHARE = 0.1;
-/* Up to these shares, slow code may fall short of a finding. */
-static const double UNREPORTED_OF_EVENT = 0.01, UNREPORTED_OF_FUNCTION = 0.2;
+/* Up to this share of its function, slow code may fall short of a finding. */
+static const double UNREPORTED_OF_FUNCTION = 0.2;
 
 void regressions_deinit(struct regressions *regressions)
 {
@@ -63,11 +65,12 @@ static bool may_have_been_unreported(const struct comparison *comparison,
 	const struct profile_event *event = comparison->events[0];
 	double function, unreported;
 
-	if (!partner || (finding_kinds[finding->kind]->tone != TONE_SLOW && !finding->saving.basis))
+	if (!partner || !finding->home ||
+	    (finding_kinds[finding->kind]->tone != TONE_SLOW && !finding->saving.basis))
 		return false;
 	function = profile_event_amount(event, partner->weight);
 	unreported =
-		fmax(UNREPORTED_OF_EVENT * whole_of(comparison, 0),
+		fmax(least_slow_percent(finding->home) / 100 * whole_of(comparison, 0),
 		     fmax(UNREPORTED_OF_FUNCTION * function, MIN_FINDING_SAMPLES * event->unit));
 	return !has_grown(comparison, min(unreported, function), amount, 1);
 }

@@ -163,6 +163,47 @@ static void format_lanes(struct buffer *out, const struct cell_source *source)
 	buffer_add_string(out, type ? lane_type_name(type) : "-");
 }
 
+static void format_isa(struct buffer *out, const struct cell_source *source)
+{
+	const enum insn_isa isa = source->entry->of.isa;
+
+	buffer_add_string(out, isa ? insn_isa_name(isa) : "-");
+}
+
+static void format_insn(struct buffer *out, const struct cell_source *source)
+{
+	const struct profile *profile = source->profile;
+	const struct sample_class *class = &source->entry->of;
+	const struct place_flow *flow = &profile->flows.items[class->place];
+	const bool is_precise = event_attr_is_precise(profile->events.items[class->event].attr);
+
+	buffer_add_string(out, (is_precise ? flow->insn : flow->culprit) ?: "-");
+}
+
+/* "dot 0x1f40 dot.c:12"; or for code in no loop, "dot -". */
+static void format_loop(struct buffer *out, const struct cell_source *source)
+{
+	const struct place_flow *flow = &source->profile->flows.items[source->place];
+	const struct function *function = function_in(source);
+
+	name_add_short(out,
+		       function->symbol ? function->name : profile_label(source->profile, function),
+		       source->max_name_size);
+	if (!flow->loop_line) {
+		buffer_add_string(out, " -");
+		return;
+	}
+	buffer_printf(out, " 0x%" PRIx64, flow->loop);
+	if (flow->loop_line->path)
+		buffer_printf(out, " %s:%u", flow->loop_line->name, flow->loop_line->line);
+}
+
+static void identify_loop(struct buffer *out, const struct cell_source *source)
+{
+	format_loop(out, source);
+	buffer_add_string(out, function_in(source)->dso->path);
+}
+
 static s64 rank_number(const struct cell_source *source)
 {
 	return recording_of(source)->rank;
@@ -194,6 +235,10 @@ const struct sort_key sort_keys[NR_SORT_KEYS] = {
 			   .format = format_srcfile },
 	[SORT_WIDTH] = { "width", NULL, "Width", DETAIL_INSN, .format = format_width },
 	[SORT_LANES] = { "lanes", "lanetype", "Lanes", DETAIL_INSN, .format = format_lanes },
+	[SORT_ISA] = { "isa", NULL, "ISA", DETAIL_INSN, .format = format_isa },
+	[SORT_INSN] = { "insn", "instruction", "Instruction", DETAIL_FLOW, .format = format_insn },
+	[SORT_LOOP] = { "loop", NULL, "Loop", DETAIL_FLOW, .of_place = true, .format = format_loop,
+			.identify = identify_loop },
 	[SORT_RANK] = { "rank", NULL, "Rank", DETAIL_INPUT, .format = format_rank,
 			.number = rank_number },
 	[SORT_HOST] = { "host", "hostname", "Host", DETAIL_INPUT, .format = format_host },

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "lib/render/annotation_view.h"
+#include "lib/render/json/loop_json.h"
 #include "lib/render/json/regs_json.h"
+#include "lib/render/loop_view.h"
 
 static struct json_object *lanes_json(const struct lane_stats *stats)
 {
@@ -18,6 +20,17 @@ static struct json_object *lanes_json(const struct lane_stats *stats)
 		json_set(object, "min", json_lane(stats->min, stats->type));
 		json_set(object, "max", json_lane(stats->max, stats->type));
 	}
+	return object;
+}
+
+static struct json_object *indices_json(const struct index_stats *stats)
+{
+	struct json_object *object = json_object_new_object(), *first;
+
+	json_set_text(object, "pattern", index_pattern_name(index_pattern_usual(stats->patterns)));
+	first = json_set_array(object, "example");
+	for (unsigned int i = 0; i < stats->nr; i++)
+		json_append(first, json_object_new_int64(stats->first[i]));
 	return object;
 }
 
@@ -37,8 +50,14 @@ struct json_object *annotated_insn_json(const struct annotated_function *functio
 		buffer_printf(&text, "%s:%u", insn->line->name, insn->line->line);
 	json_set_text(object, "srcline", buffer_string(&text));
 	json_set_u64(object, "samples", insn->samples);
+	if (function->survey)
+		json_set_u64(object, "culprit_samples", insn->blamed);
 	if (lane_stats_total(&insn->lanes))
 		json_set(object, "lanes", lanes_json(&insn->lanes));
+	if (insn->indices.nr)
+		json_set(object, "indices", indices_json(&insn->indices));
+	if (insn->step && insn->step->effects.memory.size && insn->insn.kind != INSN_GATHER)
+		json_set(object, "access", access_json(insn->step, insn->facts));
 	return object;
 }
 
@@ -58,8 +77,13 @@ struct json_object *annotation_json(const struct annotated_function *function)
 {
 	struct json_object *object = annotated_function_json(function);
 	struct json_object *insns = json_set_array(object, "instructions");
+	struct json_object *loops = json_set_array(object, "loops");
 
 	vector_for_each(insn, &function->insns)
 		json_append(insns, annotated_insn_json(function, insn, 0));
+	for (size_t i = function->survey ? function->survey->nr : 0; i--;) {
+		if (loop_is_shown(&function->survey->items[i]))
+			json_append(loops, loop_json(&function->survey->items[i]));
+	}
 	return object;
 }

@@ -320,7 +320,7 @@ static void set_loops(struct json_object *page, const struct profile *profile)
 	const struct profile_event *event = &profile->events.items[profile_main_event(profile)];
 	struct json_object *loops = json_set_array(page, "loops");
 
-	vector_for_each(loop, &profile->loops) {
+	vector_for_each(loop, &profile->listings) {
 		const struct annotated_function *function = &loop->function;
 		struct json_object *object =
 			json_append(loops, excerpt_json(function, find_hottest_run(function),

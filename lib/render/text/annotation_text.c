@@ -5,13 +5,17 @@
 #include "lib/base/number.h"
 #include "lib/base/text.h"
 #include "lib/render/annotation_view.h"
+#include "lib/render/loop_view.h"
 #include "lib/render/text/lanes.h"
 #include "lib/symbol/display_name.h"
 
 enum {
 	PERCENT_COLUMNS = 7,
-	ASSEMBLY_COLUMNS = 36,
+	MAX_ASSEMBLY_COLUMNS = 48,
+	MIN_VECTOR_BYTES = 16,
 };
+
+#define CULPRIT_MARK "  <-"
 
 static void add_share(struct buffer *out, const struct style *style, const char *color,
 		      const char *name, u64 count, u64 total)
@@ -53,6 +57,9 @@ struct listing {
 	const struct style *style;
 	const struct annotated_function *function;
 	int address_columns;
+	size_t assembly_columns;
+	size_t culprit_columns;
+	VECTOR(bool) has_headed; /* by loop */
 	struct source_files sources;
 	struct buffer scratch;
 };
@@ -61,6 +68,7 @@ static void listing_deinit(struct listing *listing)
 {
 	source_files_deinit(&listing->sources);
 	buffer_deinit(&listing->scratch);
+	vector_deinit(&listing->has_headed);
 }
 
 static void render_source(struct buffer *out, struct listing *listing,
@@ -78,23 +86,80 @@ static void render_source(struct buffer *out, struct listing *listing,
 	buffer_add_char(out, '\n');
 }
 
-/* Beside the instruction if there is room, else below it. */
-static void render_lanes(struct buffer *out, struct listing *listing,
-			 const struct lane_stats *lanes, size_t margin, size_t assembly_columns)
+static void describe_indices(struct buffer *out, const struct index_stats *stats)
 {
-	size_t gap = 2 + ASSEMBLY_COLUMNS - min(assembly_columns, ASSEMBLY_COLUMNS);
+	buffer_printf(out, "%s indices, as",
+		      index_pattern_name(index_pattern_usual(stats->patterns)));
+	for (unsigned int i = 0; i < stats->nr; i++)
+		buffer_printf(out, " %" PRId64, stats->first[i]);
+}
+
+static void describe_alignment(struct buffer *out, const struct style *style,
+			       const struct step_facts *facts)
+{
+	enum {
+		PARTS = 1000
+	};
+
+	buffer_add_string(out, facts->nr_aligned == facts->nr_addresses ? "aligned" : "unaligned");
+	add_share(out, style, COLOR_YELLOW, "splits a line", facts->split_share * PARTS, PARTS);
+}
+
+/* What the registers tell of @insn. */
+static void describe_values(struct buffer *out, const struct style *style,
+			    const struct annotated_insn *insn)
+{
+	const size_t start = out->size;
+
+	if (insn->indices.nr) {
+		describe_indices(out, &insn->indices);
+		return;
+	}
+	lane_stats_describe(out, style, &insn->lanes);
+	if (!insn->step || !insn->facts->nr_addresses ||
+	    insn->step->effects.memory.size < MIN_VECTOR_BYTES)
+		return;
+	buffer_add_string(out, out->size > start ? "  " : "");
+	describe_alignment(out, style, insn->facts);
+}
+
+/* The line is @used columns long. They go beside the instruction if there is room, else below it.
+ */
+static void render_values(struct buffer *out, struct listing *listing,
+			  const struct annotated_insn *insn, size_t margin, size_t used)
+{
+	size_t start = margin + listing->assembly_columns + listing->culprit_columns;
+	size_t gap = 2 + start - min(used, start);
 	size_t columns = listing->style->columns ?: SIZE_MAX;
 
 	listing->scratch.size = 0;
-	lane_stats_describe(&listing->scratch, &(struct style){}, lanes);
+	describe_values(&listing->scratch, &(struct style){}, insn);
 	if (!listing->scratch.size)
 		return;
-	if (margin + assembly_columns + gap + listing->scratch.size > columns) {
+	if (used + gap + listing->scratch.size > columns) {
 		buffer_add_char(out, '\n');
 		gap = margin + 4;
 	}
 	buffer_add_repeated(out, ' ', gap);
-	lane_stats_describe(out, listing->style, lanes);
+	describe_values(out, listing->style, insn);
+}
+
+/* It comes after the instruction, so that the fields before that stay where scripts expect them. */
+static size_t render_culprit(struct buffer *out, const struct listing *listing,
+			     const struct annotated_insn *insn, size_t assembly_columns)
+{
+	const double percent = percent_of(insn->blamed, listing->function->samples);
+	const size_t gap =
+		listing->assembly_columns - min(assembly_columns, listing->assembly_columns);
+
+	if (!insn->blamed)
+		return 0;
+	buffer_add_repeated(out, ' ', gap);
+	color_begin(out, listing->style, percent_color(percent));
+	buffer_add_string(out, CULPRIT_MARK);
+	buffer_add_percent(out, percent, PERCENT_COLUMNS);
+	color_end(out, listing->style, percent_color(percent));
+	return gap + listing->culprit_columns;
 }
 
 static void render_insn(struct buffer *out, struct listing *listing,
@@ -103,6 +168,7 @@ static void render_insn(struct buffer *out, struct listing *listing,
 	double percent = percent_of(insn->samples, listing->function->samples);
 	const char *color = insn_is_vector(&insn->insn) ? COLOR_CYAN : NULL;
 	const struct style *style = listing->style;
+	const size_t margin = PERCENT_COLUMNS + listing->address_columns + 5;
 	size_t start, size;
 
 	color_begin(out, style, percent_color(percent));
@@ -120,8 +186,8 @@ static void render_insn(struct buffer *out, struct listing *listing,
 	annotated_insn_format(out, listing->function, insn, style_name_size(style));
 	size = out->size - start;
 	color_end(out, style, color);
-	render_lanes(out, listing, &insn->lanes, PERCENT_COLUMNS + listing->address_columns + 5,
-		     size);
+	size += render_culprit(out, listing, insn, size);
+	render_values(out, listing, insn, margin, margin + size);
 	buffer_add_char(out, '\n');
 }
 
@@ -141,6 +207,39 @@ static void render_heading(struct buffer *out, const struct style *style,
 	buffer_add_string(out, " of all\n\n");
 }
 
+/* Before the first instruction of each that is listed; the outermost first. */
+static void render_loops(struct buffer *out, struct listing *listing, const struct loop *loop)
+{
+	if (!loop->number || listing->has_headed.items[loop->number])
+		return;
+	listing->has_headed.items[loop->number] = true;
+	/* Only a studied loop has studied ones around it, which bounds the recursion. */
+	if (loop->flow.steps.nr)
+		render_loops(out, listing, &listing->function->survey->items[loop_parent(loop)]);
+	if (!loop_is_shown(loop))
+		return;
+	color_begin(out, listing->style, COLOR_BOLD);
+	loop_describe(out, loop, listing->function->samples, PERCENT_COLUMNS + 2);
+	color_end(out, listing->style, COLOR_BOLD);
+	buffer_add_char(out, '\n');
+}
+
+static void measure_columns(struct listing *listing)
+{
+	const struct annotated_function *function = listing->function;
+
+	vector_for_each(insn, &function->insns) {
+		if (!insn->blamed && !lane_stats_total(&insn->lanes))
+			continue;
+		listing->scratch.size = 0;
+		annotated_insn_format(&listing->scratch, function, insn,
+				      style_name_size(listing->style));
+		listing->assembly_columns = max(listing->assembly_columns,
+						min(listing->scratch.size, MAX_ASSEMBLY_COLUMNS));
+	}
+	listing->culprit_columns = function->survey ? strlen(CULPRIT_MARK) + PERCENT_COLUMNS : 0;
+}
+
 static bool same_line(const struct source_line *a, const struct source_line *b)
 {
 	return a->line == b->line && a->path && !strcmp(a->path, b->path);
@@ -158,6 +257,9 @@ void annotation_render(struct buffer *out, const struct style *style,
 	};
 	const struct annotated_insn *last = NULL;
 
+	out->failed |= vector_extend(&listing.has_headed,
+				     function->survey ? function->survey->nr : 0) != NULL;
+	measure_columns(&listing);
 	render_heading(out, style, function);
 	vector_for_each(insn, &function->insns) {
 		if (view->only_hot && !insn->is_hot)
@@ -165,6 +267,9 @@ void annotation_render(struct buffer *out, const struct style *style,
 		if (last ? last->address + last->insn.length != insn->address && last->insn.length :
 			   insn != function->insns.items)
 			buffer_printf(out, "%*s...\n", PERCENT_COLUMNS + 2, "");
+		if (listing.has_headed.nr)
+			render_loops(out, &listing,
+				     survey_loop_at(function->survey, insn->address));
 		if (insn->line->path && (!last || !same_line(last->line, insn->line)))
 			render_source(out, &listing, insn->line, !view->no_source);
 		render_insn(out, &listing, insn);

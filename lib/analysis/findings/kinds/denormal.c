@@ -5,6 +5,7 @@
 enum {
 	WITH_FTZ,
 	WITH_DAZ,
+	NEAR_PRODUCT, /* a decisive sample near arithmetic that is more than an addition */
 };
 
 /* A sample is decisive unless the mode has made its denormals free. */
@@ -31,6 +32,11 @@ static struct detection detect(const struct sample_facts *facts)
 			found.culprit = nearby;
 		if (found.is_decisive)
 			break;
+	}
+	insn_window_for_each(nearby, facts->window) {
+		if (found.is_decisive && insn_is_float_arithmetic(&nearby->insn) &&
+		    nearby->insn.op >= OP_MULTIPLY)
+			found.counters |= BIT(NEAR_PRODUCT);
 	}
 	return found;
 }
@@ -99,6 +105,35 @@ static void advise_for_fpu(struct finding_draft *draft, const struct insn_set *i
 			      insns->no_fpu_build_option, insns->flush_statement);
 }
 
+static double slowdown_of(const struct cpu_costs *costs, enum cost_id slow, enum cost_id usual,
+			  enum cost_width width)
+{
+	return max(cost_latency(costs, slow, width) / cost_latency(costs, usual, width), 1);
+}
+
+/* Samples gather where the time goes, so those that show a denormal are what it slows. */
+static void estimate(struct finding_draft *draft, const struct cpu_costs *costs,
+		     const struct detection_sum *sum)
+{
+	const struct insn *insn = &draft->evidence.insn;
+	const enum cost_width width = insn->scalar ? COST_SCALAR : cost_width_of(insn->width);
+	const double products = slowdown_of(costs, COST_DENORMAL_MULTIPLY, COST_MULTIPLY, width);
+	const double sums = slowdown_of(costs, COST_DENORMAL_ADD, COST_ADD, width);
+	const u64 in_products = sum->counters[NEAR_PRODUCT];
+
+	if (!costs->of[COST_DENORMAL_MULTIPLY][width].latency)
+		return;
+	draft->advice.speedup =
+		(double)sum->samples /
+		((double)in_products / products + (double)(sum->decisive - in_products) / sums +
+		 (double)(sum->samples - sum->decisive));
+	buffer_printf(
+		&draft->advice.basis,
+		"As measured on this CPU, a denormal makes a multiplication take %.1f times as "
+		"long, and an addition %.1f times.",
+		products, sums);
+}
+
 static void advise(struct finding_draft *draft, const struct session *session,
 		   const struct detection_sum *sum)
 {
@@ -120,6 +155,7 @@ static void advise(struct finding_draft *draft, const struct session *session,
 				  "None, unless these values matter; then scale the data up.");
 		return;
 	}
+	estimate(draft, &session_recording(session)->costs, sum);
 	if (has_only(sum, WITH_FTZ, WITH_DAZ))
 		buffer_printf(&advice->detail,
 			      "%s is on but %s is off: denormal results become zero, but "

@@ -8,15 +8,11 @@
 
 #include "lib/analysis/findings/describe.h"
 #include "lib/analysis/findings/detect.h"
+#include "lib/analysis/findings/loop_case.h"
 
-/* An odd value matters in itself; slow code matters by the time that it takes. */
 #define THRESHOLD_OF_VALUES                                             \
 	{                                                               \
 		.of_function = 10, .of_event = 0.1, .is_fleeting = true \
-	}
-#define THRESHOLD_OF_TIME                          \
-	{                                          \
-		.of_function = 20, .of_event = 0.5 \
 	}
 
 /* Of a kind that looks at the values which arithmetic reads and writes. */

@@ -1,47 +1,113 @@
+/* Packed work that would fill wider registers. Where a row ends with the vector, it would not. */
 #include "lib/analysis/findings/kinds/kind.h"
+#include "lib/analysis/findings/kinds/widening.h"
 
 enum {
-	MANY_KERNELS = 6,
-	WIDE_ENOUGH = 256, /* bits; compilers stop there on purpose where a CPU has more */
-};
-
-enum {
-	NARROW_INTEGERS,
-	WIDE_INTEGERS,
+	/* In bytes. A codec's blocks are narrower. */
+	MIN_RUN = 256
 };
 
 static struct detection detect(const struct sample_facts *facts)
 {
 	const struct nearby_insn *work = facts->work;
-	bool on_integers = work && work->insn.kind == INSN_INTEGER;
-	unsigned int offered;
 
-	if (!work || work->insn.scalar)
-		return (struct detection){};
-	offered = on_integers ? facts->cpu.integers : facts->cpu.floats;
-	/* Next to wide code, narrow work folds its results or feeds its conversions. */
-	if (facts->widest >= min(offered, WIDE_ENOUGH))
-		return (struct detection){ .counters = on_integers ? BIT(WIDE_INTEGERS) : 0 };
-	return (struct detection){ work, .counters = on_integers ? BIT(NARROW_INTEGERS) : 0 };
+	return (struct detection){
+		.culprit = work && !work->insn.scalar && work->insn.width <= 128 ? work : NULL
+	};
 }
 
-/*
- * A codec that runs wide kernels has found the CPU's width. It keeps narrow ones
- * for rows of 8 or 16 pixels or symbols, which no build option widens.
- */
-static bool holds(const struct detection_sum *sum, const struct binary_sum *in_binary)
+/* The first, if its packed work outweighs the rest and is of a kind that gets wider. */
+static const struct step *find_work(const struct loop_case *in)
 {
-	return 2 * sum->counters[NARROW_INTEGERS] <= sum->samples ||
-	       in_binary->nr_functions[WIDE_INTEGERS] < MANY_KERNELS;
+	const struct step *first = NULL;
+	int balance = 0;
+
+	case_for_each_step(step, in) {
+		const struct insn *insn = &step->insn;
+
+		if (insn->kind == INSN_CRYPTO || (insn->width > 128 && insn_is_vector(insn)))
+			return NULL;
+		if (!step_computes(in->loop, step))
+			continue;
+		balance += insn_is_vector(insn) && !insn->scalar ? 1 : -1;
+		if (!first && insn_is_vector(insn) && !insn->scalar)
+			first = step;
+	}
+	return balance > 0 ? first : NULL;
 }
 
-static void advise(struct finding_draft *draft, const struct session *session,
-		   const struct detection_sum *sum __maybe_unused)
+/* The next pass goes on where this one ends, in every array, and for long enough. */
+static bool has_long_rows(const struct loop *loop)
 {
-	buffer_printf(&draft->advice.remedy,
-		      "Build for this CPU (%s or native), or check which kernels the library "
-		      "chose at run time.",
-		      session_arch(session)->insns->wide_build_option);
+	vector_for_each(stream, &loop->streams) {
+		if (stream->motion != MOTION_FIXED && !stream_is_dense(stream))
+			return false;
+	}
+	return !loop_pace(loop) || !loop->trips.usual ||
+	       loop->trips.usual >= MIN_RUN / loop_pace(loop);
+}
+
+static bool is_written_in_intrinsics(const struct loop_case *in)
+{
+	case_for_each_step(step, in) {
+		if (location_line(flow_location(in->loop->graph, step->address))->is_intrinsic)
+			return true;
+	}
+	return false;
+}
+
+static void advise(struct buffer *out, const struct loop_case *in, const struct widening *widening)
+{
+	const struct build build = case_build(in);
+	const bool by_hand = build.toolchain == TOOLCHAIN_ASSEMBLER ||
+			     build.toolchain == TOOLCHAIN_GO || is_written_in_intrinsics(in);
+	const bool is_baseline =
+		in->loop->isa < ISA_AVX ||
+		(in->loop->isa == ISA_AVX && !lane_is_float(in->loop->lanes) &&
+		 !strstr(build.producer, " -mavx2") && !strstr(build.producer, " -march=x86-64-v"));
+	__cleanup_buffer struct buffer options = {};
+
+	remedy_begin(out, &build);
+	if (build.toolchain == TOOLCHAIN_JIT) {
+		add_sentence(
+			out,
+			"A JIT made this code. See whether one of its options limits the width of vectors.");
+		return;
+	}
+	if (by_hand)
+		add_sentence(out, "Its width is written in the source: write the loop for %u bits.",
+			     widening->bits);
+	if (is_baseline && build.toolchain != TOOLCHAIN_ASSEMBLER &&
+	    build.toolchain != TOOLCHAIN_GO &&
+	    build_add_options(&options, &build, in->arch, NEED_WIDE_VECTORS))
+		add_sentence(out, "Build with%s.", buffer_string(&options));
+	else if (!by_hand)
+		add_sentence(
+			out,
+			"It is built for wide vectors, but uses none. Build with -mprefer-vector-width=%u or, "
+			"if its source has vector types, widen those.",
+			widening->bits);
+	widening_foresee(out, in, widening);
+}
+
+static bool judge(const struct loop_case *in, struct verdict *out)
+{
+	const struct loop *loop = in->loop;
+	const struct step *work = loop_knows_dependences(loop) ? find_work(in) : NULL;
+	struct widening widening = { .factor = 2 };
+
+	if (!work || loop->role == ROLE_REMAINDER || loop_dependence_kinds(loop) & ~REDUCTIONS ||
+	    !has_long_rows(loop))
+		return false;
+	widening.bits = case_offered_bits(in, work->insn.kind != INSN_INTEGER);
+	if (widening.bits <= loop->bits)
+		return false;
+	out->culprit = in->example ? NULL : work;
+	verdict_estimate(out, in, (struct loop_change){ .after = widen, .context = &widening });
+	add_sentence(&out->advice.detail, "The loop is %s code on %u bits, and could work on %u.",
+		     insn_isa_name(loop->isa), loop->bits, widening.bits);
+	advise(&out->advice.remedy, in, &widening);
+	return true;
 }
 
 DEFINE_FINDING_KIND(FINDING_NARROW) = {
@@ -50,7 +116,6 @@ DEFINE_FINDING_KIND(FINDING_NARROW) = {
 	.tone = TONE_SLOW,
 	.needs = NEEDS_CPU_WIDTHS,
 	.detect = detect,
-	.threshold = THRESHOLD_OF_TIME,
-	.holds = holds,
-	.advise = advise,
+	.judge = judge,
+	.yields_to = BIT(FINDING_SHORT_TRIP) | BIT(FINDING_STORE_FORWARD),
 };

@@ -1,4 +1,13 @@
+/* Work on one lane. It is a finding where the loop could be vectorized, and else at most a note. */
 #include "lib/analysis/findings/kinds/kind.h"
+#include "lib/analysis/findings/kinds/vectorizable.h"
+#include "lib/analysis/findings/kinds/widening.h"
+
+/* Integer loops are everywhere, so they must be long, and have much to gain. */
+enum {
+	MIN_INTEGER_RUN = 32,
+	MIN_INTEGER_GAIN = 2,
+};
 
 static struct detection detect(const struct sample_facts *facts)
 {
@@ -7,13 +16,176 @@ static struct detection detect(const struct sample_facts *facts)
 	return (struct detection){ .culprit = work && work->insn.scalar ? work : NULL };
 }
 
+static void describe(struct buffer *out, const struct loop *loop, const struct scalar_work *work)
+{
+	add_sentence(
+		out,
+		"The loop could be vectorized: it counts its passes, is regular in memory, and "
+		"carries %s.",
+		loop->dependences.nr ? "only a reduction" : "no dependence");
+	if (loop->role == ROLE_FALLBACK)
+		add_sentence(out, "The compiler did so, but its test at run time chose this copy.");
+	if (loop->flow.sets_errno || work->calls_root)
+		add_sentence(out, "A square root keeps a call that sets errno.");
+	if (*work->math_call)
+		add_sentence(out, "It calls %s for one value at a time, whose time comes on top.",
+			     work->math_call);
+	vector_for_each(dependence, &loop->dependences) {
+		if (dependence->is_float && dependence->kind < DEPENDENCE_EXTREME) {
+			add_sentence(
+				out,
+				"Its %s is kept in order, since another would round differently.",
+				dependence_name(dependence->kind));
+			break;
+		}
+	}
+}
+
+static bool has_gaps(const struct loop *loop)
+{
+	vector_for_each(stream, &loop->streams) {
+		if (stream->has_stride && stream->stride && !stream_is_dense(stream))
+			return true;
+	}
+	return false;
+}
+
+/* Compilers take a minimum of floats only in one form, and mostly not with its index. */
+static bool picks_by_comparing(const struct loop *loop)
+{
+	vector_for_each(dependence, &loop->dependences) {
+		const struct insn *insn = &loop->flow.steps.items[dependence->step].insn;
+
+		if (dependence->kind == DEPENDENCE_EXTREME && insn->kind == INSN_COMPARE)
+			return true;
+	}
+	return false;
+}
+
+static void advise_toolchain(struct buffer *out, const struct loop_case *in,
+			     const struct build *build, unsigned int needs, bool is_only_step)
+{
+	__cleanup_buffer struct buffer options = {};
+
+	if (build->toolchain == TOOLCHAIN_JIT)
+		add_sentence(out,
+			     "A JIT made this code. Give it a plain counted loop over arrays, or "
+			     "use its vector API.");
+	else if (!build_takes_options(build) && build->toolchain != TOOLCHAIN_RUST)
+		add_sentence(
+			out,
+			"Nothing vectorizes this code for you: write it in vector instructions.");
+	else if (build_add_options(&options, build, in->arch, needs))
+		add_sentence(out, "Build with%s.", buffer_string(&options));
+	else if (is_only_step)
+		add_sentence(
+			out,
+			"Its build options already allow that. Keep the loop's bounds in local "
+			"variables%s; %s tells what stops the compiler.",
+			build->is_fortran ? "" : " and mark its pointers restrict",
+			build->toolchain == TOOLCHAIN_CLANG ? "-Rpass-analysis=loop-vectorize" :
+							      "-fopt-info-vec-missed");
+}
+
+static void advise(struct buffer *out, const struct loop_case *in, const struct scalar_work *work,
+		   const struct widening *widening)
+{
+	const struct loop *loop = in->loop;
+	const struct build build = case_build(in);
+	unsigned int needs = widening_needs(in) | (*work->math_call ? NEED_VECTOR_MATH : 0) |
+			     (work->calls_root ? NEED_NO_ERRNO : 0);
+	size_t begun;
+
+	remedy_begin(out, &build);
+	begun = out->size;
+	if (loop->role == ROLE_FALLBACK) {
+		add_sentence(out,
+			     "Give it arrays that do not overlap, with a stride of one element.");
+		return;
+	}
+	if (has_gaps(loop))
+		add_sentence(out,
+			     "Walk through memory in order: swap the loops, or keep each member in "
+			     "an array of its own.");
+	if (picks_by_comparing(loop))
+		add_sentence(out,
+			     "Find the extreme value alone, without a branch, and its index in a "
+			     "second loop.");
+	/* Only clang spreads a sum over several vectors by itself. */
+	if (needs & NEED_REORDERING &&
+	    (!build_takes_options(&build) ||
+	     (build.toolchain != TOOLCHAIN_CLANG && widening_would_wait(in, *widening)))) {
+		add_sentence(
+			out,
+			"Split the reduction: work in blocks of %u elements, give each place in a "
+			"block its own partial result, and combine those after the loop. With the "
+			"one vector of a compiler's own reduction, it would wait for latency.",
+			PARTIAL_RESULTS * widening->bits / work->lane_bits);
+		needs &= ~NEED_REORDERING;
+	}
+	advise_toolchain(out, in, &build, needs, out->size == begun);
+	widening_foresee(out, in, widening);
+}
+
+/* What folds a vector loop's result is no fault, and a few floats among integer code no news. */
+static bool judge_blocked(const struct loop_case *in, const struct scalar_work *work,
+			  struct obstacle obstacle, struct advice *out)
+{
+	out->is_note = true;
+	add_sentence(&out->detail, "%s", obstacle.reason);
+	add_sentence(&out->remedy, "%s", obstacle.remedy ?: "");
+	return work->on_floats && !loop_has_vector_body(in->survey, in->loop) &&
+	       (5 * in->seen.samples >= in->loop->own_samples ||
+		5 * work->nr >= in->loop->mix.instructions);
+}
+
+static bool is_long_enough(const struct loop *loop, const struct scalar_work *work)
+{
+	if (loop->trips.usual)
+		return scalar_run_length(loop, work) >= MIN_INTEGER_RUN;
+	return !loop->nr_witnesses;
+}
+
+static bool judge(const struct loop_case *in, struct verdict *out)
+{
+	const struct loop *loop = in->loop;
+	const struct scalar_work work = scalar_work_of(loop);
+	struct widening widening = { .optimizes = loop_counts_in_memory(loop), .reorders = true };
+	struct obstacle obstacle;
+
+	/* Samples that carry their own code still show the lanes. */
+	if (!loop->graph->blocks.nr) {
+		out->advice.is_note = true;
+		out->samples = in->seen.samples;
+		add_sentence(&out->advice.detail,
+			     "Its function is not at hand, so its loops are not known.");
+		return in->seen.samples;
+	}
+	/* To keep a sum in order, a compiler may multiply vectors and add their lanes one by one.
+	 */
+	if (loop->is_opaque || loop->role == ROLE_REMAINDER || work.nr <= work.nr_packed ||
+	    (work.nr_packed && !(work.on_floats && loop_is_innermost(loop))))
+		return false;
+	out->culprit = in->example ? NULL : work.first;
+	obstacle = find_obstacle(loop, &work);
+	if (obstacle.reason)
+		return judge_blocked(in, &work, obstacle, &out->advice);
+	widening.bits = case_offered_bits(in, work.on_floats) ?: 128;
+	widening.factor = (double)widening.bits / work.lane_bits;
+	verdict_estimate(out, in, (struct loop_change){ .after = widen, .context = &widening });
+	if (!work.on_floats &&
+	    (out->gain < MIN_INTEGER_GAIN || !loop_pace(loop) || !is_long_enough(loop, &work)))
+		return false;
+	describe(&out->advice.detail, loop, &work);
+	advise(&out->advice.remedy, in, &work, &widening);
+	return true;
+}
+
 DEFINE_FINDING_KIND(FINDING_SCALAR) = {
 	.name = "scalar",
-	.seen = "Floating-point arithmetic works on one lane",
-	.remedy = "If the iterations are independent, let the compiler vectorize them: -O3, "
-		  "restrict, and #pragma omp simd for a reduction.",
+	.seen = "Arithmetic works on one lane",
 	.tone = TONE_SLOW,
-	.needs = NEEDS_VECTOR_FLOATS,
 	.detect = detect,
-	.threshold = THRESHOLD_OF_TIME,
+	.judge = judge,
+	.yields_to = BIT(FINDING_SHORT_TRIP),
 };

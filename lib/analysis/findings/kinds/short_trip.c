@@ -1,0 +1,153 @@
+/*
+ * A vector loop whose runs are so short that the time goes to its remainder or its set-up.
+ * The case is that code: a remainder loop, or what lies around the vector loop.
+ */
+#include <inttypes.h>
+
+#include "lib/analysis/findings/kinds/kind.h"
+#include "lib/analysis/findings/kinds/widening.h"
+
+enum {
+	MAX_SHORT_TRIPS = 4,
+	MAX_SETUP_STEPS = 80,
+	/* The rest takes at least so many times as long as the vector body. */
+	REMAINDER_RATIO = 2,
+	SETUP_RATIO = 3,
+};
+
+/* It only tests, broadcasts and folds; and is long beside the passes that it does that for. */
+static bool is_heavy_setup(const struct loop *around, const struct loop *body)
+{
+	u64 nr = 0;
+
+	loop_for_each_step(step, around) {
+		if (!step_facts(around, step)->weight)
+			continue;
+		if (insn_is_vector(&step->insn) && step->insn.op >= OP_MULTIPLY &&
+		    !step->insn.scalar)
+			return false;
+		nr++;
+	}
+	return !around->has_call && nr <= MAX_SETUP_STEPS &&
+	       nr >= 2 * body->trips.usual * body->mix.instructions;
+}
+
+static bool is_starved(const struct loop *body, const struct loop *around)
+{
+	const u64 rest = body->remainder_samples + body->setup_samples;
+
+	if (body->trips.usual > MAX_SHORT_TRIPS && body->samples)
+		return false;
+	if (body->remainder_samples && 8 * body->remainder_samples >= rest)
+		return rest >= REMAINDER_RATIO * body->samples;
+	return body->samples && body->trips.usual && rest >= SETUP_RATIO * body->samples &&
+	       is_heavy_setup(around, body);
+}
+
+static const struct loop *find_body(const struct loop_case *in)
+{
+	const struct loop *loop = in->loop, *best = NULL;
+
+	if (loop->role == ROLE_REMAINDER)
+		return loop->vector_body;
+	if (loop_is_innermost(loop))
+		return NULL;
+	vector_for_each(inner, in->survey) {
+		if (!inner->number || loop_parent(inner) != loop->number)
+			continue;
+		/* What lies around other work is not for this loop to answer for. */
+		if (!inner->setup_samples && !inner->remainder_samples &&
+		    inner->role != ROLE_REMAINDER && inner->samples > loop->own_samples / 4)
+			return NULL;
+		if (inner->role != ROLE_REMAINDER && inner->bits &&
+		    (!best || inner->samples + inner->remainder_samples >
+				      best->samples + best->remainder_samples))
+			best = inner;
+	}
+	return best;
+}
+
+static const struct step *hottest_work(const struct loop_case *in)
+{
+	const struct step *hottest = NULL;
+
+	case_for_each_step(step, in) {
+		if (step_computes(in->loop, step) &&
+		    (!hottest ||
+		     step_facts(in->loop, step)->blamed > step_facts(in->loop, hottest)->blamed))
+			hottest = step;
+	}
+	return hottest;
+}
+
+/* The elements that one run of @loop works on. */
+static double elements_of(const struct loop *loop, const struct loop *body)
+{
+	return (double)max(loop->trips.usual, 1) * (double)loop_pace(loop) / lane_size(body->lanes);
+}
+
+/* Had the vector body all the work, these samples would shrink by the ratio of the costs for each
+ * element. */
+static void estimate(struct verdict *out, const struct loop_case *in, const struct loop *body)
+{
+	const struct loop *loop = in->loop;
+	const double per_pass = (double)loop_pace(body) / lane_size(body->lanes);
+	const bool is_loop = loop->role == ROLE_REMAINDER;
+	const double elements = is_loop ? elements_of(loop, body) : per_pass - 1;
+	double now, then;
+
+	out->gain = 2;
+	if (!in->measured)
+		return;
+	now = loop_pass_cost(loop, in->measured, NULL, NULL).cycles *
+	      (is_loop ? (double)max(loop->trips.usual, 1) : 1);
+	then = loop_pass_cost(body, in->measured, NULL, NULL).cycles *
+	       max(elements / per_pass, 0.5);
+	out->advice.speedup = max(now / then, 1);
+	buffer_printf(
+		&out->advice.basis,
+		"By costs measured on this CPU, this code takes about %.1f cycles for each row, and the "
+		"vector loop would take %.1f for the same elements.",
+		now, then);
+}
+
+static bool judge(const struct loop_case *in, struct verdict *out)
+{
+	const struct loop *body = find_body(in);
+	struct build build;
+	u64 per_pass;
+
+	if (!body || !loop_pace(body) || !is_starved(body, &in->survey->items[loop_parent(body)]))
+		return false;
+	per_pass = max(loop_pace(body) / lane_size(body->lanes), 1);
+	out->culprit = hottest_work(in);
+	estimate(out, in, body);
+	add_sentence(&out->advice.detail, "The vector loop takes %" PRIu64 " elements a pass, but ",
+		     per_pass);
+	if (body->samples && body->trips.usual)
+		buffer_printf(&out->advice.detail, "makes only %" PRIu64 " pass%s a run.",
+			      body->trips.usual, body->trips.usual > 1 ? "es" : "");
+	else
+		buffer_printf(&out->advice.detail, "has only %" PRIu64 " of the samples.",
+			      body->samples);
+	build = case_build(in);
+	remedy_begin(&out->advice.remedy, &build);
+	if (body->dependences.nr)
+		add_sentence(
+			&out->advice.remedy,
+			"Each short row ends in a reduction of its own. Transpose the data, so that "
+			"each lane works on another row.");
+	else
+		add_sentence(
+			&out->advice.remedy,
+			"Make the runs long: go through all rows in one loop if they lie end to end, "
+			"or pad them so that they do, or swap the loops.");
+	return true;
+}
+
+DEFINE_FINDING_KIND(FINDING_SHORT_TRIP) = {
+	.name = "short-trip",
+	.seen = "The time goes to the remainder or the set-up of a vector loop",
+	.tone = TONE_SLOW,
+	.judge = judge,
+};

@@ -1,0 +1,365 @@
+/* Puts the loops of each hot function before the kinds' judges, and makes findings of the verdicts.
+ */
+#include "lib/analysis/findings/describe.h"
+#include "lib/analysis/findings/loop_case.h"
+#include "lib/base/number.h"
+
+/* Of the event: for a loop to be looked at, and for a function's loops to be worth a note. */
+static const double MIN_LOOP_PERCENT = 0.25, MIN_NOTE_PERCENT = 5;
+/* For less, nobody rebuilds or rewrites a packaged library; or even wants to hear of it. */
+static const double MIN_INSTALLED_GAIN = 1.3, MIN_INSTALLED_NOTE_GAIN = 1.1;
+
+struct hot_function {
+	u64 samples;
+	bool is_wanted; /* some of its samples show a wrong result */
+	VECTOR(const struct sample_site *) sites;
+};
+
+DEFINE_HASH_MAP(hot_functions, struct function_key, struct hot_function, function_key_hash,
+		function_keys_equal);
+
+/* The verdicts of one kind on the loops of one function. The one with most samples speaks. */
+struct ruling {
+	struct finding_draft draft;
+	u64 leading_samples;
+	double samples_after; /* the remedy */
+};
+
+struct loop_trial {
+	const struct collector *collector;
+	struct session *session;
+	const struct recording *recording;
+	struct findings *findings;
+	struct cpu_costs usual;
+	struct hot_functions functions;
+
+	/* Of the function at hand. */
+	const struct hot_function *function;
+	struct survey_request request;
+	struct loop_survey survey;
+	struct ruling (*rulings)[2]; /* by kind; the finding, then the note */
+};
+
+static void loop_trial_deinit(struct loop_trial *trial)
+{
+	hash_map_for_each(entry, &trial->functions)
+		vector_deinit(&entry->value.sites);
+	hot_functions_deinit(&trial->functions);
+	vector_deinit(&trial->request.sampled);
+	survey_deinit(&trial->survey);
+	for (size_t kind = 0; trial->rulings && kind < NR_FINDING_KINDS; kind++) {
+		array_for_each(ruling, trial->rulings[kind])
+			advice_deinit(&ruling->draft.advice);
+	}
+	free(trial->rulings);
+}
+
+static double share_of(const struct loop_trial *trial, u32 event, u64 samples)
+{
+	const struct recorded_event *recorded = &trial->recording->events.items[event];
+
+	return percent_of(recorded_event_user_amount(recorded, samples),
+			  recorded_event_amount(recorded));
+}
+
+/* A wrong result matters at any share. */
+static bool shows_wrong_result(const struct sample_site *site)
+{
+	for (const struct tally *tally = site->tallies; tally; tally = tally->next) {
+		const struct kind_descriptor *kind = finding_kinds[tally->kind];
+
+		if (kind->judge && kind->tone == TONE_WRONG && tally->sum.samples)
+			return true;
+	}
+	return false;
+}
+
+static struct function_key key_of(const struct sample_site *site)
+{
+	return (struct function_key){ site->location->dso,
+				      (uintptr_t)location_extent(site->location), site->event };
+}
+
+static struct error *find_hot_functions(struct loop_trial *trial)
+{
+	vector_for_each(site, &trial->collector->sites) {
+		struct hot_function *function = hot_functions_get(&trial->functions, key_of(site));
+
+		if (!function)
+			return &error_no_memory;
+		function->samples += site->counts.samples;
+		function->is_wanted |= shows_wrong_result(site);
+	}
+	hash_map_for_each(entry, &trial->functions) {
+		struct hot_function *function = &entry->value;
+
+		function->is_wanted |= function->samples >= MIN_FINDING_SAMPLES &&
+				       share_of(trial, entry->key.event, function->samples) >=
+					       least_slow_percent(entry->key.dso);
+	}
+	vector_for_each(site, &trial->collector->sites) {
+		struct hot_function *function = hot_functions_find(&trial->functions, key_of(site));
+
+		if (function->is_wanted)
+			TRY(vector_append(&function->sites, site));
+	}
+	return NULL;
+}
+
+#define loop_for_each_site(site, trial, loop)                                                 \
+	vector_for_each(site, &(trial)->function->sites)                                      \
+		if (survey_loop_at(&(trial)->survey, (*site)->location->address) != (loop)) { \
+		} else
+
+static const struct tally *tally_at(const struct sample_site *site, enum finding_kind kind)
+{
+	const struct tally *tally = site->tallies;
+
+	while (tally && tally->kind != kind)
+		tally = tally->next;
+	return tally;
+}
+
+/* A sample that showed a kind. */
+struct exhibit {
+	const struct sample_site *site;
+	const struct tally *tally;
+};
+
+static u64 exhibit_address(struct exhibit exhibit)
+{
+	return exhibit.site->location->address + exhibit.tally->first.offset;
+}
+
+/* The best of those in @loop whose culprit is @step, or any if that is NULL. Sums them all up. */
+static struct exhibit find_exhibit(const struct loop_trial *trial, const struct loop *loop,
+				   enum finding_kind kind, const struct step *step,
+				   struct detection_sum *sum)
+{
+	struct exhibit best = {};
+
+	loop_for_each_site(site, trial, loop) {
+		const struct exhibit found = { *site, tally_at(*site, kind) };
+
+		if (!found.tally)
+			continue;
+		detection_sum_add(sum, &found.tally->sum);
+		if (!found.tally->sum.samples || (step && exhibit_address(found) != step->address))
+			continue;
+		if (!best.site ||
+		    (compare(!!found.tally->first.nr_operands, !!best.tally->first.nr_operands) ?:
+			     compare(found.tally->sum.samples, best.tally->sum.samples)) > 0)
+			best = found;
+	}
+	return best;
+}
+
+static const struct sample_site *first_site(const struct loop_trial *trial, const struct loop *loop)
+{
+	const struct sample_site *first = NULL;
+
+	loop_for_each_site(site, trial, loop)
+		first = first && first->first.time <= (*site)->first.time ? first : *site;
+	return first;
+}
+
+static void take_evidence(const struct loop_trial *trial, const struct loop *loop,
+			  const struct step *culprit, struct finding_draft *draft)
+{
+	const struct exhibit exhibit =
+		find_exhibit(trial, loop, draft->kind, culprit, &(struct detection_sum){});
+	const struct sample_site *first = first_site(trial, loop);
+
+	draft->began = draft->samples ? min(draft->began, first->first.time) : first->first.time;
+	if (exhibit.site) {
+		draft->location = exhibit.site->location;
+		draft->evidence = exhibit.tally->first;
+		return;
+	}
+	draft->location = culprit ? flow_location(loop->graph, culprit->address) : first->location;
+	draft->evidence = (struct evidence){ .tid = first->first.tid, .time = first->first.time };
+	if (culprit)
+		draft->evidence.insn = culprit->insn;
+}
+
+/* Consumes @verdict. */
+static void add_verdict(struct loop_trial *trial, const struct loop *loop, enum finding_kind kind,
+			struct verdict *verdict)
+{
+	struct ruling *ruling = &trial->rulings[kind][verdict->advice.is_note];
+	const u64 samples = verdict->samples ?: loop->own_samples;
+
+	ruling->samples_after += (double)samples / max(verdict->advice.speedup, 1);
+	if (samples > ruling->leading_samples) {
+		ruling->leading_samples = samples;
+		ruling->draft.kind = kind;
+		take_evidence(trial, loop, verdict->culprit, &ruling->draft);
+		advice_deinit(&ruling->draft.advice);
+		ruling->draft.advice = verdict->advice;
+	} else {
+		advice_deinit(&verdict->advice);
+	}
+	ruling->draft.samples += samples;
+}
+
+static bool hear(const struct loop_trial *trial, struct loop_case *in, enum finding_kind kind,
+		 struct verdict *ret)
+{
+	struct exhibit exhibit;
+	bool is_found;
+
+	in->seen = (struct detection_sum){};
+	exhibit = find_exhibit(trial, in->loop, kind, NULL, &in->seen);
+	in->example = exhibit.site ? loop_step_at(in->loop, exhibit_address(exhibit)) : NULL;
+	is_found = finding_kinds[kind]->judge(in, ret);
+	if (ret->gain && dso_is_installed(trial->request.location->dso)) {
+		ret->advice.is_note |= ret->gain < MIN_INSTALLED_GAIN;
+		is_found &= ret->gain >= MIN_INSTALLED_NOTE_GAIN;
+	}
+	if (!is_found)
+		advice_deinit(&ret->advice);
+	return is_found;
+}
+
+static void try_loop(struct loop_trial *trial, const struct loop *loop)
+{
+	const struct cpu_costs *costs = &trial->recording->costs;
+	struct loop_case in = {
+		.loop = loop,
+		.survey = &trial->survey,
+		.arch = trial->collector->arch,
+		.cpu = trial->collector->cpu,
+		.usual = &trial->usual,
+		.measured = costs->cycle_picoseconds ? costs : NULL,
+		.cost = loop_pass_cost(loop, &trial->usual, NULL, NULL),
+		.percent = share_of(trial, trial->request.event, loop->own_samples),
+	};
+	struct verdict verdicts[NR_FINDING_KINDS] = {};
+	u64 found = 0, causes = 0;
+
+	for_each_bit(kind, finding_kinds_of_loops()) {
+		if (!hear(trial, &in, kind, &verdicts[kind]))
+			continue;
+		found |= BIT(kind);
+		causes |= verdicts[kind].advice.is_note ? 0 : BIT(kind);
+	}
+	for_each_bit(kind, found) {
+		/* What would gain little is no news beside a finding. */
+		const bool is_minor = verdicts[kind].advice.is_note && verdicts[kind].gain;
+
+		if (causes & (is_minor ? ALL_FINDING_KINDS : finding_kinds[kind]->yields_to))
+			advice_deinit(&verdicts[kind].advice);
+		else
+			add_verdict(trial, loop, kind, &verdicts[kind]);
+	}
+}
+
+static bool is_worth_telling(const struct loop_trial *trial, const struct finding_draft *draft)
+{
+	const double percent = share_of(trial, draft->event, draft->samples);
+
+	if (finding_kinds[draft->kind]->tone == TONE_WRONG)
+		return draft->samples;
+	return draft->samples >= MIN_FINDING_SAMPLES &&
+	       percent >= (draft->advice.is_note ?
+				   MIN_NOTE_PERCENT :
+				   least_slow_percent(trial->request.location->dso));
+}
+
+static struct error *pronounce(struct loop_trial *trial, enum finding_kind kind)
+{
+	bool is_told = false;
+
+	array_for_each(ruling, trial->rulings[kind]) {
+		struct finding_draft *draft = &ruling->draft;
+
+		draft->event = trial->request.event;
+		draft->out_of = trial->function->samples;
+		if (draft->advice.speedup)
+			draft->advice.speedup = (double)draft->samples / ruling->samples_after;
+		if (!is_told && is_worth_telling(trial, draft)) {
+			TRY(findings_add(trial->findings, trial->session, draft));
+			is_told = true;
+		}
+		advice_deinit(&draft->advice);
+		*ruling = (struct ruling){};
+	}
+	return NULL;
+}
+
+static void note_blind_spots(struct blind_spots *blind, const struct loop *loop)
+{
+	/* A function without loops has little to hide, however large. */
+	if (!loop->flow.steps.nr && (loop->number || !loop->graph->blocks.nr))
+		blind->unsurveyed += loop->own_samples;
+	if (loop->is_opaque && loop->number)
+		blind->in_opaque_loops += loop->own_samples;
+	if (loop->bits && loop->number && !loop->nr_witnesses &&
+	    loop->own_samples >= MIN_FINDING_SAMPLES)
+		blind->without_addresses += loop->own_samples;
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+	const struct sample_site *const *a = left, *const *b = right;
+
+	return compare((*a)->location->address, (*b)->location->address) ?:
+		       compare((*a)->first.time, (*b)->first.time);
+}
+
+static struct error *survey_function(struct loop_trial *trial, struct hot_function *function)
+{
+	struct survey_request *request = &trial->request;
+	const struct sample_site *first;
+
+	vector_sort(&function->sites, compare_sites);
+	first = function->sites.items[0];
+	trial->function = function;
+	request->location = first->location;
+	request->event = first->event;
+	request->is_precise =
+		event_attr_is_precise(&trial->recording->events.items[first->event].attr);
+	request->min_samples =
+		max(MIN_LOOP_PERCENT / share_of(trial, first->event, 1000) * 1000, 2);
+	request->sampled.nr = 0;
+	vector_for_each(site, &function->sites)
+		TRY(vector_append(&request->sampled,
+				  (struct sampled_address){ (*site)->location->address,
+							    (*site)->counts.samples,
+							    shows_wrong_result(*site) }));
+	survey_deinit(&trial->survey);
+	return survey_init(&trial->survey, request);
+}
+
+struct error *collector_judge_loops(const struct collector *collector, struct session *session,
+				    struct findings *findings, struct blind_spots *blind)
+{
+	const struct recording *recording = session_recording(session);
+	__cleanup(loop_trial_deinit) struct loop_trial trial = {
+		.collector = collector,
+		.session = session,
+		.recording = recording,
+		.findings = findings,
+		.usual = usual_costs(&recording->costs),
+		.request = { .arch = collector->arch, .witnesses = &collector->witnesses },
+		.rulings = calloc(NR_FINDING_KINDS, sizeof(*trial.rulings)),
+	};
+
+	if (!trial.rulings)
+		return &error_no_memory;
+	TRY(find_hot_functions(&trial));
+	hash_map_for_each(entry, &trial.functions) {
+		if (!entry->value.is_wanted)
+			continue;
+		TRY(survey_function(&trial, &entry->value));
+		vector_for_each(loop, &trial.survey) {
+			if (!loop->is_hot)
+				continue;
+			note_blind_spots(blind, loop);
+			try_loop(&trial, loop);
+		}
+		for_each_bit(kind, finding_kinds_of_loops())
+			TRY(pronounce(&trial, kind));
+	}
+	return NULL;
+}

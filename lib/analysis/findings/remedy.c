@@ -1,0 +1,158 @@
+#include "lib/analysis/findings/remedy.h"
+
+#include <fnmatch.h>
+
+#include "arch/insn.h"
+
+#define INSTALLED \
+	"@(/usr/lib*|/lib*|/usr/?(s)bin/*|/?(s)bin/*|*/@(site|dist)-packages/*|*conda*/lib/*)"
+
+static bool matches(const char *pattern, const char *text)
+{
+	return !fnmatch(pattern, text, FNM_EXTMATCH);
+}
+
+bool dso_is_installed(const struct dso *dso)
+{
+	return dso->kind == DSO_FILE && matches(INSTALLED, dso->path);
+}
+
+struct build build_of(const struct location *location)
+{
+	/* The first to match decides. rustc calls itself clang too. */
+	static const struct {
+		const char *pattern;
+		enum toolchain toolchain;
+	} makers[] = {
+		{ "@(GNU AS|NASM|YASM|yasm)*", TOOLCHAIN_ASSEMBLER },
+		{ "*rustc*", TOOLCHAIN_RUST },
+		{ "Go cmd/*", TOOLCHAIN_GO },
+		{ "GNU *", TOOLCHAIN_GCC },
+		{ "*@(clang|flang|oneAPI)*", TOOLCHAIN_CLANG },
+		{ "*", TOOLCHAIN_UNKNOWN },
+	};
+	struct build build = { .producer = location_producer(location) ?: "",
+			       .dso = location->dso };
+	size_t n = 0;
+
+	while (!matches(makers[n].pattern, build.producer))
+		n++;
+	build.toolchain = location->dso->kind == DSO_JIT ? TOOLCHAIN_JIT : makers[n].toolchain;
+	build.is_fortran = matches("*@(Fortran|flang)*", build.producer);
+	build.is_installed = dso_is_installed(location->dso);
+	return build;
+}
+
+bool build_has_option(const struct build *build, const char *option)
+{
+	const size_t size = strlen(option);
+
+	for (const char *at = build->producer; (at = strstr(at, option)); at += size) {
+		if (at > build->producer && at[-1] == ' ' && strchr(" =", at[size]))
+			return true;
+	}
+	return false;
+}
+
+/* What follows the last " -O", or NULL. */
+static const char *optimization_of(const struct build *build)
+{
+	const char *level = NULL;
+
+	for (const char *at = build->producer; (at = strstr(at, " -O")); at++)
+		level = at + strlen(" -O");
+	return level;
+}
+
+bool build_is_unoptimized(const struct build *build)
+{
+	const char *level = optimization_of(build);
+
+	return level ? *level == '0' :
+		       build->toolchain == TOOLCHAIN_GCC && strstr(build->producer, " -g");
+}
+
+static bool has_fast_math(const struct build *build)
+{
+	return build_has_option(build, "-ffast-math") || build_has_option(build, "-Ofast");
+}
+
+static unsigned int add_option(struct buffer *out, const struct build *build, const char *option)
+{
+	if (build_has_option(build, option))
+		return 0;
+	buffer_printf(out, " %s", option);
+	return 1;
+}
+
+/* -ffast-math would do for most, but also changes the floating-point mode of the whole process. */
+static unsigned int add_math_options(struct buffer *out, const struct build *build,
+				     unsigned int needs)
+{
+	static const struct {
+		const char *option;
+		unsigned int needs;
+	} options[] = {
+		{ "-fno-math-errno", NEED_NO_ERRNO },
+		{ "-fassociative-math", NEED_REORDERING },
+		{ "-ffinite-math-only", NEED_NO_NANS },
+		{ "-fno-signed-zeros", NEED_REORDERING | NEED_NO_NANS },
+		{ "-fno-trapping-math", NEED_REORDERING | NEED_NO_TRAPS },
+	};
+	unsigned int nr = 0;
+
+	if (needs & NEED_VECTOR_MATH && build->toolchain == TOOLCHAIN_CLANG)
+		nr += add_option(out, build, "-fveclib=libmvec");
+	if (has_fast_math(build))
+		return nr;
+	if (needs & NEED_VECTOR_MATH)
+		return nr + add_option(out, build, "-ffast-math");
+	array_for_each(known, options)
+		nr += known->needs & needs ? add_option(out, build, known->option) : 0;
+	return nr;
+}
+
+unsigned int build_add_options(struct buffer *out, const struct build *build,
+			       const struct arch *arch, unsigned int needs)
+{
+	const char *level = optimization_of(build) ?: "";
+	unsigned int nr = 0;
+
+	if (build->toolchain == TOOLCHAIN_RUST) {
+		buffer_add_string(out, " -C opt-level=3 -C target-cpu=native");
+		return 2;
+	}
+	if (needs & NEED_VECTORIZER && *level != '3' && *level != 'f') {
+		buffer_add_string(out, " -O3");
+		nr++;
+	}
+	if (needs & NEED_VECTORIZER && (build_has_option(build, "-fno-tree-vectorize") ||
+					build_has_option(build, "-fno-vectorize")))
+		nr += add_option(out, build, "-ftree-vectorize");
+	if (needs & NEED_VECTORIZER && build_has_option(build, "-fno-tree-loop-vectorize"))
+		nr += add_option(out, build, "-ftree-loop-vectorize");
+	if (needs & NEED_WIDE_VECTORS)
+		nr += add_option(out, build, arch->insns->wide_build_option);
+	return nr + add_math_options(out, build, needs);
+}
+
+void add_sentence(struct buffer *out, const char *format, ...)
+{
+	va_list args;
+
+	buffer_add_string(out, out->size ? " " : "");
+	va_start(args, format);
+	buffer_vprintf(out, format, args);
+	va_end(args);
+}
+
+void remedy_begin(struct buffer *out, const struct build *build)
+{
+	if (matches("_multiarray_umath.*", build->dso->name))
+		add_sentence(out,
+			     "From Python: numpy has its fastest loops, and BLAS, for contiguous "
+			     "arrays of float32 or float64.");
+	if (build->is_installed)
+		add_sentence(out, "This is a packaged binary: look for a newer or tuned build, or "
+				  "call it less. The rest is for its source.");
+}
