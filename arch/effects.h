@@ -42,8 +42,7 @@ enum sum_use {
 struct insn_effects {
 	u64 reads; /* for their values; those of the address are not among them */
 	u64 writes;
-	/* The register of a divisor, or of what OP_MULTIPLY_ADD adds to; or NO_REG, or IN_MEMORY.
-	 */
+	/* The register of a divisor or of what OP_MULTIPLY_ADD adds to; or NO_REG, or IN_MEMORY. */
 	s8 operand;
 	struct memory_access memory;
 
@@ -60,10 +59,10 @@ struct insn_effects {
 struct register_flow {
 	/* @insn is from insn_set.decode. One that is unknown reads and writes every register. */
 	struct insn_effects (*effects)(const struct insn *insn);
-	u8 ip;
-	u8 sp;
-	u8 fp;
-	u8 flags;
+	int ip;
+	int sp;
+	int fp;
+	int flags;
 };
 
 /* False if @sample lacks a general register of @sum. @ip is where the instruction starts. */

@@ -25,6 +25,8 @@ static int general_reg(ZydisRegister reg)
 
 static u64 reg_bit(ZydisRegister reg)
 {
+	const int general = general_reg(reg);
+
 	switch (ZydisRegisterGetClass(reg)) {
 	case ZYDIS_REGCLASS_X87:
 	case ZYDIS_REGCLASS_MMX:
@@ -38,7 +40,7 @@ static u64 reg_bit(ZydisRegister reg)
 	default:
 		if (is_captured_vector(reg))
 			return BIT(FIRST_VECTOR_REG + ZydisRegisterGetId(reg));
-		return general_reg(reg) == NO_REG ? 0 : BIT(general_reg(reg));
+		return general == NO_REG ? 0 : BIT(general);
 	}
 }
 

@@ -1,5 +1,4 @@
-/* Puts the loops of each hot function before the kinds' judges, and makes findings of the verdicts.
- */
+/* Puts the loops of each hot function before the kinds' judges, and sums up their verdicts. */
 #include "lib/analysis/findings/describe.h"
 #include "lib/analysis/findings/loop_case.h"
 #include "lib/base/number.h"

@@ -75,8 +75,7 @@ static bool may_be_body(const struct loop *loop)
 	       loop->role <= ROLE_VECTOR_BODY;
 }
 
-/* Marks the blocks that can follow @body in one pass of the loop around it, but for later bodies.
- */
+/* Marks the blocks that can follow @body in a pass of the outer loop, but for later bodies. */
 static void mark_followers(const struct loop *loops, const struct loop *body, bool *follows)
 {
 	const struct flow_graph *graph = body->graph;

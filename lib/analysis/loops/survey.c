@@ -1,8 +1,7 @@
 #include "lib/analysis/loops/survey.h"
 
 enum {
-	/* A hot loop may be the remainder or the set-up of a cold one, so those are looked at too.
-	 */
+	/* A hot loop may be the remainder or the set-up of a cold one, so those count too. */
 	MAX_COLD_LOOPS = 24
 };
 

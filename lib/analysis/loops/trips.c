@@ -1,4 +1,6 @@
 /* How many passes a loop makes, from the counter and the bound that it compares. */
+#include <math.h>
+
 #include "lib/analysis/loops/measure.h"
 
 enum {
@@ -61,8 +63,7 @@ static bool find_test(const struct loop *loop, const struct step *branch, bool e
 	return true;
 }
 
-/* The passes that follow one in which the test sees @difference; negative if that makes no sense.
- */
+/* The passes after one in which the test sees @difference; negative if that makes no sense. */
 static s64 passes_after(const struct exit_test *test, s64 difference, s64 stride)
 {
 	__int128 gap = test->is_32bit ? (s32)difference : difference;
@@ -109,7 +110,7 @@ static struct trip_count estimate(const struct answers *left)
 		sum += (double)left->items[i];
 		most = max(most, (u64)left->items[i]);
 	}
-	mean = 2 * sum / left->nr + 0.5;
+	mean = round(2 * sum / left->nr);
 	return (struct trip_count){ (mean >= most - most / 3 ? most : mean) + 1, 1, most + 1,
 				    false };
 }

@@ -68,8 +68,7 @@ static void census_deinit(struct width_census *census)
 	shortfalls_deinit(&census->functions);
 }
 
-/* A loop that only copies or fills has its samples just after the moves, which count for no width.
- */
+/* A loop that only copies or fills has its samples just after the moves, and so no width. */
 static enum insn_width width_before(struct disassembler *disassembler, const struct code_view *code)
 {
 	struct insn insn;

@@ -43,8 +43,7 @@ bool hot_function_is_dominant(const struct hot_function *hot)
 	return hot->percent >= DOMINANT_PERCENT;
 }
 
-/* Code that is wide already is often kept from the CPU's widest vectors, unless it computes much.
- */
+/* Wide code is often kept from the CPU's widest vectors, unless it computes much. */
 bool seeker_expects_gain(const struct seeker *seeker, const struct hot_function *hot,
 			 unsigned int bits)
 {

@@ -123,8 +123,7 @@ static void describe_values(struct buffer *out, const struct style *style,
 	describe_alignment(out, style, insn->facts);
 }
 
-/* The line is @used columns long. They go beside the instruction if there is room, else below it.
- */
+/* They go beside the instruction if there is room after its @used columns, else below it. */
 static void render_values(struct buffer *out, struct listing *listing,
 			  const struct annotated_insn *insn, size_t margin, size_t used)
 {

@@ -139,8 +139,7 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 	} else {
 		advise_changing(&out->advice.remedy, &worst->insn);
 	}
-	/* A library owes its callers the exact quotient, and a mask guards lanes that an estimate
-	 * would spoil. */
+	/* A library owes the exact quotient; a mask guards lanes that an estimate would spoil. */
 	out->advice.is_note = !is_fixed && (build.is_installed || worst->mask);
 	return true;
 }

@@ -1,6 +1,4 @@
 /* A loop whose units stand idle while each step of one chain waits for the last. */
-#include <math.h>
-
 #include "lib/analysis/findings/kinds/kind.h"
 #include "lib/analysis/findings/kinds/widening.h"
 
@@ -95,8 +93,7 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 	if (!chain || loop->has_call || loop->role == ROLE_REMAINDER ||
 	    !chain_holds_back(loop, &in->cost))
 		return false;
-	/* Unrolling also spreads the counting over more work, so there is more room than it seems.
-	 */
+	/* Unrolling also spreads the counting, so there is more room than it seems. */
 	while (nr_chains < MAX_CHAINS && nr_chains * pass_cost_without(&in->cost, LIMIT_CHAIN) <
 						 1.5 * in->cost.limits[LIMIT_CHAIN])
 		nr_chains *= 2;

@@ -2,8 +2,7 @@
 #include "lib/analysis/findings/kinds/kind.h"
 
 enum {
-	/* A result may be at the limit by chance; inputs whose sum is beyond it prove it at once.
-	 */
+	/* A result may be at the limit by chance; inputs that go beyond it are proof at once. */
 	MIN_SEEN = 2
 };
 

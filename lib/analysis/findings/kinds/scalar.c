@@ -161,8 +161,7 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 			     "Its function is not at hand, so its loops are not known.");
 		return in->seen.samples;
 	}
-	/* To keep a sum in order, a compiler may multiply vectors and add their lanes one by one.
-	 */
+	/* To keep a sum in order, a compiler may multiply vectors and add their lanes singly. */
 	if (loop->is_opaque || loop->role == ROLE_REMAINDER || work.nr <= work.nr_packed ||
 	    (work.nr_packed && !(work.on_floats && loop_is_innermost(loop))))
 		return false;

@@ -86,8 +86,7 @@ static double elements_of(const struct loop *loop, const struct loop *body)
 	return (double)max(loop->trips.usual, 1) * (double)loop_pace(loop) / lane_size(body->lanes);
 }
 
-/* Had the vector body all the work, these samples would shrink by the ratio of the costs for each
- * element. */
+/* Had the vector body all the work, each element would cost what it does there. */
 static void estimate(struct verdict *out, const struct loop_case *in, const struct loop *body)
 {
 	const struct loop *loop = in->loop;
