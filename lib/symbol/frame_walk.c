@@ -57,7 +57,7 @@ struct walker {
 };
 
 /* What the exits of a walk say. */
-struct verdict {
+struct frame_verdict {
 	struct caller_terms at_entry; /* if the root is where a call leads */
 	bool confirms_entry;
 	bool has_caller;
@@ -295,7 +295,7 @@ static struct error *flow(struct walker *walker)
 	return NULL;
 }
 
-static void hear_exit(struct verdict *verdict, const struct abi *abi,
+static void hear_exit(struct frame_verdict *verdict, const struct abi *abi,
 		      const struct caller_terms *caller)
 {
 	const struct term *cfa = &caller->regs[abi->sp];
@@ -325,7 +325,7 @@ static const struct caller_places *places_at_exit(const struct walker *walker,
 	return NULL;
 }
 
-static void hear_exits(struct walker *walker, struct verdict *verdict)
+static void hear_exits(struct walker *walker, struct frame_verdict *verdict)
 {
 	vector_for_each(join, &walker->joins) {
 		const struct caller_places *places;
@@ -400,7 +400,7 @@ static struct error *settle_run(struct walker *walker, const struct join *join,
 }
 
 /* With no exit to ask, code that no path leads to has the frame of the jump tables, if one. */
-static const struct caller_terms *judge(const struct walker *walker, struct verdict *verdict,
+static const struct caller_terms *judge(const struct walker *walker, struct frame_verdict *verdict,
 					const struct frame_state *at_root, bool is_entry)
 {
 	if (is_entry && (verdict->confirms_entry || !verdict->has_caller))
@@ -419,7 +419,7 @@ static const struct caller_terms *judge(const struct walker *walker, struct verd
 static struct error *walk_from(struct walker *walker, u32 root, bool is_entry)
 {
 	const struct caller_terms *caller;
-	struct verdict verdict = {};
+	struct frame_verdict verdict = {};
 	struct frame_state at_root;
 
 	if (!root || node_of(walker, root)->places || walker->steps_left <= 0)

@@ -54,10 +54,10 @@ address_of() {
 	[[ $(dispatch sym description) == "dot "*"same pointer"* ]]
 }
 
-@test "none if the wider code ran, is for more data or another job, is no wider, or cannot run here" {
+@test "none if the wider code ran, is for more data or another job, is no wider, gathers, or cannot run here" {
 	strip -o stripped "$WORKLOADS/variants"
 	for program in "$WORKLOADS/variants" ./stripped; do
-		for arguments in "pointer 256" {size,unrelated,misnamed,deliberate,exotic}" 128"; do
+		for arguments in "pointer 256" {size,unrelated,misnamed,deliberate,gathering,exotic}" 128"; do
 			# shellcheck disable=SC2086
 			record "$program" $arguments
 			[ -z "$(dispatch sym)" ]

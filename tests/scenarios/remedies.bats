@@ -59,7 +59,7 @@ follow_remedies() {
 	local before remedy options
 
 	compile plain_loops "$@"
-	record ./plain_loops 0.04
+	record ./plain_loops 0.04 '@(open|closed)_*'
 	expect "$(findings 'f["sym"]' 'f["kind"] == "scalar"')" \
 		open_{scale,dot,distances,sine,difference,count,maximum}
 	expect "$(findings "$BY_FUNCTION" 'f["kind"] != "scalar"')" "closed_filter latency" "open_distances divide"
@@ -91,6 +91,27 @@ follow_remedies() {
 	expect "$(findings 'f["kind"] + ": " + f["remedy"]' 'f["kind"] != "divide"')" \
 		"narrow: Build with -march=x86-64-v3." \
 		"scalar: Build with -march=x86-64-v3 -fno-math-errno -fassociative-math -fno-signed-zeros -fno-trapping-math."
+}
+
+@test "what is only packed within a pass needs the vectorizer too" {
+	compile plain_loops gcc -O2 -march=x86-64-v3
+	record ./plain_loops 0.04 paired_butterflies
+	[[ $(findings 'f["kind"] + ": " + f["remedy"]') == narrow:*" Build with -O3." ]]
+	compile plain_loops gcc -O3 -march=x86-64-v3 -mprefer-vector-width=128
+	record ./plain_loops 0.04 paired_butterflies
+	[[ $(findings 'f["kind"] + ": " + f["remedy"]') == narrow:*" Build with -mprefer-vector-width=256." ]]
+	compile plain_loops gcc -O3 -march=x86-64-v3
+	record ./plain_loops 0.04 paired_butterflies
+	expect "$(findings 'f["kind"]')"
+}
+
+@test "a packaged binary is trusted with its precision, but not with a fixed divisor" {
+	mkdir site-packages
+	compile slow_loops gcc -O3 -march=x86-64-v3
+	mv slow_loops site-packages
+	record site-packages/slow_loops 0.04 '@(convert_!(*_mended)|divide_@(by_one_value|by_many))'
+	expect "$(findings "$BY_FUNCTION")" "divide_by_one_value divide"
+	expect "$(notes 'f["kind"]')" convert divide
 }
 
 @test "a mask that selects wastes nothing, and nor do the short paths of the C library" {

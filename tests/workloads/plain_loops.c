@@ -18,7 +18,7 @@ struct node {
 
 /* Not static, so that no compiler can know what they hold or drop the results. */
 _Alignas(64) float x[N], y[N], z[N], total, gain = 0.5f;
-_Alignas(64) double wide[N], wide_total;
+_Alignas(64) double wide[N], wide_sums[N], wide_total;
 _Alignas(64) int32_t counts[N], bins[256];
 _Alignas(64) uint8_t bytes[N], other_bytes[N];
 struct node nodes[N];
@@ -93,6 +93,15 @@ KERNEL void open_maximum(void)
 	for (int i = 0, nr = length; i < nr; i++)
 		most = counts[i] > most ? counts[i] : most;
 	sum = most;
+}
+
+/* Without its loop vectorizer, gcc still packs each complex number in a vector. */
+KERNEL void paired_butterflies(void)
+{
+	for (int i = 0, nr = length; i < nr; i += 2) {
+		wide_sums[i] = wide_sums[i] * 0.5 + wide[i];
+		wide_sums[i + 1] = wide_sums[i + 1] * 0.5 + wide[i + 1];
+	}
 }
 
 KERNEL void closed_filter(void)
@@ -174,11 +183,12 @@ KERNEL void closed_chase(void)
 int main(int argc, char **argv)
 {
 	static const struct loop_case cases[] = {
-		SINGLE(open_scale),	  SINGLE(open_dot),	   SINGLE(open_distances),
-		SINGLE(open_sine),	  SINGLE(open_difference), SINGLE(open_count),
-		SINGLE(open_maximum),	  SINGLE(closed_filter),   SINGLE(closed_running_sum),
-		SINGLE(closed_hash),	  SINGLE(closed_words),	   SINGLE(closed_histogram),
-		SINGLE(closed_keep_some), SINGLE(closed_search),   SINGLE(closed_chase),
+		SINGLE(open_scale),	    SINGLE(open_dot),	     SINGLE(open_distances),
+		SINGLE(open_sine),	    SINGLE(open_difference), SINGLE(open_count),
+		SINGLE(open_maximum),	    SINGLE(closed_filter),   SINGLE(closed_running_sum),
+		SINGLE(closed_hash),	    SINGLE(closed_words),    SINGLE(closed_histogram),
+		SINGLE(closed_keep_some),   SINGLE(closed_search),   SINGLE(closed_chase),
+		SINGLE(paired_butterflies),
 	};
 
 	for (int i = 0; i < N; i++) {

@@ -8,8 +8,10 @@
  *   unrelated                not at all: the wider function does another job
  *   misnamed                 by a flag, but the wider one is so only in name
  *   deliberate               by a flag, but both are built for AVX2, and neither is named for it
+ *   gathering                by a flag, but the wider one gathers
  *   exotic                   by a flag, but the wider one is for Xeon Phi
  */
+#include <immintrin.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,6 +60,9 @@ KERNEL(misnamed_sse2, "sse2", f32x4, DOT)
 KERNEL(misnamed_avx2, "avx2", f32x4, DOT)
 KERNEL(snug, "avx2", f32x4, DOT)
 KERNEL(roomy, "avx2", f32x8, DOT)
+KERNEL(gathering_sse2, "sse2", f32x4, DOT)
+KERNEL(gathering_avx2, "avx2", f32x8,
+       sum += x[i] * _mm256_i32gather_ps(a, _mm256_cvtps_epi32(y[i]), sizeof(float)))
 KERNEL(exotic_sse2, "sse2", f32x4, DOT)
 KERNEL(exotic_avx2, "avx2", f32x8, ({
 	       DOT;
@@ -126,6 +131,8 @@ static float run(const char *way)
 		return by_misnamed(length);
 	if (!strcmp(way, "deliberate"))
 		return (is_wide ? roomy : snug)(length);
+	if (!strcmp(way, "gathering"))
+		return (is_wide ? gathering_avx2 : gathering_sse2)(length);
 	if (!strcmp(way, "exotic"))
 		return by_exotic(length);
 	exit(2);

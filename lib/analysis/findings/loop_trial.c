@@ -8,13 +8,13 @@ static const double MIN_LOOP_PERCENT = 0.25, MIN_NOTE_PERCENT = 5;
 /* For less, nobody rebuilds or rewrites a packaged library; or even wants to hear of it. */
 static const double MIN_INSTALLED_GAIN = 1.3, MIN_INSTALLED_NOTE_GAIN = 1.1;
 
-struct hot_function {
+struct tried_function {
 	u64 samples;
 	bool is_wanted; /* some of its samples show a wrong result */
 	VECTOR(const struct sample_site *) sites;
 };
 
-DEFINE_HASH_MAP(hot_functions, struct function_key, struct hot_function, function_key_hash,
+DEFINE_HASH_MAP(tried_functions, struct function_key, struct tried_function, function_key_hash,
 		function_keys_equal);
 
 /* The verdicts of one kind on the loops of one function. The one with most samples speaks. */
@@ -30,10 +30,10 @@ struct loop_trial {
 	const struct recording *recording;
 	struct findings *findings;
 	struct cpu_costs usual;
-	struct hot_functions functions;
+	struct tried_functions functions;
 
 	/* Of the function at hand. */
-	const struct hot_function *function;
+	const struct tried_function *function;
 	struct survey_request request;
 	struct loop_survey survey;
 	struct ruling (*rulings)[2]; /* by kind; the finding, then the note */
@@ -43,7 +43,7 @@ static void loop_trial_deinit(struct loop_trial *trial)
 {
 	hash_map_for_each(entry, &trial->functions)
 		vector_deinit(&entry->value.sites);
-	hot_functions_deinit(&trial->functions);
+	tried_functions_deinit(&trial->functions);
 	vector_deinit(&trial->request.sampled);
 	survey_deinit(&trial->survey);
 	for (size_t kind = 0; trial->rulings && kind < NR_FINDING_KINDS; kind++) {
@@ -82,7 +82,8 @@ static struct function_key key_of(const struct sample_site *site)
 static struct error *find_hot_functions(struct loop_trial *trial)
 {
 	vector_for_each(site, &trial->collector->sites) {
-		struct hot_function *function = hot_functions_get(&trial->functions, key_of(site));
+		struct tried_function *function =
+			tried_functions_get(&trial->functions, key_of(site));
 
 		if (!function)
 			return &error_no_memory;
@@ -90,14 +91,15 @@ static struct error *find_hot_functions(struct loop_trial *trial)
 		function->is_wanted |= shows_wrong_result(site);
 	}
 	hash_map_for_each(entry, &trial->functions) {
-		struct hot_function *function = &entry->value;
+		struct tried_function *function = &entry->value;
 
 		function->is_wanted |= function->samples >= MIN_FINDING_SAMPLES &&
 				       share_of(trial, entry->key.event, function->samples) >=
 					       least_slow_percent(entry->key.dso);
 	}
 	vector_for_each(site, &trial->collector->sites) {
-		struct hot_function *function = hot_functions_find(&trial->functions, key_of(site));
+		struct tried_function *function =
+			tried_functions_find(&trial->functions, key_of(site));
 
 		if (function->is_wanted)
 			TRY(vector_append(&function->sites, site));
@@ -306,7 +308,7 @@ static int compare_sites(const void *left, const void *right)
 		       compare((*a)->first.time, (*b)->first.time);
 }
 
-static struct error *survey_function(struct loop_trial *trial, struct hot_function *function)
+static struct error *survey_function(struct loop_trial *trial, struct tried_function *function)
 {
 	struct survey_request *request = &trial->request;
 	const struct sample_site *first;

@@ -72,6 +72,13 @@ bool build_is_unoptimized(const struct build *build)
 		       build->toolchain == TOOLCHAIN_GCC && strstr(build->producer, " -g");
 }
 
+bool build_may_prefer_narrow(const struct build *build)
+{
+	return !optimization_of(build) ||
+	       matches("* -m@(prefer-+([a-z=-])128|@(arch|tune)=@(znver1|b[dt]ver))*",
+		       build->producer);
+}
+
 static bool has_fast_math(const struct build *build)
 {
 	return build_has_option(build, "-ffast-math") || build_has_option(build, "-Ofast");
@@ -155,4 +162,14 @@ void remedy_begin(struct buffer *out, const struct build *build)
 	if (build->is_installed)
 		add_sentence(out, "This is a packaged binary: look for a newer or tuned build, or "
 				  "call it less. The rest is for its source.");
+}
+
+void remedy_help_the_vectorizer(struct buffer *out, const struct build *build)
+{
+	add_sentence(out,
+		     "Its build options already allow that. Keep the loop's bounds in local "
+		     "variables%s; %s tells what stops the compiler.",
+		     build->is_fortran ? "" : " and mark its pointers restrict",
+		     build->toolchain == TOOLCHAIN_CLANG ? "-Rpass-analysis=loop-vectorize" :
+							   "-fopt-info-vec-missed");
 }

@@ -38,6 +38,9 @@ bool build_has_option(const struct build *build, const char *option);
 /* The producer lists the options, and none of them optimizes. */
 bool build_is_unoptimized(const struct build *build);
 
+/* Its options are not known, or make the compiler keep to 128 bits. */
+bool build_may_prefer_narrow(const struct build *build);
+
 /* What a compiler must be told before it can do something. */
 enum build_need {
 	NEED_VECTORIZER = 1 << 0,
@@ -55,6 +58,9 @@ unsigned int build_add_options(struct buffer *out, const struct build *build,
 
 /* Starts a remedy with what a user can do about a library that others built. */
 void remedy_begin(struct buffer *out, const struct build *build);
+
+/* For a loop that the compiler was free to vectorize. */
+void remedy_help_the_vectorizer(struct buffer *out, const struct build *build);
 
 /* Appends a sentence, after a space if it is not the first. */
 __printf(2, 3) void add_sentence(struct buffer *out, const char *format, ...);

@@ -84,6 +84,12 @@ bool seeker_may_be_held_back(const struct seeker *seeker, const struct hot_funct
 	       (!seeker->left_baseline || hot_function_is_dominant(hot));
 }
 
+/* Whether that pays depends on the CPU, and libraries such as libswscale know where. */
+static bool adds_gathers(const struct routine *narrow, const struct routine *wide)
+{
+	return wide->has_gather && !narrow->has_gather;
+}
+
 static bool computes_alike(const struct routine *narrow, const struct routine *wide,
 			   enum variant_tie tie)
 {
@@ -165,6 +171,7 @@ struct error *inquiry_consider(struct inquiry *inquiry, u64 address, enum varian
 	bits = variant.kernel->bits;
 	if (bits <= inquiry->entry->bits || !seeker_expects_gain(seeker, hot, bits) ||
 	    !computes_alike(inquiry->loop ?: narrow, variant.kernel, tie) ||
+	    adds_gathers(narrow, variant.kernel) ||
 	    (inquiry->entry != narrow && routine_calls(variant.entry, narrow)))
 		return NULL;
 	if (seeker_saw(seeker, variant.entry) || seeker_saw(seeker, variant.kernel))

@@ -64,6 +64,7 @@ static void note_work(struct routine *routine, const struct insn *insn)
 
 	routine->leaves_baseline |= insn_leaves_baseline(insn);
 	routine->has_crypto |= insn->kind == INSN_CRYPTO;
+	routine->has_gather |= insn->kind == INSN_GATHER;
 	if (!insn_is_arithmetic(insn))
 		return;
 	routine->ops |= BIT(insn->op);

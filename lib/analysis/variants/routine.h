@@ -26,6 +26,7 @@ struct routine {
 	unsigned int float_types; /* a bit for each enum lane_type */
 	enum insn_isa isa;	  /* the newest among the widest */
 	unsigned int lane_bits;	  /* of the smallest lanes, or 0 */
+	bool has_gather;
 	bool has_crypto;
 	bool leaves_baseline;
 };

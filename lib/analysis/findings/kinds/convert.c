@@ -92,6 +92,8 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 	if (out->gain < MIN_GAIN && !in->loop->has_call && in->cost.worst != LIMIT_CACHES)
 		return false;
 	build = case_build(in);
+	/* A library chose its precision with care, as lame does to round by adding 2^23. */
+	out->advice.is_note = build.is_installed;
 	remedy_begin(&out->advice.remedy, &build);
 	add_sentence(&out->advice.remedy,
 		     "If the extra precision is not wanted, stay in float: %s.",

@@ -56,37 +56,54 @@ static bool is_written_in_intrinsics(const struct loop_case *in)
 	return false;
 }
 
+static bool is_built_for_baseline(const struct loop *loop, const struct build *build)
+{
+	return loop->isa < ISA_AVX || (loop->isa == ISA_AVX && !lane_is_float(loop->lanes) &&
+				       !strstr(build->producer, " -mavx2") &&
+				       !strstr(build->producer, " -march=x86-64-v"));
+}
+
+/* Below -O3, a compiler may only have packed the like statements of one pass. */
+static void advise_options(struct buffer *out, const struct loop_case *in,
+			   const struct build *build, unsigned int bits, bool by_hand)
+{
+	const bool is_baseline = is_built_for_baseline(in->loop, build);
+	__cleanup_buffer struct buffer options = {};
+
+	if (by_hand && !is_baseline)
+		return;
+	build_add_options(&options, build, in->arch,
+			  (by_hand ? 0 : NEED_VECTORIZER) | (is_baseline ? NEED_WIDE_VECTORS : 0));
+	if (!is_baseline) {
+		add_sentence(out, "It is built for wide vectors, but uses none. If its source has "
+				  "vector types, widen those. Else the compiler must.");
+		if (build_takes_options(build) && build_may_prefer_narrow(build))
+			buffer_printf(&options, " -mprefer-vector-width=%u", bits);
+	}
+	if (options.size)
+		add_sentence(out, "Build with%s.", buffer_string(&options));
+	else if (!by_hand)
+		remedy_help_the_vectorizer(out, build);
+}
+
 static void advise(struct buffer *out, const struct loop_case *in, const struct widening *widening)
 {
 	const struct build build = case_build(in);
-	const bool by_hand = build.toolchain == TOOLCHAIN_ASSEMBLER ||
-			     build.toolchain == TOOLCHAIN_GO || is_written_in_intrinsics(in);
-	const bool is_baseline =
-		in->loop->isa < ISA_AVX ||
-		(in->loop->isa == ISA_AVX && !lane_is_float(in->loop->lanes) &&
-		 !strstr(build.producer, " -mavx2") && !strstr(build.producer, " -march=x86-64-v"));
-	__cleanup_buffer struct buffer options = {};
+	const bool is_compiled =
+		build.toolchain != TOOLCHAIN_ASSEMBLER && build.toolchain != TOOLCHAIN_GO;
+	const bool by_hand = !is_compiled || is_written_in_intrinsics(in);
 
 	remedy_begin(out, &build);
 	if (build.toolchain == TOOLCHAIN_JIT) {
-		add_sentence(
-			out,
-			"A JIT made this code. See whether one of its options limits the width of vectors.");
+		add_sentence(out, "A JIT made this code. See whether one of its options limits the "
+				  "width of vectors.");
 		return;
 	}
 	if (by_hand)
 		add_sentence(out, "Its width is written in the source: write the loop for %u bits.",
 			     widening->bits);
-	if (is_baseline && build.toolchain != TOOLCHAIN_ASSEMBLER &&
-	    build.toolchain != TOOLCHAIN_GO &&
-	    build_add_options(&options, &build, in->arch, NEED_WIDE_VECTORS))
-		add_sentence(out, "Build with%s.", buffer_string(&options));
-	else if (!by_hand)
-		add_sentence(
-			out,
-			"It is built for wide vectors, but uses none. Build with -mprefer-vector-width=%u or, "
-			"if its source has vector types, widen those.",
-			widening->bits);
+	if (is_compiled)
+		advise_options(out, in, &build, widening->bits, by_hand);
 	widening_foresee(out, in, widening);
 }
 

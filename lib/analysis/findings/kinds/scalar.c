@@ -78,13 +78,7 @@ static void advise_toolchain(struct buffer *out, const struct loop_case *in,
 	else if (build_add_options(&options, build, in->arch, needs))
 		add_sentence(out, "Build with%s.", buffer_string(&options));
 	else if (is_only_step)
-		add_sentence(
-			out,
-			"Its build options already allow that. Keep the loop's bounds in local "
-			"variables%s; %s tells what stops the compiler.",
-			build->is_fortran ? "" : " and mark its pointers restrict",
-			build->toolchain == TOOLCHAIN_CLANG ? "-Rpass-analysis=loop-vectorize" :
-							      "-fopt-info-vec-missed");
+		remedy_help_the_vectorizer(out, build);
 }
 
 static void advise(struct buffer *out, const struct loop_case *in, const struct scalar_work *work,
@@ -129,11 +123,11 @@ static void advise(struct buffer *out, const struct loop_case *in, const struct 
 
 /* What folds a vector loop's result is no fault, and a few floats among integer code no news. */
 static bool judge_blocked(const struct loop_case *in, const struct scalar_work *work,
-			  struct obstacle obstacle, struct advice *out)
+			  struct hindrance hindrance, struct advice *out)
 {
 	out->is_note = true;
-	add_sentence(&out->detail, "%s", obstacle.reason);
-	add_sentence(&out->remedy, "%s", obstacle.remedy ?: "");
+	add_sentence(&out->detail, "%s", hindrance.reason);
+	add_sentence(&out->remedy, "%s", hindrance.remedy ?: "");
 	return work->on_floats && !loop_has_vector_body(in->survey, in->loop) &&
 	       (5 * in->seen.samples >= in->loop->own_samples ||
 		5 * work->nr >= in->loop->mix.instructions);
@@ -151,7 +145,7 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 	const struct loop *loop = in->loop;
 	const struct scalar_work work = scalar_work_of(loop);
 	struct widening widening = { .optimizes = loop_counts_in_memory(loop), .reorders = true };
-	struct obstacle obstacle;
+	struct hindrance hindrance;
 
 	/* Samples that carry their own code still show the lanes. */
 	if (!loop->graph->blocks.nr) {
@@ -166,9 +160,9 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 	    (work.nr_packed && !(work.on_floats && loop_is_innermost(loop))))
 		return false;
 	out->culprit = in->example ? NULL : work.first;
-	obstacle = find_obstacle(loop, &work);
-	if (obstacle.reason)
-		return judge_blocked(in, &work, obstacle, &out->advice);
+	hindrance = find_hindrance(loop, &work);
+	if (hindrance.reason)
+		return judge_blocked(in, &work, hindrance, &out->advice);
 	widening.bits = case_offered_bits(in, work.on_floats) ?: 128;
 	widening.factor = (double)widening.bits / work.lane_bits;
 	verdict_estimate(out, in, (struct loop_change){ .after = widen, .context = &widening });

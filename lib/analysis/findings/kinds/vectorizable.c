@@ -100,23 +100,23 @@ static bool has_irregular_access(const struct loop *loop)
 	return false;
 }
 
-struct obstacle find_obstacle(const struct loop *loop, const struct scalar_work *work)
+struct hindrance find_hindrance(const struct loop *loop, const struct scalar_work *work)
 {
-	static const struct obstacle no_loop = {
+	static const struct hindrance no_loop = {
 		"It is in no loop of its function.",
 		"If a loop calls this for each element, let that loop inline it, or call a form of "
 		"it that takes vectors.",
 	};
-	static const struct obstacle call = {
+	static const struct hindrance call = {
 		"The loop makes a call.",
 		"If the callee could be inlined, the loop might be vectorized.",
 	};
-	static const struct obstacle recurrence = {
+	static const struct hindrance recurrence = {
 		"Each pass needs a result of an earlier one.",
 		"If there are several independent signals or problems, give each a lane, and step "
 		"them together.",
 	};
-	static const struct obstacle too_short = {
+	static const struct hindrance too_short = {
 		"The loop makes too few passes to fill a vector.",
 		"To vectorize the loop around it, keep each component in an array of its own.",
 	};
@@ -124,18 +124,19 @@ struct obstacle find_obstacle(const struct loop *loop, const struct scalar_work 
 	if (!loop->number)
 		return no_loop;
 	if (!loop_is_innermost(loop))
-		return (struct obstacle){ .reason = "It is in a loop that has inner loops." };
+		return (struct hindrance){ .reason = "It is in a loop that has inner loops." };
 	if (work->calls_other)
 		return call;
 	if (loop_dependence_kinds(loop) & ~REDUCTIONS || loop->may_overlap)
 		return recurrence;
 	if (!loop->is_countable)
-		return (struct obstacle){ .reason = "The data decide when the loop ends." };
+		return (struct hindrance){ .reason = "The data decide when the loop ends." };
 	if (has_irregular_access(loop))
-		return (struct obstacle){ .reason = "Its addresses depend on the data." };
+		return (struct hindrance){ .reason = "Its addresses depend on the data." };
 	if (work->has_odd_step)
-		return (struct obstacle){ .reason = "Vectors have no instruction for some of it." };
+		return (struct hindrance){ .reason =
+						   "Vectors have no instruction for some of it." };
 	if (loop->trips.usual && scalar_run_length(loop, work) < SHORTEST_VECTOR)
 		return too_short;
-	return (struct obstacle){};
+	return (struct hindrance){};
 }

@@ -21,9 +21,9 @@ struct scalar_work scalar_work_of(const struct loop *loop);
 u64 scalar_run_length(const struct loop *loop, const struct scalar_work *work);
 
 /* Whole sentences. */
-struct obstacle {
+struct hindrance {
 	const char *reason; /* NULL if there is none */
 	const char *remedy; /* NULL if there is nothing to be done */
 };
 
-struct obstacle find_obstacle(const struct loop *loop, const struct scalar_work *work);
+struct hindrance find_hindrance(const struct loop *loop, const struct scalar_work *work);
