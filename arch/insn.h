@@ -218,7 +218,8 @@ typedef struct error *code_reference_fn(const struct code_reference *reference, 
 struct insn_set {
 	/* Decodes the start of @code. Leaves all zeros in *@ret if that is no instruction. */
 	bool (*decode)(struct byte_span code, bool is_32bit, struct insn *ret);
-	/* Faster, and gives only length, flow, landmark, target and unknown. */
+	/* Faster, and gives only length, flow, landmark, target, unknown and an integer OP_DIVIDE.
+	 */
 	bool (*decode_flow)(struct byte_span code, bool is_32bit, struct insn *ret);
 	/*
 	 * Far cheaper than decoding. False if @code does not start with an instruction

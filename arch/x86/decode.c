@@ -90,6 +90,8 @@ static bool decode_flow(struct byte_span code, bool is_32bit, struct insn *ret)
 		    ZydisDecoderDecodeInstruction(&decoder, NULL, code.data, code.size, &decoded)))
 		return x86_decode_newer(code, is_32bit, ret);
 	set_flow(ret, &decoded);
+	if (decoded.mnemonic == ZYDIS_MNEMONIC_DIV || decoded.mnemonic == ZYDIS_MNEMONIC_IDIV)
+		ret->op = OP_DIVIDE;
 	return true;
 }
 

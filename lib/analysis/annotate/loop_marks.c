@@ -57,7 +57,7 @@ struct error *annotated_function_survey(struct annotated_function *function,
 		.is_precise = event_attr_is_precise(&event->attr),
 		.witnesses = &annotator->witnesses,
 		.min_samples = max(function->samples * MIN_LOOP_PERCENT / 100, 1),
-		.with_outer = true,
+		.is_thorough = true,
 	};
 
 	if (!function->arch->insns)

@@ -107,10 +107,11 @@ static struct error *find_hot_functions(struct loop_trial *trial)
 	return NULL;
 }
 
-#define loop_for_each_site(site, trial, loop)                                                 \
-	vector_for_each(site, &(trial)->function->sites)                                      \
-		if (survey_loop_at(&(trial)->survey, (*site)->location->address) != (loop)) { \
-		} else
+static bool is_in_loop(const struct loop_trial *trial, const struct sample_site *site,
+		       const struct loop *loop)
+{
+	return survey_loop_at(&trial->survey, site->location->address) == loop;
+}
 
 static const struct tally *tally_at(const struct sample_site *site, enum finding_kind kind)
 {
@@ -139,10 +140,10 @@ static struct exhibit find_exhibit(const struct loop_trial *trial, const struct 
 {
 	struct exhibit best = {};
 
-	loop_for_each_site(site, trial, loop) {
+	vector_for_each(site, &trial->function->sites) {
 		const struct exhibit found = { *site, tally_at(*site, kind) };
 
-		if (!found.tally)
+		if (!found.tally || !is_in_loop(trial, *site, loop))
 			continue;
 		detection_sum_add(sum, &found.tally->sum);
 		if (!found.tally->sum.samples || (step && exhibit_address(found) != step->address))
@@ -159,8 +160,11 @@ static const struct sample_site *first_site(const struct loop_trial *trial, cons
 {
 	const struct sample_site *first = NULL;
 
-	loop_for_each_site(site, trial, loop)
-		first = first && first->first.time <= (*site)->first.time ? first : *site;
+	vector_for_each(site, &trial->function->sites) {
+		if ((!first || (*site)->first.time < first->first.time) &&
+		    is_in_loop(trial, *site, loop))
+			first = *site;
+	}
 	return first;
 }
 

@@ -7,6 +7,8 @@ enum {
 	MAX_GRAPHED_SIZE = 1 << 20,
 	/* A core retires several instructions at once, and the timer fires after the last. */
 	CULPRIT_REACH = 4,
+	/* Beside an instruction's enum code_trait. */
+	STARTS_BLOCK = 1 << 7,
 };
 
 void flow_graph_deinit(struct flow_graph *graph)
@@ -19,14 +21,27 @@ void flow_graph_deinit(struct flow_graph *graph)
 	vector_deinit(&graph->loops);
 }
 
-static bool decode_flow(const struct flow_graph *graph, u64 address, struct insn *ret)
+static struct byte_span bytes_from(const struct flow_graph *graph, u64 address)
 {
 	const struct code_view *code = &graph->code;
 	size_t at = code->at + address - code->location->address;
 
-	return code->insns->decode_flow(
-		(struct byte_span){ code->bytes.data + at, graph->end - address }, code->is_32bit,
-		ret);
+	return (struct byte_span){ code->bytes.data + at, graph->end - address };
+}
+
+static bool decode_flow(const struct flow_graph *graph, u64 address, struct insn *ret)
+{
+	return graph->code.insns->decode_flow(bytes_from(graph, address), graph->code.is_32bit,
+					      ret);
+}
+
+static unsigned int traits_of(const struct flow_graph *graph, u64 address, const struct insn *insn)
+{
+	if (insn->landmark == LANDMARK_CALL || insn->flow == FLOW_INDIRECT)
+		return TRAIT_DETOUR;
+	if (graph->code.insns->may_start_with_vector(bytes_from(graph, address)))
+		return TRAIT_VECTORS;
+	return insn->op == OP_DIVIDE ? TRAIT_DIVISION : 0;
 }
 
 static bool jumps_directly(const struct insn *insn)
@@ -40,49 +55,54 @@ static bool falls_through(const struct insn *insn)
 	       insn->landmark != LANDMARK_RETURN && insn->landmark != LANDMARK_FILL;
 }
 
-/* Finds the instructions, and sets the bytes of @starts_block. Padding counts as no code. */
-static void sweep(struct flow_graph *graph, bool *starts_block)
+/* Finds the instructions, and sets their @marks. Padding counts as no code. */
+static void sweep(struct flow_graph *graph, u8 *marks)
 {
 	const size_t size = graph->end - graph->start;
 	bool is_reached = true;
 	struct insn insn;
 
-	starts_block[0] = true;
+	marks[0] = STARTS_BLOCK;
 	for (size_t at = 0; at < size; at += insn.length ?: 1) {
 		bool is_code = decode_flow(graph, graph->start + at, &insn);
 
-		is_reached |= starts_block[at];
+		is_reached = is_reached || marks[at];
 		if (!is_code || (!is_reached && insn.landmark >= LANDMARK_NOP)) {
 			is_reached = false;
 			continue;
 		}
 		graph->lengths[at] = insn.length;
-		starts_block[at] |= !is_reached;
+		marks[at] |= traits_of(graph, graph->start + at, &insn) |
+			     (is_reached ? 0 : STARTS_BLOCK);
 		is_reached = falls_through(&insn);
-		starts_block[at + insn.length] |= insn.flow == FLOW_BRANCH;
+		if (insn.flow == FLOW_BRANCH)
+			marks[at + insn.length] |= STARTS_BLOCK;
 		if (jumps_directly(&insn) && at + insn.target < size)
-			starts_block[at + insn.target] = true;
+			marks[at + insn.target] |= STARTS_BLOCK;
 	}
 }
 
 static struct error *find_blocks(struct flow_graph *graph)
 {
 	const size_t size = graph->end - graph->start;
-	__cleanup_free bool *starts_block = calloc(size + 1, sizeof(bool));
+	__cleanup_free u8 *marks = calloc(size + 1, 1);
 
 	graph->lengths = calloc(size, 1);
-	if (!starts_block || !graph->lengths)
+	if (!marks || !graph->lengths)
 		return &error_no_memory;
-	sweep(graph, starts_block);
+	sweep(graph, marks);
 	for (size_t at = 0; at < size; at++) {
 		u64 address = graph->start + at;
+		struct flow_block *block;
 
 		if (!graph->lengths[at])
 			continue;
-		if (starts_block[at] || !graph->blocks.nr)
+		if (marks[at] & STARTS_BLOCK || !graph->blocks.nr)
 			TRY(vector_append(&graph->blocks, (struct flow_block){ .start = address }));
-		vector_last(&graph->blocks)->last = address;
-		vector_last(&graph->blocks)->end = address + graph->lengths[at];
+		block = vector_last(&graph->blocks);
+		block->last = address;
+		block->end = address + graph->lengths[at];
+		block->traits |= marks[at] & ~STARTS_BLOCK;
 	}
 	return vector_append(&graph->blocks,
 			     (struct flow_block){ .start = graph->end, .end = graph->end });

@@ -21,6 +21,13 @@ struct edge_run {
 	u32 nr;
 };
 
+/* What a glance at some code tells, long before it is decoded in full. */
+enum code_trait {
+	TRAIT_VECTORS = 1 << 0, /* it may use them, if only for one lane or a copy */
+	TRAIT_DIVISION = 1 << 1,
+	TRAIT_DETOUR = 1 << 2, /* a call, or an indirect jump */
+};
+
 struct flow_block {
 	u64 start;
 	u64 end;
@@ -30,6 +37,7 @@ struct flow_block {
 	u32 rank;    /* in the graph's order */
 	u32 loop;    /* the innermost */
 	bool leaves; /* the function, on some path */
+	u8 traits;
 };
 
 struct flow_loop {

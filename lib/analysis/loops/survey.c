@@ -2,21 +2,37 @@
 
 enum {
 	/* A hot loop may be the remainder or the set-up of a cold one, so those count too. */
-	MAX_COLD_LOOPS = 24
+	MAX_COLD_LOOPS = 24,
+	/* Code is plain unless one sample in so many is near vectors or a division. */
+	PLAIN_RATIO = 8,
+	/* Of code that may only set up a vector loop, or finish its work. */
+	MAX_SURROUNDING_BYTES = 2048,
+	/* Of tangled code that is studied, for each time that it has the samples of a hot loop. */
+	BYTES_PER_SHARE = 512,
+};
+
+/* What is known of a loop before it is studied. */
+struct glance {
+	unsigned int traits; /* of its own blocks */
+	u64 bytes;	     /* of those */
+	u64 dear_samples;    /* in those that have vectors or a division */
+	bool holds_vector_loop;
+	bool has_hot_code; /* it is, or a loop directly in it */
 };
 
 struct surveyor {
 	struct loop_survey *survey;
 	const struct survey_request *request;
 	VECTOR(u64) block_samples;
-	VECTOR(bool) has_hot_code; /* by loop: it is, or one directly in it */
+	VECTOR(struct glance) glances; /* by loop */
+	bool has_hot_loop;
 	VECTOR(const struct witness *) witnesses;
 };
 
 static void surveyor_deinit(struct surveyor *surveyor)
 {
 	vector_deinit(&surveyor->block_samples);
-	vector_deinit(&surveyor->has_hot_code);
+	vector_deinit(&surveyor->glances);
 	vector_deinit(&surveyor->witnesses);
 }
 
@@ -38,7 +54,6 @@ static struct error *count_samples(struct surveyor *surveyor)
 	const struct flow_graph *graph = &survey->graph;
 
 	TRY(vector_extend(&surveyor->block_samples, graph->blocks.nr));
-	TRY(vector_extend(&surveyor->has_hot_code, graph->loops.nr));
 	for (u32 number = 0; number < graph->loops.nr; number++)
 		TRY(vector_append(survey, (struct loop){ graph, .number = number }));
 	vector_for_each(sampled, &surveyor->request->sampled) {
@@ -48,23 +63,79 @@ static struct error *count_samples(struct surveyor *surveyor)
 		if (block != NO_BLOCK)
 			surveyor->block_samples.items[block] += sampled->samples;
 		loop->own_samples += sampled->samples;
-		loop->is_hot |=
-			sampled->is_wanted || loop->own_samples >= surveyor->request->min_samples;
-	}
-	for (u32 i = 1; i <= survey->nr; i++) {
-		struct loop *loop = &survey->items[i % survey->nr];
-		const bool is_hot = loop->is_hot;
-
-		loop->samples += loop->own_samples;
-		surveyor->has_hot_code.items[loop->number] |= is_hot;
-		if (!loop->number)
-			continue;
-		survey->items[loop_parent(loop)].samples += loop->samples;
-		surveyor->has_hot_code.items[loop_parent(loop)] |= is_hot;
-		if (surveyor->request->with_outer && loop_parent(loop))
-			survey->items[loop_parent(loop)].is_hot |= is_hot;
+		loop->is_hot |= sampled->is_wanted;
 	}
 	return NULL;
+}
+
+static struct error *glance_at_blocks(struct surveyor *surveyor)
+{
+	const struct flow_graph *graph = &surveyor->survey->graph;
+
+	TRY(vector_extend(&surveyor->glances, graph->loops.nr));
+	for (size_t n = 0; n < graph->blocks.nr; n++) {
+		const struct flow_block *block = &graph->blocks.items[n];
+		struct glance *glance = &surveyor->glances.items[block->loop];
+
+		glance->traits |= block->traits;
+		glance->bytes += block->end - block->start;
+		if (block->traits & (TRAIT_VECTORS | TRAIT_DIVISION))
+			glance->dear_samples += surveyor->block_samples.items[n];
+	}
+	return NULL;
+}
+
+static bool is_simple(const struct loop *loop, const struct glance *glance)
+{
+	return loop_is_innermost(loop) && !(glance->traits & TRAIT_DETOUR);
+}
+
+/* Interpreters and parsers are mostly tangled integer code: long to study, with nothing to say. */
+static bool deserves_study(const struct survey_request *request, const struct loop *loop,
+			   const struct glance *glance)
+{
+	if (loop->own_samples < request->min_samples)
+		return false;
+	if (request->is_thorough || is_simple(loop, glance) || !loop->graph->blocks.nr)
+		return true;
+	if (glance->holds_vector_loop && glance->bytes <= MAX_SURROUNDING_BYTES)
+		return true;
+	return PLAIN_RATIO * glance->dear_samples >= loop->own_samples &&
+	       glance->bytes / BYTES_PER_SHARE <= loop->own_samples / request->min_samples;
+}
+
+/* Inner loops come first, and the function itself last. */
+static void choose_hot_loops(struct surveyor *surveyor)
+{
+	const struct survey_request *request = surveyor->request;
+	struct loop_survey *survey = surveyor->survey;
+
+	for (u32 i = 1; i <= survey->nr; i++) {
+		struct loop *loop = &survey->items[i % survey->nr];
+		struct loop *parent = &survey->items[loop_parent(loop)];
+		struct glance *glance = &surveyor->glances.items[loop->number];
+		struct glance *around = &surveyor->glances.items[parent->number];
+
+		loop->is_hot |= deserves_study(request, loop, glance);
+		loop->samples += loop->own_samples;
+		glance->has_hot_code |= loop->is_hot;
+		surveyor->has_hot_loop |= loop->is_hot;
+		if (!loop->number)
+			continue;
+		parent->samples += loop->samples;
+		parent->is_hot |= request->is_thorough && parent->number && loop->is_hot;
+		around->has_hot_code |= loop->is_hot;
+		around->holds_vector_loop |=
+			is_simple(loop, glance) && glance->traits & TRAIT_VECTORS;
+	}
+}
+
+static bool may_serve_hot_code(const struct surveyor *surveyor, const struct loop *loop)
+{
+	const struct glance *around = &surveyor->glances.items[loop_parent(loop)];
+
+	return is_simple(loop, &surveyor->glances.items[loop->number]) && around->has_hot_code &&
+	       around->holds_vector_loop;
 }
 
 static int compare_lots(const void *left, const void *right)
@@ -142,13 +213,14 @@ struct error *survey_init(struct loop_survey *survey, const struct survey_reques
 	*survey = (struct loop_survey){};
 	TRY(flow_graph_init(&survey->graph, request->arch, request->location));
 	TRY(count_samples(&surveyor));
-	if (!survey->graph.blocks.nr)
+	TRY(glance_at_blocks(&surveyor));
+	choose_hot_loops(&surveyor);
+	if (!survey->graph.blocks.nr || !surveyor.has_hot_loop)
 		return NULL;
 	TRY(call_witnesses(&surveyor));
 	vector_for_each(loop, survey) {
 		if (loop->is_hot ||
-		    (loop_is_innermost(loop) && surveyor.has_hot_code.items[loop_parent(loop)] &&
-		     nr_cold++ < MAX_COLD_LOOPS))
+		    (may_serve_hot_code(&surveyor, loop) && nr_cold++ < MAX_COLD_LOOPS))
 			TRY(study(&surveyor, loop));
 	}
 	return loops_find_roles(survey->items, survey->nr);

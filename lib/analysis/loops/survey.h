@@ -18,7 +18,7 @@ struct survey_request {
 	VECTOR(struct sampled_address) sampled;
 	const struct witnesses *witnesses; /* of any code */
 	u64 min_samples;		   /* of a hot loop's own */
-	bool with_outer;		   /* a loop around a hot one is hot too */
+	bool is_thorough; /* also study the loops around hot ones, and tangled integer code */
 };
 
 /* It must not move. All zeros is empty. */

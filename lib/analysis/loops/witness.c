@@ -3,7 +3,7 @@
 #include "lib/analysis/code/shown_regs.h"
 
 enum {
-	MAX_WITNESSES = 8192,
+	MAX_WITNESSES = 4096,
 	/* Each may solve equations with what the last found. */
 	SOLVING_ROUNDS = 3,
 };
@@ -26,7 +26,8 @@ static void thin_out(struct witnesses *witnesses)
 
 static struct error *keep(struct witnesses *witnesses, const struct witness *witness)
 {
-	TRY(vector_append(witnesses, *witness));
+	TRY(vector_reserve(witnesses, MAX_WITNESSES + 1));
+	witnesses->items[witnesses->nr++] = *witness;
 	while (witnesses->nr > MAX_WITNESSES && witnesses->halvings < 63) {
 		witnesses->halvings++;
 		thin_out(witnesses);
@@ -34,27 +35,30 @@ static struct error *keep(struct witnesses *witnesses, const struct witness *wit
 	return NULL;
 }
 
+static void take_registers(struct witness *witness, const struct sample_regs *regs)
+{
+	const unaligned_u64 *value = regs->values;
+
+	for_each_bit(reg, regs->mask & GENERAL_REGS)
+		witness->gprs[reg] = *value++;
+	witness->known |= regs->mask & GENERAL_REGS;
+}
+
 struct error *witnesses_add(struct witnesses *witnesses, const struct arch *arch,
 			    const struct session_sample *at)
 {
 	const struct sample *sample = &at->sample;
 	const u64 identity[] = { sample->time, sample->tid, sample->ip };
+	const u64 lot = hash_bytes(identity, sizeof(identity));
 	struct witness witness;
-	u64 lot;
 
-	if (!sample_live_gpr(sample, arch->flow->sp))
-		return NULL;
-	lot = hash_bytes(identity, sizeof(identity));
-	if (!is_kept(witnesses, lot))
+	if (!is_kept(witnesses, lot) || !sample_live_gpr(sample, arch->flow->sp))
 		return NULL;
 	witness = (struct witness){ at->location, lot, at->event->index, BIT(arch->flow->ip),
 				    .has_run = sample_follows_its_ip(sample) };
-	for_each_bit(reg, GENERAL_REGS) {
-		const unaligned_u64 *value = sample_live_gpr(sample, reg);
-
-		witness.known |= value ? BIT(reg) : 0;
-		witness.gprs[reg] = value ? *value : 0;
-	}
+	if (sample_in_user_mode(sample))
+		take_registers(&witness, &sample->user_regs);
+	take_registers(&witness, &sample->intr_regs);
 	witness.known &= ~BIT(arch->flow->flags);
 	witness.gprs[arch->flow->ip] = sample->ip - at->location->address;
 	return keep(witnesses, &witness);
