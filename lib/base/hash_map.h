@@ -92,6 +92,12 @@ static inline u64 hash_string(const char *string)
 		return entry->tag ? &entry->value : NULL;                                          \
 	}                                                                                          \
                                                                                                    \
+	static inline __maybe_unused void name##_prefetch(const struct name *map, key_type key)    \
+	{                                                                                          \
+		if (map->nr)                                                                       \
+			prefetch_object(&map->entries[name##_home(map, hash(key) >> 32 | 1)]);     \
+	}                                                                                          \
+                                                                                                   \
 	static inline bool name##_grow(struct name *map)                                           \
 	{                                                                                          \
 		struct name grown = { .nr = map->nr, .capacity = map->capacity * 2 ?: 16 };        \

@@ -64,6 +64,13 @@ static inline unsigned int count_bits(u64 mask)
 	return __builtin_popcountll(mask);
 }
 
+/* For one that lies in at most two cache lines, or whose middle is seldom used. */
+#define prefetch_object(object)                                       \
+	do {                                                          \
+		__builtin_prefetch(object);                           \
+		__builtin_prefetch((const char *)((object) + 1) - 1); \
+	} while (0)
+
 /* A mask of the lowest @count bits, up to all 64. */
 static inline u64 low_bits(unsigned int count)
 {

@@ -146,8 +146,10 @@ struct error *worker_process(struct worker *worker, const struct task *task,
 	for (size_t i = 0; i < nr;) {
 		struct group group;
 
-		for (group.nr = 0; i < nr && group.nr < GROUP_SIZE; i++)
+		for (group.nr = 0; i < nr && group.nr < GROUP_SIZE; i++) {
+			__builtin_prefetch(entries[min(i + GROUP_SIZE / 2, nr - 1)].header);
 			parse_entry(worker, task, &entries[i], &group);
+		}
 		locate_group(worker, task, &group);
 		TRY(deliver_group(worker, task, &group, batch_state));
 	}

@@ -17,7 +17,8 @@ struct binary *binary_create(struct symbol_context *context, enum dso_kind kind,
 
 	if (!binary)
 		return NULL;
-	pthread_mutex_init(&binary->lock, NULL);
+	/* It is mostly held for less time than a sleep would take. */
+	binary->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 	binary->context = context;
 	binary->dso.kind = kind;
 	binary->dso.name = name_printable(&binary->arena, raw_name_of(name));

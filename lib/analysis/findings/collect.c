@@ -61,6 +61,13 @@ struct sample_site *collector_find_site(const struct collector *collector,
 	return number && *number ? &collector->sites.items[*number - 1] : NULL;
 }
 
+void collector_prefetch(const struct collector *collector, const struct location *location)
+{
+	if (location->id < collector->first_sites.nr && collector->first_sites.items[location->id])
+		prefetch_object(
+			&collector->sites.items[collector->first_sites.items[location->id] - 1]);
+}
+
 static struct error *add_site(struct collector *collector, const struct location *location,
 			      u32 event, struct sample_site **ret)
 {

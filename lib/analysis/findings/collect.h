@@ -74,6 +74,8 @@ __must_check struct error *collector_add(struct collector *collector,
 					 const struct recording *recording,
 					 const struct session_sample *at, u64 *ret_kinds);
 
+void collector_prefetch(const struct collector *collector, const struct location *location);
+
 /* @from still needs its collector_deinit(). */
 __must_check struct error *collector_merge(struct collector *into, struct collector *from);
 

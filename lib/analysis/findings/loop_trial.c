@@ -1,4 +1,6 @@
 /* Puts the loops of each hot function before the kinds' judges, and sums up their verdicts. */
+#include <math.h>
+
 #include "lib/analysis/findings/describe.h"
 #include "lib/analysis/findings/loop_case.h"
 #include "lib/base/number.h"
@@ -10,7 +12,8 @@ static const double MIN_INSTALLED_GAIN = 1.3, MIN_INSTALLED_NOTE_GAIN = 1.1;
 
 struct tried_function {
 	u64 samples;
-	bool is_wanted; /* some of its samples show a wrong result */
+	bool shows_wrong_result;
+	bool is_wanted;
 	VECTOR(const struct sample_site *) sites;
 };
 
@@ -61,6 +64,18 @@ static double share_of(const struct loop_trial *trial, u32 event, u64 samples)
 			  recorded_event_amount(recorded));
 }
 
+static u64 samples_for(const struct loop_trial *trial, u32 event, double percent)
+{
+	const double of_one = share_of(trial, event, 1000) / 1000;
+
+	return of_one ? ceil(percent / of_one) : UINT32_MAX;
+}
+
+static u64 least_slow_samples(const struct loop_trial *trial, struct function_key key)
+{
+	return max(samples_for(trial, key.event, least_slow_percent(key.dso)), MIN_FINDING_SAMPLES);
+}
+
 /* A wrong result matters at any share. */
 static bool shows_wrong_result(const struct sample_site *site)
 {
@@ -88,14 +103,14 @@ static struct error *find_hot_functions(struct loop_trial *trial)
 		if (!function)
 			return &error_no_memory;
 		function->samples += site->counts.samples;
-		function->is_wanted |= shows_wrong_result(site);
+		function->shows_wrong_result |= shows_wrong_result(site);
 	}
 	hash_map_for_each(entry, &trial->functions) {
 		struct tried_function *function = &entry->value;
 
-		function->is_wanted |= function->samples >= MIN_FINDING_SAMPLES &&
-				       share_of(trial, entry->key.event, function->samples) >=
-					       least_slow_percent(entry->key.dso);
+		function->is_wanted = function->shows_wrong_result ||
+				      (function->samples >= MIN_FINDING_SAMPLES &&
+				       function->samples >= least_slow_samples(trial, entry->key));
 	}
 	vector_for_each(site, &trial->collector->sites) {
 		struct tried_function *function =
@@ -324,8 +339,9 @@ static struct error *survey_function(struct loop_trial *trial, struct tried_func
 	request->event = first->event;
 	request->is_precise =
 		event_attr_is_precise(&trial->recording->events.items[first->event].attr);
-	request->min_samples =
-		max(MIN_LOOP_PERCENT / share_of(trial, first->event, 1000) * 1000, 2);
+	request->min_samples = max(samples_for(trial, first->event, MIN_LOOP_PERCENT), 2);
+	request->min_hot_samples =
+		function->shows_wrong_result ? 0 : least_slow_samples(trial, key_of(first));
 	request->sampled.nr = 0;
 	vector_for_each(site, &function->sites)
 		TRY(vector_append(&request->sampled,

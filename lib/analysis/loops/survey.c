@@ -25,7 +25,7 @@ struct surveyor {
 	const struct survey_request *request;
 	VECTOR(u64) block_samples;
 	VECTOR(struct glance) glances; /* by loop */
-	bool has_hot_loop;
+	u64 hot_samples;
 	VECTOR(const struct witness *) witnesses;
 };
 
@@ -90,6 +90,11 @@ static bool is_simple(const struct loop *loop, const struct glance *glance)
 	return loop_is_innermost(loop) && !(glance->traits & TRAIT_DETOUR);
 }
 
+static bool is_affordable(const struct survey_request *request, u64 bytes, u64 samples)
+{
+	return bytes / BYTES_PER_SHARE <= samples / request->min_samples;
+}
+
 /* Interpreters and parsers are mostly tangled integer code: long to study, with nothing to say. */
 static bool deserves_study(const struct survey_request *request, const struct loop *loop,
 			   const struct glance *glance)
@@ -101,7 +106,7 @@ static bool deserves_study(const struct survey_request *request, const struct lo
 	if (glance->holds_vector_loop && glance->bytes <= MAX_SURROUNDING_BYTES)
 		return true;
 	return PLAIN_RATIO * glance->dear_samples >= loop->own_samples &&
-	       glance->bytes / BYTES_PER_SHARE <= loop->own_samples / request->min_samples;
+	       is_affordable(request, glance->bytes, loop->own_samples);
 }
 
 /* Inner loops come first, and the function itself last. */
@@ -119,7 +124,7 @@ static void choose_hot_loops(struct surveyor *surveyor)
 		loop->is_hot |= deserves_study(request, loop, glance);
 		loop->samples += loop->own_samples;
 		glance->has_hot_code |= loop->is_hot;
-		surveyor->has_hot_loop |= loop->is_hot;
+		surveyor->hot_samples += loop->is_hot ? loop->own_samples : 0;
 		if (!loop->number)
 			continue;
 		parent->samples += loop->samples;
@@ -205,17 +210,43 @@ static struct error *study(const struct surveyor *surveyor, struct loop *loop)
 	return loop_find_dependences(loop);
 }
 
+/* Even to find the loops of an interpreter takes long. */
+static bool is_long_integer_code(const struct survey_request *request)
+{
+	const struct code code = location_code(request->location);
+	u64 start, end, samples = 0, at_vectors = 0;
+
+	if (!code.bytes.size || !location_function_range(request->location, &start, &end))
+		return false;
+	vector_for_each(sampled, &request->sampled) {
+		samples += sampled->samples;
+		if (sampled->is_wanted)
+			return false;
+		if (request->arch->insns->may_start_with_vector(
+			    byte_span_from(code.bytes, sampled->address - code.address)))
+			at_vectors += sampled->samples;
+	}
+	return PLAIN_RATIO * at_vectors < samples && !is_affordable(request, end - start, samples);
+}
+
 struct error *survey_init(struct loop_survey *survey, const struct survey_request *request)
 {
 	__cleanup(surveyor_deinit) struct surveyor surveyor = { survey, .request = request };
 	size_t nr_cold = 0;
 
 	*survey = (struct loop_survey){};
+	if (!request->is_thorough && is_long_integer_code(request))
+		return NULL;
 	TRY(flow_graph_init(&survey->graph, request->arch, request->location));
 	TRY(count_samples(&surveyor));
 	TRY(glance_at_blocks(&surveyor));
 	choose_hot_loops(&surveyor);
-	if (!survey->graph.blocks.nr || !surveyor.has_hot_loop)
+	if (surveyor.hot_samples < request->min_hot_samples) {
+		vector_for_each(loop, survey)
+			loop->is_hot = false;
+		return NULL;
+	}
+	if (!survey->graph.blocks.nr)
 		return NULL;
 	TRY(call_witnesses(&surveyor));
 	vector_for_each(loop, survey) {

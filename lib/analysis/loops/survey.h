@@ -18,6 +18,7 @@ struct survey_request {
 	VECTOR(struct sampled_address) sampled;
 	const struct witnesses *witnesses; /* of any code */
 	u64 min_samples;		   /* of a hot loop's own */
+	u64 min_hot_samples;		   /* of all those together, or none counts as hot */
 	bool is_thorough; /* also study the loops around hot ones, and tangled integer code */
 };
 

@@ -58,6 +58,16 @@ static inline struct error *meet(struct classifier *classifier, unsigned int det
 	return NULL;
 }
 
+void classifier_prefetch(const struct classifier *classifier, const struct location *location)
+{
+	const u32 number =
+		location->id < classifier->numbers.nr ? classifier->numbers.items[location->id] : 0;
+
+	if (number)
+		prefetch_object(&classifier->locations.items[number - 1]);
+	collector_prefetch(&classifier->collector, location);
+}
+
 static struct error *release(struct acquaintance *known, struct classified_batch *batch)
 {
 	struct classified held = {

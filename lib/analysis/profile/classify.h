@@ -58,6 +58,9 @@ __must_check struct error *classify(struct classifier *classifier, const struct 
 				    const struct session_sample *sample,
 				    struct classified_batch *batch);
 
+/* Starts to load what classify() will read for a sample at @location. */
+void classifier_prefetch(const struct classifier *classifier, const struct location *location);
+
 /* Adds all that was held back. */
 __must_check struct error *classifier_flush(struct classifier *classifier,
 					    struct classified_batch *batch);

@@ -3,6 +3,10 @@
 #include "lib/analysis/profile/classify.h"
 #include "lib/analysis/profile/places.h"
 
+enum {
+	LOOKAHEAD = 8 /* samples, whose entries are on their way from memory */
+};
+
 /* The reading of one input. */
 struct profile_pass {
 	struct classify_job job;
@@ -28,6 +32,12 @@ static struct error *classify_sample(void *context, void *classifier, void *batc
 	const struct profile_pass *pass = context;
 
 	return classify(classifier, &pass->job, sample, batch);
+}
+
+static void prefetch_sample(void *context __maybe_unused, void *classifier,
+			    const struct session_sample *sample)
+{
+	classifier_prefetch(classifier, sample->location);
 }
 
 static struct error *number_place(struct profile_pass *pass, struct location_ref ref, u32 *ret)
@@ -94,7 +104,12 @@ static struct error *count_batch(void *context, void *state)
 		if (sample->nr_frames)
 			TRY(number_stack(pass, sample, &batch->frames.items[frames_at]));
 		frames_at += sample->nr_frames;
-		TRY(count(pass, sample));
+	}
+	for (size_t i = 0; i < batch->samples.nr; i++) {
+		if (i + LOOKAHEAD < batch->samples.nr)
+			entry_numbers_prefetch(&pass->tables->entries,
+					       batch->samples.items[i + LOOKAHEAD].of);
+		TRY(count(pass, &batch->samples.items[i]));
 	}
 	batch->samples.nr = batch->frames.nr = 0;
 	return NULL;
@@ -138,6 +153,7 @@ struct error *profile_add(struct profile *profile, struct session *session)
 		.worker_size = sizeof(struct classifier),
 		.batch_size = sizeof(struct classified_batch),
 		.sample = classify_sample,
+		.prefetch = prefetch_sample,
 		.consume = count_batch,
 		.merge = merge_classifier,
 		.worker_deinit = classifier_deinit,

@@ -173,9 +173,14 @@ static struct error *add_subject(struct seeker *seeker, struct hot_function *hot
 	const unsigned int widths[] = { WIDE, seeker->search->cpu.floats };
 	const struct symbol *symbol = location_extent(hot->hottest);
 	struct hot_subject subject = { .hot = hot };
-	bool may_gain = false;
+	bool may_gain = false, is_likely;
 
-	if (!symbol || is_own_choice(seeker, symbol))
+	if (!symbol)
+		return NULL;
+	/* A search of all the names for each function of a large program would take long. */
+	is_likely = hot->percent >= LEAST_PLAIN_PERCENT ||
+		    variant_name_parse(seeker->rules, symbol->name).word;
+	if ((!is_likely && !symbol->is_unnamed) || is_own_choice(seeker, symbol))
 		return NULL;
 	TRY(routines_find(seeker->routines, symbol->start, &hot->routine));
 	if (!hot->routine || hot->routine->has_crypto)
@@ -187,11 +192,7 @@ static struct error *add_subject(struct seeker *seeker, struct hot_function *hot
 		subject.seeks_unnamed |=
 			symbol->is_unnamed && seeker_may_be_held_back(seeker, hot, *bits);
 	}
-	if (!may_gain)
-		return NULL;
-	/* A search of all the names for each function of a large program would take long. */
-	if (subject.seeks_unnamed || hot->percent >= LEAST_PLAIN_PERCENT ||
-	    variant_name_parse(seeker->rules, symbol->name).word)
+	if (may_gain && (subject.seeks_unnamed || is_likely))
 		return vector_append(&seeker->subjects, subject);
 	return NULL;
 }

@@ -18,12 +18,21 @@ static const double MIN_FINDING_SHARE = 5, MIN_FUNCTION_SHARE = 0.1;
 /* Loads, shuffles and remainders gain less: code that may be twice as fast is 1.6 times. */
 static const double DAMPING = 0.7;
 
-/* The sites of one event in one binary, by address. */
+/* The sites of one event in one binary. */
 struct binary_sites {
-	const struct sample_site *const *items;
-	size_t nr;
+	VECTOR(const struct sample_site *);
 	u64 samples;
 };
+
+struct function_heat {
+	const struct sample_site *hottest;
+	u64 samples;
+};
+
+/* The key's function is 0. */
+DEFINE_HASH_MAP(sites_by_binary, struct function_key, struct binary_sites, function_key_hash,
+		function_keys_equal);
+DEFINE_INTEGER_MAP(function_heats, struct function_heat);
 
 struct binary_verdict {
 	const struct recording *recording;
@@ -205,32 +214,49 @@ static int compare_heat(const void *left, const void *right)
 	return compare(b->samples, a->samples) ?: compare(a->hottest->address, b->hottest->address);
 }
 
+static struct error *sum_functions(const struct binary_sites *sites, struct function_heats *heats)
+{
+	vector_for_each(site, sites) {
+		struct function_heat *heat =
+			function_heats_get(heats, function_of((*site)->location));
+		const struct sample_site *best;
+
+		if (!heat)
+			return &error_no_memory;
+		best = heat->hottest;
+		if (!best ||
+		    (compare((*site)->counts.samples, best->counts.samples) ?:
+			     compare(best->location->address, (*site)->location->address)) > 0)
+			heat->hottest = *site;
+		heat->samples += (*site)->counts.samples;
+	}
+	return NULL;
+}
+
 static struct error *list_hot_functions(struct binary_verdict *verdict)
 {
-	const struct binary_sites *sites = &verdict->sites;
+	__cleanup(function_heats_deinit) struct function_heats heats = {};
 	struct variant_search *search = &verdict->search;
-	u64 most = 0;
 
-	for (size_t i = 0; i < sites->nr; i++) {
-		const struct sample_site *site = sites->items[i];
-		const struct location *location = site->location;
-		struct hot_function *hot;
+	vector_for_each(site, &verdict->sites) {
+		const u64 address = (*site)->location->address;
 
-		TRY(ranges_add(&search->sampled, location->address, location->address + 1, 0));
-		if (!i || function_of(location) != function_of(sites->items[i - 1]->location))
-			TRY(vector_append(&search->hot, (struct hot_function){}));
-		hot = vector_last(&search->hot);
-		if (!hot->hottest || site->counts.samples > most) {
-			hot->hottest = location;
-			most = site->counts.samples;
-		}
-		hot->samples += site->counts.samples;
-		hot->percent = share_of(verdict->recording, site->event, hot->samples);
+		TRY(ranges_add(&search->sampled, address, address + 1, 0));
+	}
+	TRY(sum_functions(&verdict->sites, &heats));
+	hash_map_for_each(entry, &heats) {
+		const struct function_heat *heat = &entry->value;
+		const double percent =
+			share_of(verdict->recording, heat->hottest->event, heat->samples);
+
+		if (percent >= MIN_FUNCTION_SHARE)
+			TRY(vector_append(&search->hot,
+					  (struct hot_function){ heat->hottest->location,
+								 heat->samples,
+								 .percent = percent }));
 	}
 	vector_sort(&search->hot, compare_heat);
 	search->hot.nr = min(search->hot.nr, MAX_HOT_FUNCTIONS);
-	while (search->hot.nr && vector_last(&search->hot)->percent < MIN_FUNCTION_SHARE)
-		search->hot.nr--;
 	return NULL;
 }
 
@@ -282,41 +308,32 @@ static struct error *judge_binary(const struct collector *collector, struct sess
 	return findings_add(findings, session, &draft);
 }
 
-static int compare_binaries(const struct sample_site *a, const struct sample_site *b)
+static void free_sites(struct sites_by_binary *binaries)
 {
-	return compare(a->event, b->event) ?:
-		       compare((uintptr_t)a->location->dso, (uintptr_t)b->location->dso);
-}
-
-static int compare_sites(const void *left, const void *right)
-{
-	const struct sample_site *const *a = left, *const *b = right;
-
-	return compare_binaries(*a, *b) ?:
-					  compare((*a)->location->address, (*b)->location->address);
+	hash_map_for_each(entry, binaries)
+		vector_deinit(&entry->value);
+	sites_by_binary_deinit(binaries);
 }
 
 static struct error *conclude(const struct collector *collector, struct session *session,
 			      struct findings *findings)
 {
-	__cleanup_free const struct sample_site **sites =
-		calloc(collector->sites.nr + 1, sizeof(const struct sample_site *));
-	size_t nr = 0;
+	__cleanup(free_sites) struct sites_by_binary binaries = {};
 
-	if (!sites)
-		return &error_no_memory;
 	vector_for_each(site, &collector->sites) {
-		if (site->location->dso->kind == DSO_FILE && collector->arch->insns->variants)
-			sites[nr++] = site;
-	}
-	qsort(sites, nr, sizeof(const struct sample_site *), compare_sites);
-	for (size_t i = 0; i < nr;) {
-		struct binary_sites binary = { .items = &sites[i] };
+		const struct function_key key = { site->location->dso, .event = site->event };
+		struct binary_sites *sites;
 
-		for (; i < nr && !compare_binaries(binary.items[0], sites[i]); i++, binary.nr++)
-			binary.samples += sites[i]->counts.samples;
-		TRY(judge_binary(collector, session, binary, findings));
+		if (key.dso->kind != DSO_FILE || !collector->arch->insns->variants)
+			continue;
+		sites = sites_by_binary_get(&binaries, key);
+		if (!sites)
+			return &error_no_memory;
+		TRY(vector_append(sites, site));
+		sites->samples += site->counts.samples;
 	}
+	hash_map_for_each(entry, &binaries)
+		TRY(judge_binary(collector, session, entry->value, findings));
 	return NULL;
 }
 
