@@ -42,16 +42,25 @@ static void call_often(const struct loop_case *each)
 		each->run();
 }
 
+/* A guest's clock of CPU time may stand still for a while. */
+static int64_t wall_nanoseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
 /* The best of many, since a neighbour on the core only ever slows it down. */
 static double best_time(const struct loop_case *each)
 {
 	int64_t best = INT64_MAX;
 
 	for (int round = 0; round < ROUNDS; round++) {
-		int64_t time = -thread_nanoseconds();
+		int64_t time = -wall_nanoseconds();
 
 		call_often(each);
-		time += thread_nanoseconds();
+		time += wall_nanoseconds();
 		best = time < best ? time : best;
 	}
 	return (double)best / CALLS;

@@ -257,6 +257,24 @@ struct error *survey_init(struct loop_survey *survey, const struct survey_reques
 	return loops_find_roles(survey->items, survey->nr);
 }
 
+const struct loop *survey_one_loop(struct loop_survey *survey, const struct arch *arch,
+				   const struct location *location)
+{
+	struct sampled_address wanted = { location->address, .is_wanted = true };
+	const struct survey_request request = {
+		.arch = arch,
+		.location = location,
+		.sampled = { .items = &wanted, .nr = 1 },
+		.witnesses = &(struct witnesses){},
+		.min_samples = 1,
+	};
+	struct error *err = survey_init(survey, &request);
+	const struct loop *loop = err ? NULL : survey_loop_at(survey, location->address);
+
+	error_destroy(err);
+	return loop && loop_knows_dependences(loop) ? loop : NULL;
+}
+
 bool loop_has_vector_body(const struct loop_survey *survey, const struct loop *loop)
 {
 	vector_for_each(inner, survey) {

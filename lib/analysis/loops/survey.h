@@ -32,6 +32,10 @@ __must_check struct error *survey_init(struct loop_survey *survey,
 				       const struct survey_request *request);
 void survey_deinit(struct loop_survey *survey);
 
+/* From the code alone: the innermost loop at @location, if its dependences are known; or NULL. */
+const struct loop *survey_one_loop(struct loop_survey *survey, const struct arch *arch,
+				   const struct location *location);
+
 /* Whether a loop directly in @loop computes on vectors. */
 bool loop_has_vector_body(const struct loop_survey *survey, const struct loop *loop);
 

@@ -105,33 +105,61 @@ static void advise_for_fpu(struct finding_draft *draft, const struct insn_set *i
 			      insns->no_fpu_build_option, insns->flush_statement);
 }
 
-static double slowdown_of(const struct cpu_costs *costs, enum cost_id slow, enum cost_id usual,
-			  enum cost_width width)
+struct penalty {
+	enum cost_id usual;
+	enum cost_id slow;
+};
+
+static void penalize(const struct loop *loop __maybe_unused, const struct step *step __maybe_unused,
+		     struct demand *demand, const void *context)
 {
-	return max(cost_latency(costs, slow, width) / cost_latency(costs, usual, width), 1);
+	const struct penalty *penalty = context;
+
+	if (demand->unit == penalty->usual)
+		demand->unit = penalty->slow;
+}
+
+/* On some CPUs a denormal only delays the result, which costs nothing unless a chain waits for it.
+ */
+static double slowdown_of(const struct loop *loop, const struct cpu_costs *costs,
+			  enum cost_width width, struct penalty penalty)
+{
+	const double usual = loop ? loop_pass_cost(loop, costs, NULL, NULL).cycles : 0;
+
+	if (usual)
+		return max(loop_pass_cost(loop, costs, penalize, &penalty).cycles / usual, 1);
+	return max(cost_latency(costs, penalty.slow, width) /
+			   cost_latency(costs, penalty.usual, width),
+		   1);
 }
 
 /* Samples gather where the time goes, so those that show a denormal are what it slows. */
-static void estimate(struct finding_draft *draft, const struct cpu_costs *costs,
+static void estimate(struct finding_draft *draft, const struct session *session,
 		     const struct detection_sum *sum)
 {
+	const struct cpu_costs *costs = &session_recording(session)->costs;
 	const struct insn *insn = &draft->evidence.insn;
 	const enum cost_width width = insn->scalar ? COST_SCALAR : cost_width_of(insn->width);
-	const double products = slowdown_of(costs, COST_DENORMAL_MULTIPLY, COST_MULTIPLY, width);
-	const double sums = slowdown_of(costs, COST_DENORMAL_ADD, COST_ADD, width);
 	const u64 in_products = sum->counters[NEAR_PRODUCT];
+	__cleanup(survey_deinit) struct loop_survey survey = {};
+	const struct loop *loop;
+	double products, sums;
 
 	if (!costs->of[COST_DENORMAL_MULTIPLY][width].latency)
 		return;
+	loop = survey_one_loop(&survey, session_arch(session), draft->location);
+	products = slowdown_of(loop, costs, width,
+			       (struct penalty){ COST_MULTIPLY, COST_DENORMAL_MULTIPLY });
+	sums = slowdown_of(loop, costs, width, (struct penalty){ COST_ADD, COST_DENORMAL_ADD });
 	draft->advice.speedup =
 		(double)sum->samples /
 		((double)in_products / products + (double)(sum->decisive - in_products) / sums +
 		 (double)(sum->samples - sum->decisive));
 	buffer_printf(
 		&draft->advice.basis,
-		"As measured on this CPU, a denormal makes a multiplication take %.1f times as "
-		"long, and an addition %.1f times.",
-		products, sums);
+		"By costs measured on this CPU, denormals in multiplications make %s take %.1f "
+		"times as long, and in additions %.1f times.",
+		loop ? "this loop" : "those", products, sums);
 }
 
 static void advise(struct finding_draft *draft, const struct session *session,
@@ -155,7 +183,7 @@ static void advise(struct finding_draft *draft, const struct session *session,
 				  "None, unless these values matter; then scale the data up.");
 		return;
 	}
-	estimate(draft, &session_recording(session)->costs, sum);
+	estimate(draft, session, sum);
 	if (has_only(sum, WITH_FTZ, WITH_DAZ))
 		buffer_printf(&advice->detail,
 			      "%s is on but %s is off: denormal results become zero, but "

@@ -26,15 +26,15 @@ static void use_plain_accesses(const struct loop *loop __maybe_unused, const str
 	if (step->insn.kind != INSN_GATHER)
 		return;
 	demand->unit = NO_UNIT;
-	if (*(const enum index_pattern *)pattern == INDICES_CONSECUTIVE) {
+	if (*(const enum index_pattern *)pattern != INDICES_IRREGULAR) {
 		demand->access_width = demand->width;
 		*accesses = demand->issued;
 		return;
 	}
-	/* Each element is put in its lane or stored on its own, and an odd index is loaded too. */
+	/* Each element is put in its lane or stored on its own, and its index is loaded too. */
 	demand->access_width = COST_SCALAR;
 	*accesses = lanes;
-	demand->loads += *(const enum index_pattern *)pattern == INDICES_IRREGULAR ? lanes : 0;
+	demand->loads += lanes;
 	demand->issued = lanes + demand->loads + demand->stores;
 }
 
