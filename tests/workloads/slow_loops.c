@@ -265,6 +265,21 @@ KERNEL AVX2 void healthy_block(void)
 	}
 }
 
+/* Each row is one vector, so an unrolled loop leaves all of it to its remainder. */
+KERNEL AVX2 void healthy_unrolled_block(void)
+{
+	const int width = sixteen;
+
+	for (int row = 0; row < 16; row++) {
+#pragma GCC unroll 4
+		for (int i = row * 64; i < row * 64 + width; i += 16) {
+			__m128i *to = (__m128i *)(pixels + i);
+
+			*to = _mm_avg_epu8(*to, *(__m128i *)(weights + i));
+		}
+	}
+}
+
 static void fill(void)
 {
 	for (int i = 0; i < N; i++) {
@@ -292,7 +307,7 @@ int main(int argc, char **argv)
 		PAIR(short_trip_of_rows),	PAIR(saturate_in_pairs),
 		PAIR(saturate_in_a_sum),	SINGLE(denormal_decay),
 		SINGLE(healthy_clamp),		SINGLE(healthy_stencil),
-		SINGLE(healthy_block),
+		SINGLE(healthy_block),		SINGLE(healthy_unrolled_block),
 	};
 
 	fill();

@@ -32,16 +32,40 @@ static bool is_heavy_setup(const struct loop *around, const struct loop *body)
 	       nr >= 2 * body->trips.usual * body->mix.instructions;
 }
 
-static bool is_starved(const struct loop *body, const struct loop *around)
+static unsigned int widest_access(const struct loop *loop)
 {
-	const u64 rest = body->remainder_samples + body->setup_samples;
+	unsigned int size = 0;
 
+	vector_for_each(stream, &loop->streams) {
+		if (stream_is_dense(stream))
+			size = max(size,
+				   loop->flow.steps.items[stream->first_step].effects.memory.size);
+	}
+	return size;
+}
+
+/* What an unrolled loop leaves over is done in vectors that are just as full. */
+static bool is_as_wide(const struct loop *loop, const struct loop *body)
+{
+	return loop->vector_body == body && loop->bits == body->bits &&
+	       widest_access(loop) == widest_access(body);
+}
+
+static bool is_starved(const struct loop_survey *survey, const struct loop *body)
+{
+	u64 in_vectors = body->samples, in_remainder = body->remainder_samples, rest;
+
+	vector_for_each(loop, survey) {
+		in_vectors += is_as_wide(loop, body) ? loop->samples : 0;
+		in_remainder -= is_as_wide(loop, body) ? loop->samples : 0;
+	}
+	rest = in_remainder + body->setup_samples;
 	if (body->trips.usual > MAX_SHORT_TRIPS && body->samples)
 		return false;
-	if (body->remainder_samples && 8 * body->remainder_samples >= rest)
-		return rest >= REMAINDER_RATIO * body->samples;
-	return body->samples && body->trips.usual && rest >= SETUP_RATIO * body->samples &&
-	       is_heavy_setup(around, body);
+	if (in_remainder && 8 * in_remainder >= rest)
+		return rest >= REMAINDER_RATIO * in_vectors;
+	return body->samples && body->trips.usual && rest >= SETUP_RATIO * in_vectors &&
+	       is_heavy_setup(&survey->items[loop_parent(body)], body);
 }
 
 static const struct loop *find_body(const struct loop_case *in)
@@ -116,7 +140,8 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 	struct build build;
 	u64 per_pass;
 
-	if (!body || !loop_pace(body) || !is_starved(body, &in->survey->items[loop_parent(body)]))
+	if (!body || !loop_pace(body) || is_as_wide(in->loop, body) ||
+	    !is_starved(in->survey, body))
 		return false;
 	per_pass = max(loop_pace(body) / lane_size(body->lanes), 1);
 	out->culprit = hottest_work(in);
@@ -127,8 +152,8 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 		buffer_printf(&out->advice.detail, "makes only %" PRIu64 " pass%s a run.",
 			      body->trips.usual, body->trips.usual > 1 ? "es" : "");
 	else
-		buffer_printf(&out->advice.detail, "has only %" PRIu64 " of the samples.",
-			      body->samples);
+		buffer_add_string(&out->advice.detail,
+				  body->samples ? "has few of the samples." : "was never sampled.");
 	build = case_build(in);
 	remedy_begin(&out->advice.remedy, &build);
 	if (body->dependences.nr)
