@@ -52,6 +52,7 @@ struct insn_effects {
 	s8 memory_factor;
 	struct reg_sum sum;
 
+	bool converts_long;    /* from or to a 64-bit integer, which few CPUs can do in vectors */
 	bool branches_on_zero; /* it is a branch, and is taken if the flags tell of a sum of 0 */
 	s8 stack_change;       /* by a push or a pop; the stack pointer is then not in writes */
 };

@@ -81,6 +81,7 @@ struct insn {
 	bool loads;		    /* copies memory to a register, lane for lane */
 	bool saturates;		    /* clips its sums to the range of their lanes */
 	bool ignores_flushing;	    /* it treats denormals alike, at full speed, in any mode */
+	bool is_silent;		    /* it raises no floating-point exception, whatever it makes */
 	s32 target;		    /* of a direct jump or call, from the instruction's start */
 
 	/* A predicate or a vector. Lane n is active if it has bit mask_bit + n * mask_stride. */
@@ -257,6 +258,7 @@ struct insn_set {
 	const char *ftz_name; /* what its manuals call FP_MODE_FTZ and FP_MODE_DAZ */
 	const char *daz_name;
 	const char *wide_build_option; /* has a compiler use wider vectors than the baseline's */
+	const char *wide_builds; /* an extended glob for the options of one that needs no more */
 	const char *no_fpu_build_option;
 	const char *flush_statement; /* in C; turns on FTZ and DAZ */
 	const char *silent_insns;    /* examples of those that make NaNs without an exception */

@@ -249,6 +249,8 @@ const struct insn_set x86_insn_set = {
 	.ftz_name = "FTZ",
 	.daz_name = "DAZ",
 	.wide_build_option = "-march=x86-64-v3",
+	.wide_builds = "* -m@(avx2|avx512|arch=@(native|x86-64-v[34]|znver|core-avx2|"
+		       "@(has|broad)well|+([a-z])@(lake|rapids)))*",
 	.no_fpu_build_option = "-msse2 -mfpmath=sse",
 	.flush_statement = "_mm_setcsr(_mm_getcsr() | 0x8040)",
 	.silent_insns = "rsqrtps, vrcp14ps or one with {sae}",

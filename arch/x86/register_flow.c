@@ -262,6 +262,8 @@ static struct insn_effects effects_of(const struct insn *insn)
 	if (insn->landmark == LANDMARK_NOP)
 		return effects;
 	add_operands(&effects, &decoded);
+	effects.converts_long = insn->kind == INSN_CONVERT && insn->scalar &&
+				decoded.insn.operand_width == 64 && !insn->is_32bit;
 	if (insn->nr_operands)
 		effects.reads = (effects.reads & ~VECTOR_REGS) | vectors_read(insn, &decoded);
 	effects.operand = special_operand(insn, &decoded);

@@ -109,7 +109,7 @@ static const struct variant_word words[] = { { "c", PLAIN, NULL },
 static const struct variant_library libraries[] = {
 	/* These go by the model of the CPU and the length of the data, and have measured both. */
 	{ "@(libc.so*|libc-2*|ld-*)", "__?(w|raw)@(mem|str|stp|wcs)*", .knows_best = true },
-	{ "@(libcrypto*|libgnutls*|libgcrypt*)",
+	{ "@(libcrypto*|libgnutls*|libgcrypt*|libnettle*|libsodium*)",
 	  "@(sha+([0-9])_block_data_order*|poly1305_blocks*|ChaCha20_*)", .knows_best = true },
 
 	{ "lib*openblas*", "*_@(PRESCOTT|CORE2|NEHALEM|BARCELONA|SANDYBRIDGE|HASWELL|ZEN)",

@@ -334,5 +334,7 @@ void describe_vector_use(struct insn *insn, const struct decoded *decoded)
 	insn->type = working_type(insn, &how);
 	insn->result_type =
 		insn->operands[0].type ? traits->result ?: insn->operands[0].type : LANE_NONE;
+	insn->is_silent =
+		decoded->insn.avx.has_sae || insn->op == OP_ESTIMATE || insn->type == LANE_BF16;
 	insn->ignores_flushing = ignores_flushing(insn, &how);
 }

@@ -19,8 +19,12 @@ struct gap_texts gaps_describe(const struct note_gaps *gaps)
 		add_text(&texts, "%" PRIu64 " %s not sampled", gaps->unsampled_threads,
 			 gaps->unsampled_threads > 1 ? "threads were" : "thread was");
 	if (gaps->dropped_traps)
-		add_text(&texts, "%" PRIu64 " %s dropped", gaps->dropped_traps,
-			 gaps->dropped_traps > 1 ? "traps were" : "trap was");
+		add_text(
+			&texts, "%" PRIu64 " %s dropped%s", gaps->dropped_traps,
+			gaps->dropped_traps > 1 ? "traps were" : "trap was",
+			gaps->dropped_traps > TRAPS_BEFORE_PAUSE ?
+				"; after so many, trapping pauses at times, and may miss a rare one" :
+				"");
 	if (gaps->unread_operands)
 		add_text(&texts, "the memory operands of %" PRIu64 " sample%s were not read",
 			 gaps->unread_operands, gaps->unread_operands > 1 ? "s" : "");

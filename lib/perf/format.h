@@ -165,6 +165,8 @@ struct note_gaps {
 } __packed;
 
 #define TRAP_EVENT_NAME "fp-trap"
+/* A thread that has dropped so many traps stops trapping for a while. */
+#define TRAPS_BEFORE_PAUSE 8192
 
 /* What the recorder did to the program's floating-point environment. */
 struct note_fp_setup {

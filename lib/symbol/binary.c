@@ -439,6 +439,7 @@ struct source_line binary_source_line(struct binary *binary, const char *directo
 	if (!path || !*path)
 		return (struct source_line){};
 	name = basename(*path);
-	return (struct source_line){ *path, name, line,
-				     intrinsics && !fnmatch(intrinsics, name, 0) };
+	return (struct source_line){ *path, name, line, intrinsics && !fnmatch(intrinsics, name, 0),
+				     strstr(*path, "/include/c++/") ||
+					     strstr(*path, "/library/core/src/") };
 }

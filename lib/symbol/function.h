@@ -53,6 +53,19 @@ static inline const struct source_line *author_line(const struct location *locat
 	return line->is_intrinsic ? &author_frame(location_frames(location))->line : line;
 }
 
+/* For advice, which is for whoever called the standard library too. */
+static inline const struct source_line *caller_line(const struct location *location)
+{
+	const struct source_line *line = author_line(location);
+	const struct source_frames *frames = line->is_standard ? location_frames(location) : NULL;
+
+	for (size_t i = 0; frames && i < frames->nr; i++) {
+		if (!frames->items[i].line.is_standard && !frames->items[i].line.is_intrinsic)
+			return &frames->items[i].line;
+	}
+	return line;
+}
+
 /* For a hash map of what one event saw of each function. */
 struct function_key {
 	const struct dso *dso;

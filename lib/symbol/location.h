@@ -46,6 +46,7 @@ struct source_line {
 	const char *name; /* its last component */
 	u32 line;
 	bool is_intrinsic; /* it is in one of the compiler's headers of vector functions */
+	bool is_standard;  /* in the standard library of C++ or Rust */
 };
 
 /* One of the functions that were running at a location. */

@@ -28,10 +28,11 @@ check_slow_loops() {
 
 	compile slow_loops "$1" -O3 -march=x86-64-v3
 	mapfile -t expected < <(some expected_kinds)
-	[ ${#expected[@]} = 16 ]
+	[ ${#expected[@]} = 17 ]
 	record ./slow_loops 0.04
 	expect "$(findings "$BY_FUNCTION")" "${expected[@]}"
-	expect "$(findings 'f["sym"]' '"never changes" in f["description"]')" divide_by_one_value
+	expect "$(findings 'f["sym"]' '"never changes" in f["description"]')" divide_by_one_value divide_of_integers
+	expect "$(findings 'f["sym"]' 'not f["srcline"] or f["srcline"].endswith(":0")')"
 	expect "$(findings 'f["sym"] + " " + f["description"].split()[-1]' '"indices are" in f["description"]')" \
 		"gather_consecutive consecutive." "gather_strided strided."
 }
@@ -105,13 +106,38 @@ follow_remedies() {
 	expect "$(findings 'f["kind"]')"
 }
 
+@test "a remedy names what stands in the way, and never a lesser CPU" {
+	compile plain_loops gcc -O3 -march=haswell
+	record ./plain_loops 0.04 'stubborn_*'
+	remedy() { findings 'f["remedy"]' "f['sym'] == 'stubborn_$1'"; }
+	[ "$(remedy products)" = "Build with -fcx-limited-range." ]
+	[[ $(remedy index) == *"its index in a second loop." ]]
+	[[ $(remedy bytes) == *"local variables and mark its pointers restrict"* ]]
+	[ "$(remedy sum)" = "Its stride is known only at run time, so give it a copy for elements that lie side by side." ]
+	compile plain_loops gcc -O3 -march=haswell -fcx-limited-range
+	record ./plain_loops 0.04 stubborn_products
+	expect "$(findings 'f["kind"]')"
+}
+
+@test "a stripped library under any prefix counts as packaged" {
+	mkdir lib
+	compile slow_loops gcc -O3 -march=x86-64-v3
+	mv slow_loops lib/libloops.so
+	record lib/libloops.so 0.04 convert_for_constants
+	expect "$(findings 'f["kind"]')" convert
+	strip -g lib/libloops.so
+	record lib/libloops.so 0.04 convert_for_constants
+	expect "$(findings 'f["kind"]')"
+	expect "$(notes 'f["kind"]')" convert
+}
+
 @test "a packaged binary is trusted with its precision, but not with a fixed divisor" {
 	mkdir site-packages
 	compile slow_loops gcc -O3 -march=x86-64-v3
 	mv slow_loops site-packages
 	record site-packages/slow_loops 0.04 '@(convert_!(*_mended)|divide_@(by_one_value|by_many))'
 	expect "$(findings "$BY_FUNCTION")" "divide_by_one_value divide"
-	expect "$(notes 'f["kind"]')" convert divide
+	expect "$(notes 'f["kind"]')" convert
 }
 
 @test "a mask that selects wastes nothing, and nor do the short paths of the C library" {

@@ -53,6 +53,17 @@ WHERE='f["sym"] + " " + f["kind"]'
 	is "$(listed notes "$WHERE")" "distances inf"
 }
 
+@test "a clear flag proves nothing of an instruction that raises none" {
+	need_cpu_flag avx512f
+	xperf record -q "$ODD" silent_overflow
+	is "$(listed findings "$WHERE")" "silent_overflow inf"
+}
+
+@test "a maximum that passes over a NaN is no finding" {
+	xperf record -q "$ODD" skipped_nans
+	is "$(listed findings "$WHERE")" ""
+}
+
 @test "traps are merged by function, and a noisy caller hides no other" {
 	run -0 xperf record --trap "$ODD" ieeeck_ noisy_caller rare_caller silent_root
 	[[ $output =~ [0-9]+\ traps\ were\ dropped ]]

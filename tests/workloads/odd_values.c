@@ -16,7 +16,8 @@ enum {
 	N = 1024
 };
 
-static float ones[N], rare_zero[N], rare_huge[N], negative[N], mask[N], far[N], tiny[N], out[N];
+static float ones[N], rare_zero[N], rare_huge[N], negative[N], mask[N], far[N], tiny[N], vast[N],
+	out[N];
 
 /* Runs body for each eight floats of a, which are at (%1,%0). YMM1 holds ones. */
 #define LOOP(name, a, body)                                                                   \
@@ -40,6 +41,10 @@ LOOP(guarded_division, rare_zero,
 LOOP(inverted_twice, rare_zero, DIVIDE "vdivps %%ymm3, %%ymm1, %%ymm3;" STORE)
 LOOP(masked_scores, mask, "vaddps (%1,%0), %%ymm1, %%ymm3;" STORE)
 LOOP(distances, far, "vaddps (%1,%0), %%ymm1, %%ymm3;" STORE)
+LOOP(skipped_nans, ones,
+     "vpcmpeqd %%ymm2, %%ymm2, %%ymm2; .rept 8; vmaxps %%ymm1, %%ymm2, %%ymm3; .endr;" STORE)
+LOOP(silent_overflow, vast,
+     "vmovups (%1,%0), %%ymm3; vmulps %{rn-sae%}, %%zmm3, %%zmm3, %%zmm3;" STORE)
 LOOP(tiny_estimate, tiny, "vrcpps (%1,%0), %%ymm3; vminps %%ymm1, %%ymm3, %%ymm3;" STORE)
 LOOP(tiny_product, tiny, "vmulps (%1,%0), %%ymm1, %%ymm3;" STORE)
 
@@ -156,11 +161,11 @@ static const struct {
 	void (*call)(void);
 	bool is_timed;
 } cases[] = {
-	TIMED(rare_division),  TIMED(rare_half),     TIMED(silent_root), TIMED(guarded_division),
-	TIMED(inverted_twice), TIMED(masked_scores), TIMED(distances),	 TIMED(tiny_estimate),
-	TIMED(tiny_product),   TIMED(x87_float),     TIMED(x87_long),	 TIMED(x87_healthy),
-	ONCE(late_flush),      ONCE(print_modes),    ONCE(reset_mode),	 ONCE(noisy_caller),
-	ONCE(rare_caller),     ONCE(ieeeck_),
+	TIMED(rare_division),  TIMED(rare_half),       TIMED(silent_root), TIMED(guarded_division),
+	TIMED(inverted_twice), TIMED(masked_scores),   TIMED(distances),   TIMED(tiny_estimate),
+	TIMED(tiny_product),   TIMED(x87_float),       TIMED(x87_long),	   TIMED(x87_healthy),
+	TIMED(skipped_nans),   TIMED(silent_overflow), ONCE(late_flush),   ONCE(print_modes),
+	ONCE(reset_mode),      ONCE(noisy_caller),     ONCE(rare_caller),  ONCE(ieeeck_),
 };
 
 int main(int argc, char **argv)
@@ -173,6 +178,7 @@ int main(int argc, char **argv)
 		mask[i] = -INFINITY;
 		far[i] = INFINITY;
 		tiny[i] = 1e-41f;
+		vast[i] = 1e30f;
 	}
 	for (int arg = 1; arg < argc; arg++) {
 		size_t i = 0;

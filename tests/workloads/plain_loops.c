@@ -1,6 +1,7 @@
 /*
  * Plain C, for the scenarios to build with one set of options after another. A compiler can
  * vectorize the functions that start with "open", and none of those that start with "closed".
+ * The others need more than the usual options.
  */
 #include <math.h>
 
@@ -22,7 +23,9 @@ _Alignas(64) double wide[N], wide_sums[N], wide_total;
 _Alignas(64) int32_t counts[N], bins[256];
 _Alignas(64) uint8_t bytes[N], other_bytes[N];
 struct node nodes[N];
-long sum;
+_Alignas(64) _Complex double spectrum[N], phases[N];
+uint8_t *byte_row = other_bytes;
+long sum, wide_stride = sizeof(double);
 int length = N;
 
 KERNEL void open_scale(void)
@@ -104,6 +107,48 @@ KERNEL void paired_butterflies(void)
 	}
 }
 
+KERNEL void stubborn_products(void)
+{
+	for (int i = 0, nr = length; i < nr; i++)
+		spectrum[i] *= phases[i];
+}
+
+KERNEL void stubborn_index(void)
+{
+	int least = 1 << 30, at = 0;
+
+	for (int i = 0, nr = length; i < nr; i++) {
+		if (counts[i] < least) {
+			least = counts[i];
+			at = i;
+		}
+	}
+	sum = at;
+}
+
+/* Each store of a byte may change the pointer. */
+KERNEL void stubborn_bytes(void)
+{
+	for (int i = 0; i < length; i++)
+		byte_row[i] += 3;
+}
+
+/* As numpy's, for any stride. */
+KERNEL void stubborn_sum(void)
+{
+	const char *at = (const char *)wide;
+	const long step = wide_stride;
+	double a = 0, b = 0, c = 0, d = 0;
+
+	for (int i = 0, nr = length; i < nr; i += 4, at += 4 * step) {
+		a += *(const double *)at;
+		b += *(const double *)(at + step);
+		c += *(const double *)(at + 2 * step);
+		d += *(const double *)(at + 3 * step);
+	}
+	wide_total = (a + b) + (c + d);
+}
+
 KERNEL void closed_filter(void)
 {
 	float state = total;
@@ -183,12 +228,13 @@ KERNEL void closed_chase(void)
 int main(int argc, char **argv)
 {
 	static const struct loop_case cases[] = {
-		SINGLE(open_scale),	    SINGLE(open_dot),	     SINGLE(open_distances),
-		SINGLE(open_sine),	    SINGLE(open_difference), SINGLE(open_count),
-		SINGLE(open_maximum),	    SINGLE(closed_filter),   SINGLE(closed_running_sum),
-		SINGLE(closed_hash),	    SINGLE(closed_words),    SINGLE(closed_histogram),
-		SINGLE(closed_keep_some),   SINGLE(closed_search),   SINGLE(closed_chase),
-		SINGLE(paired_butterflies),
+		SINGLE(open_scale),	    SINGLE(open_dot),	       SINGLE(open_distances),
+		SINGLE(open_sine),	    SINGLE(open_difference),   SINGLE(open_count),
+		SINGLE(open_maximum),	    SINGLE(closed_filter),     SINGLE(closed_running_sum),
+		SINGLE(closed_hash),	    SINGLE(closed_words),      SINGLE(closed_histogram),
+		SINGLE(closed_keep_some),   SINGLE(closed_search),     SINGLE(closed_chase),
+		SINGLE(paired_butterflies), SINGLE(stubborn_products), SINGLE(stubborn_index),
+		SINGLE(stubborn_bytes),	    SINGLE(stubborn_sum),
 	};
 
 	for (int i = 0; i < N; i++) {

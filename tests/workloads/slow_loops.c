@@ -18,7 +18,7 @@ enum {
 /* Not static, so that no compiler can know what they hold or drop the results. */
 _Alignas(64) float x[N + 64], y[N + 64], z[N + 64], faint[N], fields[3 * N], total, scale = 3.7f;
 _Alignas(64) double wide_x[N + 64], wide_y[N + 64], wide_scale = 3.7;
-_Alignas(64) int32_t in_order[N], thirds[N], shuffled[N], counts[N + 64];
+_Alignas(64) int32_t in_order[N], thirds[N], quotients[N], shuffled[N], counts[N + 64];
 _Alignas(64) uint8_t pixels[N];
 _Alignas(64) int8_t weights[N], small_weights[N];
 _Alignas(64) int16_t levels[N];
@@ -71,6 +71,9 @@ CASE(misaligned_loads_mended, sum_up(counts + no_skew))
 
 CASE(divide_by_one_value, const double by = wide_scale; EACH(wide_y[i] = wide_x[i] / by))
 CASE(divide_by_one_value_mended, const double by = 1 / wide_scale; EACH(wide_y[i] = wide_x[i] * by))
+
+CASE(divide_of_integers, const unsigned int by = sixteen; EACH(quotients[i] = thirds[i] / by))
+CASE(divide_of_integers_mended, EACH(quotients[i] = thirds[i] / 16u))
 
 CASE(divide_by_many, EACH(z[i] = x[i] / y[i]))
 
@@ -298,16 +301,27 @@ static void fill(void)
 int main(int argc, char **argv)
 {
 	static const struct loop_case cases[] = {
-		PAIR(misaligned_stores),	PAIR(misaligned_loads),
-		PAIR(divide_by_one_value),	PAIR(divide_by_many),
-		PAIR(gather_consecutive),	PAIR(gather_strided),
-		PAIR(gather_irregular),		PAIR(convert_for_constants),
-		PAIR(latency_of_a_sum),		PAIR(spill_of_a_tile),
-		PAIR(store_forward_of_an_echo), PAIR(store_forward_of_a_buffer),
-		PAIR(short_trip_of_rows),	PAIR(saturate_in_pairs),
-		PAIR(saturate_in_a_sum),	SINGLE(denormal_decay),
-		SINGLE(healthy_clamp),		SINGLE(healthy_stencil),
-		SINGLE(healthy_block),		SINGLE(healthy_unrolled_block),
+		PAIR(misaligned_stores),
+		PAIR(misaligned_loads),
+		PAIR(divide_by_one_value),
+		PAIR(divide_by_many),
+		PAIR(divide_of_integers),
+		PAIR(gather_consecutive),
+		PAIR(gather_strided),
+		PAIR(gather_irregular),
+		PAIR(convert_for_constants),
+		PAIR(latency_of_a_sum),
+		PAIR(spill_of_a_tile),
+		PAIR(store_forward_of_an_echo),
+		PAIR(store_forward_of_a_buffer),
+		PAIR(short_trip_of_rows),
+		PAIR(saturate_in_pairs),
+		PAIR(saturate_in_a_sum),
+		SINGLE(denormal_decay),
+		SINGLE(healthy_clamp),
+		SINGLE(healthy_stencil),
+		SINGLE(healthy_block),
+		SINGLE(healthy_unrolled_block),
 	};
 
 	fill();

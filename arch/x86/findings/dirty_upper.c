@@ -132,4 +132,5 @@ DEFINE_FINDING_KIND(FINDING_DIRTY_UPPER) = {
 	.detect = detect,
 	.add_evidence = add_evidence,
 	.judge = judge,
+	.blames_other_code = true,
 };

@@ -48,7 +48,7 @@ static enum value_fate graver(enum value_fate a, enum value_fate b)
 	return max(a, b);
 }
 
-static bool is_divisor(const struct insn *insn, const struct insn_operand *input)
+static bool is_last_input(const struct insn *insn, const struct insn_operand *input)
 {
 	const struct insn_operand *last = &insn->operands[insn->nr_operands - 1];
 
@@ -59,10 +59,14 @@ static bool is_divisor(const struct insn *insn, const struct insn_operand *input
 
 bool insn_drops(const struct insn *insn, const struct insn_operand *input, enum lane_class class)
 {
+	/* A minimum or a maximum with a NaN is its last input, which is how code skips NaNs. */
+	if (class == LANE_NAN)
+		return insn->op == OP_MIN_MAX && input->place == PLACE_VECTOR &&
+		       !is_last_input(insn, input);
 	if (class != LANE_INF)
 		return false;
 	if (insn->op == OP_DIVIDE)
-		return is_divisor(insn, input);
+		return is_last_input(insn, input);
 	/* The last covers those that take a float apart, or scale by an exponent. */
 	return insn->kind == INSN_SELECT || !lane_is_float(insn->result_type) ||
 	       insn->op == OP_ESTIMATE || insn->op == OP_OTHER;

@@ -103,7 +103,8 @@ static struct error *set_place(struct finding *finding, const struct arch *arch,
 	TRY(copy_printable(function_label(location, label), &finding->sym));
 	TRY(copy_printable((draft->cause ?: finding->home)->name, &finding->dso));
 
-	line = author_line(location);
+	line = caller_line(location);
+	line = line->line ? line : draft->loop_line ?: line;
 	if (line->path)
 		buffer_printf(&text, "%s:%u", line->name, line->line);
 	TRY(buffer_to_string(&text, &finding->srcline));

@@ -7,7 +7,8 @@
 struct finding_draft {
 	enum finding_kind kind;
 	u32 event;
-	const struct location *location; /* of the sample that gave the evidence */
+	const struct location *location;     /* of the sample that gave the evidence */
+	const struct source_line *loop_line; /* for an instruction that has none; or NULL */
 	u64 samples;
 	u64 out_of;
 	u64 estimate; /* of the samples on passes that had the value, if too few could see it */

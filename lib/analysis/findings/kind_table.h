@@ -156,7 +156,8 @@ struct kind_descriptor {
 
 	/* Loop by loop. It returns false for one that does not have it. */
 	bool (*judge)(const struct loop_case *in, struct verdict *out);
-	u64 yields_to; /* the kinds that, found in the same loop, are its cause */
+	u64 yields_to;		/* the kinds that, found in the same loop, are its cause */
+	bool blames_other_code; /* so it is said even of a loop that is beyond advice */
 
 	/* From all the sites at once, with SCOPE_BINARY. It calls findings_add() for each. */
 	struct error *(*conclude)(const struct collector *collector, struct session *session,

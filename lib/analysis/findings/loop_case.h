@@ -65,10 +65,10 @@ unsigned int case_offered_bits(const struct loop_case *in, bool on_floats);
 		if (!step_facts((in)->loop, step)->weight) { \
 		} else
 
-/* Of the event: the least that the loops of a function in @dso must take, to be found slow. */
-static inline double least_slow_percent(const struct dso *dso)
+/* Of the event: the least that the loops of a function must take, to be found slow. */
+static inline double least_slow_percent(bool is_installed)
 {
-	return dso_is_installed(dso) ? 5 : 1;
+	return is_installed ? 5 : 1;
 }
 
 /* Call once, after the last merge. */

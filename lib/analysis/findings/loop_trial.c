@@ -3,6 +3,7 @@
 
 #include "lib/analysis/findings/describe.h"
 #include "lib/analysis/findings/loop_case.h"
+#include "lib/analysis/variants/variant_search.h"
 #include "lib/base/number.h"
 
 /* Of the event: for a loop to be looked at, and for a function's loops to be worth a note. */
@@ -73,7 +74,8 @@ static u64 samples_for(const struct loop_trial *trial, u32 event, double percent
 
 static u64 least_slow_samples(const struct loop_trial *trial, struct function_key key)
 {
-	return max(samples_for(trial, key.event, least_slow_percent(key.dso)), MIN_FINDING_SAMPLES);
+	return max(samples_for(trial, key.event, least_slow_percent(dso_is_installed(key.dso))),
+		   MIN_FINDING_SAMPLES);
 }
 
 /* A wrong result matters at any share. */
@@ -190,6 +192,7 @@ static void take_evidence(const struct loop_trial *trial, const struct loop *loo
 		find_exhibit(trial, loop, draft->kind, culprit, &(struct detection_sum){});
 	const struct sample_site *first = first_site(trial, loop);
 
+	draft->loop_line = flow_loop_line(loop->graph, loop->number);
 	draft->began = draft->samples ? min(draft->began, first->first.time) : first->first.time;
 	if (exhibit.site) {
 		draft->location = exhibit.site->location;
@@ -222,6 +225,11 @@ static void add_verdict(struct loop_trial *trial, const struct loop *loop, enum 
 	ruling->draft.samples += samples;
 }
 
+static bool is_installed(const struct loop_trial *trial)
+{
+	return build_of(trial->request.location).is_installed;
+}
+
 static bool hear(const struct loop_trial *trial, struct loop_case *in, enum finding_kind kind,
 		 struct verdict *ret)
 {
@@ -231,10 +239,12 @@ static bool hear(const struct loop_trial *trial, struct loop_case *in, enum find
 	in->seen = (struct detection_sum){};
 	exhibit = find_exhibit(trial, in->loop, kind, NULL, &in->seen);
 	in->example = exhibit.site ? loop_step_at(in->loop, exhibit_address(exhibit)) : NULL;
-	is_found = finding_kinds[kind]->judge(in, ret);
-	if (ret->gain && dso_is_installed(trial->request.location->dso)) {
+	is_found = finding_kinds[kind]->judge(in, ret) &&
+		   (finding_kinds[kind]->blames_other_code ||
+		    !location_knows_best(in->arch->insns->variants, trial->request.location));
+	if (is_found && ret->gain && is_installed(trial)) {
 		ret->advice.is_note |= ret->gain < MIN_INSTALLED_GAIN;
-		is_found &= ret->gain >= MIN_INSTALLED_NOTE_GAIN;
+		is_found = ret->gain >= MIN_INSTALLED_NOTE_GAIN;
 	}
 	if (!is_found)
 		advice_deinit(&ret->advice);
@@ -281,9 +291,8 @@ static bool is_worth_telling(const struct loop_trial *trial, const struct findin
 	if (finding_kinds[draft->kind]->tone == TONE_WRONG)
 		return draft->samples;
 	return draft->samples >= MIN_FINDING_SAMPLES &&
-	       percent >= (draft->advice.is_note ?
-				   MIN_NOTE_PERCENT :
-				   least_slow_percent(trial->request.location->dso));
+	       percent >= (draft->advice.is_note ? MIN_NOTE_PERCENT :
+						   least_slow_percent(is_installed(trial)));
 }
 
 static struct error *pronounce(struct loop_trial *trial, enum finding_kind kind)

@@ -7,6 +7,9 @@
 #define INSTALLED \
 	"@(/usr/lib*|/lib*|/usr/?(s)bin/*|/?(s)bin/*|*/@(site|dist)-packages/*|*conda*/lib/*)"
 
+/* Under another prefix, as conda, Spack and Nix have. */
+#define INSTALLED_IF_STRIPPED "*/@(lib?(64)/lib*.so*|lib*.so.+([0-9.]))"
+
 static bool matches(const char *pattern, const char *text)
 {
 	return !fnmatch(pattern, text, FNM_EXTMATCH);
@@ -39,7 +42,9 @@ struct build build_of(const struct location *location)
 		n++;
 	build.toolchain = location->dso->kind == DSO_JIT ? TOOLCHAIN_JIT : makers[n].toolchain;
 	build.is_fortran = matches("*@(Fortran|flang)*", build.producer);
-	build.is_installed = dso_is_installed(location->dso);
+	build.is_installed =
+		dso_is_installed(location->dso) ||
+		(!*build.producer && matches(INSTALLED_IF_STRIPPED, location->dso->path));
 	return build;
 }
 
@@ -69,12 +74,17 @@ bool build_is_unoptimized(const struct build *build)
 	const char *level = optimization_of(build);
 
 	return level ? *level == '0' :
-		       build->toolchain == TOOLCHAIN_GCC && strstr(build->producer, " -g");
+		       build->toolchain == TOOLCHAIN_GCC && build_lists_options(build);
+}
+
+bool build_is_wide(const struct build *build, const struct arch *arch)
+{
+	return matches(arch->insns->wide_builds, build->producer);
 }
 
 bool build_may_prefer_narrow(const struct build *build)
 {
-	return !optimization_of(build) ||
+	return !build_lists_options(build) ||
 	       matches("* -m@(prefer-+([a-z=-])128|@(arch|tune)=@(znver1|b[dt]ver))*",
 		       build->producer);
 }
@@ -104,7 +114,9 @@ static unsigned int add_math_options(struct buffer *out, const struct build *bui
 		{ "-fassociative-math", NEED_REORDERING },
 		{ "-ffinite-math-only", NEED_NO_NANS },
 		{ "-fno-signed-zeros", NEED_REORDERING | NEED_NO_NANS },
-		{ "-fno-trapping-math", NEED_REORDERING | NEED_NO_TRAPS },
+		{ "-freciprocal-math", NEED_RECIPROCAL },
+		{ "-fcx-limited-range", NEED_PLAIN_COMPLEX },
+		{ "-fno-trapping-math", NEED_REORDERING | NEED_NO_TRAPS | NEED_RECIPROCAL },
 	};
 	unsigned int nr = 0;
 
@@ -112,6 +124,8 @@ static unsigned int add_math_options(struct buffer *out, const struct build *bui
 		nr += add_option(out, build, "-fveclib=libmvec");
 	if (has_fast_math(build))
 		return nr;
+	if (needs & NEED_PLAIN_COMPLEX && build->toolchain == TOOLCHAIN_CLANG)
+		needs = (needs & ~NEED_PLAIN_COMPLEX) | NEED_NO_NANS;
 	if (needs & NEED_VECTOR_MATH)
 		return nr + add_option(out, build, "-ffast-math");
 	array_for_each(known, options)
@@ -138,7 +152,7 @@ unsigned int build_add_options(struct buffer *out, const struct build *build,
 		nr += add_option(out, build, "-ftree-vectorize");
 	if (needs & NEED_VECTORIZER && build_has_option(build, "-fno-tree-loop-vectorize"))
 		nr += add_option(out, build, "-ftree-loop-vectorize");
-	if (needs & NEED_WIDE_VECTORS)
+	if (needs & NEED_WIDE_VECTORS && !build_is_wide(build, arch))
 		nr += add_option(out, build, arch->insns->wide_build_option);
 	return nr + add_math_options(out, build, needs);
 }

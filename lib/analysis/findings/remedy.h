@@ -38,6 +38,14 @@ bool build_has_option(const struct build *build, const char *option);
 /* The producer lists the options, and none of them optimizes. */
 bool build_is_unoptimized(const struct build *build);
 
+static inline bool build_lists_options(const struct build *build)
+{
+	return strstr(build->producer, " -g");
+}
+
+/* Its options are known to allow wide vectors. */
+bool build_is_wide(const struct build *build, const struct arch *arch);
+
 /* Its options are not known, or make the compiler keep to 128 bits. */
 bool build_may_prefer_narrow(const struct build *build);
 
@@ -50,6 +58,8 @@ enum build_need {
 	NEED_NO_ERRNO = 1 << 4,
 	NEED_NO_TRAPS = 1 << 5, /* to do conditional arithmetic in any case */
 	NEED_VECTOR_MATH = 1 << 6,
+	NEED_PLAIN_COMPLEX = 1 << 7, /* products that do not look out for NaNs */
+	NEED_RECIPROCAL = 1 << 8,
 };
 
 /* Appends " OPTION" for each that meets one of @needs and is not known to be there. Counts them. */

@@ -238,7 +238,8 @@ static struct error *judge_function(struct conclusion *conclusion,
 {
 	const struct location *location = function->least_read->location;
 
-	if (!code_view_of(conclusion->collector->arch, location, NULL).bytes.size)
+	if (location->dso->kind != DSO_AGENT &&
+	    !code_view_of(conclusion->collector->arch, location, NULL).bytes.size)
 		conclusion->blind.without_code +=
 			function->counts.samples - function->counts.with_code;
 	judge_unread(conclusion, function);

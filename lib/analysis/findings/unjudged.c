@@ -167,7 +167,7 @@ static struct error *add_loop_limits(struct findings *findings, const struct bli
 		"code whose loops cannot be followed: its function is not at hand, or is huge"));
 	TRY(add_loop_limit(findings, blind, kinds & ~finding_kinds_needing(NEEDS_VECTORS),
 			   blind->in_opaque_loops,
-			   "loops that work in registers which xperf does not follow"));
+			   "loops with x87, MMX, AMX or unknown instructions"));
 	return add_loop_limit(findings, blind, finding_kinds_needing(NEEDS_ADDRESSES),
 			      blind->without_addresses,
 			      "vector loops, and have no general registers");

@@ -245,20 +245,41 @@ const char *step_callee(const struct flow_graph *graph, const struct step *step,
 	return space;
 }
 
-/* Beside an instruction for a square root, compilers call libm for a negative number. */
-static bool only_sets_errno(const struct symbolic_run *run, const struct member *member)
+static bool member_calls(const struct symbolic_run *run, const struct member *member,
+			 const char *pattern)
 {
-	const struct step *steps = run->flow->steps.items;
-	bool calls = false, has_root = false;
-	char name[8];
+	char name[16];
 
-	for (u32 i = member->first_step; i < member->end_step; i++)
-		calls |=
-			!fnmatch("sqrt?(f)", step_callee(run->graph, &steps[i], name, sizeof(name)),
-				 FNM_EXTMATCH);
-	for (u32 i = 0; calls && !has_root && i < run->flow->steps.nr; i++)
-		has_root = steps[i].insn.op == OP_ROOT;
-	return has_root;
+	for (u32 i = member->first_step; i < member->end_step; i++) {
+		const struct step *step = &run->flow->steps.items[i];
+
+		if (step->insn.landmark == LANDMARK_CALL &&
+		    !fnmatch(pattern, step_callee(run->graph, step, name, sizeof(name)),
+			     FNM_EXTMATCH))
+			return true;
+	}
+	return false;
+}
+
+static bool does_inline(const struct dataflow *flow, enum insn_op op)
+{
+	vector_for_each(step, &flow->steps) {
+		if (step->insn.op == op && insn_is_vector(&step->insn))
+			return true;
+	}
+	return false;
+}
+
+/* Beside their own instructions for the job, compilers call a library for odd values. */
+static bool is_for_odd_values(const struct symbolic_run *run, const struct member *member)
+{
+	struct dataflow *flow = run->flow;
+
+	if (member_calls(run, member, "sqrt?(f)") && does_inline(flow, OP_ROOT))
+		return flow->sets_errno = true;
+	if (member_calls(run, member, "__mul[sd]c3") && does_inline(flow, OP_MULTIPLY))
+		return flow->mends_complex = true;
+	return false;
 }
 
 static struct error *list_members(struct symbolic_run *run)
@@ -299,8 +320,7 @@ static struct error *decode_members(struct symbolic_run *run)
 	vector_for_each(member, &run->members) {
 		u32 *number;
 
-		if (only_sets_errno(run, member)) {
-			flow->sets_errno = true;
+		if (is_for_odd_values(run, member)) {
 			member->end_step = member->first_step;
 			continue;
 		}

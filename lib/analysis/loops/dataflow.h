@@ -86,7 +86,9 @@ struct dataflow {
 	VECTOR(struct step) steps;   /* in an order in which they can run */
 	VECTOR(struct value) values; /* from 1 */
 	VECTOR(struct variable) variables;
-	bool sets_errno; /* a path that only does that for a square root was left out */
+	/* Paths that only odd values take were left out: */
+	bool sets_errno;    /* for a square root */
+	bool mends_complex; /* a product that came out as NaN */
 };
 
 /* It stays empty for a loop that is too large, or a function that has no graph. */

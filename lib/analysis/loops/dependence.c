@@ -122,7 +122,10 @@ static unsigned int kind_of_link(const struct chain_search *search, u64 cycle,
 		nr_linked += linked != *input || step->insn.kind == INSN_PLAIN;
 		linked = *input;
 	}
-	if (step->insn.op == OP_COPY || step->insn.op == OP_SELECT)
+	/* fmax() also tests whether its value so far is a NaN. */
+	if (step->insn.op == OP_COPY || step->insn.op == OP_SELECT ||
+	    (step->insn.kind == INSN_COMPARE && count_bits(step->effects.reads) == 1 &&
+	     !step->effects.memory.size))
 		return 0;
 	/* Without blends, a selection is made of a comparison and bit operations. */
 	if (nr_linked > 1 && !(step->insn.op == OP_LOGIC && insn_is_vector(&step->insn)))

@@ -202,12 +202,22 @@ struct error *flow_graph_init(struct flow_graph *graph, const struct arch *arch,
 const struct source_line *flow_loop_line(const struct flow_graph *graph, u32 loop)
 {
 	const struct flow_block *latch;
+	const struct source_line *line;
 
 	if (!graph->blocks.nr)
-		return author_line(graph->code.location);
+		return caller_line(graph->code.location);
 	latch = &graph->blocks.items[graph->loops.items[loop].latch];
-	return author_line(flow_location(
+	line = caller_line(flow_location(
 		graph, loop && latch->last ? latch->last : flow_loop_address(graph, loop)));
+	/* clang gives no line to what it has merged. */
+	vector_for_each(block, &graph->blocks) {
+		if (line->line || !line->path)
+			break;
+		for (u64 at = block->start; block->loop == loop && !line->line && at < block->end;
+		     at += graph->lengths[at - graph->start] ?: 1)
+			line = caller_line(flow_location(graph, at));
+	}
+	return line;
 }
 
 /* The instruction that most likely ran before that at @address; or itself, if none did. */
@@ -246,6 +256,9 @@ u64 flow_culprit(const struct flow_graph *graph, u64 address)
 	u64 culprit;
 
 	if (flow_block_at(graph, address) == NO_BLOCK)
+		return address;
+	/* AMD's cores take an interrupt before a division of integers, and not after it. */
+	if (flow_decode(graph, address, &insn) && insn.kind == INSN_PLAIN && insn.op == OP_DIVIDE)
 		return address;
 	culprit = likely_predecessor(graph, address);
 	for (int i = 0; i < CULPRIT_REACH; i++) {

@@ -23,6 +23,13 @@ struct movement form_movement(const struct dataflow *flow, const struct form *fo
 	return sum;
 }
 
+static bool is_loaded(const struct dataflow *flow, u32 value)
+{
+	const struct step *step = value_step(flow, value);
+
+	return step && step->cell && step->insn.op == OP_COPY && step->effects.memory.reads;
+}
+
 static struct movement movement_of_variable(const struct dataflow *flow,
 					    const struct variable *variable)
 {
@@ -37,8 +44,11 @@ static struct movement movement_of_variable(const struct dataflow *flow,
 		return fixed;
 	if (form_movement(flow, &stride).motion == MOTION_FIXED)
 		return (struct movement){ MOTION_STEADY, true, stride };
-	/* It lags a pass behind a counter. */
-	return copied.motion == MOTION_STEADY ? copied : irregular;
+	/* It lags a pass behind a counter, or is loaded anew from where it was at first. */
+	if (copied.motion == MOTION_STEADY)
+		return copied;
+	return copied.motion == MOTION_FIXED && is_loaded(flow, variable->final) ? copied :
+										   irregular;
 }
 
 /* As in row * pitch. */

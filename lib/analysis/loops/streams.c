@@ -38,6 +38,39 @@ static void join(struct memory_stream *stream, const struct step *step)
 	stream->writes |= memory->writes;
 }
 
+/* What the loop does not change, if it is small and the same for every witness. */
+static bool is_steady_offset(const struct hearing *hearing, u32 value, s64 *ret)
+{
+	const struct form form = form_of_value(value);
+	s64 number;
+
+	if (value_motion(&hearing->loop->flow, value) != MOTION_FIXED ||
+	    !testimony_now(hearing->testimonies.items, &form, ret) || *ret < -CACHE_LINE ||
+	    *ret > CACHE_LINE)
+		return false;
+	vector_for_each(testimony, &hearing->testimonies) {
+		if (!testimony_now(testimony, &form, &number) || number != *ret)
+			return false;
+	}
+	return true;
+}
+
+/* Code for any stride has its offsets in registers, also where the elements lie side by side. */
+static void fold_offsets(const struct hearing *hearing, struct step *step)
+{
+	const struct form place = step->place;
+	s64 number;
+
+	form_for_each_term(term, &place) {
+		struct form difference = form_of_value(term->value);
+
+		if (!is_steady_offset(hearing, term->value, &number))
+			continue;
+		difference.constant = -number;
+		form_add(&step->place, &difference, -(s64)term->factor);
+	}
+}
+
 static struct error *group_accesses(struct loop *loop)
 {
 	/* Steps point to their streams, so those must not move. */
@@ -224,6 +257,10 @@ struct error *hearing_find_streams(struct hearing *hearing)
 {
 	struct loop *loop = hearing->loop;
 
+	loop_for_each_step(step, loop) {
+		if (step->has_place && !step->cell)
+			fold_offsets(hearing, step);
+	}
 	TRY(group_accesses(loop));
 	hearing->addresses = calloc(loop->streams.nr + 1, sizeof(*hearing->addresses));
 	if (!hearing->addresses)

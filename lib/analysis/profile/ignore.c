@@ -102,7 +102,7 @@ static const char *source_path(const struct profile *profile, const struct findi
 		if (!location || location->dso != finding->home ||
 		    function_of(location) != finding->function)
 			continue;
-		line = author_line(location);
+		line = caller_line(location);
 		if (line->path && !strcmp(line->name, name))
 			return line->path;
 	}

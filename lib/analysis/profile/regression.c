@@ -69,9 +69,9 @@ static bool may_have_been_unreported(const struct comparison *comparison,
 	    (finding_kinds[finding->kind]->tone != TONE_SLOW && !finding->saving.basis))
 		return false;
 	function = profile_event_amount(event, partner->weight);
-	unreported =
-		fmax(least_slow_percent(finding->home) / 100 * whole_of(comparison, 0),
-		     fmax(UNREPORTED_OF_FUNCTION * function, MIN_FINDING_SAMPLES * event->unit));
+	unreported = fmax(
+		least_slow_percent(dso_is_installed(finding->home)) / 100 * whole_of(comparison, 0),
+		fmax(UNREPORTED_OF_FUNCTION * function, MIN_FINDING_SAMPLES * event->unit));
 	return !has_grown(comparison, min(unreported, function), amount, 1);
 }
 

@@ -156,13 +156,15 @@ static void find_option(struct variant_search *search)
 	*search->option = '\0';
 }
 
-static bool is_own_choice(const struct seeker *seeker, const struct symbol *function)
+bool location_knows_best(const struct variant_rules *rules, const struct location *location)
 {
-	for (const struct variant_library *library = seeker->rules->libraries; library->files;
-	     library++) {
+	const struct symbol *function = location_symbol(location);
+
+	for (const struct variant_library *library = rules ? rules->libraries : NULL;
+	     library && library->files; library++) {
 		if (library->knows_best &&
-		    (!fnmatch(library->files, seeker->routines->known->dso->name, FNM_EXTMATCH) ||
-		     !fnmatch(library->functions, function->name, FNM_EXTMATCH)))
+		    (!fnmatch(library->files, location->dso->name, FNM_EXTMATCH) ||
+		     (function && !fnmatch(library->functions, function->name, FNM_EXTMATCH))))
 			return true;
 	}
 	return false;
@@ -180,7 +182,7 @@ static struct error *add_subject(struct seeker *seeker, struct hot_function *hot
 	/* A search of all the names for each function of a large program would take long. */
 	is_likely = hot->percent >= LEAST_PLAIN_PERCENT ||
 		    variant_name_parse(seeker->rules, symbol->name).word;
-	if ((!is_likely && !symbol->is_unnamed) || is_own_choice(seeker, symbol))
+	if ((!is_likely && !symbol->is_unnamed) || location_knows_best(seeker->rules, hot->hottest))
 		return NULL;
 	TRY(routines_find(seeker->routines, symbol->start, &hot->routine));
 	if (!hot->routine || hot->routine->has_crypto)

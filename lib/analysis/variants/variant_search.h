@@ -51,3 +51,6 @@ struct variant_search {
 void variant_search_deinit(struct variant_search *search);
 
 __must_check struct error *variant_search_run(struct variant_search *search);
+
+/* Its library is tuned for each CPU and length of data, beyond any advice. @rules may be NULL. */
+bool location_knows_best(const struct variant_rules *rules, const struct location *location);

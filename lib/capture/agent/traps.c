@@ -13,7 +13,7 @@ enum {
 	 * Steps that are not recorded cost credit. Without any, a thread runs masked until its next
 	 * sample brings more.
 	 */
-	MAX_STEP_DEBT = 8192,
+	MAX_STEP_DEBT = TRAPS_BEFORE_PAUSE,
 	STEPS_PER_SAMPLE = 8,
 };
 

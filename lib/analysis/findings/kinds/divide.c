@@ -55,13 +55,14 @@ static void multiply(const struct loop *loop, const struct step *step, struct de
 }
 
 /* A division by what never changes is the better example, since it is so easily mended. */
-static const struct step *find_worst(const struct loop_case *in, u64 *ret_blamed)
+static const struct step *find_worst(const struct loop_case *in, u64 *ret_blamed, u64 *ret_nr)
 {
 	const struct step *worst = NULL;
 
 	case_for_each_step(step, in) {
 		if (!divides(&step->insn))
 			continue;
+		++*ret_nr;
 		*ret_blamed += step_facts(in->loop, step)->blamed;
 		if (!worst ||
 		    (compare(has_fixed_divisor(in->loop, step), has_fixed_divisor(in->loop, worst)) ?:
@@ -72,23 +73,23 @@ static const struct step *find_worst(const struct loop_case *in, u64 *ret_blamed
 	return worst;
 }
 
-static void advise_fixed(struct buffer *out, const struct build *build, const struct insn *insn)
+static void advise_fixed(struct buffer *out, const struct loop_case *in, const struct build *build,
+			 const struct insn *insn)
 {
+	__cleanup_buffer struct buffer options = {};
+
 	if (!insn_is_vector(insn)) {
-		add_sentence(
-			out,
-			"Make the divisor a constant or a power of two, or work out its inverse once "
-			"and multiply, as libdivide does.");
+		add_sentence(out, "Make the divisor a constant or a power of two, or work out its "
+				  "inverse once and multiply, as libdivide does.");
 		return;
 	}
-	add_sentence(
-		out,
-		"Divide 1 by it once, before the loop, and multiply by that. The last bit of a "
-		"result may change.");
-	if (build->toolchain == TOOLCHAIN_GCC || build->toolchain == TOOLCHAIN_CLANG)
-		add_sentence(
-			out,
-			"-freciprocal-math lets the compiler do so, if the divisor is a local variable.");
+	add_sentence(out, "Divide 1 by it once, before the loop, and multiply by that. The last "
+			  "bit of a result may change.");
+	if ((build->toolchain == TOOLCHAIN_GCC || build->toolchain == TOOLCHAIN_CLANG) &&
+	    build_add_options(&options, build, in->arch, NEED_RECIPROCAL))
+		add_sentence(out,
+			     "With%s the compiler does so, if the divisor is a local variable.",
+			     buffer_string(&options));
 }
 
 static void advise_changing(struct buffer *out, const struct insn *insn)
@@ -109,9 +110,9 @@ static void advise_changing(struct buffer *out, const struct insn *insn)
 static bool judge(const struct loop_case *in, struct verdict *out)
 {
 	const struct loop *loop = in->loop;
-	u64 blamed = 0;
+	u64 blamed = 0, nr_divisions = 0;
 	const struct step *worst =
-		loop->number && !loop->is_opaque ? find_worst(in, &blamed) : NULL;
+		loop->number && !loop->is_opaque ? find_worst(in, &blamed, &nr_divisions) : NULL;
 	const bool is_fixed = worst && has_fixed_divisor(loop, worst);
 	struct build build;
 
@@ -132,10 +133,13 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 								COST_MULTIPLY :
 								COST_INTEGER_MULTIPLY });
 	build = case_build(in);
+	/* To divide is all that its callers ask of it. */
+	if (build.is_installed && !is_fixed && loop->mix.arithmetic == nr_divisions)
+		return false;
 	remedy_begin(&out->advice.remedy, &build);
 	if (is_fixed) {
 		add_sentence(&out->advice.detail, "The divisor never changes in the loop.");
-		advise_fixed(&out->advice.remedy, &build, &worst->insn);
+		advise_fixed(&out->advice.remedy, in, &build, &worst->insn);
 	} else {
 		advise_changing(&out->advice.remedy, &worst->insn);
 	}

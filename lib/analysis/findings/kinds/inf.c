@@ -23,6 +23,15 @@ static bool has_plus_infinity(const struct sample_facts *facts, const struct nea
 	return false;
 }
 
+static bool has_silent_result(const struct sample_facts *facts)
+{
+	insn_window_for_each(nearby, facts->window) {
+		if (nearby->insn.is_silent && operands_of_class(facts, nearby, LANE_INF) & BIT(0))
+			return true;
+	}
+	return false;
+}
+
 static struct detection detect(const struct sample_facts *facts)
 {
 	struct detection found = detect_odd_value(facts, LANE_INF);
@@ -31,7 +40,7 @@ static struct detection detect(const struct sample_facts *facts)
 
 	if (!found.culprit)
 		return found;
-	may_be_made = found.is_decisive || !sample->has_fp_state ||
+	may_be_made = found.is_decisive || !sample->has_fp_state || has_silent_result(facts) ||
 		      sample->fp_control & exceptions_making(facts->arch, LANE_INF);
 	/* Minus infinity is added to what a softmax or a maximum is to leave out. */
 	is_mask = !found.is_decisive && !has_plus_infinity(facts, found.culprit) &&
@@ -58,8 +67,8 @@ static void advise(struct finding_draft *draft, const struct session *session,
 		return;
 	}
 	buffer_add_string(&advice->detail,
-			  "They are only passed on here, and no flag shows an overflow or a "
-			  "division by zero in these threads.");
+			  "No flag shows an overflow or a division by zero in these threads, so "
+			  "they are only passed on.");
 	buffer_add_string(&advice->remedy, "None, if the data is meant to hold infinities.");
 }
 

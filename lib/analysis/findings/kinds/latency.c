@@ -3,7 +3,8 @@
 #include "lib/analysis/findings/kinds/widening.h"
 
 enum {
-	MAX_CHAINS = 8
+	MIN_CHAINS = 4,
+	MAX_CHAINS = 8, /* more would not leave enough registers */
 };
 
 static void interleave(const struct loop *loop __maybe_unused,
@@ -94,10 +95,11 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 	    !chain_holds_back(loop, &in->cost))
 		return false;
 	/* Unrolling also spreads the counting, so there is more room than it seems. */
-	while (nr_chains < MAX_CHAINS && nr_chains * pass_cost_without(&in->cost, LIMIT_CHAIN) <
-						 1.5 * in->cost.limits[LIMIT_CHAIN])
+	while (2 * nr_chains * loop->dependences.nr <= MAX_CHAINS &&
+	       (nr_chains * loop->dependences.nr < MIN_CHAINS ||
+		nr_chains * pass_cost_without(&in->cost, LIMIT_CHAIN) <
+			1.5 * in->cost.limits[LIMIT_CHAIN]))
 		nr_chains *= 2;
-	nr_chains = max(nr_chains, loop->dependences.nr == 1 ? 4 : 2);
 	out->culprit = &loop->flow.steps.items[chain->step];
 	verdict_estimate(out, in,
 			 (struct loop_change){ .after = interleave, .context = &nr_chains });

@@ -101,6 +101,8 @@ static void describe(struct advice *out, const struct loop_case *in, const struc
 		add_sentence(
 			&out->remedy,
 			"Its rows start at different offsets, so pad each to a multiple of that.");
+	else if (loop_parent(in->loop))
+		add_sentence(&out->remedy, "If it has rows, pad each to a multiple of that.");
 }
 
 static bool judge(const struct loop_case *in, struct verdict *out)

@@ -56,27 +56,31 @@ static bool is_written_in_intrinsics(const struct loop_case *in)
 	return false;
 }
 
-static bool is_built_for_baseline(const struct loop *loop, const struct build *build)
+/* AVX has no wide integers, but few builds stop there. */
+static bool is_built_for_baseline(const struct loop_case *in, const struct build *build)
 {
-	return loop->isa < ISA_AVX || (loop->isa == ISA_AVX && !lane_is_float(loop->lanes) &&
-				       !strstr(build->producer, " -mavx2") &&
-				       !strstr(build->producer, " -march=x86-64-v"));
+	const struct loop *loop = in->loop;
+
+	return loop->isa < ISA_AVX || (!lane_is_float(loop->lanes) && build_lists_options(build) &&
+				       !build_is_wide(build, in->arch));
 }
 
 /* Below -O3, a compiler may only have packed the like statements of one pass. */
 static void advise_options(struct buffer *out, const struct loop_case *in,
 			   const struct build *build, unsigned int bits, bool by_hand)
 {
-	const bool is_baseline = is_built_for_baseline(in->loop, build);
+	const bool is_baseline = is_built_for_baseline(in, build);
 	__cleanup_buffer struct buffer options = {};
 
 	if (by_hand && !is_baseline)
 		return;
 	build_add_options(&options, build, in->arch,
-			  (by_hand ? 0 : NEED_VECTORIZER) | (is_baseline ? NEED_WIDE_VECTORS : 0));
-	if (!is_baseline) {
-		add_sentence(out, "It is built for wide vectors, but uses none. If its source has "
-				  "vector types, widen those. Else the compiler must.");
+			  (by_hand ? 0 : NEED_VECTORIZER) | (is_baseline ? NEED_WIDE_VECTORS : 0) |
+				  (in->loop->flow.mends_complex ? NEED_PLAIN_COMPLEX : 0));
+	if (!is_baseline && !in->loop->flow.mends_complex) {
+		add_sentence(out,
+			     "It is built for wide vectors, but uses none. If its source has "
+			     "intrinsics or vector types, widen those. Else the compiler must.");
 		if (build_takes_options(build) && build_may_prefer_narrow(build))
 			buffer_printf(&options, " -mprefer-vector-width=%u", bits);
 	}
@@ -84,13 +88,19 @@ static void advise_options(struct buffer *out, const struct loop_case *in,
 		add_sentence(out, "Build with%s.", buffer_string(&options));
 	else if (!by_hand)
 		remedy_help_the_vectorizer(out, build);
+	/* Only gcc's lines show an intrinsic. */
+	if (is_baseline && !by_hand && build->toolchain != TOOLCHAIN_GCC)
+		add_sentence(out, "If it is written in intrinsics, widen those.");
 }
 
 static void advise(struct buffer *out, const struct loop_case *in, const struct widening *widening)
 {
 	const struct build build = case_build(in);
-	const bool is_compiled =
-		build.toolchain != TOOLCHAIN_ASSEMBLER && build.toolchain != TOOLCHAIN_GO;
+	/* Packages are built for the baseline, so what goes a little beyond it is made by hand. */
+	const bool is_chosen = build.is_installed && !build.toolchain && in->loop->isa > ISA_SSE2 &&
+			       in->loop->isa < ISA_AVX && !lane_is_float(in->loop->lanes);
+	const bool is_compiled = build.toolchain != TOOLCHAIN_ASSEMBLER &&
+				 build.toolchain != TOOLCHAIN_GO && !is_chosen;
 	const bool by_hand = !is_compiled || is_written_in_intrinsics(in);
 
 	remedy_begin(out, &build);

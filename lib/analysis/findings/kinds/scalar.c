@@ -16,8 +16,11 @@ static struct detection detect(const struct sample_facts *facts)
 	return (struct detection){ .culprit = work && work->insn.scalar ? work : NULL };
 }
 
-static void describe(struct buffer *out, const struct loop *loop, const struct scalar_work *work)
+static void describe(struct buffer *out, const struct loop_case *in, const struct scalar_work *work)
 {
+	const struct loop *loop = in->loop;
+	const unsigned int needs = widening_needs(in);
+
 	add_sentence(
 		out,
 		"The loop could be vectorized: it counts its passes, is regular in memory, and "
@@ -27,11 +30,14 @@ static void describe(struct buffer *out, const struct loop *loop, const struct s
 		add_sentence(out, "The compiler did so, but its test at run time chose this copy.");
 	if (loop->flow.sets_errno || work->calls_root)
 		add_sentence(out, "A square root keeps a call that sets errno.");
+	if (loop->flow.mends_complex)
+		add_sentence(out, "A complex product keeps a call that mends NaNs.");
 	if (*work->math_call)
 		add_sentence(out, "It calls %s for one value at a time, whose time comes on top.",
 			     work->math_call);
 	vector_for_each(dependence, &loop->dependences) {
-		if (dependence->is_float && dependence->kind < DEPENDENCE_EXTREME) {
+		if (needs & NEED_REORDERING && dependence->is_float &&
+		    dependence->kind < DEPENDENCE_EXTREME) {
 			add_sentence(
 				out,
 				"Its %s is kept in order, since another would round differently.",
@@ -50,16 +56,59 @@ static bool has_gaps(const struct loop *loop)
 	return false;
 }
 
-/* Compilers take a minimum of floats only in one form, and mostly not with its index. */
-static bool picks_by_comparing(const struct loop *loop)
+static bool has_variable_stride(const struct loop *loop)
 {
-	vector_for_each(dependence, &loop->dependences) {
-		const struct insn *insn = &loop->flow.steps.items[dependence->step].insn;
+	vector_for_each(stream, &loop->streams) {
+		const struct movement movement = form_movement(&loop->flow, &stream->place);
 
-		if (dependence->kind == DEPENDENCE_EXTREME && insn->kind == INSN_COMPARE)
+		if (stream_is_dense(stream) && !form_is_constant(&movement.stride))
 			return true;
 	}
 	return false;
+}
+
+/* Compilers take a minimum of floats only in one form, and mostly not with its index. */
+static bool picks_by_comparing(const struct loop *loop)
+{
+	bool picks = loop_dependence_kinds(loop) & BIT(DEPENDENCE_CHOICE);
+
+	loop_for_each_step(step, loop)
+		picks |= step->is_conditional ||
+			 (step->insn.kind == INSN_COMPARE && step_facts(loop, step)->on_chain &&
+			  step->effects.writes & GENERAL_REGS);
+	return picks && loop_dependence_kinds(loop) & BIT(DEPENDENCE_EXTREME);
+}
+
+static bool stores_at_times(const struct loop_case *in)
+{
+	loop_for_each_step(step, in->loop) {
+		if (step->is_conditional && step->effects.memory.writes && !step->cell)
+			return true;
+	}
+	return false;
+}
+
+static void advise_source(struct buffer *out, const struct loop_case *in,
+			  const struct scalar_work *work, const struct widening *widening)
+{
+	const struct loop *loop = in->loop;
+
+	if (has_gaps(loop))
+		add_sentence(out,
+			     "Walk through memory in order: swap the loops, or keep each member in "
+			     "an array of its own.");
+	else if (loop->trips.usual && (double)scalar_run_length(loop, work) < 2 * widening->factor)
+		add_sentence(out, "Its runs are too short for wide vectors: go through all rows in "
+				  "one loop, or transpose them.");
+	else if (has_variable_stride(loop))
+		add_sentence(out, "Its stride is known only at run time, so give it a copy for "
+				  "elements that lie side by side.");
+	if (picks_by_comparing(loop))
+		add_sentence(out,
+			     "Find the extreme value alone, without a branch, and its index in a "
+			     "second loop.");
+	else if (stores_at_times(in))
+		add_sentence(out, "Store in every pass, and let the condition choose the value.");
 }
 
 static void advise_toolchain(struct buffer *out, const struct loop_case *in,
@@ -97,16 +146,9 @@ static void advise(struct buffer *out, const struct loop_case *in, const struct 
 			     "Give it arrays that do not overlap, with a stride of one element.");
 		return;
 	}
-	if (has_gaps(loop))
-		add_sentence(out,
-			     "Walk through memory in order: swap the loops, or keep each member in "
-			     "an array of its own.");
-	if (picks_by_comparing(loop))
-		add_sentence(out,
-			     "Find the extreme value alone, without a branch, and its index in a "
-			     "second loop.");
+	advise_source(out, in, work, widening);
 	/* Only clang spreads a sum over several vectors by itself. */
-	if (needs & NEED_REORDERING &&
+	if (needs & (NEED_REORDERING | NEED_NO_NANS) &&
 	    (!build_takes_options(&build) ||
 	     (build.toolchain != TOOLCHAIN_CLANG && widening_would_wait(in, *widening)))) {
 		add_sentence(
@@ -129,7 +171,7 @@ static bool judge_blocked(const struct loop_case *in, const struct scalar_work *
 	add_sentence(&out->detail, "%s", hindrance.reason);
 	add_sentence(&out->remedy, "%s", hindrance.remedy ?: "");
 	return work->on_floats && !loop_has_vector_body(in->survey, in->loop) &&
-	       (5 * in->seen.samples >= in->loop->own_samples ||
+	       (8 * in->seen.samples >= in->loop->own_samples ||
 		5 * work->nr >= in->loop->mix.instructions);
 }
 
@@ -169,7 +211,7 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 	if (!work.on_floats &&
 	    (out->gain < MIN_INTEGER_GAIN || !loop_pace(loop) || !is_long_enough(loop, &work)))
 		return false;
-	describe(&out->advice.detail, loop, &work);
+	describe(&out->advice.detail, in, &work);
 	advise(&out->advice.remedy, in, &work, &widening);
 	return true;
 }

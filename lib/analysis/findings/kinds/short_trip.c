@@ -53,19 +53,21 @@ static bool is_as_wide(const struct loop *loop, const struct loop *body)
 
 static bool is_starved(const struct loop_survey *survey, const struct loop *body)
 {
+	const struct loop *around = NULL;
 	u64 in_vectors = body->samples, in_remainder = body->remainder_samples, rest;
 
 	vector_for_each(loop, survey) {
 		in_vectors += is_as_wide(loop, body) ? loop->samples : 0;
 		in_remainder -= is_as_wide(loop, body) ? loop->samples : 0;
+		around = loop->number == loop_parent(body) ? loop : around;
 	}
 	rest = in_remainder + body->setup_samples;
 	if (body->trips.usual > MAX_SHORT_TRIPS && body->samples)
 		return false;
 	if (in_remainder && 8 * in_remainder >= rest)
 		return rest >= REMAINDER_RATIO * in_vectors;
-	return body->samples && body->trips.usual && rest >= SETUP_RATIO * in_vectors &&
-	       is_heavy_setup(&survey->items[loop_parent(body)], body);
+	return body->samples && body->trips.usual && rest >= SETUP_RATIO * in_vectors && around &&
+	       is_heavy_setup(around, body);
 }
 
 static const struct loop *find_body(const struct loop_case *in)
@@ -110,6 +112,14 @@ static double elements_of(const struct loop *loop, const struct loop *body)
 	return (double)max(loop->trips.usual, 1) * (double)loop_pace(loop) / lane_size(body->lanes);
 }
 
+/* With a row in each lane, a sum need not take its vectors apart. */
+static void transpose(const struct loop *loop, const struct step *step, struct demand *demand,
+		      const void *per_pass)
+{
+	if (loop->dependences.nr && (step->insn.scalar || step->insn.op == OP_SHUFFLE))
+		demand_scale(demand, 1 / *(const double *)per_pass);
+}
+
 /* Had the vector body all the work, each element would cost what it does there. */
 static void estimate(struct verdict *out, const struct loop_case *in, const struct loop *body)
 {
@@ -117,6 +127,7 @@ static void estimate(struct verdict *out, const struct loop_case *in, const stru
 	const double per_pass = (double)loop_pace(body) / lane_size(body->lanes);
 	const bool is_loop = loop->role == ROLE_REMAINDER;
 	const double elements = is_loop ? elements_of(loop, body) : per_pass - 1;
+	struct pass_cost pass;
 	double now, then;
 
 	out->gain = 2;
@@ -124,8 +135,9 @@ static void estimate(struct verdict *out, const struct loop_case *in, const stru
 		return;
 	now = loop_pass_cost(loop, in->measured, NULL, NULL).cycles *
 	      (is_loop ? (double)max(loop->trips.usual, 1) : 1);
-	then = loop_pass_cost(body, in->measured, NULL, NULL).cycles *
-	       max(elements / per_pass, 0.5);
+	/* A long run has no start to pay for, and each of its lanes a chain of its own. */
+	pass = loop_pass_cost(body, in->measured, transpose, &per_pass);
+	then = pass_cost_without(&pass, LIMIT_CHAIN) * max(elements / per_pass, 0.25);
 	out->advice.speedup = max(now / then, 1);
 	buffer_printf(
 		&out->advice.basis,

@@ -81,15 +81,23 @@ static void advise(struct advice *out, const struct loop_case *in, const struct 
 		add_sentence(&out->remedy, "This code is not optimized. Build with -O2.");
 		return;
 	}
-	add_sentence(
-		&out->remedy,
-		"Keep at least %u fewer vectors alive at once: use a smaller tile, unroll less, or "
-		"split the loop in two.",
-		spills->nr_slots);
+	if (spills->nr_carried)
+		add_sentence(&out->remedy,
+			     "Keep at least %u fewer vectors alive at once:", spills->nr_carried);
+	else
+		add_sentence(&out->remedy, "Keep fewer vectors alive at once:");
+	add_sentence(&out->remedy, "use a smaller tile, unroll less, or split the loop in two.");
 	if (nr_registers <= FEWEST_REGISTERS && in->cpu.floats > 256)
 		add_sentence(&out->remedy,
 			     "Code that is built for all this CPU has would get %u registers.",
 			     in->arch->nr_vectors);
+}
+
+/* Their state is as large as it is. Integer code has a choice only in the number of its sums. */
+static bool is_cipher_or_transform(const struct loop *loop, const struct spills *spills)
+{
+	return !lane_is_float(loop->lanes) &&
+	       (!spills->nr_carried || loop_dependence_kinds(loop) & ~REDUCTIONS);
 }
 
 static bool judge(const struct loop_case *in, struct verdict *out)
@@ -102,8 +110,9 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 	if (!spills.store || !loop_is_innermost(loop) || loop->has_call)
 		return false;
 	build = case_build(in);
-	if (count_bits(spills.registers) < FEWEST_REGISTERS - SPARE_REGISTERS &&
-	    !build_is_unoptimized(&build) && !loop_counts_in_memory(loop))
+	if (!build_is_unoptimized(&build) && !loop_counts_in_memory(loop) &&
+	    (count_bits(spills.registers) < FEWEST_REGISTERS - SPARE_REGISTERS ||
+	     is_cipher_or_transform(loop, &spills)))
 		return false;
 	if (case_gain(in, (struct loop_change){ .after = keep_in_registers }) <
 	    (spills.nr_carried ? MIN_GAIN_OF_STATE : MIN_GAIN_OF_TEMPORARIES))

@@ -48,6 +48,8 @@ static bool is_odd(const struct step *step)
 {
 	const struct insn *insn = &step->insn;
 
+	if (step->effects.converts_long)
+		return true;
 	if (insn->kind != INSN_PLAIN || !step->effects.writes)
 		return insn->kind == INSN_CRYPTO;
 	return insn->op == OP_OTHER || insn->op == OP_DIVIDE ||

@@ -3,6 +3,7 @@
 enum {
 	/* With more chains than this, somebody has already thought of them. */
 	FEW_CHAINS = 2,
+	MIN_PARTIAL_RESULTS = 4,
 };
 
 void widen(const struct loop *loop, const struct step *step, struct demand *demand,
@@ -33,24 +34,35 @@ void widen(const struct loop *loop, const struct step *step, struct demand *dema
 	demand->is_packed = stream && stream->motion != MOTION_FIXED && !stream_is_dense(stream);
 }
 
+/* Each element of a pass has an accumulator of its own, which can become a lane. */
+static bool has_partial_results(const struct loop *loop)
+{
+	return loop->dependences.nr >= MIN_PARTIAL_RESULTS &&
+	       loop->dependences.nr * lane_size(loop->lanes) <= loop_pace(loop);
+}
+
 unsigned int widening_needs(const struct loop_case *in)
 {
 	const struct loop *loop = in->loop;
-	unsigned int needs = NEED_VECTORIZER | (loop->flow.sets_errno ? NEED_NO_ERRNO : 0);
+	unsigned int needs = NEED_VECTORIZER | (loop->flow.sets_errno ? NEED_NO_ERRNO : 0) |
+			     (loop->flow.mends_complex ? NEED_PLAIN_COMPLEX : 0);
 
-	if (loop->isa < ISA_AVX2 && in->cpu.integers >= 256)
+	if (loop->isa < (lane_is_float(loop->lanes) ? ISA_AVX : ISA_AVX2) &&
+	    in->cpu.integers >= 256)
 		needs |= NEED_WIDE_VECTORS;
 	vector_for_each(dependence, &loop->dependences) {
 		const struct insn *insn = &loop->flow.steps.items[dependence->step].insn;
 
 		if (dependence->kind == DEPENDENCE_EXTREME && insn->kind >= INSN_COMPARE)
 			needs |= NEED_NO_NANS;
-		else if (dependence->is_float)
+		else if (dependence->is_float && !has_partial_results(loop))
 			needs |= NEED_REORDERING;
 	}
 	case_for_each_step(step, in) {
-		if (step->is_conditional && insn_is_float_arithmetic(&step->insn) &&
-		    !loop->flow.sets_errno)
+		/* The second is for floor() and its like. */
+		if ((step->is_conditional && insn_is_float_arithmetic(&step->insn) &&
+		     !loop->flow.sets_errno) ||
+		    (step->insn.kind == INSN_FLOAT && step->insn.op == OP_OTHER))
 			needs |= NEED_NO_TRAPS;
 	}
 	return needs;
