@@ -5,7 +5,7 @@ set -euo pipefail
 
 top=$(cd "$(dirname "$0")/../.." && pwd)
 XPERF=${XPERF:-$top/xperf}
-ROUNDS=${ROUNDS:-5}
+ROUNDS=${ROUNDS:-15}
 TOLERANCE=${TOLERANCE:-0.25}
 
 scratch=$(mktemp -d)
@@ -14,13 +14,14 @@ cd "$scratch"
 export HOME=$scratch PERF_BUILDID_DIR=$scratch/.debug
 unset XDG_CACHE_HOME
 
+# Where a short loop lies in a cache line can matter more than its fault.
 compile() {
-	gcc -D_GNU_SOURCE -g -o "$1" "$top/tests/workloads/$2.c" "${@:3}" -lm
+	gcc -D_GNU_SOURCE -g -falign-loops=64 -o "$1" "$top/tests/workloads/$2.c" "${@:3}" -lm
 }
 
 # Prints the function, the kind and the estimate of each finding that has one.
 estimates() {
-	"$XPERF" record -q -F 4000 "$@"
+	"$XPERF" record -q -F 4000 "$@" >/dev/null
 	"$XPERF" report --findings --json | python3 -c '
 import json, sys
 for found in sorted(json.load(sys.stdin)["findings"], key=lambda found: found["sym"]):
@@ -28,11 +29,15 @@ for found in sorted(json.load(sys.stdin)["findings"], key=lambda found: found["s
         print(found["sym"], found["kind"], found["saving"]["speedup"])'
 }
 
-# The ratio of the best times of two functions, each named by its program. They take turns.
+median() {
+	sort -g | sed -n "$((ROUNDS / 2 + 1))p"
+}
+
+# Of the times of two functions, each named by its program. A shared host's pace changes, so they take turns.
 ratio() {
 	for ((round = 0; round < ROUNDS; round++)); do
 		echo "$("$1" time "$2") $("$3" time "$4")"
-	done | awk 'NR == 1 || $2 < a { a = $2 } NR == 1 || $4 < b { b = $4 } END { print a / b }'
+	done | awk '{ print $2 / $4 }' | median
 }
 
 row() {
@@ -67,6 +72,16 @@ flushed() {
 	row "$name" "$kind" "$estimate" "$(ratio ./slow_loops "$name" with_flushing "$name")"
 }
 
+dispatched() {
+	local variants=$top/build/workloads/variants name kind estimate
+
+	estimates "$variants" pointer 128 | grep ' dispatch ' >found
+	read -r name kind estimate <found
+	row "$name" "$kind" "$estimate" "$(for ((round = 0; round < ROUNDS; round++)); do
+		echo "$("$variants" pointer 128) $("$variants" pointer 256)"
+	done | awk '{ print $2 / $1 }' | median)"
+}
+
 # shellcheck disable=SC2317
 with_flushing() {
 	"$XPERF" record -q -F 10 --fp-mode=ftz,daz ./slow_loops "$@"
@@ -86,4 +101,5 @@ compile after plain_loops -O3 -march=x86-64-v3 -DPARTIAL_SUMS -fno-math-errno -f
 rebuilt scalar -O2
 rebuilt narrow -O3
 flushed
+dispatched
 exit $status

@@ -28,7 +28,7 @@ check_slow_loops() {
 
 	compile slow_loops "$1" -O3 -march=x86-64-v3
 	mapfile -t expected < <(some expected_kinds)
-	[ ${#expected[@]} = 17 ]
+	[ ${#expected[@]} = 18 ]
 	record ./slow_loops 0.04
 	expect "$(findings "$BY_FUNCTION")" "${expected[@]}"
 	expect "$(findings 'f["sym"]' '"never changes" in f["description"]')" divide_by_one_value divide_of_integers

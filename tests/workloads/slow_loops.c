@@ -43,6 +43,19 @@ INLINE void add_one(double *to, const double *from)
 CASE(misaligned_stores, add_one(wide_y + skew, wide_x))
 CASE(misaligned_stores_mended, add_one(wide_y + no_skew, wide_x))
 
+INLINE void add_one_to_rows(int pitch)
+{
+	for (int row = 0; row < seven; row++) {
+#pragma GCC unroll 16
+		for (int i = 0; i < 64; i += 4)
+			_mm256_storeu_pd(wide_y + row * pitch + i,
+					 _mm256_load_pd(wide_x + i) + row);
+	}
+}
+
+CASE(misaligned_rows, add_one_to_rows(64 + skew))
+CASE(misaligned_rows_mended, add_one_to_rows(64 + no_skew))
+
 INLINE __m256i load_counts(const int32_t *from)
 {
 	return _mm256_loadu_si256((const __m256i *)from);
@@ -301,27 +314,17 @@ static void fill(void)
 int main(int argc, char **argv)
 {
 	static const struct loop_case cases[] = {
-		PAIR(misaligned_stores),
-		PAIR(misaligned_loads),
-		PAIR(divide_by_one_value),
-		PAIR(divide_by_many),
-		PAIR(divide_of_integers),
-		PAIR(gather_consecutive),
-		PAIR(gather_strided),
-		PAIR(gather_irregular),
-		PAIR(convert_for_constants),
-		PAIR(latency_of_a_sum),
-		PAIR(spill_of_a_tile),
-		PAIR(store_forward_of_an_echo),
-		PAIR(store_forward_of_a_buffer),
-		PAIR(short_trip_of_rows),
-		PAIR(saturate_in_pairs),
-		PAIR(saturate_in_a_sum),
-		SINGLE(denormal_decay),
-		SINGLE(healthy_clamp),
-		SINGLE(healthy_stencil),
-		SINGLE(healthy_block),
-		SINGLE(healthy_unrolled_block),
+		PAIR(misaligned_stores),	PAIR(misaligned_loads),
+		PAIR(misaligned_rows),		PAIR(divide_by_one_value),
+		PAIR(divide_by_many),		PAIR(divide_of_integers),
+		PAIR(gather_consecutive),	PAIR(gather_strided),
+		PAIR(gather_irregular),		PAIR(convert_for_constants),
+		PAIR(latency_of_a_sum),		PAIR(spill_of_a_tile),
+		PAIR(store_forward_of_an_echo), PAIR(store_forward_of_a_buffer),
+		PAIR(short_trip_of_rows),	PAIR(saturate_in_pairs),
+		PAIR(saturate_in_a_sum),	SINGLE(denormal_decay),
+		SINGLE(healthy_clamp),		SINGLE(healthy_stencil),
+		SINGLE(healthy_block),		SINGLE(healthy_unrolled_block),
 	};
 
 	fill();

@@ -1,7 +1,8 @@
 /*
  * usage: variants WAY WIDTH
  *
- * Has a dot product for 128 and for 256 bits, and runs that of WIDTH, chosen in one of these ways:
+ * Has a dot product for 128 and for 256 bits. Prints how often it could run that of WIDTH, which
+ * is chosen in one of these ways:
  *
  *   pointer, branch, table   by a flag; each way has a pair of its own
  *   size                     by the length of the data, which is short for 128
@@ -140,6 +141,8 @@ static float run(const char *way)
 
 int main(int argc, char **argv)
 {
+	long rounds = 0;
+
 	if (argc != 3) {
 		fputs("usage: variants WAY WIDTH\n", stderr);
 		return 2;
@@ -148,6 +151,8 @@ int main(int argc, char **argv)
 	for_cpu_seconds(0.06) {
 		for (int i = 0; i < 200; i++)
 			sink = run(argv[1]);
+		rounds++;
 	}
+	printf("%ld\n", rounds);
 	return 0;
 }

@@ -159,7 +159,7 @@ static double split_share(const struct loop *loop, const struct memory_stream *s
 			  unsigned int size)
 {
 	const u64 passes =
-		stream->has_stride ? min(loop->trips.usual ?: PASSES_AHEAD, PASSES_AHEAD) : 1;
+		stream_is_dense(stream) ? min(loop->trips.usual ?: PASSES_AHEAD, PASSES_AHEAD) : 1;
 	unsigned int splits = 0;
 
 	for (u64 pass = 0; pass < passes; pass++)

@@ -25,6 +25,14 @@ static double splits_of(const struct loop *loop, const struct memory_stream *str
 	return splits;
 }
 
+/* One pass may take a whole row, if a compiler has unrolled that. */
+static bool has_long_rows(const struct loop *loop, const struct memory_stream *stream)
+{
+	if (!stream_is_dense(stream))
+		return stream->motion == MOTION_STEADY && stream->bytes >= MIN_RUN;
+	return !loop->trips.usual || loop->trips.usual >= MIN_RUN / loop_pace(loop);
+}
+
 /*
  * The share of the stream's splits that aligning it would end. A window that slides, as a filter's
  * does, starts everywhere in turn; but stores that do so are rows of an odd length.
@@ -33,7 +41,7 @@ static double avoidable_share(const struct loop *loop, const struct memory_strea
 {
 	const double splits = splits_of(loop, stream);
 
-	if (!stream_is_dense(stream) || stream->nr_addresses < MIN_ADDRESSES || !splits ||
+	if (!has_long_rows(loop, stream) || stream->nr_addresses < MIN_ADDRESSES || !splits ||
 	    (!stream->has_one_alignment && !stream->writes))
 		return 0;
 	return max(splits - stream->best_splits, 0) / splits;
@@ -110,7 +118,7 @@ static bool judge(const struct loop_case *in, struct verdict *out)
 	const struct loop *loop = in->loop;
 	const struct step *worst = loop_is_innermost(loop) ? find_worst(in) : NULL;
 
-	if (!worst || (loop->trips.usual && loop->trips.usual < MIN_RUN / loop_pace(loop)))
+	if (!worst)
 		return false;
 	out->culprit = worst;
 	out->advice.is_note =
