@@ -79,6 +79,9 @@ struct location {
 	const struct source_frames *_Atomic functions;
 };
 
+/* Room for so many costs nothing until it is used, and spares a table's growing by copies. */
+#define USUAL_NR_LOCATIONS 16384
+
 static inline bool dso_in_kernel(const struct dso *dso)
 {
 	return dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE;

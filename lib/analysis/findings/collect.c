@@ -79,6 +79,7 @@ static struct error *add_site(struct collector *collector, const struct location
 		number = site_numbers_get(&collector->other_sites, site_key(location, event));
 	if (!number)
 		return &error_no_memory;
+	TRY(vector_reserve(&collector->sites, USUAL_NR_LOCATIONS));
 	TRY(vector_append(&collector->sites,
 			  (struct sample_site){ .location = location, .event = event }));
 	*number = collector->sites.nr;

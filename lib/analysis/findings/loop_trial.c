@@ -110,9 +110,11 @@ static struct error *find_hot_functions(struct loop_trial *trial)
 	hash_map_for_each(entry, &trial->functions) {
 		struct tried_function *function = &entry->value;
 
-		function->is_wanted = function->shows_wrong_result ||
-				      (function->samples >= MIN_FINDING_SAMPLES &&
-				       function->samples >= least_slow_samples(trial, entry->key));
+		function->is_wanted =
+			function->shows_wrong_result ||
+			(function->samples >=
+				 samples_for(trial, entry->key.event, least_slow_percent(false)) &&
+			 function->samples >= least_slow_samples(trial, entry->key));
 	}
 	vector_for_each(site, &trial->collector->sites) {
 		struct tried_function *function =

@@ -48,8 +48,8 @@ struct error *witnesses_add(struct witnesses *witnesses, const struct arch *arch
 			    const struct session_sample *at)
 {
 	const struct sample *sample = &at->sample;
-	const u64 identity[] = { sample->time, sample->tid, sample->ip };
-	const u64 lot = hash_bytes(identity, sizeof(identity));
+	const u64 lot =
+		hash_combine(hash_combine(hash_integer(sample->time), sample->tid), sample->ip);
 	struct witness witness;
 
 	if (!is_kept(witnesses, lot) || !sample_live_gpr(sample, arch->flow->sp))

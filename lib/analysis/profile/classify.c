@@ -38,6 +38,7 @@ static struct error *introduce(struct classifier *classifier, unsigned int detai
 			       const struct location *location)
 {
 	TRY(vector_extend(&classifier->numbers, location->id + 1));
+	TRY(vector_reserve(&classifier->locations, USUAL_NR_LOCATIONS));
 	TRY(vector_append(&classifier->locations, (struct acquaintance){ .location = location }));
 	classifier->numbers.items[location->id] = classifier->locations.nr;
 	if (dso_in_kernel(location->dso))
