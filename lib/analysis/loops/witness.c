@@ -27,7 +27,7 @@ static void thin_out(struct witnesses *witnesses)
 static struct error *keep(struct witnesses *witnesses, const struct witness *witness)
 {
 	TRY(vector_reserve(witnesses, MAX_WITNESSES + 1));
-	witnesses->items[witnesses->nr++] = *witness;
+	TRY(vector_append(witnesses, *witness));
 	while (witnesses->nr > MAX_WITNESSES && witnesses->halvings < 63) {
 		witnesses->halvings++;
 		thin_out(witnesses);
