@@ -109,6 +109,12 @@ static inline bool insn_is_float_arithmetic(const struct insn *insn)
 	return insn->kind >= INSN_SELECT;
 }
 
+/* It needs the divider, as a square root does too. */
+static inline bool insn_divides(const struct insn *insn)
+{
+	return insn->op == OP_DIVIDE || insn->op == OP_ROOT;
+}
+
 /* It does more than move data about at little cost. */
 static inline bool insn_computes(const struct insn *insn)
 {
@@ -219,8 +225,7 @@ typedef struct error *code_reference_fn(const struct code_reference *reference, 
 struct insn_set {
 	/* Decodes the start of @code. Leaves all zeros in *@ret if that is no instruction. */
 	bool (*decode)(struct byte_span code, bool is_32bit, struct insn *ret);
-	/* Faster, and gives only length, flow, landmark, target, unknown and an integer OP_DIVIDE.
-	 */
+	/* Faster; gives only length, flow, landmark, target, unknown and an integer OP_DIVIDE. */
 	bool (*decode_flow)(struct byte_span code, bool is_32bit, struct insn *ret);
 	/*
 	 * Far cheaper than decoding. False if @code does not start with an instruction

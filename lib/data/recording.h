@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lib/base/number.h"
 #include "lib/base/vector.h"
 #include "lib/perf/cpu_costs.h"
 #include "lib/perf/reg_set.h"
@@ -107,3 +108,13 @@ void recording_deinit(struct recording *recording);
 
 /* Whether some event has all of these PERF_SAMPLE_ bits. */
 bool recording_samples(const struct recording *recording, u64 sample_type);
+
+/* The share of @event that so many of its samples in user mode stand for. */
+static inline double recording_user_percent(const struct recording *recording, u32 event,
+					    u64 samples)
+{
+	const struct recorded_event *recorded = &recording->events.items[event];
+
+	return percent_of(recorded_event_user_amount(recorded, samples),
+			  recorded_event_amount(recorded));
+}

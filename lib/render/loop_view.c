@@ -115,10 +115,8 @@ static void describe_dependences(struct buffer *out, const struct loop *loop)
 
 	buffer_add_string(out, "carries:");
 	for_each_bit(kind, loop_dependence_kinds(loop)) {
-		size_t nr = 0;
+		const size_t nr = loop_count_dependences(loop, kind);
 
-		vector_for_each(dependence, &loop->dependences)
-			nr += dependence->kind == kind;
 		buffer_printf(out, "%s%s", separator, dependence_name(kind));
 		if (nr > 1)
 			buffer_printf(out, " (%zu)", nr);

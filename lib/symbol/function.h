@@ -35,6 +35,13 @@ static inline void dso_add_label(struct buffer *out, const struct dso *dso)
 	buffer_printf(out, *dso->name == '[' ? "%s" : "[%s]", dso->name);
 }
 
+/* Appends "dot.c:12", or nothing if the line is not known. */
+static inline void source_line_add(struct buffer *out, const struct source_line *line)
+{
+	if (line->path)
+		buffer_printf(out, "%s:%u", line->name, line->line);
+}
+
 /* The innermost frame that is no intrinsic: a line of the compiler's headers helps nobody. */
 static inline const struct source_frame *author_frame(const struct source_frames *frames)
 {

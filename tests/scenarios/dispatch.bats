@@ -2,12 +2,7 @@
 # The finding `dispatch`: a binary has wider code for this CPU than it runs.
 
 load common
-
-setup() {
-	cd "$BATS_TEST_TMPDIR" || return
-	need_cpu_flag avx2
-	need_cpu_flag fma
-}
+load findings
 
 record() {
 	xperf record -q -N -F 4000 "$@"

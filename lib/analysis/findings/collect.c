@@ -242,6 +242,7 @@ struct error *collector_add(struct collector *collector, struct disassembler *di
 	if (!collector->arch) {
 		collector->arch = disassembler->arch;
 		collector->disassembler = disassembler;
+		collector->kinds_of_speed = finding_kinds_of_speed();
 		insns = collector->arch->insns;
 		if (insns)
 			collector->cpu = insns->cpu_widths(recording->cpu_flags, recording->cpu_id,
@@ -252,7 +253,7 @@ struct error *collector_add(struct collector *collector, struct disassembler *di
 	else if (collector->arch->insns && sample_in_user_mode(&at->sample))
 		TRY(add_sample(collector, at, &kinds));
 	if (ret_kinds)
-		*ret_kinds = kinds | finding_kinds_of_speed();
+		*ret_kinds = kinds | collector->kinds_of_speed;
 	return NULL;
 }
 

@@ -54,6 +54,7 @@ struct collector {
 	const struct arch *arch;
 	struct disassembler *disassembler;
 	struct cpu_widths cpu;
+	u64 kinds_of_speed;
 	struct insn_window_cache windows;
 	VECTOR(struct sample_site) sites;
 	/* Their numbers, from 1. Most locations see one event, and hashing it is slower. */

@@ -105,8 +105,7 @@ static struct error *set_place(struct finding *finding, const struct arch *arch,
 
 	line = caller_line(location);
 	line = line->line ? line : draft->loop_line ?: line;
-	if (line->path)
-		buffer_printf(&text, "%s:%u", line->name, line->line);
+	source_line_add(&text, line);
 	TRY(buffer_to_string(&text, &finding->srcline));
 	if (draft->evidence.insn.length)
 		arch->insns->format(&draft->evidence.insn, finding->address, &text);

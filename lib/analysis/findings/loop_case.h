@@ -16,7 +16,6 @@ struct loop_case {
 	const struct cpu_costs *usual;	  /* for the verdict, which is the same on every CPU */
 	const struct cpu_costs *measured; /* for the estimate; NULL if the recording has none */
 	struct pass_cost cost;		  /* as it is, by the usual costs */
-	double percent;			  /* of the event, that the loop's own samples are */
 
 	/* What the kind's detect() found in the loop. */
 	struct detection_sum seen;

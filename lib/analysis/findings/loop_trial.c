@@ -4,7 +4,6 @@
 #include "lib/analysis/findings/describe.h"
 #include "lib/analysis/findings/loop_case.h"
 #include "lib/analysis/variants/variant_search.h"
-#include "lib/base/number.h"
 
 /* Of the event: for a loop to be looked at, and for a function's loops to be worth a note. */
 static const double MIN_LOOP_PERCENT = 0.25, MIN_NOTE_PERCENT = 5;
@@ -57,17 +56,9 @@ static void loop_trial_deinit(struct loop_trial *trial)
 	free(trial->rulings);
 }
 
-static double share_of(const struct loop_trial *trial, u32 event, u64 samples)
-{
-	const struct recorded_event *recorded = &trial->recording->events.items[event];
-
-	return percent_of(recorded_event_user_amount(recorded, samples),
-			  recorded_event_amount(recorded));
-}
-
 static u64 samples_for(const struct loop_trial *trial, u32 event, double percent)
 {
-	const double of_one = share_of(trial, event, 1000) / 1000;
+	const double of_one = recording_user_percent(trial->recording, event, 1000) / 1000;
 
 	return of_one ? ceil(percent / of_one) : UINT32_MAX;
 }
@@ -110,6 +101,7 @@ static struct error *find_hot_functions(struct loop_trial *trial)
 	hash_map_for_each(entry, &trial->functions) {
 		struct tried_function *function = &entry->value;
 
+		/* The lower bound comes first, since it needs no look at the binary's path. */
 		function->is_wanted =
 			function->shows_wrong_result ||
 			(function->samples >=
@@ -264,7 +256,6 @@ static void try_loop(struct loop_trial *trial, const struct loop *loop)
 		.usual = &trial->usual,
 		.measured = costs->cycle_picoseconds ? costs : NULL,
 		.cost = loop_pass_cost(loop, &trial->usual, NULL, NULL),
-		.percent = share_of(trial, trial->request.event, loop->own_samples),
 	};
 	struct verdict verdicts[NR_FINDING_KINDS] = {};
 	u64 found = 0, causes = 0;
@@ -288,7 +279,8 @@ static void try_loop(struct loop_trial *trial, const struct loop *loop)
 
 static bool is_worth_telling(const struct loop_trial *trial, const struct finding_draft *draft)
 {
-	const double percent = share_of(trial, draft->event, draft->samples);
+	const double percent =
+		recording_user_percent(trial->recording, draft->event, draft->samples);
 
 	if (finding_kinds[draft->kind]->tone == TONE_WRONG)
 		return draft->samples;

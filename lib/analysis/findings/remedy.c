@@ -48,7 +48,8 @@ struct build build_of(const struct location *location)
 	return build;
 }
 
-bool build_has_option(const struct build *build, const char *option)
+/* Whether the producer names @option, as a word or before an "=". */
+static bool build_has_option(const struct build *build, const char *option)
 {
 	const size_t size = strlen(option);
 
@@ -94,17 +95,14 @@ static bool has_fast_math(const struct build *build)
 	return build_has_option(build, "-ffast-math") || build_has_option(build, "-Ofast");
 }
 
-static unsigned int add_option(struct buffer *out, const struct build *build, const char *option)
+static void add_option(struct buffer *out, const struct build *build, const char *option)
 {
-	if (build_has_option(build, option))
-		return 0;
-	buffer_printf(out, " %s", option);
-	return 1;
+	if (!build_has_option(build, option))
+		buffer_printf(out, " %s", option);
 }
 
 /* -ffast-math would do for most, but also changes the floating-point mode of the whole process. */
-static unsigned int add_math_options(struct buffer *out, const struct build *build,
-				     unsigned int needs)
+static void add_math_options(struct buffer *out, const struct build *build, unsigned int needs)
 {
 	static const struct {
 		const char *option;
@@ -118,43 +116,44 @@ static unsigned int add_math_options(struct buffer *out, const struct build *bui
 		{ "-fcx-limited-range", NEED_PLAIN_COMPLEX },
 		{ "-fno-trapping-math", NEED_REORDERING | NEED_NO_TRAPS | NEED_RECIPROCAL },
 	};
-	unsigned int nr = 0;
 
 	if (needs & NEED_VECTOR_MATH && build->toolchain == TOOLCHAIN_CLANG)
-		nr += add_option(out, build, "-fveclib=libmvec");
+		add_option(out, build, "-fveclib=libmvec");
 	if (has_fast_math(build))
-		return nr;
+		return;
+	if (needs & NEED_VECTOR_MATH) {
+		add_option(out, build, "-ffast-math");
+		return;
+	}
 	if (needs & NEED_PLAIN_COMPLEX && build->toolchain == TOOLCHAIN_CLANG)
 		needs = (needs & ~NEED_PLAIN_COMPLEX) | NEED_NO_NANS;
-	if (needs & NEED_VECTOR_MATH)
-		return nr + add_option(out, build, "-ffast-math");
-	array_for_each(known, options)
-		nr += known->needs & needs ? add_option(out, build, known->option) : 0;
-	return nr;
+	array_for_each(known, options) {
+		if (known->needs & needs)
+			add_option(out, build, known->option);
+	}
 }
 
-unsigned int build_add_options(struct buffer *out, const struct build *build,
-			       const struct arch *arch, unsigned int needs)
+bool build_add_options(struct buffer *out, const struct build *build, const struct arch *arch,
+		       unsigned int needs)
 {
 	const char *level = optimization_of(build) ?: "";
-	unsigned int nr = 0;
+	const size_t before = out->size;
 
 	if (build->toolchain == TOOLCHAIN_RUST) {
 		buffer_add_string(out, " -C opt-level=3 -C target-cpu=native");
-		return 2;
+		return true;
 	}
-	if (needs & NEED_VECTORIZER && *level != '3' && *level != 'f') {
+	if (needs & NEED_VECTORIZER && *level != '3' && *level != 'f')
 		buffer_add_string(out, " -O3");
-		nr++;
-	}
 	if (needs & NEED_VECTORIZER && (build_has_option(build, "-fno-tree-vectorize") ||
 					build_has_option(build, "-fno-vectorize")))
-		nr += add_option(out, build, "-ftree-vectorize");
+		add_option(out, build, "-ftree-vectorize");
 	if (needs & NEED_VECTORIZER && build_has_option(build, "-fno-tree-loop-vectorize"))
-		nr += add_option(out, build, "-ftree-loop-vectorize");
+		add_option(out, build, "-ftree-loop-vectorize");
 	if (needs & NEED_WIDE_VECTORS && !build_is_wide(build, arch))
-		nr += add_option(out, build, arch->insns->wide_build_option);
-	return nr + add_math_options(out, build, needs);
+		add_option(out, build, arch->insns->wide_build_option);
+	add_math_options(out, build, needs);
+	return out->size > before;
 }
 
 void add_sentence(struct buffer *out, const char *format, ...)

@@ -32,9 +32,6 @@ static inline bool build_takes_options(const struct build *build)
 	return build->toolchain <= TOOLCHAIN_CLANG;
 }
 
-/* Whether the producer names @option, as a word or before an "=". */
-bool build_has_option(const struct build *build, const char *option);
-
 /* The producer lists the options, and none of them optimizes. */
 bool build_is_unoptimized(const struct build *build);
 
@@ -62,9 +59,10 @@ enum build_need {
 	NEED_RECIPROCAL = 1 << 8,
 };
 
-/* Appends " OPTION" for each that meets one of @needs and is not known to be there. Counts them. */
-unsigned int build_add_options(struct buffer *out, const struct build *build,
-			       const struct arch *arch, unsigned int needs);
+/* Appends " OPTION" for each that meets one of @needs and may be lacking. False if there is none.
+ */
+bool build_add_options(struct buffer *out, const struct build *build, const struct arch *arch,
+		       unsigned int needs);
 
 /* Starts a remedy with what a user can do about a library that others built. */
 void remedy_begin(struct buffer *out, const struct build *build);

@@ -46,15 +46,6 @@ static void conclusion_deinit(struct conclusion *conclusion)
 	function_totals_deinit(&conclusion->functions);
 }
 
-static double share_of_event(const struct conclusion *conclusion, u64 samples, u32 event)
-{
-	const struct recorded_event *recorded =
-		&session_recording(conclusion->session)->events.items[event];
-
-	return percent_of(recorded_event_user_amount(recorded, samples),
-			  recorded_event_amount(recorded));
-}
-
 static struct error *total_functions(struct conclusion *conclusion)
 {
 	vector_for_each(site, &conclusion->collector->sites) {
@@ -158,7 +149,8 @@ static bool reaches_threshold(const struct conclusion *conclusion, enum finding_
 {
 	const struct threshold *needed = &finding_kinds[kind]->threshold;
 	const struct sample_site *site = function->least_read;
-	double of_event = share_of_event(conclusion, samples, site->event);
+	double of_event = recording_user_percent(session_recording(conclusion->session),
+						 site->event, samples);
 
 	if (of_event >= MIN_UNBOUNDED_SHARE && !function_of(site->location))
 		return true;

@@ -46,6 +46,15 @@ unsigned int loop_dependence_kinds(const struct loop *loop)
 	return kinds;
 }
 
+size_t loop_count_dependences(const struct loop *loop, enum dependence_kind kind)
+{
+	size_t nr = 0;
+
+	vector_for_each(dependence, &loop->dependences)
+		nr += dependence->kind == kind;
+	return nr;
+}
+
 static void list_carried(struct chain_search *search)
 {
 	const struct dataflow *flow = search->flow;

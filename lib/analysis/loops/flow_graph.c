@@ -242,7 +242,7 @@ static u64 likely_predecessor(const struct flow_graph *graph, u64 address)
 
 static unsigned int slowness_of(const struct flow_graph *graph, const struct insn *insn)
 {
-	if (insn->op == OP_DIVIDE || insn->op == OP_ROOT || insn->kind == INSN_GATHER)
+	if (insn_divides(insn) || insn->kind == INSN_GATHER)
 		return 2;
 	return insn->kind != INSN_PLAIN || insn->op == OP_MULTIPLY || insn->op == OP_OTHER ?
 		       insn->flow == FLOW_NEXT || insn->flow == FLOW_BARRIER :

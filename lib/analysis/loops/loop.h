@@ -19,7 +19,6 @@ struct memory_stream {
 	u64 extent;	   /* from there to the end of its highest */
 	u64 bytes;	   /* that a pass reads or writes; each counts once */
 	u32 first_step;
-	u32 nr_accesses;
 	bool reads;
 	bool writes;
 	enum motion motion;
@@ -33,7 +32,8 @@ struct memory_stream {
 	bool has_one_alignment; /* most of its addresses are as far past a multiple of their size */
 	bool has_start;		/* most runs of the loop start at one offset in a cache line */
 	u8 start_offset;	/* which is that */
-	double best_splits;	/* how many of its accesses would split a line, were it moved */
+	double splits;		/* how many of its accesses in a pass split a line */
+	double best_splits;	/* and would, were it moved */
 };
 
 /* It leaves no gaps in the memory that it walks through. */
@@ -177,6 +177,8 @@ bool loop_counts_in_memory(const struct loop *loop);
 
 /* A bit for each enum dependence_kind that it has. */
 unsigned int loop_dependence_kinds(const struct loop *loop);
+
+size_t loop_count_dependences(const struct loop *loop, enum dependence_kind kind);
 
 #define REDUCTIONS low_bits(DEPENDENCE_RECURRENCE)
 

@@ -19,7 +19,7 @@ static void job_add(struct job *job, const struct loop *loop, const struct step 
 	job->on_floats |= insn_is_float_arithmetic(&step->insn);
 	if (op == OP_MULTIPLY_ADD || op == OP_MULTIPLY)
 		job->ops |= BIT(OP_MULTIPLY);
-	else if (op == OP_DIVIDE || op == OP_ROOT)
+	else if (insn_divides(&step->insn))
 		job->ops |= BIT(OP_DIVIDE);
 	job->ops |= BIT(OP_OTHER);
 }

@@ -33,7 +33,6 @@ static void join(struct memory_stream *stream, const struct step *step)
 		offset = 0;
 	}
 	stream->extent = max(stream->extent, (u64)offset + memory->size);
-	stream->nr_accesses++;
 	stream->reads |= memory->reads;
 	stream->writes |= memory->writes;
 }
@@ -196,6 +195,7 @@ static void find_alignment(const struct loop *loop, struct memory_stream *stream
 			facts->split_share += share * at_offset[start] / addresses->nr;
 			facts->nr_aligned += address % size ? 0 : at_offset[start];
 		}
+		stream->splits += facts->split_share;
 	}
 	stream->best_splits = moved[0];
 	array_for_each(splits, moved)

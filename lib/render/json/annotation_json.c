@@ -1,7 +1,5 @@
 #include "lib/render/json/annotation_json.h"
 
-#include <inttypes.h>
-
 #include "lib/render/annotation_view.h"
 #include "lib/render/json/loop_json.h"
 #include "lib/render/json/regs_json.h"
@@ -40,14 +38,11 @@ struct json_object *annotated_insn_json(const struct annotated_function *functio
 	struct json_object *object = json_object_new_object();
 	__cleanup_buffer struct buffer text = {};
 
-	buffer_printf(&text, "0x%" PRIx64, insn->address);
-	json_set_text(object, "address", buffer_string(&text));
-	text.size = 0;
+	json_set_address(object, "address", insn->address);
 	annotated_insn_format(&text, function, insn, max_name_size);
 	json_set_text(object, "instruction", buffer_string(&text));
 	text.size = 0;
-	if (insn->line->path)
-		buffer_printf(&text, "%s:%u", insn->line->name, insn->line->line);
+	source_line_add(&text, insn->line);
 	json_set_text(object, "srcline", buffer_string(&text));
 	json_set_u64(object, "samples", insn->samples);
 	if (function->survey)

@@ -1,7 +1,5 @@
 #include "lib/render/json/findings_json.h"
 
-#include <inttypes.h>
-
 #include "lib/base/clock.h"
 #include "lib/render/finding_prose.h"
 #include "lib/render/json/regs_json.h"
@@ -39,11 +37,9 @@ static struct json_object *evidence_json(const struct finding *finding)
 {
 	struct json_object *object = json_object_new_object(), *operands, *faults;
 	const struct evidence *evidence = &finding->evidence;
-	char address[32];
 
-	snprintf(address, sizeof(address), "0x%" PRIx64, finding->address);
 	json_set_text(object, "instruction", finding->instruction);
-	json_set_text(object, "address", address);
+	json_set_address(object, "address", finding->address);
 	json_set_u64(object, "time_ns", evidence->time);
 	faults = json_set_array(object, "faulting_lanes");
 	for (unsigned int n = 0; (n = lane_set_next(&evidence->faults, n)) < VECTOR_MAX_BYTES; n++)

@@ -1,6 +1,8 @@
 #include "lib/render/json/json.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "lib/base/text.h"
 
@@ -38,6 +40,14 @@ struct json_object *json_real(double value)
 	if (number)
 		json_object_set_serializer(number, json_object_double_to_json_string, "%.9g", NULL);
 	return number;
+}
+
+struct json_object *json_address(u64 address)
+{
+	char text[sizeof("0x") + 16];
+
+	snprintf(text, sizeof(text), "0x%" PRIx64, address);
+	return json_text(text);
 }
 
 struct json_object *json_set(struct json_object *object, const char *key, struct json_object *value)

@@ -29,12 +29,16 @@ struct json_object *json_clipped_text(const char *text);
 /* A number of up to nine digits; null if it is not finite. */
 struct json_object *json_real(double value);
 
+/* As text, such as "0x1f40". */
+struct json_object *json_address(u64 address);
+
 /* Both return @value. */
 struct json_object *json_set(struct json_object *object, const char *key,
 			     struct json_object *value);
 struct json_object *json_append(struct json_object *array, struct json_object *value);
 
 #define json_set_text(object, key, text) json_set(object, key, json_text(text))
+#define json_set_address(object, key, address) json_set(object, key, json_address(address))
 #define json_set_real(object, key, value) json_set(object, key, json_real(value))
 #define json_set_u64(object, key, value) json_set(object, key, json_object_new_uint64(value))
 #define json_set_s64(object, key, value) json_set(object, key, json_object_new_int64(value))

@@ -1,16 +1,7 @@
 #include "lib/render/json/loop_json.h"
 
-#include <inttypes.h>
-
 #include "lib/render/loop_view.h"
-
-static void set_address(struct json_object *object, const char *key, u64 address)
-{
-	char text[sizeof("0x") + 16];
-
-	snprintf(text, sizeof(text), "0x%" PRIx64, address);
-	json_set_text(object, key, text);
-}
+#include "lib/symbol/function.h"
 
 static void set_stride(struct json_object *object, const struct memory_stream *stream)
 {
@@ -27,7 +18,7 @@ struct json_object *access_json(const struct step *step, const struct step_facts
 	set_stride(object, facts->stream);
 	json_set_u64(object, "addresses", facts->nr_addresses);
 	if (facts->nr_addresses) {
-		set_address(object, "example", facts->address);
+		json_set_address(object, "example", facts->address);
 		json_set_u64(object, "aligned", facts->nr_aligned);
 		json_set_real(object, "split_percent", 100 * facts->split_share);
 	}
@@ -66,7 +57,7 @@ static void set_dependences(struct json_object *object, const struct loop *loop)
 		struct json_object *item = json_append(list, json_object_new_object());
 
 		json_set_text(item, "kind", dependence_name(dependence->kind));
-		set_address(item, "address", loop->flow.steps.items[dependence->step].address);
+		json_set_address(item, "address", loop->flow.steps.items[dependence->step].address);
 	}
 }
 
@@ -88,11 +79,11 @@ struct json_object *loop_json(const struct loop *loop)
 	struct json_object *object = json_object_new_object();
 	__cleanup_buffer struct buffer text = {};
 
-	set_address(object, "address", flow_loop_address(loop->graph, loop->number));
+	json_set_address(object, "address", flow_loop_address(loop->graph, loop->number));
 	if (loop_parent(loop))
-		set_address(object, "parent", flow_loop_address(loop->graph, loop_parent(loop)));
-	if (line->path)
-		buffer_printf(&text, "%s:%u", line->name, line->line);
+		json_set_address(object, "parent",
+				 flow_loop_address(loop->graph, loop_parent(loop)));
+	source_line_add(&text, line);
 	json_set_text(object, "srcline", buffer_string(&text));
 	json_set_u64(object, "samples", loop->samples);
 	json_set_u64(object, "own_samples", loop->own_samples);
@@ -108,8 +99,8 @@ struct json_object *loop_json(const struct loop *loop)
 	if (loop->role)
 		json_set_text(object, "role", loop_role_name(loop));
 	if (loop->vector_body)
-		set_address(object, "vector_body",
-			    flow_loop_address(loop->graph, loop->vector_body->number));
+		json_set_address(object, "vector_body",
+				 flow_loop_address(loop->graph, loop->vector_body->number));
 	if (loop->role == ROLE_VECTOR_BODY)
 		json_set_u64(object, "remainder_samples", loop->remainder_samples);
 	return object;

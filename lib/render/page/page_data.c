@@ -1,6 +1,5 @@
 #include "lib/render/page/page_data.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "lib/analysis/profile/histogram.h"
@@ -273,7 +272,6 @@ static struct json_object *excerpt_json(const struct annotated_function *functio
 	for (size_t i = first; i < function->insns.nr && max; i++) {
 		const struct annotated_insn *insn = &function->insns.items[i];
 		struct json_object *item;
-		char target[32];
 
 		if (!insn->is_hot)
 			continue;
@@ -284,9 +282,8 @@ static struct json_object *excerpt_json(const struct annotated_function *functio
 			json_set(item, "source",
 				 json_clipped_text(source_files_text(&sources, function->location,
 								     insn->line)));
-		snprintf(target, sizeof(target), "0x%" PRIx64, insn->address + insn->insn.target);
 		if (insn->insn.flow == FLOW_BRANCH || insn->insn.flow == FLOW_JUMP)
-			json_set_text(item, "target", target);
+			json_set_address(item, "target", insn->address + insn->insn.target);
 		next = insn->address + insn->insn.length;
 		max--;
 	}

@@ -119,8 +119,7 @@ static void penalize(const struct loop *loop __maybe_unused, const struct step *
 		demand->unit = penalty->slow;
 }
 
-/* On some CPUs a denormal only delays the result, which costs nothing unless a chain waits for it.
- */
+/* On some CPUs a denormal only delays the result, which is free unless a chain waits for it. */
 static double slowdown_of(const struct loop *loop, const struct cpu_costs *costs,
 			  enum cost_width width, struct penalty penalty)
 {

@@ -3,7 +3,6 @@
 #include "lib/analysis/findings/collect.h"
 #include "lib/analysis/findings/kinds/kind.h"
 #include "lib/analysis/variants/variant_search.h"
-#include "lib/base/number.h"
 #include "lib/base/text.h"
 
 enum {
@@ -47,14 +46,6 @@ struct binary_verdict {
 static void verdict_deinit(struct binary_verdict *verdict)
 {
 	variant_search_deinit(&verdict->search);
-}
-
-static double share_of(const struct recording *recording, u32 event, u64 samples)
-{
-	const struct recorded_event *recorded = &recording->events.items[event];
-
-	return percent_of(recorded_event_user_amount(recorded, samples),
-			  recorded_event_amount(recorded));
 }
 
 /* The arithmetic that the most samples of a function waited for; else where they stopped. */
@@ -120,11 +111,14 @@ static void estimate(struct advice *advice, const struct binary_verdict *verdict
 	double samples_after = 0;
 
 	vector_for_each(hot, &verdict->search.hot) {
+		double gain;
+
 		if (!hot->wider.tie)
 			continue;
-		if (!peak_gain(costs, hot))
+		gain = peak_gain(costs, hot);
+		if (!gain)
 			return;
-		samples_after += (double)hot->samples / pow(peak_gain(costs, hot), DAMPING);
+		samples_after += (double)hot->samples / pow(gain, DAMPING);
 	}
 	advice->speedup = (double)verdict->samples / samples_after;
 	buffer_printf(&advice->basis,
@@ -246,8 +240,8 @@ static struct error *list_hot_functions(struct binary_verdict *verdict)
 	TRY(sum_functions(&verdict->sites, &heats));
 	hash_map_for_each(entry, &heats) {
 		const struct function_heat *heat = &entry->value;
-		const double percent =
-			share_of(verdict->recording, heat->hottest->event, heat->samples);
+		const double percent = recording_user_percent(verdict->recording,
+							      heat->hottest->event, heat->samples);
 
 		if (percent >= MIN_FUNCTION_SHARE)
 			TRY(vector_append(&search->hot,
@@ -263,7 +257,7 @@ static struct error *list_hot_functions(struct binary_verdict *verdict)
 static bool matters(const struct recording *recording, u32 event, u64 samples)
 {
 	return samples >= MIN_FINDING_SAMPLES &&
-	       share_of(recording, event, samples) >= MIN_FINDING_SHARE;
+	       recording_user_percent(recording, event, samples) >= MIN_FINDING_SHARE;
 }
 
 static struct error *judge_binary(const struct collector *collector, struct session *session,

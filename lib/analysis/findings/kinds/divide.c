@@ -10,15 +10,10 @@ enum {
 
 static const double MIN_GAIN = 1.4;
 
-static bool divides(const struct insn *insn)
-{
-	return insn->op == OP_DIVIDE || insn->op == OP_ROOT;
-}
-
 static struct detection detect(const struct sample_facts *facts)
 {
 	insn_window_for_each(nearby, facts->window) {
-		if (divides(&nearby->insn))
+		if (insn_divides(&nearby->insn))
 			return (struct detection){ .culprit = nearby };
 	}
 	return (struct detection){};
@@ -40,7 +35,7 @@ static void multiply(const struct loop *loop, const struct step *step, struct de
 {
 	const bool on_floats = insn_is_vector(&step->insn);
 
-	if (!divides(&step->insn))
+	if (!insn_divides(&step->insn))
 		return;
 	if (step->insn.type == LANE_F64 && !has_fixed_divisor(loop, step)) {
 		demand->unit = step->insn.op == OP_ROOT ? COST_ROOT_F32 : COST_DIVIDE_F32;
@@ -60,7 +55,7 @@ static const struct step *find_worst(const struct loop_case *in, u64 *ret_blamed
 	const struct step *worst = NULL;
 
 	case_for_each_step(step, in) {
-		if (!divides(&step->insn))
+		if (!insn_divides(&step->insn))
 			continue;
 		++*ret_nr;
 		*ret_blamed += step_facts(in->loop, step)->blamed;

@@ -54,10 +54,8 @@ static void advise(struct advice *out, const struct loop_case *in, const struct 
 {
 	const struct loop *loop = in->loop;
 	const struct build build = case_build(in);
-	size_t nr_now = 0;
+	const size_t nr_now = loop_count_dependences(loop, chain->kind);
 
-	vector_for_each(dependence, &loop->dependences)
-		nr_now += dependence->kind == chain->kind;
 	remedy_begin(&out->remedy, &build);
 	if (!(BIT(chain->kind) & REDUCTIONS)) {
 		add_sentence(&out->detail,

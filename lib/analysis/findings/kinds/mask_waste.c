@@ -83,9 +83,7 @@ static bool governs_the_loop(const struct loop_case *in, const struct step *mask
 	double under = 0, all = 0;
 
 	case_for_each_step(step, in) {
-		const double cost = step->insn.op == OP_DIVIDE || step->insn.op == OP_ROOT ?
-					    MIN_CONDITIONAL_STEPS :
-					    1;
+		const double cost = insn_divides(&step->insn) ? MIN_CONDITIONAL_STEPS : 1;
 
 		if (!insn_is_vector(&step->insn) || !step_computes(in->loop, step) ||
 		    step->insn.op == OP_COMPARE)

@@ -14,17 +14,6 @@ static bool is_vector_access(const struct step *step)
 	return step->effects.memory.size >= 16 && !step->insn.mask.place;
 }
 
-static double splits_of(const struct loop *loop, const struct memory_stream *stream)
-{
-	double splits = 0;
-
-	loop_for_each_step(step, loop) {
-		if (step_facts(loop, step)->stream == stream)
-			splits += step_facts(loop, step)->split_share;
-	}
-	return splits;
-}
-
 /* One pass may take a whole row, if a compiler has unrolled that. */
 static bool has_long_rows(const struct loop *loop, const struct memory_stream *stream)
 {
@@ -39,7 +28,7 @@ static bool has_long_rows(const struct loop *loop, const struct memory_stream *s
  */
 static double avoidable_share(const struct loop *loop, const struct memory_stream *stream)
 {
-	const double splits = splits_of(loop, stream);
+	const double splits = stream->splits;
 
 	if (!has_long_rows(loop, stream) || stream->nr_addresses < MIN_ADDRESSES || !splits ||
 	    (!stream->has_one_alignment && !stream->writes))

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 #include "lib/analysis/findings/kinds/kind.h"
-#include "lib/analysis/findings/kinds/widening.h"
 
 enum {
 	MAX_SHORT_TRIPS = 4,
@@ -51,22 +50,27 @@ static bool is_as_wide(const struct loop *loop, const struct loop *body)
 	       widest_access(loop) == widest_access(body);
 }
 
+static u64 samples_as_wide(const struct loop_survey *survey, const struct loop *body)
+{
+	u64 samples = 0;
+
+	for (size_t n = 0; n < survey->nr; n++)
+		samples += is_as_wide(&survey->items[n], body) ? survey->items[n].samples : 0;
+	return samples;
+}
+
 static bool is_starved(const struct loop_survey *survey, const struct loop *body)
 {
-	const struct loop *around = NULL;
-	u64 in_vectors = body->samples, in_remainder = body->remainder_samples, rest;
+	const struct loop *around = &survey->items[loop_parent(body)];
+	const u64 as_wide = samples_as_wide(survey, body), in_vectors = body->samples + as_wide;
+	const u64 in_remainder = body->remainder_samples - as_wide;
+	const u64 rest = in_remainder + body->setup_samples;
 
-	vector_for_each(loop, survey) {
-		in_vectors += is_as_wide(loop, body) ? loop->samples : 0;
-		in_remainder -= is_as_wide(loop, body) ? loop->samples : 0;
-		around = loop->number == loop_parent(body) ? loop : around;
-	}
-	rest = in_remainder + body->setup_samples;
 	if (body->trips.usual > MAX_SHORT_TRIPS && body->samples)
 		return false;
 	if (in_remainder && 8 * in_remainder >= rest)
 		return rest >= REMAINDER_RATIO * in_vectors;
-	return body->samples && body->trips.usual && rest >= SETUP_RATIO * in_vectors && around &&
+	return body->samples && body->trips.usual && rest >= SETUP_RATIO * in_vectors &&
 	       is_heavy_setup(around, body);
 }
 
