@@ -71,7 +71,7 @@ assert len(r['rows']) > 2 and all(int(row['addr'], 16) >= int(row['sym'], 16) ==
 		run ! grep -v "^nameless;$(start_of _start);.*;$(start_of main);$callers;$(start_of $name) " own
 	done
 	record -e cpu-clock:u --call-graph dwarf ./full jit
-	xperf report --folded --show-unnamed --no-inline | grep -Ff workload.out >own
+	xperf report --folded --show-unnamed --no-inline | grep -Ff <(sed 's/$/ /' workload.out) >own
 	run ! grep -v '^full;_start;.*;run_kernel;0x[0-9a-f]* ' own
 }
 
