@@ -63,7 +63,7 @@ option_fn option_add_input, option_add_names, option_add_symbols, option_add_ran
 			   "only these functions: names, parts of them, globs or addresses"),    \
 		OPT_CALLBACK(0, "symbol", "LIST", option_add_symbols, &(filter)->symbols, NULL), \
 		OPT_CALLBACK(0, "time", "START,STOP", option_add_time, filter,                   \
-			     "only this span, in seconds or as 10%-20%")
+			     "only this span, in seconds; +0.6,+0.9 from the start, or 10%-20%")
 
 #define OPT_SYMBOL_PLACES(symbols)                                                       \
 	OPT_STRING(0, "symfs", "DIR", &(symbols)->symfs, "look for binaries under DIR"), \

@@ -10,6 +10,7 @@
 #include "cmd/reading.h"
 #include "lib/base/file.h"
 #include "lib/base/log.h"
+#include "lib/base/text.h"
 #include "lib/render/json/findings_json.h"
 #include "lib/render/json/report_json.h"
 #include "lib/render/page/report_html.h"
@@ -35,6 +36,7 @@ struct report {
 	bool stdio;
 	bool json;
 	bool folded;
+	bool python;
 	bool only_findings;
 	bool header;
 	bool header_only;
@@ -59,6 +61,18 @@ static struct error *option_inverted(const struct option_spec *option,
 				     const char *arg __maybe_unused)
 {
 	return graph_options_parse(option->value, "caller");
+}
+
+static struct error *option_quantum(const struct option_spec *option, const char *arg)
+{
+	u64 *quantum = option->value;
+
+	if (!text_to_duration(arg, quantum) || !*quantum)
+		return error_new(
+			ERROR_USAGE,
+			"--time-quantum takes a time above 0 in s, ms, us or ns, such as 10ms; not '%s'",
+			arg);
+	return NULL;
 }
 
 static struct error *option_percentage(const struct option_spec *option, const char *arg)
@@ -96,6 +110,10 @@ static char **parse_report_options(struct report *report, int argc, char **argv)
 		OPT_CALLBACK('G', "inverted", NULL, option_inverted, &shown->graph, NULL),
 		OPT_U64(0, "max-stack", "N", &report->profile.max_stack,
 			"count the innermost N frames"),
+		OPT_FLAG(0, "python", &report->python,
+			 "in stacks, put Python's frames in place of the interpreter's"),
+		OPT_CALLBACK(0, "time-quantum", "TIME", option_quantum,
+			     &report->profile.time_quantum, "the step of -s time (default: 100ms)"),
 		OPT_FLAG(0, "header", &report->header, "begin with what the file says of itself"),
 		OPT_FLAG(0, "header-only", &report->header_only, "print only that"),
 		OPT_FLAG(0, "stdio", &report->stdio,
@@ -171,6 +189,8 @@ static unsigned int details_needed(const struct report *report)
 	const struct report_options *options = &report->options;
 	unsigned int details = report->reading.session.no_inline ? 0 : DETAIL_INLINES;
 
+	if (report->python)
+		details |= DETAIL_WOVEN;
 	if (report->folded)
 		details |= DETAIL_STACK;
 	if (report->pprof)
@@ -341,7 +361,9 @@ static struct error *run_report(struct report *report, char **operands)
 	TRY(settle_options(report));
 	TRY(check_outputs(report));
 	TRY(load_profile(report));
+	report->profile.shows_woven = true;
 	TRY(save(report, report->html, report_make_html));
+	report->profile.shows_woven = report->python;
 	TRY(save(report, report->pprof, report_make_pprof));
 	TRY(print_report(report));
 	return reading_conclude(&report->profile, 1);
@@ -352,6 +374,7 @@ int cmd_report(int argc, char **argv)
 	/* It is left to the exit, as taking it apart would add a tenth to the time. */
 	static struct report report = {
 		.options = { .rows.children = true, .graph.min_percent = -1 },
+		.profile.time_quantum = 100 * NSEC_PER_MSEC,
 		.sink.drain = output_write_if_full,
 	};
 	char **operands = parse_report_options(&report, argc, argv);

@@ -18,21 +18,33 @@ struct script_command {
 	struct script script;
 };
 
-static struct error *add_sample(void *context, void *cache, void *text,
+struct script_worker {
+	struct script_cache cache;
+	struct sample_decoder decoder;
+};
+
+static struct error *add_sample(void *context, void *state, void *text,
 				const struct session_sample *item)
 {
-	const struct script_command *command = context;
+	const struct script *script = &((const struct script_command *)context)->script;
+	struct decoded_insn room, *decoded = NULL;
+	struct script_worker *worker = state;
 
-	if (command->options.json)
-		script_add_json(text, &command->script, item);
+	if (script->fields[item->event->index] & FIELD_DECODED) {
+		decoded = &room;
+		TRY(sample_decode(&worker->decoder, script->disassembler, item, decoded));
+	}
+	if (script->options->json)
+		script_add_json(text, script, item, decoded);
 	else
-		script_add_sample(text, &command->script, cache, item);
+		script_add_sample(text, script, &worker->cache, item, decoded);
 	return NULL;
 }
 
-static void prefetch(void *context, void *cache, const struct session_sample *item)
+static void prefetch(void *context, void *worker, const struct session_sample *item)
 {
-	script_prefetch(&((const struct script_command *)context)->script, cache, item);
+	script_prefetch(&((const struct script_command *)context)->script,
+			&((struct script_worker *)worker)->cache, item);
 }
 
 static bool shows_record(const struct script_command *command, u32 type)
@@ -55,7 +67,7 @@ static bool shows_record(const struct script_command *command, u32 type)
 	}
 }
 
-static struct error *add_record(void *context, void *cache __maybe_unused, void *text,
+static struct error *add_record(void *context, void *worker __maybe_unused, void *text,
 				const struct record_header *record,
 				const struct session_sample *where)
 {
@@ -71,9 +83,12 @@ static struct error *write_text(void *context __maybe_unused, void *text)
 	return output_write(text);
 }
 
-static void deinit_cache(void *cache)
+static void deinit_worker(void *state)
 {
-	script_cache_deinit(cache);
+	struct script_worker *worker = state;
+
+	script_cache_deinit(&worker->cache);
+	sample_decoder_deinit(&worker->decoder);
 }
 
 static void deinit_text(void *text)
@@ -107,14 +122,14 @@ static struct error *run_script(struct script_command *command)
 	bool shows_records = command->mmap_events || command->task_events ||
 			     command->switch_events || command->lost_events;
 	struct session_ops ops = {
-		.worker_size = sizeof(struct script_cache),
+		.worker_size = sizeof(struct script_worker),
 		.batch_size = sizeof(struct buffer),
 		.streams = true,
 		.sample = add_sample,
 		.prefetch = prefetch,
 		.record = shows_records ? add_record : NULL,
 		.consume = write_text,
-		.worker_deinit = deinit_cache,
+		.worker_deinit = deinit_worker,
 		.batch_deinit = deinit_text,
 	};
 	struct session *session;
@@ -159,6 +174,8 @@ int cmd_script(int argc, char **argv)
 		OPT_FLAG(0, "json", &shown->json, "print a JSON object on a line for each sample"),
 		OPT_FLAG(0, "ns", &shown->nanoseconds, "show times to the nanosecond"),
 		OPT_FLAG('G', "hide-call-graph", &shown->hide_stacks, "show the IP, and no stack"),
+		OPT_FLAG(0, "python", &shown->python,
+			 "in stacks, put Python's frames in place of the interpreter's"),
 		OPT_U64(0, "max-stack", "N", &shown->max_stack, "show the innermost N frames"),
 		OPT_FLAG(0, "full-source-path", &shown->full_source_path,
 			 "show whole paths in srcline"),

@@ -126,3 +126,43 @@ bool text_to_percent(const char *text, double *ret)
 	*ret = strtod(text, &end);
 	return end != text && *ret >= 0 && *ret <= 100 && !end[strspn(end, "% \t")];
 }
+
+bool text_take_billionths(const char **text, u64 *ret)
+{
+	const char *at = *text + strspn(*text, " \t");
+	u64 value = 0, unit = NSEC_PER_SEC;
+
+	if (!isdigit((u8)at[*at == '.']))
+		return false;
+	for (; isdigit((u8)*at); at++) {
+		value = 10 * value + (*at - '0') * unit;
+		if (value > UINT64_MAX / 11)
+			return false;
+	}
+	if (*at == '.') {
+		while (isdigit((u8) * ++at))
+			value += (*at - '0') * (unit /= 10);
+	}
+	*text = at;
+	*ret = value;
+	return true;
+}
+
+bool text_to_duration(const char *text, u64 *ret)
+{
+	static const char *const units[] = { "s", "ms", "us", "ns" };
+	size_t size;
+
+	if (!text_take_billionths(&text, ret))
+		return false;
+	text += strspn(text, " \t");
+	size = strcspn(text, " \t");
+	if (text[size + strspn(text + size, " \t")])
+		return false;
+	array_for_each(unit, units) {
+		if (size == strlen(*unit) && !strncasecmp(text, *unit, size))
+			return true;
+		*ret /= 1000;
+	}
+	return false;
+}

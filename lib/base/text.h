@@ -29,3 +29,9 @@ bool text_to_u64(const char *text, u64 *ret);
 
 /* A decimal number from 0 to 100, with or without a % after it. */
 bool text_to_percent(const char *text, double *ret);
+
+/* Takes a decimal number off *@text, exactly, in billionths. */
+bool text_take_billionths(const char **text, u64 *ret);
+
+/* A number with s, ms, us or ns after it, in nanoseconds. */
+bool text_to_duration(const char *text, u64 *ret);

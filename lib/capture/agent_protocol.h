@@ -44,6 +44,7 @@ enum agent_request_kind {
 	AGENT_CHILD_LEAVES, /* the same for one that was forked behind the agent's back */
 	AGENT_WILL_DEBUG,   /* the other, which may be this process */
 	AGENT_EXITS,
+	AGENT_MAY_HAVE_PYTHON, /* by now */
 };
 
 struct agent_request {
@@ -79,6 +80,7 @@ struct agent_reply {
 	s32 ptracer;  /* what the previous program of this process had set */
 	struct agent_settings settings;
 	struct agent_preload preload;
+	struct python_runtime python;
 };
 
 /* An abstract name, which leaves nothing behind in the file system. */

@@ -35,6 +35,15 @@ static u32 scanned_kinds(const struct capture *capture)
 	return capture->traps ? BIT(SNAPSHOT_OF_TRAP) : 0;
 }
 
+static u32 python_kinds(const struct capture *capture)
+{
+	vector_for_each(event, &capture->plan->events) {
+		if (event->attr.perf.sample_type & PERF_SAMPLE_CALLCHAIN)
+			return low_bits(NR_SNAPSHOT_KINDS);
+	}
+	return capture->traps ? BIT(SNAPSHOT_OF_TRAP) : 0;
+}
+
 struct snapshot_shape capture_agent_shape(const struct capture *capture)
 {
 	const struct perf_event_attr *attr = &capture->plan->events.items[0].attr.perf;
@@ -64,6 +73,7 @@ struct error *capture_init(struct capture *capture, const struct plan *plan,
 	host_layout_init(&capture->layout);
 	capture->shape.stack_size = snapshot_stack_size(capture);
 	capture->shape.scanned_kinds = scanned_kinds(capture);
+	capture->shape.python_kinds = python_kinds(capture);
 
 	counters = mmap(NULL, sizeof(*capture->counters), PROT_READ | PROT_WRITE,
 			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -99,6 +109,13 @@ struct error *capture_list_threads(const struct capture *capture, struct pid_lis
 	vector_for_each(id, &target->ids)
 		TRY(target->threads_only ? vector_append(ret, *id) : proc_list_threads(*id, ret));
 	return NULL;
+}
+
+void capture_tell_of_python(const struct capture *capture, pid_t pid)
+{
+	++*python_news_for(&capture->counters->python_news, pid);
+	if (capture->pool.header)
+		++*python_news_for(&capture->pool.header->python_news, pid);
 }
 
 void capture_relay(const struct record_header *record, void *context)

@@ -38,6 +38,7 @@ struct capture_counters {
 	u64 unsampled_threads;
 	u64 processes; /* that the monitor has known */
 	u32 paths;     /* a bit for each enum capture_path that a process was given */
+	struct python_news python_news;
 	struct job_shared job;
 };
 
@@ -160,6 +161,9 @@ struct snapshot_shape capture_agent_shape(const struct capture *capture);
 /* The threads to open events on: one entry of -1 stands for every thread. */
 __must_check struct error *capture_list_threads(const struct capture *capture,
 						struct pid_list *ret);
+
+/* From the recorder to the tracer and the agents: process @pid has mapped a libpython. */
+void capture_tell_of_python(const struct capture *capture, pid_t pid);
 
 /* From the monitor to the recorder. What finds no room is counted. @context is the capture. */
 void capture_relay(const struct record_header *record, void *context);

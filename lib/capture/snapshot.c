@@ -19,6 +19,18 @@ void snapshot_read_code(struct snapshot *snapshot)
 	snapshot->code_before = size > before ? before : 0;
 }
 
+void snapshot_read_python(struct snapshot *snapshot, const struct snapshot_shape *shape,
+			  const struct python_request *python)
+{
+	u8 *out = (u8 *)snapshot + snapshot_python_offset(snapshot->state.vector_qwords);
+	const size_t capacity =
+		shape->python_kinds & BIT(snapshot->kind) ? PYTHON_STACK_SIZE : PYTHON_LINE_SIZE;
+
+	snapshot->python_size = 0;
+	snapshot->python_outcome =
+		python ? python_read(python, out, capacity, &snapshot->python_size) : PYTHON_ABSENT;
+}
+
 static void *address_of(const struct memory_operand *operand, const u64 *gprs)
 {
 	u64 address = (operand->base < 0 ? 0 : gprs[operand->base]) +
@@ -59,7 +71,7 @@ static void read_operands(struct snapshot *snapshot, const struct operand_decode
 void snapshot_read_data(struct snapshot *snapshot, const struct snapshot_shape *shape,
 			const struct operand_decoder *decoder)
 {
-	u8 *stack = (u8 *)snapshot + snapshot_stack_offset(snapshot->state.vector_qwords);
+	const size_t offset = snapshot_stack_offset(snapshot);
 
 	snapshot->nr_operands = 0;
 	snapshot->lacks_decoder = !decoder;
@@ -67,6 +79,7 @@ void snapshot_read_data(struct snapshot *snapshot, const struct snapshot_shape *
 	if (decoder && snapshot->code_size)
 		read_operands(snapshot, decoder);
 	if (snapshot->kind != SNAPSHOT_OF_SAMPLE && shape->stack_size)
-		snapshot->stack_size = remote_read(snapshot->tid, snapshot->gprs[HOST_SP], stack,
-						   shape->stack_size);
+		snapshot->stack_size =
+			remote_read(snapshot->tid, snapshot->gprs[HOST_SP], (u8 *)snapshot + offset,
+				    min(shape->stack_size, SNAPSHOT_MAX_SIZE - offset));
 }

@@ -40,6 +40,8 @@ static bool snapshot_is_sound(const struct snapshot *snapshot, size_t capacity)
 	if (snapshot->kind >= NR_SNAPSHOT_KINDS || snapshot->code_size > sizeof(snapshot->code) ||
 	    snapshot->code_before > snapshot->code_size ||
 	    snapshot->nr_operands > SAMPLE_MAX_OPERANDS ||
+	    snapshot->python_outcome >= NR_PYTHON_OUTCOMES ||
+	    snapshot->python_size > PYTHON_STACK_SIZE ||
 	    snapshot->nr_stack_words > SNAPSHOT_MAX_STACK_WORDS)
 		return false;
 	for (unsigned int i = 0; i < snapshot->nr_operands; i++) {
@@ -53,7 +55,7 @@ static bool snapshot_is_sound(const struct snapshot *snapshot, size_t capacity)
 /* Checks come after the copy, since the slot can change at any moment. */
 static bool copy_slot(const struct snapshot_pool *pool, u32 slot, struct snapshot *copy)
 {
-	const size_t head = snapshot_stack_offset(0);
+	const size_t head = snapshot_python_offset(0);
 	const u8 *from = (const u8 *)pool_slot(pool, slot);
 
 	memcpy(copy, from, head);

@@ -16,10 +16,21 @@ enum slot_state {
 	SLOT_READY,
 };
 
+/* A process whose count has changed may have loaded an interpreter since it started. */
+struct python_news {
+	u8 counts[256];
+};
+
+static inline volatile u8 *python_news_for(struct python_news *news, pid_t pid)
+{
+	return &news->counts[(u32)pid % ARRAY_SIZE(news->counts)];
+}
+
 struct pool_header {
 	u32 next;			/* the first slot worth trying */
 	u32 closed;			/* the recording is over, and its events are gone */
 	u32 dropped[NR_SNAPSHOT_KINDS]; /* for want of a slot, or of budget */
+	struct python_news python_news;
 	u8 states[];
 };
 

@@ -6,6 +6,9 @@
 /* The two clocks never quite agree, least of all over a short run. */
 #define ENOUGH_COVERAGE 0.9
 #define MIN_MISSING_TIME (50 * NSEC_PER_MSEC)
+/* A program that does nothing but call small functions has a few percent. */
+#define USUAL_UNREAD_PYTHON 0.1
+#define MIN_UNREAD_PYTHON 20
 
 #define add_text(texts, ...) \
 	snprintf((texts)->items[(texts)->nr++], sizeof(*(texts)->items), __VA_ARGS__)
@@ -28,6 +31,16 @@ struct gap_texts gaps_describe(const struct note_gaps *gaps)
 	if (gaps->unread_operands)
 		add_text(&texts, "the memory operands of %" PRIu64 " sample%s were not read",
 			 gaps->unread_operands, gaps->unread_operands > 1 ? "s" : "");
+	if (gaps->unknown_python)
+		add_text(&texts,
+			 "%" PRIu64 " sample%s no Python frames, which xperf can read only in the "
+			 "releases of 64-bit CPython 3.9 to 3.14",
+			 gaps->unknown_python, gaps->unknown_python > 1 ? "s have" : " has");
+	if (gaps->unread_python >= MIN_UNREAD_PYTHON &&
+	    (double)gaps->unread_python > USUAL_UNREAD_PYTHON * (double)gaps->with_python)
+		add_text(&texts,
+			 "%" PRIu64 " samples caught a Python frame half built, and have none",
+			 gaps->unread_python);
 	if (coverage < ENOUGH_COVERAGE && gaps->cpu_time - gaps->sampled_time >= MIN_MISSING_TIME)
 		add_text(&texts,
 			 "samples cover %d%% of the %.2f s of CPU time that the kernel accounted; "
@@ -42,6 +55,9 @@ void gaps_add(struct note_gaps *sum, const struct note_gaps *more)
 	sum->unsampled_threads += more->unsampled_threads;
 	sum->dropped_traps += more->dropped_traps;
 	sum->unread_operands += more->unread_operands;
+	sum->with_python += more->with_python;
+	sum->unknown_python += more->unknown_python;
+	sum->unread_python += more->unread_python;
 	/* Samples of an unknown total would hide what another recording misses. */
 	if (more->cpu_time) {
 		sum->cpu_time += more->cpu_time;

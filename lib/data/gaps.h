@@ -6,7 +6,7 @@
 /* A clause for each gap that is worth a mention, such as "3 threads were not sampled". */
 struct gap_texts {
 	size_t nr;
-	char items[4][160];
+	char items[6][160];
 };
 
 struct gap_texts gaps_describe(const struct note_gaps *gaps);

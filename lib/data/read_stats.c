@@ -17,8 +17,9 @@ static void add_notes(struct read_stats *stats, struct recording_totals *totals,
 	u32 tag;
 
 	while (item_next(&items, &tag, &payload)) {
-		if (tag == NOTE_GAPS && cursor_left(&payload) >= sizeof(totals->gaps))
-			memcpy(&totals->gaps, payload.at, sizeof(totals->gaps));
+		if (tag == NOTE_GAPS)
+			memcpy(&totals->gaps, payload.at,
+			       min(cursor_left(&payload), sizeof(totals->gaps)));
 		if (tag != NOTE_END)
 			continue;
 		stats->has_end_note = true;

@@ -118,6 +118,8 @@ static void encode_items(struct buffer *out, const struct sample *sample)
 		item_add(out, ITEM_TRAP, &sample->trap_flags, sizeof(sample->trap_flags));
 	if (sample->far_stack.reach)
 		encode_far_stack(out, &sample->far_stack);
+	if (sample->python.size)
+		item_add(out, ITEM_PYTHON, sample->python.data, sample->python.size);
 }
 
 static bool blocks_share_simd(const struct perf_event_attr *perf, const struct sample *sample)

@@ -133,6 +133,9 @@ static void parse_item(u32 tag, struct cursor *in, struct sample *sample)
 	case ITEM_FPU:
 		sample->fpu = parse_span(in, cursor_left(in));
 		break;
+	case ITEM_PYTHON:
+		sample->python = parse_span(in, cursor_left(in));
+		break;
 	case ITEM_TRAP:
 		sample->trap_flags = cursor_u32(in);
 		break;

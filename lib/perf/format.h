@@ -162,6 +162,11 @@ struct note_gaps {
 	u64 unread_operands; /* samples whose memory operands could not be looked for */
 	u64 cpu_time; /* nanoseconds that the kernel accounted in the sampled modes; 0 if unknown */
 	u64 sampled_time; /* the sum of the clock samples' periods */
+
+	/* Samples, which older recordings do not count. */
+	u64 with_python;    /* frames */
+	u64 unknown_python; /* in an interpreter whose frames cannot be found */
+	u64 unread_python;  /* that caught a frame half built */
 } __packed;
 
 #define TRAP_EVENT_NAME "fp-trap"
@@ -183,6 +188,7 @@ enum sample_tag {
 	ITEM_TRAP = 6,	    /* u32: the exceptions that this instruction raised, a bit for each */
 	ITEM_FAR_STACK = 7, /* u32, how far the stack was scanned; then each struct stack_word */
 	ITEM_FPU = 8,	    /* the state of the unit that INSN_FPU is for, in a form of its own */
+	ITEM_PYTHON = 9,    /* see python_frames.h */
 };
 
 /* The bits of both are the architecture's own. */

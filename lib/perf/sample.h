@@ -94,6 +94,7 @@ struct sample {
 	struct sample_operand operands[SAMPLE_MAX_OPERANDS];
 	u32 trap_flags;
 	struct stack_words far_stack;
+	struct byte_span python; /* as in ITEM_PYTHON */
 };
 
 static inline bool stack_words_find(const struct stack_words *words, u64 offset_from_sp, u64 *ret)

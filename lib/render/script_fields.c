@@ -36,6 +36,9 @@ static const struct field {
 	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, NULL },
 	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, NULL },
 	{ "exact", FIELD_EXACT, PERF_SAMPLE_IP, NULL },
+	{ "decoded", FIELD_DECODED, PERF_SAMPLE_IP, NULL },
+	{ "pyline", FIELD_PYLINE, 0, NULL },
+	{ "pyfunc", FIELD_PYFUNC, 0, NULL },
 };
 
 static const char *const class_names[NR_EVENT_CLASSES] = { "hw", "sw", "trace", "raw", "break" };

@@ -32,6 +32,9 @@ enum script_field {
 	FIELD_DATA_PAGE_SIZE = 1 << 25,
 	FIELD_CODE_PAGE_SIZE = 1 << 26,
 	FIELD_EXACT = 1 << 27,
+	FIELD_DECODED = 1 << 28,
+	FIELD_PYLINE = 1 << 29,
+	FIELD_PYFUNC = 1 << 30,
 
 	/* What is said of a place in the code. */
 	FIELDS_OF_LOCATION = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE,

@@ -35,8 +35,10 @@ struct error *script_init(struct script *script, const struct script_options *op
 	}
 	script->fields = calloc(recording->events.nr, sizeof(*script->fields));
 	script->event_names = calloc(recording->events.nr, sizeof(*script->event_names));
-	if (!script->fields || !script->event_names)
+	script->disassembler = calloc(1, sizeof(*script->disassembler));
+	if (!script->fields || !script->event_names || !script->disassembler)
 		return &error_no_memory;
+	script->disassembler->arch = script->arch;
 	script->nr_events = recording->events.nr;
 	TRY(field_choice_resolve(&options->fields, recording, options->json ? FIELD_PID : 0,
 				 script->fields));
@@ -54,6 +56,9 @@ void script_deinit(struct script *script)
 	free(script->event_names);
 	free(script->fields);
 	tracing_destroy(script->tracing);
+	if (script->disassembler)
+		disassembler_deinit(script->disassembler);
+	free(script->disassembler);
 }
 
 bool script_shows_symbols(const struct script *script)
@@ -70,6 +75,8 @@ struct stack script_stack(const struct script *script, const struct session_samp
 	struct stack stack =
 		resolver_stack(item->resolver, item->thread, &item->event->attr, &item->sample);
 
+	if (script->options->python)
+		stack = resolver_weave(item->resolver, stack, &item->sample);
 	return stack_innermost(stack, script->options->max_stack);
 }
 
@@ -89,6 +96,14 @@ static const char *name_kernel_function(const void *item, u64 *address)
 	if (symbol)
 		*address -= location->address - symbol->start;
 	return symbol ? symbol->name : NULL;
+}
+
+void script_add_source_line(struct buffer *out, const struct script *script,
+			    const struct source_line *line)
+{
+	buffer_add_string(out, script->options->full_source_path ? line->path : line->name);
+	buffer_add_char(out, ':');
+	buffer_add_unsigned(out, line->line, 0);
 }
 
 void script_add_trace(struct buffer *out, const struct script *script,

@@ -3,6 +3,7 @@
 
 #include "lib/analysis/code/disasm.h"
 #include "lib/data/tracing.h"
+#include "lib/render/decoded.h"
 #include "lib/render/reg_tokens.h"
 #include "lib/render/script_fields.h"
 #include "lib/session/session.h"
@@ -13,6 +14,7 @@ struct script_options {
 	bool json;
 	bool nanoseconds;
 	bool hide_stacks;
+	bool python; /* weave its frames into stacks */
 	bool no_inline;
 	bool full_source_path;
 	u64 max_stack; /* 0: no limit */
@@ -28,6 +30,7 @@ struct script {
 	struct reg_tokens intr_tokens;
 	struct reg_tokens user_tokens;
 	struct tracing *tracing; /* if some event shows FIELD_TRACE */
+	struct disassembler *disassembler;
 };
 
 __must_check struct error *script_init(struct script *script, const struct script_options *options,
@@ -64,6 +67,10 @@ struct source_functions script_functions(const struct script *script,
 /* The instruction at the IP if the fields need it, or NULL. */
 const struct insn *script_insn(const struct script *script, const struct session_sample *item,
 			       struct insn *scratch);
+
+/* Appends "slow.py:8", with the whole path if the user asked for that. */
+void script_add_source_line(struct buffer *out, const struct script *script,
+			    const struct source_line *line);
 
 /* The payload of a tracepoint's sample. */
 void script_add_trace(struct buffer *out, const struct script *script,

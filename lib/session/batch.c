@@ -74,6 +74,9 @@ static struct error *take_sample(struct batcher *batcher, struct batch *batch,
 	const struct recorded_event *event = record->event;
 	u64 ids = event->tid_at ? record_word(record->header, event->tid_at) : UINT64_MAX;
 
+	if (!batcher->has_had_sample)
+		batcher->first_time = record->time;
+	batcher->has_had_sample = true;
 	if (batcher->wants_symbols &&
 	    (record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
 		machine_expect_kernel_samples(batcher->machine);
@@ -179,5 +182,6 @@ struct error *batcher_fill(struct batcher *batcher, struct batch *batch, bool *r
 		size += record.header->size;
 		TRY(forgive_damage(batcher, &record, take_record(batcher, batch, &record)));
 	}
+	batch->first_time = batcher->has_had_sample ? batcher->first_time : UINT64_MAX;
 	return NULL;
 }

@@ -18,6 +18,7 @@ struct batch_entry {
 struct batch {
 	VECTOR(struct batch_entry) entries;
 	VECTOR(struct chunk *) chunks;
+	u64 first_time; /* of the recording's first sample; UINT64_MAX if that is yet to come */
 };
 
 struct batcher {
@@ -26,6 +27,8 @@ struct batcher {
 	bool wants_records; /* besides samples */
 	bool wants_symbols;
 	u64 nr_batches;
+	bool has_had_sample;
+	u64 first_time;
 	struct counter_map counters;
 	struct deferred_queue deferred;
 };

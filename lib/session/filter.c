@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "lib/base/number.h"
 #include "lib/base/text.h"
 #include "lib/symbol/display_name.h"
 
@@ -115,28 +116,6 @@ struct error *range_list_parse(struct range_list *list, const char *text)
 	return NULL;
 }
 
-/* Takes a decimal number off *@text, exactly, in billionths. */
-static bool take_billionths(const char **text, u64 *ret)
-{
-	const char *at = *text + strspn(*text, " \t");
-	u64 value = 0, unit = NSEC_PER_SEC;
-
-	if (!isdigit((u8)at[*at == '.']))
-		return false;
-	for (; isdigit((u8)*at); at++) {
-		value = 10 * value + (*at - '0') * unit;
-		if (value > UINT64_MAX / 11)
-			return false;
-	}
-	if (*at == '.') {
-		while (isdigit((u8) * ++at))
-			value += (*at - '0') * (unit /= 10);
-	}
-	*text = at;
-	*ret = value;
-	return true;
-}
-
 static bool take_char(const char **text, char c)
 {
 	const char *at = *text + strspn(*text, " \t");
@@ -148,7 +127,7 @@ static bool take_char(const char **text, char c)
 
 static bool take_percent(const char **text, u64 *ret)
 {
-	if (!take_billionths(text, ret) || !take_char(text, '%'))
+	if (!text_take_billionths(text, ret) || !take_char(text, '%'))
 		return false;
 	*ret /= 100;
 	return *ret <= WHOLE_SHARE;
@@ -165,7 +144,7 @@ static bool take_share(const char **text, struct filter_range *ret)
 		ret->first = width;
 		return take_percent(text, &ret->last);
 	}
-	if (take_char(text, '/') && !take_billionths(text, &slice))
+	if (take_char(text, '/') && !text_take_billionths(text, &slice))
 		return false;
 	if (!slice || slice % NSEC_PER_SEC)
 		return false;
@@ -174,20 +153,35 @@ static bool take_share(const char **text, struct filter_range *ret)
 	return ret->last <= WHOLE_SHARE;
 }
 
-/* Either end may be left out. A space ends a span, but may follow its comma if all is then said. */
-static bool take_span(const char **text, struct filter_range *ret)
+static bool take_time(const char **text, u64 *ret, bool *ret_is_relative)
 {
-	const char *after_comma;
+	const char *at = *text;
+	const bool is_relative = take_char(&at, '+');
+
+	if (!text_take_billionths(&at, ret))
+		return false;
+	*text = at;
+	*ret_is_relative = is_relative;
+	return true;
+}
+
+/* Either end may be left out. A space ends a span, but may follow its comma if all is then said. */
+static bool take_span(const char **text, struct time_span *ret)
+{
+	struct time_span both;
+	const char *after_comma, *at;
 	bool has_start;
 
-	*ret = (struct filter_range){ 0, UINT64_MAX };
-	has_start = take_billionths(text, &ret->first);
+	*ret = (struct time_span){ .range = { 0, UINT64_MAX } };
+	has_start = take_time(text, &ret->range.first, &ret->first_is_relative);
 	if (!take_char(text, ','))
 		return has_start;
-	after_comma = *text;
-	if (take_billionths(text, &ret->last) && isspace((u8)*after_comma) && **text == ',') {
-		ret->last = UINT64_MAX;
-		*text = after_comma;
+	at = after_comma = *text;
+	both = *ret;
+	if (take_time(&at, &both.range.last, &both.last_is_relative) &&
+	    !(isspace((u8)*after_comma) && *at == ',')) {
+		*ret = both;
+		*text = at;
 	}
 	return true;
 }
@@ -198,18 +192,20 @@ struct error *filter_parse_time(struct filter *filter, const char *text)
 	const char *at = text;
 
 	do {
-		struct filter_range range;
+		struct time_span span = {};
 
-		if (!(in_percent ? take_share(&at, &range) : take_span(&at, &range)) ||
+		if (!(in_percent ? take_share(&at, &span.range) : take_span(&at, &span)) ||
 		    (*at && !isspace((u8)*at) && !(in_percent && *at == ',')))
 			return error_new(
 				ERROR_USAGE,
-				"'%s' is no time span; give START,STOP in seconds as script shows them, or 10%%-20%%, or 10%%/2",
+				"'%s' is no time span; give START,STOP in seconds as script shows them, +START,+STOP from the first sample, 10%%-20%%, or 10%%/2",
 				text);
-		if (range.first > range.last)
+		if (span.range.first > span.range.last &&
+		    (span.first_is_relative || !span.last_is_relative))
 			return error_new(ERROR_USAGE, "the time span '%s' ends before it starts",
 					 text);
-		TRY(vector_append(in_percent ? &filter->time_shares : &filter->times, range));
+		TRY(in_percent ? vector_append(&filter->time_shares, span.range) :
+				 vector_append(&filter->times, span));
 		if (in_percent)
 			take_char(&at, ',');
 	} while (!take_char(&at, '\0'));
@@ -242,19 +238,58 @@ static u64 time_at_share(struct filter_range span, u64 share)
 }
 
 struct error *filter_resolve_times(const struct filter *filter, struct filter_range span,
-				   struct range_list *times)
+				   struct span_list *times)
 {
-	vector_for_each(range, &filter->times)
-		TRY(vector_append(times, *range));
+	vector_for_each(time, &filter->times)
+		TRY(vector_append(times, *time));
 	vector_for_each(share, &filter->time_shares) {
 		struct filter_range range = { time_at_share(span, share->first),
 					      time_at_share(span, share->last) };
 
 		/* Slices that meet share no sample. */
 		range.last -= share->last < WHOLE_SHARE && range.last > range.first;
-		TRY(vector_append(times, range));
+		TRY(vector_append(times, (struct time_span){ .range = range }));
 	}
 	return NULL;
+}
+
+/* With no more decimals than it needs. */
+static void add_seconds(struct buffer *out, const char *before, u64 time)
+{
+	buffer_add_string(out, before);
+	buffer_add_fixed(out, time, 9, 0);
+	while (!out->failed && out->data[out->size - 1] == '0')
+		out->size--;
+	out->size -= !out->failed && out->data[out->size - 1] == '.';
+}
+
+void filter_advise_on_times(const struct filter *filter, struct filter_range span,
+			    struct buffer *out)
+{
+	const struct time_span *typed = filter->times.items;
+
+	add_seconds(out, "its samples start at ", span.first / NSEC_PER_USEC * NSEC_PER_USEC);
+	add_seconds(out, " and go on for ",
+		    (span.last - span.first) / NSEC_PER_MSEC * NSEC_PER_MSEC);
+	buffer_add_string(out, " s");
+	if (typed->last_is_relative || typed->range.last >= span.first)
+		return;
+	add_seconds(out, "; to count from the first, write --time +", typed->range.first);
+	add_seconds(out, ",+", typed->range.last);
+}
+
+static bool times_pass(const struct span_list *list, u64 first_time, u64 time)
+{
+	/* Other records may come before the first sample. */
+	const u64 since = time - min(time, first_time);
+
+	vector_for_each(span, list) {
+		if ((span->first_is_relative ? time >= first_time && since >= span->range.first :
+					       time >= span->range.first) &&
+		    (span->last_is_relative ? since : time) <= span->range.last)
+			return true;
+	}
+	return !list->nr;
 }
 
 static bool ranges_pass(const struct range_list *list, u64 value)
@@ -275,10 +310,11 @@ static bool names_pass(const struct name_list *list, const char *name)
 	return !list->nr;
 }
 
-bool filter_passes_span(const struct filter *filter, const struct range_list *times,
+bool filter_passes_span(const struct filter *filter, const struct span_list *times, u64 first_time,
 			const struct sample *sample)
 {
-	return ranges_pass(&filter->cpus, sample->cpu) && ranges_pass(times, sample->time);
+	return ranges_pass(&filter->cpus, sample->cpu) &&
+	       times_pass(times, first_time, sample->time);
 }
 
 bool filter_passes_thread(const struct filter *filter, const struct thread_view *thread)

@@ -23,7 +23,7 @@ struct session {
 	struct recording *recording;
 	const struct arch *arch;
 	struct batcher batcher;
-	struct range_list times; /* the filter's, with its shares resolved */
+	struct span_list times; /* the filter's, with its shares resolved */
 	bool filtered_all;
 };
 
@@ -290,11 +290,30 @@ struct error *session_finish(struct session *session)
 	return machine_finish(session->batcher.machine);
 }
 
+static void warn_of_filters(const struct session *session)
+{
+	const struct filter *filter = &session->options->filter;
+	const struct recording *recording = session->recording;
+	const struct filter_range span = { recording->totals.first_time,
+					   recording->totals.last_time };
+	__cleanup_buffer struct buffer advice = {};
+	u64 in_span = 0;
+
+	vector_for_each(event, &recording->events)
+		in_span += event->span_samples;
+	if (!in_span && filter->times.nr) {
+		buffer_add_string(&advice, ": ");
+		filter_advise_on_times(filter, span, &advice);
+	}
+	log_warning("no sample of '%s' passes the filters%s", recording->name,
+		    buffer_string(&advice));
+}
+
 struct error *session_conclude(struct session *session)
 {
 	reader_warn(session->batcher.reader);
 	if (session->filtered_all)
-		log_warning("no sample of '%s' passes the filters", session->recording->name);
+		warn_of_filters(session);
 	vector_for_each(pattern, &session->options->filter.symbols) {
 		if (pattern->hint)
 			log_error(LOG_LEVEL_WARNING, symbol_pattern_failure(pattern));

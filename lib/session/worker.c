@@ -61,7 +61,7 @@ static void count_sample(struct worker *worker, const struct session_sample *ite
 }
 
 /* Adds the entry to @group, unless it is damaged or the filters that need no location drop it. */
-static void parse_entry(struct worker *worker, const struct task *task,
+static void parse_entry(struct worker *worker, const struct task *task, u64 first_time,
 			const struct batch_entry *entry, struct group *group)
 {
 	const struct event_attr *attr = &entry->sampled_event->attr;
@@ -86,7 +86,8 @@ static void parse_entry(struct worker *worker, const struct task *task,
 	item->location = NULL;
 	if (entry->member_period)
 		item->sample.period = entry->member_period;
-	in_span = !task->filter || filter_passes_span(task->filter, task->times, &item->sample);
+	in_span = !task->filter ||
+		  filter_passes_span(task->filter, task->times, first_time, &item->sample);
 	if (is_sample)
 		count_sample(worker, item, in_span);
 	/* Where a file changes, a sample can turn into something else. */
@@ -148,7 +149,7 @@ struct error *worker_process(struct worker *worker, const struct task *task,
 
 		for (group.nr = 0; i < nr && group.nr < GROUP_SIZE; i++) {
 			__builtin_prefetch(entries[min(i + GROUP_SIZE / 2, nr - 1)].header);
-			parse_entry(worker, task, &entries[i], &group);
+			parse_entry(worker, task, batch->first_time, &entries[i], &group);
 		}
 		locate_group(worker, task, &group);
 		TRY(deliver_group(worker, task, &group, batch_state));

@@ -17,7 +17,7 @@ struct task {
 	const struct arch *arch;
 	struct machine *machine;
 	const struct filter *filter; /* NULL if it is empty */
-	const struct range_list *times;
+	const struct span_list *times;
 };
 
 struct event_sums {

@@ -45,6 +45,17 @@ const struct symbol *location_recovered(const struct location *location)
 	return location->recovered;
 }
 
+bool location_in_c_runtime(const struct location *location)
+{
+	const struct symbol *symbol = location_symbol(location);
+	const char *dso = location->dso->name;
+
+	return !strncmp(dso, "libc.so", 7) || !strncmp(dso, "libc-", 5) ||
+	       !strncmp(dso, "libpthread", 10) ||
+	       (symbol && (!strncmp(symbol->name, "__libc_start", 12) ||
+			   !strcmp(symbol->name, "start_thread")));
+}
+
 static struct source_line find_line(struct binary *binary, const struct binary_location *spot)
 {
 	u64 address = spot->location.address;

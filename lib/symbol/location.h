@@ -13,8 +13,9 @@ enum dso_kind {
 	DSO_UNKNOWN, /* stands for every address that is in no map */
 	DSO_FILE,
 	DSO_VDSO,
-	DSO_JIT,   /* a process's anonymous memory */
-	DSO_AGENT, /* xperf's own code in the workload */
+	DSO_JIT,    /* a process's anonymous memory */
+	DSO_AGENT,  /* xperf's own code in the workload */
+	DSO_PYTHON, /* stands for all Python code; see python_line.h */
 	DSO_KERNEL,
 	DSO_MODULE,
 };
@@ -111,6 +112,9 @@ static inline const struct symbol *location_function(const struct location *loca
 {
 	return location_symbol(location) ?: location_recovered(location);
 }
+
+/* In the C library, or in what of it starts a static program or its threads. */
+bool location_in_c_runtime(const struct location *location);
 
 /* The line of the innermost function. Never NULL, and cheaper than location_frames(). */
 const struct source_line *location_line(const struct location *location);

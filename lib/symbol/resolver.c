@@ -1,5 +1,6 @@
 #include "lib/symbol/derived.h"
 #include "lib/symbol/machine_private.h"
+#include "lib/symbol/python_code.h"
 #include "lib/symbol/unwind.h"
 
 enum {
@@ -28,6 +29,7 @@ struct cached_location {
 struct resolver {
 	struct machine *machine;
 	u64 stack_ends[NR_STACK_ENDS];
+	struct python_resolver python;
 
 	/* Of the sample at hand. */
 	const struct thread_view *view;
@@ -45,13 +47,17 @@ struct error *resolver_create(struct machine *machine, struct resolver **ret)
 	if (!*ret)
 		return &error_no_memory;
 	(*ret)->machine = machine;
+	(*ret)->python.store = machine->context.store;
 	return NULL;
 }
 
 void resolver_destroy(struct resolver *resolver)
 {
-	for (int end = 0; resolver && end < NR_STACK_ENDS; end++)
+	if (!resolver)
+		return;
+	for (int end = 0; end < NR_STACK_ENDS; end++)
 		resolver->machine->stack_ends[end] += resolver->stack_ends[end];
+	python_resolver_deinit(&resolver->python);
 	free(resolver);
 }
 
@@ -196,17 +202,6 @@ static bool add_caller(struct resolver *resolver, u64 ip)
 	return add_frame(resolver, locate(resolver, SPACE_USER, ip), ip, 0);
 }
 
-static bool is_in_c_runtime(const struct location *location)
-{
-	const struct symbol *symbol = location_symbol(location);
-	const char *dso = location->dso->name;
-
-	return !strncmp(dso, "libc.so", 7) || !strncmp(dso, "libc-", 5) ||
-	       !strncmp(dso, "libpthread", 10) ||
-	       (symbol && (!strncmp(symbol->name, "__libc_start", 12) ||
-			   !strcmp(symbol->name, "start_thread")));
-}
-
 /*
  * Even a good chain ends in the C runtime, which keeps no frame pointer. One is
  * broken if it ends anywhere else in a function that has a caller, by its rule.
@@ -217,7 +212,7 @@ static bool lacks_frame_pointer(const struct resolver *resolver, size_t first_us
 		const struct location *location = resolver->frames[i].location;
 
 		if (location->dso->kind != DSO_UNKNOWN)
-			return (i == first_user || !is_in_c_runtime(location)) &&
+			return (i == first_user || !location_in_c_runtime(location)) &&
 			       cfi_rule(binary_location_of(location))->kind == UNWIND_CALL;
 	}
 	return false;
@@ -455,4 +450,26 @@ struct stack resolver_stack(struct resolver *resolver, const struct thread_view 
 		add_frame(resolver, locate(resolver, SPACE_OTHER, sample->ip), sample->ip, 0);
 	resolver->stack_ends[end]++;
 	return (struct stack){ resolver->frames, resolver->nr_frames, end };
+}
+
+struct python_place resolver_python(struct resolver *resolver, const struct sample *sample)
+{
+	const struct python_line *innermost = NULL;
+	struct python_frame frame;
+
+	for (size_t at = 0; python_frame_next(sample->python, &at, &frame);) {
+		const struct python_line *line = python_find_line(&resolver->python, &frame);
+
+		innermost = innermost ?: line;
+		if (line && line->is_own)
+			return (struct python_place){ line, innermost };
+	}
+	return (struct python_place){ innermost, innermost };
+}
+
+struct stack resolver_weave(struct resolver *resolver, struct stack native,
+			    const struct sample *sample)
+{
+	return sample->python.size ? python_weave(&resolver->python, native, sample->python) :
+				     native;
 }

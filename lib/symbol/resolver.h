@@ -1,8 +1,8 @@
 /* From a sample to its location and its stack. Each worker thread has a resolver of its own. */
 #pragma once
 
-#include "lib/symbol/location.h"
 #include "lib/symbol/machine.h"
+#include "lib/symbol/python_line.h"
 
 struct resolver;
 
@@ -75,3 +75,12 @@ const struct location *resolver_locate_address(struct resolver *resolver,
  */
 struct stack resolver_stack(struct resolver *resolver, const struct thread_view *view,
 			    const struct event_attr *attr, const struct sample *sample);
+
+struct python_place resolver_python(struct resolver *resolver, const struct sample *sample);
+
+/*
+ * The @native stack of @sample with its Python frames in place of the interpreter's. Valid until
+ * the next call.
+ */
+struct stack resolver_weave(struct resolver *resolver, struct stack native,
+			    const struct sample *sample);

@@ -23,7 +23,8 @@ static struct error *add_stand_ins(struct symbol_store *store)
 		return &error_no_memory;
 	store->unknown = store_add_binary(context, DSO_UNKNOWN, "[unknown]", "[unknown]", NULL);
 	store->anonymous = store_add_binary(context, DSO_JIT, "//anon", "//anon", NULL);
-	if (!store->unknown || !store->anonymous)
+	store->python = store_add_binary(context, DSO_PYTHON, "[python]", "[python]", NULL);
+	if (!store->unknown || !store->anonymous || !store->python)
 		return &error_no_memory;
 	store->nowhere = binary_locate(store->unknown, 0, 0);
 	return store->nowhere ? NULL : &error_no_memory;
@@ -60,6 +61,7 @@ void symbol_store_destroy(struct symbol_store *store)
 		bundle_destroy(*archive);
 	vector_deinit(&store->archives);
 	offer_map_deinit(&store->offers);
+	python_line_map_deinit(&store->python_lines);
 	name_map_deinit(&store->names);
 	arena_deinit(&store->arena);
 	free(store);

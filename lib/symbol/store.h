@@ -7,9 +7,11 @@
 
 #include "lib/base/bundle.h"
 #include "lib/symbol/binary.h"
+#include "lib/symbol/python_line.h"
 
 DEFINE_HASH_MAP(name_map, const char *, const char *, hash_string, strings_equal);
 DEFINE_HASH_MAP(offer_map, const char *, struct binary *, hash_string, strings_equal);
+DEFINE_INTEGER_MAP(python_line_map, const struct python_line *);
 
 struct symbol_store {
 	struct symbol_options options; /* symfs and buildid_dir are never NULL */
@@ -22,8 +24,10 @@ struct symbol_store {
 	struct binary *unknown;
 	struct binary
 		*anonymous; /* in maps, stands for the JIT code of whichever process has them */
-	struct binary_location *nowhere; /* the answer when there is no memory for another */
-	struct name_map names;		 /* of threads, from raw to printable */
+	struct binary *python;
+	struct python_line_map python_lines; /* by a hash, under the lock of that */
+	struct binary_location *nowhere;     /* the answer when there is no memory for another */
+	struct name_map names;		     /* of threads, from raw to printable */
 	struct arena arena;
 	atomic_uint nr_locations;
 	atomic_bool out_of_memory;

@@ -113,12 +113,13 @@ TEST(the_pipeline_keeps_order_and_ends_at_the_first_error)
 static void assert_times(const char *text, const struct filter_range *expected, size_t count)
 {
 	__cleanup(filter_deinit) struct filter filter = {};
-	struct range_list times = {};
+	struct span_list times = {};
 
 	assert_ok(filter_parse_time(&filter, text));
 	assert_ok(filter_resolve_times(&filter, (struct filter_range){ 1000, 2000 }, &times));
 	assert_int_equal(times.nr, count);
-	assert_memory_equal(times.items, expected, count * sizeof(*expected));
+	for (size_t i = 0; i < count; i++)
+		assert_memory_equal(&times.items[i].range, &expected[i], sizeof(*expected));
 	vector_deinit(&times);
 }
 
@@ -126,7 +127,7 @@ TEST(time_spans_are_exact)
 {
 	static const char *const bad[] = { "",	     "x",    "1,2x",  "110%", "10%/0",
 					   "10%/11", "10%-", "1,2,3", "1e3",  "99999999999999,",
-					   "1.2.3" };
+					   "1.2.3",  "+",    "1,+",   "++1" };
 
 	assert_times("424791.988855123,",
 		     (struct filter_range[]){ { 424791988855123, UINT64_MAX } }, 1);

@@ -307,6 +307,25 @@ static void spread_mask(struct lane_set *mask, const struct insn_operand *operan
 	}
 }
 
+bool nearby_active_lanes(const struct nearby_insn *nearby, unsigned int index,
+			 const struct sample *sample, struct lane_set *ret)
+{
+	const struct insn *insn = &nearby->insn;
+	const struct insn_operand *operand = &insn->operands[index];
+
+	if (insn->mask.place && (operand->lanes_per_bit || insn_is_float_arithmetic(insn))) {
+		if (!nearby_mask(nearby, sample, ret))
+			return false;
+		if (operand->lanes_per_bit != 1)
+			spread_mask(ret, operand);
+	} else {
+		*ret = lane_set_all();
+	}
+	if (!(nearby->ran && operand->written) && operand->ignored_lanes)
+		ret->words[0] &= ~(u64)operand->ignored_lanes;
+	return true;
+}
+
 bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const struct sample *sample,
 		  struct lanes *ret)
 {
@@ -322,17 +341,7 @@ bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const st
 	ret->data = bytes.data;
 	ret->type = is_result && !index ? insn->result_type : operand->type;
 	ret->nr = min(size, bytes.size) >> __builtin_ctz(lane_size(ret->type));
-	if (insn->mask.place && (operand->lanes_per_bit || insn_is_float_arithmetic(insn))) {
-		if (!nearby_mask(nearby, sample, &ret->active))
-			return false;
-		if (operand->lanes_per_bit != 1)
-			spread_mask(&ret->active, operand);
-	} else {
-		ret->active = lane_set_all();
-	}
-	if (!is_result && operand->ignored_lanes)
-		ret->active.words[0] &= ~(u64)operand->ignored_lanes;
-	return ret->nr;
+	return ret->nr && nearby_active_lanes(nearby, index, sample, &ret->active);
 }
 
 const char *operand_name(const struct arch *arch, const struct insn_operand *operand,

@@ -85,6 +85,10 @@ static inline struct lanes lanes_all_active(const void *data, enum lane_type typ
 	for (unsigned int n = lane_set_next(&(lanes)->active, 0); n < (lanes)->nr; \
 	     n = lane_set_next(&(lanes)->active, n + 1))
 
+/* Of operand @index. False if @sample does not hold the mask that governs it. */
+bool nearby_active_lanes(const struct nearby_insn *nearby, unsigned int index,
+			 const struct sample *sample, struct lane_set *ret);
+
 /* False if @sample does not hold operand @index, or the mask that governs it. */
 bool nearby_lanes(const struct nearby_insn *nearby, unsigned int index, const struct sample *sample,
 		  struct lanes *ret);

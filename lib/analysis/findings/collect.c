@@ -35,6 +35,7 @@ void collector_deinit(struct collector *collector)
 	vector_deinit(&collector->sites);
 	vector_deinit(&collector->first_sites);
 	vector_deinit(&collector->witnesses);
+	python_sites_deinit(&collector->python);
 	site_numbers_deinit(&collector->other_sites);
 	for_each_bit(kind, ALL_FINDING_KINDS) {
 		if (collector->trackers[kind])
@@ -252,9 +253,10 @@ struct error *collector_add(struct collector *collector, struct disassembler *di
 		TRY(add_trap(collector, at, &kinds));
 	else if (collector->arch->insns && sample_in_user_mode(&at->sample))
 		TRY(add_sample(collector, at, &kinds));
+	kinds |= collector->kinds_of_speed;
 	if (ret_kinds)
-		*ret_kinds = kinds | collector->kinds_of_speed;
-	return NULL;
+		*ret_kinds = kinds;
+	return at->sample.python.size ? python_sites_add(&collector->python, at, kinds) : NULL;
 }
 
 static struct error *merge_site(struct collector *into, const struct sample_site *from)
@@ -285,6 +287,7 @@ struct error *collector_merge(struct collector *into, struct collector *from)
 	vector_for_each(site, &from->sites)
 		TRY(merge_site(into, site));
 	TRY(witnesses_merge(&into->witnesses, &from->witnesses));
+	TRY(python_sites_merge(&into->python, &from->python));
 	for_each_bit(kind, ALL_FINDING_KINDS) {
 		void *state;
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "lib/analysis/findings/detect.h"
-#include "lib/analysis/findings/finding.h"
+#include "lib/analysis/findings/python_shares.h"
 #include "lib/analysis/loops/witness.h"
 #include "lib/session/session.h"
 
@@ -61,6 +61,7 @@ struct collector {
 	VECTOR(u32) first_sites; /* by location id */
 	struct site_numbers other_sites;
 	struct witnesses witnesses;
+	struct python_sites python;
 	void *trackers[NR_FINDING_KINDS]; /* their states, once they have had a sample */
 };
 

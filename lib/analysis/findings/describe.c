@@ -165,6 +165,8 @@ static struct error *add_draft(struct findings *findings, const struct session *
 
 	TRY(vector_append(findings, counts));
 	finding = vector_last(findings);
+	finding->sampled = draft->sampled;
+	draft->sampled = (struct location_list){};
 	TRY(copy_printable(event->name, &finding->event));
 	TRY(set_place(finding, session_arch(session), draft));
 	TRY(set_advice(finding, draft));
@@ -177,6 +179,6 @@ struct error *findings_add(struct findings *findings, const struct session *sess
 {
 	struct error *err = add_draft(findings, session, draft);
 
-	advice_deinit(&draft->advice);
+	finding_draft_deinit(draft);
 	return err;
 }

@@ -15,15 +15,22 @@ struct finding_draft {
 	u64 began;    /* the time of the first sample */
 	struct evidence evidence;
 	struct advice advice;
+	struct location_list sampled; /* as in struct finding */
 
 	/* With SCOPE_THREADS. */
 	const struct dso *cause;
 	u64 variant;
 };
 
+static inline void finding_draft_deinit(struct finding_draft *draft)
+{
+	advice_deinit(&draft->advice);
+	vector_deinit(&draft->sampled);
+}
+
 __must_check struct error *findings_init(struct findings *findings,
 					 const struct recording *recording);
 
-/* Consumes the advice. */
+/* Consumes @draft. */
 __must_check struct error *findings_add(struct findings *findings, const struct session *session,
 					struct finding_draft *draft);

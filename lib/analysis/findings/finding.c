@@ -18,6 +18,8 @@ static void finding_deinit(struct finding *finding)
 	free(finding->command);
 	free(finding->only_in);
 	vector_deinit(&finding->inputs);
+	vector_deinit(&finding->python);
+	vector_deinit(&finding->sampled);
 }
 
 void findings_deinit(struct findings *findings)
@@ -84,6 +86,61 @@ void findings_sort(struct findings *findings)
 	vector_sort(findings, compare_for_display);
 }
 
+static int compare_lines(const struct python_line *a, const struct python_line *b)
+{
+	return strcmp(a->source.path, b->source.path)	       ?:
+		       compare(a->source.line, b->source.line) ?:
+								 strcmp(a->function, b->function);
+}
+
+static int compare_by_place(const void *left, const void *right)
+{
+	const struct python_share *a = left, *b = right;
+
+	return compare_lines(a->place.line, b->place.line) ?:
+		       compare_lines(a->place.innermost, b->place.innermost);
+}
+
+static int compare_by_samples(const void *left, const void *right)
+{
+	const struct python_share *a = left, *b = right;
+
+	return compare(b->samples, a->samples) ?: compare_by_place(a, b);
+}
+
+static int compare_by_time(const void *left, const void *right)
+{
+	const struct python_share *a = left, *b = right;
+
+	return compare(a->first_time, b->first_time) ?: compare_by_place(a, b);
+}
+
+void finding_sum_python(struct finding *finding)
+{
+	struct python_share *shares = finding->python.items;
+	size_t kept = 0;
+
+	vector_sort(&finding->python, compare_by_place);
+	vector_for_each(share, &finding->python) {
+		if (kept && !compare_by_place(&shares[kept - 1], share))
+			python_share_add(&shares[kept - 1], share);
+		else
+			shares[kept++] = *share;
+	}
+	finding->python.nr = kept;
+	vector_sort(&finding->python,
+		    finding_kind_is_trap(finding->kind) ? compare_by_time : compare_by_samples);
+}
+
+u64 finding_python_whole(const struct finding *finding)
+{
+	u64 samples = 0;
+
+	vector_for_each(share, &finding->python)
+		samples += share->samples;
+	return max(samples, finding->samples);
+}
+
 size_t findings_count(const struct findings *findings)
 {
 	size_t nr = 0;
@@ -140,6 +197,9 @@ static struct error *add_up_equals(struct findings *all)
 		sum->began = min(sum->began, finding->began);
 		if (*vector_last(&sum->inputs) != finding->inputs.items[0])
 			err = vector_append(&sum->inputs, finding->inputs.items[0]);
+		vector_for_each(share, &finding->python)
+			err = err ?: vector_append(&sum->python, *share);
+		finding_sum_python(sum);
 		finding_deinit(finding);
 	}
 	all->nr = kept;

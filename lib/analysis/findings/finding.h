@@ -10,6 +10,7 @@
 #include "lib/analysis/findings/kind_table.h"
 #include "lib/base/vector.h"
 #include "lib/symbol/function.h"
+#include "lib/symbol/python_line.h"
 
 /* What following the remedy may save on the recording's CPU. */
 struct saving {
@@ -17,6 +18,24 @@ struct saving {
 	u64 amount;	/* a part of the finding's; nanoseconds, if the event is a clock */
 	double percent; /* of the event's amount */
 	bool is_time;	/* the event is a clock */
+};
+
+/* Those samples of a finding that ran under one line of Python. */
+struct python_share {
+	struct python_place place;
+	u64 samples;
+	u64 first_time;
+};
+
+static inline void python_share_add(struct python_share *sum, const struct python_share *more)
+{
+	const u64 time = sum->samples ? min(sum->first_time, more->first_time) : more->first_time;
+
+	*sum = (struct python_share){ more->place, sum->samples + more->samples, time };
+}
+
+struct location_list {
+	VECTOR(const struct location *);
 };
 
 /* Owns its strings, which are safe to print, so it may outlive its session. */
@@ -34,6 +53,7 @@ struct finding {
 	bool is_note;	 /* it is true, but needs no action */
 	bool is_ignored; /* the user knows of it, so findings_merge() drops it */
 	struct saving saving;
+	VECTOR(struct python_share) python; /* the largest first; of traps, the earliest */
 
 	char *instruction; /* as assembly, or "" */
 	u64 address;	   /* of that */
@@ -52,6 +72,7 @@ struct finding {
 	/* Its function. There is no home with SCOPE_THREADS, if the cause is known. */
 	const struct dso *home;
 	u64 function;
+	struct location_list sampled; /* where its samples are, unless anywhere in that function */
 };
 
 /* Why some kinds could not be judged. */
@@ -78,6 +99,12 @@ struct findings {
 
 void findings_deinit(struct findings *findings);
 void findings_sort(struct findings *findings);
+
+/* Adds up the shares of equal lines, and puts them in order. */
+void finding_sum_python(struct finding *finding);
+
+/* What they are shares of. A kind may count fewer samples than its loops have. */
+u64 finding_python_whole(const struct finding *finding);
 
 /* How many are not notes. */
 size_t findings_count(const struct findings *findings);

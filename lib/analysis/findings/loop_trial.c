@@ -51,7 +51,7 @@ static void loop_trial_deinit(struct loop_trial *trial)
 	survey_deinit(&trial->survey);
 	for (size_t kind = 0; trial->rulings && kind < NR_FINDING_KINDS; kind++) {
 		array_for_each(ruling, trial->rulings[kind])
-			advice_deinit(&ruling->draft.advice);
+			finding_draft_deinit(&ruling->draft);
 	}
 	free(trial->rulings);
 }
@@ -200,8 +200,8 @@ static void take_evidence(const struct loop_trial *trial, const struct loop *loo
 }
 
 /* Consumes @verdict. */
-static void add_verdict(struct loop_trial *trial, const struct loop *loop, enum finding_kind kind,
-			struct verdict *verdict)
+static struct error *add_verdict(struct loop_trial *trial, const struct loop *loop,
+				 enum finding_kind kind, struct verdict *verdict)
 {
 	struct ruling *ruling = &trial->rulings[kind][verdict->advice.is_note];
 	const u64 samples = verdict->samples ?: loop->own_samples;
@@ -217,6 +217,11 @@ static void add_verdict(struct loop_trial *trial, const struct loop *loop, enum 
 		advice_deinit(&verdict->advice);
 	}
 	ruling->draft.samples += samples;
+	vector_for_each(site, &trial->function->sites) {
+		if (is_in_loop(trial, *site, loop))
+			TRY(vector_append(&ruling->draft.sampled, (*site)->location));
+	}
+	return NULL;
 }
 
 static bool is_installed(const struct loop_trial *trial)
@@ -245,7 +250,7 @@ static bool hear(const struct loop_trial *trial, struct loop_case *in, enum find
 	return is_found;
 }
 
-static void try_loop(struct loop_trial *trial, const struct loop *loop)
+static struct error *try_loop(struct loop_trial *trial, const struct loop *loop)
 {
 	const struct cpu_costs *costs = &trial->recording->costs;
 	struct loop_case in = {
@@ -259,6 +264,7 @@ static void try_loop(struct loop_trial *trial, const struct loop *loop)
 	};
 	struct verdict verdicts[NR_FINDING_KINDS] = {};
 	u64 found = 0, causes = 0;
+	struct error *err = NULL;
 
 	for_each_bit(kind, finding_kinds_of_loops()) {
 		if (!hear(trial, &in, kind, &verdicts[kind]))
@@ -270,11 +276,12 @@ static void try_loop(struct loop_trial *trial, const struct loop *loop)
 		/* What would gain little is no news beside a finding. */
 		const bool is_minor = verdicts[kind].advice.is_note && verdicts[kind].gain;
 
-		if (causes & (is_minor ? ALL_FINDING_KINDS : finding_kinds[kind]->yields_to))
+		if (err || causes & (is_minor ? ALL_FINDING_KINDS : finding_kinds[kind]->yields_to))
 			advice_deinit(&verdicts[kind].advice);
 		else
-			add_verdict(trial, loop, kind, &verdicts[kind]);
+			err = add_verdict(trial, loop, kind, &verdicts[kind]);
 	}
+	return err;
 }
 
 static bool is_worth_telling(const struct loop_trial *trial, const struct finding_draft *draft)
@@ -304,7 +311,7 @@ static struct error *pronounce(struct loop_trial *trial, enum finding_kind kind)
 			TRY(findings_add(trial->findings, trial->session, draft));
 			is_told = true;
 		}
-		advice_deinit(&draft->advice);
+		finding_draft_deinit(draft);
 		*ruling = (struct ruling){};
 	}
 	return NULL;
@@ -380,7 +387,7 @@ struct error *collector_judge_loops(const struct collector *collector, struct se
 			if (!loop->is_hot)
 				continue;
 			note_blind_spots(blind, loop);
-			try_loop(&trial, loop);
+			TRY(try_loop(&trial, loop));
 		}
 		for_each_bit(kind, finding_kinds_of_loops())
 			TRY(pronounce(&trial, kind));

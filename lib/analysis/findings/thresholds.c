@@ -298,6 +298,7 @@ struct error *collector_conclude(struct collector *collector, struct session *se
 								   session, ret));
 	}
 	TRY(share_remedies(ret));
+	TRY(python_sites_conclude(&collector->python, ret));
 	findings_sort(ret);
 	return findings_add_limits(ret, arch, &conclusion.blind);
 }

@@ -88,11 +88,10 @@ struct error *classifier_flush(struct classifier *classifier, struct classified_
 	return NULL;
 }
 
-static struct error *add_stack(struct classifier *classifier, const struct classify_job *job,
-			       const struct session_sample *from, struct classified_batch *batch)
+static struct error *add_frames(struct classifier *classifier, const struct classify_job *job,
+				struct stack stack, struct classified_batch *batch,
+				struct classified_stack *ret)
 {
-	struct stack stack =
-		resolver_stack(from->resolver, from->thread, &from->event->attr, &from->sample);
 	unsigned int details = job->details;
 
 	stack = stack_innermost(stack, job->max_stack);
@@ -108,9 +107,24 @@ static struct error *add_stack(struct classifier *classifier, const struct class
 		batch->frames.items[batch->frames.nr++] =
 			(struct location_ref){ location, location->id };
 	}
-	vector_last(&batch->samples)->nr_frames = stack.nr;
-	vector_last(&batch->samples)->cut = details & DETAIL_STACK && stack.end != STACK_WHOLE;
+	*ret = (struct classified_stack){ stack.nr,
+					  details & DETAIL_STACK && stack.end != STACK_WHOLE };
 	return NULL;
+}
+
+static struct error *add_stack(struct classifier *classifier, const struct classify_job *job,
+			       const struct session_sample *from, struct classified_batch *batch)
+{
+	const struct sample *sample = &from->sample;
+	const struct stack stack =
+		resolver_stack(from->resolver, from->thread, &from->event->attr, sample);
+	struct classified *last = vector_last(&batch->samples);
+
+	TRY(add_frames(classifier, job, stack, batch, &last->native));
+	if (!(job->details & DETAIL_WOVEN) || !sample->python.size)
+		return NULL;
+	return add_frames(classifier, job, resolver_weave(from->resolver, stack, sample), batch,
+			  &last->woven);
 }
 
 static void describe_work(struct work_cache *cache, const struct classify_job *job,
@@ -159,12 +173,15 @@ struct error *classify(struct classifier *classifier, const struct classify_job 
 		.input = details & DETAIL_INPUT ? job->input : 0,
 		.event = job->events.items[from->event->index],
 		.stack = NO_STACK,
+		.time = details & DETAIL_TIME ? sample->time - sample->time % job->time_quantum : 0,
 	};
 	struct acquaintance *known;
 
 	if (class.event == EVENT_LEFT_OUT)
 		return NULL;
 	TRY(meet(classifier, details, from->location, &known));
+	if (details & DETAIL_PYTHON)
+		class.python = resolver_python(from->resolver, sample);
 	if (details & DETAIL_INSN)
 		describe_work(&classifier->works, job, from, known, &class);
 	if (details & DETAIL_FINDINGS)

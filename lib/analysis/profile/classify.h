@@ -10,6 +10,11 @@ struct location_ref {
 	u32 id;
 };
 
+struct classified_stack {
+	u32 nr_frames;
+	bool cut;
+};
+
 /* Samples of one class, whose place and stack have no numbers yet. */
 struct classified {
 	struct sample_class of;
@@ -18,8 +23,8 @@ struct classified {
 	/* With a stack or a timeline, there is just one sample. */
 	const struct thread_view *thread;
 	u64 time;
-	u32 nr_frames;
-	bool cut;
+	struct classified_stack native;
+	struct classified_stack woven; /* empty if it is the same */
 };
 
 struct classified_batch {
@@ -36,6 +41,7 @@ struct classify_job {
 	const struct recording *recording;
 	struct disassembler *disassembler;
 	u64 max_stack;
+	u64 time_quantum;
 	struct event_numbers events;
 };
 

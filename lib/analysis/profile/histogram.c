@@ -10,6 +10,7 @@ DEFINE_INTEGER_MAP(row_numbers, u32);
 struct builder {
 	struct histogram *histogram;
 	const struct histogram_options *options;
+	bool is_by_time;
 	struct intern_table identities;
 	struct buffer identity;
 	u32 *place_identities;	 /* from 1 */
@@ -56,8 +57,11 @@ static struct error *find_row(struct builder *builder, const struct cell_source 
 	if (!number)
 		return &error_no_memory;
 	if (!*number) {
-		TRY(vector_append(histogram, (struct row){ .event = source->entry->of.event,
-							   .number = histogram->nr }));
+		TRY(vector_append(
+			histogram,
+			(struct row){ .event = source->entry->of.event,
+				      .number = histogram->nr,
+				      .time = builder->is_by_time ? source->entry->of.time : 0 }));
 		*number = histogram->nr;
 	}
 	*ret = &histogram->items[*number - 1];
@@ -113,11 +117,17 @@ static int compare_weights(const struct weight *a, const struct weight *b)
 	return compare(b->period, a->period) ?: compare(b->samples, a->samples);
 }
 
+/* Rows of a time are kept together, the earliest first. */
+static int compare_sections(const struct row *a, const struct row *b)
+{
+	return compare(a->event, b->event) ?: compare(a->time, b->time);
+}
+
 static int compare_by_self(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 
-	return compare(a->event, b->event)		     ?:
+	return compare_sections(a, b)			     ?:
 		       compare_weights(&a->self, &b->self)   ?:
 		       compare_weights(&a->total, &b->total) ?:
 							       compare(a->number, b->number);
@@ -128,7 +138,7 @@ static int compare_by_total(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 
-	return compare(a->event, b->event)		     ?:
+	return compare_sections(a, b)			     ?:
 		       compare_weights(&a->total, &b->total) ?:
 		       compare_weights(&b->self, &a->self)   ?:
 							       compare(a->number, b->number);
@@ -140,6 +150,7 @@ struct error *histogram_init(struct histogram *histogram, const struct profile *
 	__cleanup(builder_deinit) struct builder builder = {
 		.histogram = histogram,
 		.options = options,
+		.is_by_time = sort_order_has(&options->order, SORT_TIME),
 		.place_identities = calloc(profile->places.nr, sizeof(u32)),
 	};
 

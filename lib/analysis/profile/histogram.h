@@ -14,6 +14,7 @@ struct row {
 	struct cell_source source; /* the latest of its samples */
 	u32 event;
 	u32 number; /* in order of appearance */
+	u64 time;   /* 0 unless that is among the keys */
 	struct weight self;
 	struct weight total;	 /* with the samples of what it calls */
 	struct width_mix widths; /* of its own samples */
@@ -29,7 +30,7 @@ struct histogram_options {
 	bool sort_by_self; /* even with children */
 };
 
-/* Rows by event, then the heaviest first. */
+/* Rows by event and time, then the heaviest first. */
 struct histogram {
 	VECTOR(struct row);
 };

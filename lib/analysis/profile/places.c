@@ -120,13 +120,13 @@ static struct error *expand_place(struct namer *namer, u32 id)
 	return vector_append(&namer->expansions, expansion);
 }
 
-static struct error *add_stack(struct namer *namer, const struct interned *stack)
+static struct error *add_frames(struct namer *namer, const u32 *places, size_t nr,
+				struct stack_places *ret)
 {
 	struct profile *profile = namer->profile;
-	const u32 *places = stack->bytes;
 	size_t first = profile->frames.nr;
 
-	for (size_t i = 0; i < stack->size / sizeof(*places); i++) {
+	for (size_t i = 0; i < nr; i++) {
 		struct stack_places run = { places[i], 1 };
 
 		if (namer->expansions.nr && places[i] != CUT_PLACE)
@@ -134,8 +134,24 @@ static struct error *add_stack(struct namer *namer, const struct interned *stack
 		for (u32 n = 0; n < run.nr; n++)
 			TRY(vector_append(&profile->frames, run.first + n));
 	}
-	return vector_append(&profile->stacks,
-			     (struct stack_places){ first, profile->frames.nr - first });
+	*ret = (struct stack_places){ first, profile->frames.nr - first };
+	return NULL;
+}
+
+static struct error *add_stack(struct namer *namer, const struct interned *stack)
+{
+	const size_t nr = stack->size / sizeof(u32);
+	const u32 *places = stack->bytes;
+	struct stack_forms forms;
+	size_t nr_native = 0;
+
+	while (nr_native < nr && places[nr_native] != WOVEN_FOLLOWS)
+		nr_native++;
+	TRY(add_frames(namer, places, nr_native, &forms.native));
+	forms.woven = forms.native;
+	if (nr_native < nr)
+		TRY(add_frames(namer, places + nr_native + 1, nr - nr_native - 1, &forms.woven));
+	return vector_append(&namer->profile->stacks, forms);
 }
 
 /* Small libraries have functions at the same addresses, which a label alone must tell apart. */

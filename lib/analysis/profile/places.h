@@ -3,6 +3,9 @@
 
 #include "lib/analysis/profile/profile.h"
 
+/* In the places that tell a stack from others, this stands before those of its woven form. */
+#define WOVEN_FOLLOWS UINT32_MAX
+
 /* The functions at @location; with their lines only if @details needs them, as those cost more. */
 static inline const struct source_frames *place_frames(unsigned int details,
 						       const struct location *location)

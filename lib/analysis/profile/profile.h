@@ -24,6 +24,9 @@ enum profile_detail {
 	DETAIL_LINE = 1 << 6,
 	DETAIL_KINDS = 1 << 7, /* needs DETAIL_FINDINGS */
 	DETAIL_INPUT = 1 << 8,
+	DETAIL_PYTHON = 1 << 14, /* lines */
+	DETAIL_WOVEN = 1 << 15,	 /* with DETAIL_STACK, each also with its Python frames */
+	DETAIL_TIME = 1 << 16,
 
 	/* What else to collect. */
 	DETAIL_FLOW = 1 << 13, /* a struct place_flow for each place */
@@ -111,6 +114,12 @@ struct stack_places {
 	u32 nr;
 };
 
+/* The two are the same without DETAIL_WOVEN, or without Python frames. */
+struct stack_forms {
+	struct stack_places native;
+	struct stack_places woven;
+};
+
 /* Without padding, as it is hashed. A detail that was not asked for, or not recorded, is -1. */
 struct sample_class {
 	const char *comm;
@@ -128,6 +137,8 @@ struct sample_class {
 	u8 isa;
 	bool computes;
 	u64 kinds; /* with DETAIL_KINDS: the kinds of finding that they show */
+	u64 time;  /* with DETAIL_TIME: when their quantum starts */
+	struct python_place python;
 };
 
 #define classes_equal(a, b) (!memcmp(&(a), &(b), sizeof(struct sample_class)))
@@ -148,12 +159,14 @@ struct profile_entry {
 	struct weight weight;
 };
 
-/* All zeros, with the first four members set, is an empty profile. */
+/* All zeros, with the members up to the first blank line set, is an empty profile. */
 struct profile {
 	unsigned int details;
 	const char *only_event;		   /* leave the others out; or NULL */
 	u64 max_stack;			   /* 0: no limit */
 	const struct ignore_rules *ignore; /* or NULL */
+	u64 time_quantum;		   /* in nanoseconds, with DETAIL_TIME */
+	bool shows_woven;		   /* which form profile_stack() gives; it may change */
 
 	VECTOR(struct profile_input) inputs;
 	VECTOR(struct profile_event) events;
@@ -161,7 +174,7 @@ struct profile {
 	VECTOR(struct function) functions;
 	VECTOR(struct place) places;
 	VECTOR(struct place_flow) flows; /* by place */
-	VECTOR(struct stack_places) stacks;
+	VECTOR(struct stack_forms) stacks;
 	VECTOR(u32) frames;
 	struct intern_table names;
 	struct intern_table function_keys;
@@ -201,12 +214,17 @@ struct note_gaps profile_gaps(const struct profile *profile);
 static inline const u32 *profile_stack(const struct profile *profile,
 				       const struct profile_entry *entry, u32 *ret_nr)
 {
+	const struct stack_forms *forms;
+	const struct stack_places *stack;
+
 	if (entry->of.stack == NO_STACK) {
 		*ret_nr = 1;
 		return &entry->of.place;
 	}
-	*ret_nr = profile->stacks.items[entry->of.stack].nr;
-	return profile->frames.items + profile->stacks.items[entry->of.stack].first;
+	forms = &profile->stacks.items[entry->of.stack];
+	stack = profile->shows_woven ? &forms->woven : &forms->native;
+	*ret_nr = stack->nr;
+	return profile->frames.items + stack->first;
 }
 
 static inline const struct function *profile_function(const struct profile *profile, u32 place)

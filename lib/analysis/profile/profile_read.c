@@ -53,17 +53,26 @@ static struct error *number_place(struct profile_pass *pass, struct location_ref
 	return NULL;
 }
 
-static struct error *number_stack(struct profile_pass *pass, struct classified *sample,
-				  const struct location_ref *frames)
+/* Appends to the pass's stack, and steps *@frames on. */
+static struct error *number_frames(struct profile_pass *pass, struct classified_stack stack,
+				   const struct location_ref **frames)
 {
-	u32 nr = sample->nr_frames;
+	TRY(vector_reserve(&pass->stack, pass->stack.nr + stack.nr_frames));
+	for (u32 i = 0; i < stack.nr_frames; i++)
+		TRY(number_place(pass, *(*frames)++, &pass->stack.items[pass->stack.nr++]));
+	return stack.cut ? vector_append(&pass->stack, CUT_PLACE) : NULL;
+}
 
-	TRY(vector_reserve(&pass->stack, nr + 1));
-	for (u32 i = 0; i < nr; i++)
-		TRY(number_place(pass, frames[i], &pass->stack.items[i]));
-	if (sample->cut)
-		pass->stack.items[nr++] = CUT_PLACE;
-	return intern(&pass->tables->stacks, pass->stack.items, nr * sizeof(u32),
+static struct error *number_stack(struct profile_pass *pass, struct classified *sample,
+				  const struct location_ref **frames)
+{
+	pass->stack.nr = 0;
+	TRY(number_frames(pass, sample->native, frames));
+	if (sample->woven.nr_frames) {
+		TRY(vector_append(&pass->stack, WOVEN_FOLLOWS));
+		TRY(number_frames(pass, sample->woven, frames));
+	}
+	return intern(&pass->tables->stacks, pass->stack.items, pass->stack.nr * sizeof(u32),
 		      &sample->of.stack);
 }
 
@@ -81,7 +90,7 @@ static struct error *count(struct profile_pass *pass, const struct classified *s
 	}
 	weight_add(&profile->entries.items[*number - 1].weight, sample->weight);
 	weight_add(&event->matched, sample->weight);
-	event->cut_stacks += sample->cut;
+	event->cut_stacks += sample->native.cut;
 
 	if (!(profile->details & DETAIL_TIMELINE))
 		return NULL;
@@ -97,13 +106,12 @@ static struct error *count_batch(void *context, void *state)
 {
 	struct classified_batch *batch = state;
 	struct profile_pass *pass = context;
-	size_t frames_at = 0;
+	const struct location_ref *frames = batch->frames.items;
 
 	vector_for_each(sample, &batch->samples) {
 		TRY(number_place(pass, sample->where, &sample->of.place));
-		if (sample->nr_frames)
-			TRY(number_stack(pass, sample, &batch->frames.items[frames_at]));
-		frames_at += sample->nr_frames;
+		if (sample->native.nr_frames)
+			TRY(number_stack(pass, sample, &frames));
 	}
 	for (size_t i = 0; i < batch->samples.nr; i++) {
 		if (i + LOOKAHEAD < batch->samples.nr)
@@ -165,7 +173,8 @@ struct error *profile_add(struct profile *profile, struct session *session)
 			 .input = profile->inputs.nr,
 			 .recording = recording,
 			 .disassembler = &profile->tables.disassembler,
-			 .max_stack = profile->max_stack },
+			 .max_stack = profile->max_stack,
+			 .time_quantum = profile->time_quantum },
 		.profile = profile,
 		.tables = &profile->tables,
 	};

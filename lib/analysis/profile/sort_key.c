@@ -217,6 +217,65 @@ static void format_rank(struct buffer *out, const struct cell_source *source)
 		buffer_add_signed(out, rank_number(source), 0);
 }
 
+/* As script shows it, and --time takes it. */
+static void format_time(struct buffer *out, const struct cell_source *source)
+{
+	const u64 time = source->entry->of.time;
+
+	if (source->profile->time_quantum % NSEC_PER_USEC)
+		buffer_add_fixed(out, time, 9, 0);
+	else
+		buffer_add_fixed(out, time / NSEC_PER_USEC, 6, 0);
+}
+
+/* Files of one name are common: __init__.py, utils.py. */
+static void identify_python(struct buffer *out, const struct python_line *line, bool by_function)
+{
+	if (!line)
+		return;
+	buffer_add(out, line->source.path, strlen(line->source.path) + 1);
+	buffer_add_string(out, by_function ? line->function : line->label);
+}
+
+static void format_pyline(struct buffer *out, const struct cell_source *source)
+{
+	const struct python_line *line = source->entry->of.python.line;
+
+	buffer_add_string(out, line ? line->label : "-");
+}
+
+static void identify_pyline(struct buffer *out, const struct cell_source *source)
+{
+	identify_python(out, source->entry->of.python.line, false);
+}
+
+/* A name like "<module>" says nothing without its file. */
+static void format_pyfunc(struct buffer *out, const struct cell_source *source)
+{
+	const struct python_line *line = source->entry->of.python.line;
+
+	buffer_add_string(out, line ? line->function : "-");
+	if (line && *line->function == '<')
+		buffer_printf(out, " (%s)", line->source.name);
+}
+
+static void identify_pyfunc(struct buffer *out, const struct cell_source *source)
+{
+	identify_python(out, source->entry->of.python.line, true);
+}
+
+static void format_pyleaf(struct buffer *out, const struct cell_source *source)
+{
+	const struct python_line *line = source->entry->of.python.innermost;
+
+	buffer_add_string(out, line ? location_symbol(line->location)->name : "-");
+}
+
+static void identify_pyleaf(struct buffer *out, const struct cell_source *source)
+{
+	buffer_add_u64(out, (uintptr_t)source->entry->of.python.innermost);
+}
+
 const struct sort_key sort_keys[NR_SORT_KEYS] = {
 	[SORT_COMM] = { "comm", "command", "Command", .format = format_comm },
 	[SORT_PID] = { "pid", "tgid", "    Pid:Command", DETAIL_PROCESS | DETAIL_INPUT,
@@ -242,6 +301,13 @@ const struct sort_key sort_keys[NR_SORT_KEYS] = {
 	[SORT_RANK] = { "rank", NULL, "Rank", DETAIL_INPUT, .format = format_rank,
 			.number = rank_number },
 	[SORT_HOST] = { "host", "hostname", "Host", DETAIL_INPUT, .format = format_host },
+	[SORT_TIME] = { "time", NULL, "Time", DETAIL_TIME, .format = format_time },
+	[SORT_PYLINE] = { "pyline", NULL, "Python Line", DETAIL_PYTHON, .format = format_pyline,
+			  .identify = identify_pyline },
+	[SORT_PYFUNC] = { "pyfunc", "pyfunction", "Python Function", DETAIL_PYTHON,
+			  .format = format_pyfunc, .identify = identify_pyfunc },
+	[SORT_PYLEAF] = { "pyleaf", NULL, "Innermost Python", DETAIL_PYTHON,
+			  .format = format_pyleaf, .identify = identify_pyleaf },
 };
 
 bool sort_order_has(const struct sort_order *order, enum sort_key_id id)

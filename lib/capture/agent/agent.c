@@ -105,6 +105,7 @@ static void start_sampling(void)
 		trap_budget_init();
 		signals_take_over(SIGNAL_BIT(SIGFPE));
 	}
+	python_start(&reply.python);
 	agent.sampling = true;
 	sampler_start_process();
 	traps_start_thread();

@@ -117,6 +117,11 @@ void agent_tell(enum agent_request_kind kind, pid_t other);
 void agent_tell_once(enum agent_request_kind kind);
 void agent_restore_ptracer(s32 programs_ptracer);
 
+/* own_python.c */
+void python_start(const struct python_runtime *found);
+/* Whether the process has an interpreter, and this thread the room to read its frames in. */
+bool python_prepare(pid_t tid, struct python_request *ret);
+
 /* sampler.c */
 void sampler_init(void);
 u64 sampler_now(void);
@@ -153,7 +158,17 @@ struct signal_handover signals_hand_over(bool is_exec, bool events_go_on);
 void signals_take_back(struct signal_handover handover);
 
 /* thread_stacks.c */
+struct thread_room {
+	struct python_thread python;
+	u8 python_lines[PYTHON_LINE_SIZE];
+	union {
+		struct stack_scan_room for_scan;
+		struct python_room for_python;
+	};
+};
+
 void thread_stacks_init(void);
+struct thread_room *thread_stacks_room(void); /* NULL in a thread that the agent did not start */
 void thread_stacks_scan(struct snapshot *snapshot);
 
 /* trap_budget.c */

@@ -139,6 +139,7 @@ void sampler_stop_thread(void)
 bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *ret_slot)
 {
 	const struct agent_settings *settings = &agent.settings;
+	struct python_request python;
 	struct snapshot *snapshot;
 
 	if (!pool_claim(&agent.pool, kind, ret_slot))
@@ -158,6 +159,8 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 	}
 	if (!code_read_in_place(snapshot))
 		snapshot_read_code(snapshot);
+	snapshot_read_python(snapshot, &settings->shape,
+			     python_prepare(snapshot->tid, &python) ? &python : NULL);
 	snapshot_read_data(snapshot, &settings->shape, has_decoder ? &decoder : NULL);
 	thread_stacks_scan(snapshot);
 	return true;

@@ -1,7 +1,7 @@
 /*
  * Each thread gets a stack for the agent's handler, since its own may be a small
  * coroutine's. An alternate stack of the program's is used if it is large enough.
- * Above that stack lies the room in which the thread's own is scanned.
+ * Above that stack lies the room for what is too large for it.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -14,7 +14,7 @@
 enum {
 	/* Some handlers of the program's run here too. */
 	STACK_SIZE = 256 << 10,
-	MAPPING_SIZE = STACK_SIZE + sizeof(struct stack_scan_room),
+	MAPPING_SIZE = STACK_SIZE + sizeof(struct thread_room),
 	/* For the frames of the C library, and of a sanitizer, that start a thread. */
 	FIRST_FRAMES_SIZE = 4096,
 	HANDLER_STACK_USE = 4608,
@@ -130,14 +130,18 @@ static bool find_touched(pid_t tid __maybe_unused, u64 first_page, size_t nr_pag
 	return nr_unmapped < nr_pages && ask_pages(first_page, nr_unmapped, nr_pages, ret);
 }
 
+struct thread_room *thread_stacks_room(void)
+{
+	return own_stack.ss_sp ? (void *)((u8 *)own_stack.ss_sp + STACK_SIZE) : NULL;
+}
+
 void thread_stacks_scan(struct snapshot *snapshot)
 {
-	u8 *stack = own_stack.ss_sp;
+	struct thread_room *room = thread_stacks_room();
 
-	if (stack)
+	if (room)
 		stack_scan(snapshot, &agent.settings.shape,
-			   &(struct stack_scan){ programs_top, (void *)(stack + STACK_SIZE),
-						 find_touched });
+			   &(struct stack_scan){ programs_top, &room->for_scan, find_touched });
 }
 
 static struct thread_start *start_of(u8 *stack)

@@ -1,7 +1,7 @@
 /*
  * Which traps are worth a record. A library sends all its divisions through one instruction, so
- * the budget is for each stack that leads there. An interpreter has the same stack for all its
- * lines, so the budget also comes back with time.
+ * the budget is for each stack that leads there, and each line of Python. Another interpreter has
+ * the same stack for all its lines, so the budget also comes back with time.
  *
  * Threads share the table without a lock. A race costs a record, or adds one.
  */
@@ -50,6 +50,23 @@ static u64 mix(u64 hash, u64 value)
 {
 	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
 	return hash ^ hash >> 32;
+}
+
+/* Of the calling thread's innermost line and the user's own. */
+static u64 hash_python_lines(void)
+{
+	struct python_request request;
+	u64 hash = 0;
+	u32 size;
+	u8 *lines;
+
+	if (!python_prepare(own_tid(), &request))
+		return 0;
+	lines = thread_stacks_room()->python_lines;
+	python_read(&request, lines, PYTHON_LINE_SIZE, &size);
+	for (u32 i = 0; i < size; i++)
+		hash = mix(hash, lines[i]);
+	return hash;
 }
 
 /* The words on the stack that point into some binary. */
@@ -128,8 +145,8 @@ static bool spend(u64 key, const struct allowance *allowance, u64 now, bool saw_
 bool trap_budget_spend(const ucontext_t *context, bool saw_all)
 {
 	const u64 instruction = mix(0, host_frame_ip(context)), now = sampler_now();
+	const u64 stack = mix(hash_stack(host_frame_sp(context)), hash_python_lines());
 
-	return spend(mix(instruction, hash_stack(host_frame_sp(context))), &of_stack, now,
-		     saw_all) &&
+	return spend(mix(instruction, stack), &of_stack, now, saw_all) &&
 	       spend(instruction, &of_instruction, now, saw_all);
 }

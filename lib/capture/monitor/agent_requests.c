@@ -1,5 +1,6 @@
 /* Answering what agents ask. */
 #include "lib/capture/monitor/path_moves.h"
+#include "lib/capture/python/python_find.h"
 
 static struct error *open_signalling(struct path_chooser *chooser, struct watched_process *process)
 {
@@ -213,6 +214,9 @@ static void serve_agent(struct path_chooser *chooser, pid_t pid,
 	case AGENT_STARTED:
 		reply->granted = agent_started(chooser, pid);
 		reply->settings = chooser->agent.settings;
+		__attribute__((fallthrough));
+	case AGENT_MAY_HAVE_PYTHON:
+		reply->python = python_find(pid);
 		break;
 	case AGENT_WILL_EXEC:
 		agent_will_exec(chooser, pid, request->tid);

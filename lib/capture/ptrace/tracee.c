@@ -22,6 +22,7 @@ void tracee_sampler_deinit(struct tracee_sampler *sampler)
 {
 	free(sampler->snapshot);
 	free(sampler->scan_room);
+	traced_pythons_deinit(&sampler->pythons);
 }
 
 /* A pending signal makes the kernel give a fault up, and the retry is an event again: for ever. */
@@ -63,6 +64,7 @@ static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampl
 {
 	const struct capture *capture = sampler->capture;
 	struct snapshot *snapshot = sampler->snapshot;
+	struct python_request python;
 
 	snapshot->kind = kind;
 	snapshot->pid = tracee->pid;
@@ -73,6 +75,8 @@ static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampl
 			      snapshot->gprs, &snapshot->state))
 		return NULL;
 	snapshot_read_code(snapshot);
+	snapshot_read_python(snapshot, &capture->shape,
+			     tracee_prepare_python(tracee, sampler, &python) ? &python : NULL);
 	snapshot_read_data(snapshot, &capture->shape,
 			   sampler->has_decoder ? &sampler->decoder : NULL);
 	if (capture->shape.scanned_kinds & BIT(kind))

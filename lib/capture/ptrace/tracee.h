@@ -3,6 +3,7 @@
 
 #include "lib/capture/ptrace/sigcont_guard.h"
 #include "lib/capture/ptrace/syscall_restart.h"
+#include "lib/capture/ptrace/tracee_python.h"
 #include "lib/capture/stack_scan.h"
 #include "lib/capture/thread_events.h"
 
@@ -25,6 +26,7 @@ struct tracee {
 	u64 last_stop;
 	u64 stack_top; /* 0 until it is needed */
 	struct thread_events events;
+	struct python_thread *python; /* once its process has an interpreter */
 
 	/* Where there are no perf events. */
 	bool has_stopped; /* only from then on is in_syscall known */
@@ -39,6 +41,7 @@ struct tracee_sampler {
 	bool has_decoder;
 	struct snapshot *snapshot;
 	struct stack_scan_room *scan_room;
+	struct traced_pythons pythons;
 };
 
 __must_check struct error *tracee_sampler_init(struct tracee_sampler *sampler,

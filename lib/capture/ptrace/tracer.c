@@ -26,8 +26,10 @@ void tracer_destroy(struct tracer *tracer)
 	if (!tracer)
 		return;
 	tracer_finish(tracer);
-	hash_map_for_each(thread, &tracer->threads)
+	hash_map_for_each(thread, &tracer->threads) {
+		free(thread->value->python);
 		free(thread->value);
+	}
 	hash_map_for_each(process, &tracer->processes)
 		sigcont_guard_disarm(&process->value.guard);
 	tracee_map_deinit(&tracer->threads);
@@ -63,12 +65,14 @@ void tracer_remove(struct tracer *tracer, pid_t tid)
 	if (!tracee)
 		return;
 	thread_events_close(&tracee->events, tracer->capture);
+	free(tracee->python);
 	tracee_map_remove(&tracer->threads, tid);
 	process = tracee->role == TRACEE_SAMPLED ?
 			  traced_process_map_find(&tracer->processes, tracee->pid) :
 			  NULL;
 	if (process && !--process->nr_threads) {
 		sigcont_guard_disarm(&process->guard);
+		traced_python_map_remove(&tracer->sampler.pythons.processes, tracee->pid);
 		traced_process_map_remove(&tracer->processes, tracee->pid);
 	}
 }

@@ -53,6 +53,9 @@ void snapshot_join(const struct snapshot *snapshot, const struct event_attr *att
 	sample->fpu = (struct byte_span){ state->fpu, state->fpu_size };
 	sample->code = (struct byte_span){ snapshot->code, snapshot->code_size };
 	sample->code_before = snapshot->code_before;
+	sample->python = (struct byte_span){ (const u8 *)snapshot +
+						     snapshot_python_offset(state->vector_qwords),
+					     snapshot->python_size };
 	sample->nr_operands = snapshot->nr_operands;
 	for (u32 i = 0; i < sample->nr_operands; i++) {
 		const struct snapshot_operand *operand = &snapshot->operands[i];
@@ -113,8 +116,7 @@ void snapshot_to_sample(const struct snapshot *snapshot, const struct event_attr
 		.cpu = -1,
 		.period = snapshot->period,
 		.callchain = storage->callchain,
-		.user_stack = { (const u8 *)snapshot +
-					snapshot_stack_offset(snapshot->state.vector_qwords),
+		.user_stack = { (const u8 *)snapshot + snapshot_stack_offset(snapshot),
 				snapshot->stack_size },
 		.intr_regs = { .abi = is_64_bit ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
 			       .mask = HOST_GPR_MASK,

@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "lib/base/clock.h"
 #include "lib/capture/event_set.h"
+#include "lib/capture/python/python_find.h"
 #include "lib/capture/recorder/code_watch.h"
 #include "lib/capture/recorder/header_write.h"
 #include "lib/capture/recorder/join.h"
@@ -105,8 +106,11 @@ static void hold_mapping(struct record_merge *merge, const struct record_header 
 	struct buffer *out = &merge->out;
 	struct seen_file *file;
 
-	if (record->type == PERF_RECORD_MMAP2)
+	if (record->type == PERF_RECORD_MMAP2) {
 		code_granules_add(&merge->code.granules, map->start, map->size);
+		if (path_is_libpython((const char *)(map + 1)))
+			capture_tell_of_python(merge->capture, map->pid);
+	}
 	out->size = 0;
 	file = build_id_notes_add(&merge->code.files, record, out);
 	writer_add_plain(merge->writer, out);
@@ -321,6 +325,9 @@ static void write_sample(struct record_merge *merge, struct sample *sample, size
 	totals->user_samples += sample_in_user_mode(sample) && event_can_signal(attr);
 	totals->joined_samples += !!state;
 	totals->gaps.unread_operands += state && state->lacks_decoder;
+	totals->gaps.with_python += state && state->python_outcome == PYTHON_READ;
+	totals->gaps.unknown_python += state && state->python_outcome == PYTHON_UNKNOWN_VERSION;
+	totals->gaps.unread_python += state && state->python_outcome == PYTHON_UNREAD;
 	if (merge->capture->plan->events.items + event == capture_first_clock(merge->capture))
 		totals->gaps.sampled_time += sample->period;
 	if (attr->simd.enabled && !event_attr_is_clock(attr) && !sample->trap_flags) {

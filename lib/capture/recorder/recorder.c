@@ -23,7 +23,7 @@ enum {
 	HOLD_FOR_SNAPSHOTS = 150 * NSEC_PER_MSEC,
 	HOLD_FOR_ORDER = 10 * NSEC_PER_MSEC,
 	POOL_SIZE = 16 << 20,
-	POOL_SIZE_PER_CPU = 1 << 20,
+	POOL_SIZE_PER_CPU = 2 << 20,
 	MAX_SLOTS_PER_CPU = 1000,
 	/* Among a thousand busy threads, a fair share would not keep up with their samples. */
 	HELPERS_NICE = -10,
@@ -137,7 +137,7 @@ static struct error *create_pool(struct capture *capture)
 	struct snapshot_shape shape = capture_agent_shape(capture);
 
 	/* Slots for stacks are large, though little of each is ever touched. */
-	if (shape.stack_size || shape.scanned_kinds)
+	if (shape.stack_size || shape.scanned_kinds || shape.python_kinds)
 		size = max(2 * size,
 			   get_nprocs() * slots_per_cpu(capture) * snapshot_capacity(&shape));
 	return pool_create(&capture->pool, &shape, size, &capture->pool_fd);
@@ -303,7 +303,9 @@ static void note_gaps(struct recorder *recorder)
 	struct note_gaps gaps = recorder->totals.gaps;
 	__cleanup_buffer struct buffer note = {};
 
+	/* These two matter only beside another, and change in every round. */
 	gaps.sampled_time = gaps.cpu_time ? gaps.sampled_time : 0;
+	gaps.with_python = gaps.unread_python ? gaps.with_python : 0;
 	if (!memcmp(&gaps, &recorder->noted_gaps, sizeof(gaps)))
 		return;
 	recorder->noted_gaps = gaps;

@@ -1,6 +1,7 @@
 #include "lib/render/json/findings_json.h"
 
 #include "lib/base/clock.h"
+#include "lib/base/number.h"
 #include "lib/render/finding_prose.h"
 #include "lib/render/json/regs_json.h"
 
@@ -62,6 +63,31 @@ static void set_saving(struct json_object *parent, const struct finding *finding
 	json_set_text(object, "basis", saving->basis);
 }
 
+static void set_python_line(struct json_object *object, const struct python_line *line)
+{
+	json_set_text(object, "pyline", line->label);
+	json_set_text(object, "pyfunc", line->function);
+	json_set_text(object, "pyfile", line->source.path);
+}
+
+static void set_python(struct json_object *parent, const struct finding *finding)
+{
+	const u64 whole = finding_python_whole(finding);
+	struct json_object *shares;
+
+	set_python_line(parent, finding->python.items[0].place.line);
+	shares = json_set_array(parent, "python");
+	vector_for_each(share, &finding->python) {
+		struct json_object *object = json_append(shares, json_object_new_object());
+
+		set_python_line(object, share->place.line);
+		json_set_u64(object, "samples", share->samples);
+		json_set_real(object, "percent", percent_of(share->samples, whole));
+		if (share->place.innermost != share->place.line)
+			set_python_line(json_set_object(object, "through"), share->place.innermost);
+	}
+}
+
 struct json_object *finding_json(const struct finding *finding)
 {
 	struct json_object *object = json_object_new_object();
@@ -71,6 +97,8 @@ struct json_object *finding_json(const struct finding *finding)
 	json_set_text(object, "sym", finding->sym);
 	json_set_text(object, "dso", finding->dso);
 	json_set_text(object, "srcline", finding->srcline);
+	if (finding->python.nr)
+		set_python(object, finding);
 	json_set_u64(object, "samples", finding->samples);
 	json_set_real(object, "percent", finding->percent);
 	json_set_u64(object, "out_of", finding->out_of);

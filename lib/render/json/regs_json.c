@@ -1,21 +1,33 @@
 #include "lib/render/json/regs_json.h"
 
-#include <math.h>
+enum {
+	LANE_TEXT_MAX = DIGITS_MAX + 4
+};
+
+/* In the manner of lib/base/digits.h. */
+static char *lane_json(char *out, u64 bits, enum lane_type type)
+{
+	const enum lane_class class = lane_classify(bits, type);
+
+	/* Parsers take -0 for an integer, and lose its sign. */
+	if (class == LANE_ZERO && bits)
+		return mempcpy(out, "-0.0", 4);
+	if (!lane_is_hex(type) && class < LANE_INF)
+		return lane_format(out, bits, type);
+	*out++ = '"';
+	out = lane_is_hex(type) ? lane_format_hex(mempcpy(out, "0x", 2), bits, type) :
+				  lane_format(out, bits, type);
+	*out++ = '"';
+	return out;
+}
 
 struct json_object *json_lane(u64 bits, enum lane_type type)
 {
-	double value = lane_value(bits, type);
-	char text[DIGITS_MAX];
+	char text[LANE_TEXT_MAX], *end = lane_json(text, bits, type);
 
-	if (lane_is_hex(type)) {
-		*lane_format_hex(mempcpy(text, "0x", 2), bits, type) = '\0';
-		return json_object_new_string(text);
-	}
-	*lane_format(text, bits, type) = '\0';
-	if (!isfinite(value))
-		return json_object_new_string(text);
-	/* Parsers take -0 for an integer, and lose its sign. */
-	return json_object_new_double_s(value, strcmp(text, "-0") ? text : "-0.0");
+	*end = '\0';
+	return *text == '"' ? json_object_new_string_len(text + 1, (int)(end - text) - 2) :
+			      json_object_new_double_s(lane_value(bits, type), text);
 }
 
 struct json_object *json_lanes(const void *vector, enum lane_type type, unsigned int nr_lanes)
@@ -27,39 +39,60 @@ struct json_object *json_lanes(const void *vector, enum lane_type type, unsigned
 	return lanes;
 }
 
-static struct json_object *json_register(const struct register_value *reg, enum lane_type type)
+void stream_lanes(struct buffer *out, const char *key, const void *vector, enum lane_type type,
+		  unsigned int nr_lanes)
 {
-	struct json_object *object;
-	char text[REG_TOKEN_MAX];
+	char *end;
 
-	if (!type)
-		return json_object_new_string_len(text, register_hex(text, reg) - text);
-	object = json_object_new_object();
-	json_set_text(object, "type", lane_type_name(type));
-	json_set(object, "lanes",
-		 json_lanes(reg->data, type, reg->qwords * sizeof(u64) / lane_size(type)));
-	return object;
+	stream_raw(out, key, "[");
+	end = buffer_reserve(out, (size_t)(nr_lanes + 1) * LANE_TEXT_MAX);
+	if (!end)
+		return;
+	for (unsigned int i = 0; i < nr_lanes; i++) {
+		if (i)
+			*end++ = ',';
+		end = lane_json(end, lane_bits(vector, type, i), type);
+	}
+	*end++ = ']';
+	out->size = end - out->data;
 }
 
-struct json_object *reg_tokens_json(const struct reg_tokens *tokens, const struct sample *sample,
-				    const struct sample_regs *regs, const struct insn *insn)
+static void stream_register(struct buffer *out, const struct register_value *reg,
+			    enum lane_type type)
 {
-	struct json_object *object = regs->abi ? json_object_new_object() : NULL;
+	char *end;
+
+	stream_key(out, NULL);
+	end = buffer_reserve(out, REG_TOKEN_MAX);
+	if (!end)
+		return;
+	end = register_name(mempcpy(end, "\"", 1), reg);
+	/* Keys must differ. */
+	if (*reg->stem == *UNKNOWN_REG_NAME && !strcmp(reg->stem, UNKNOWN_REG_NAME))
+		end = digits_u64(end, reg->number);
+	if (type)
+		end = stpcpy(stpcpy(end, "\":{\"type\":\""), lane_type_name(type));
+	else
+		end = register_hex(mempcpy(end, "\":\"", 3), reg);
+	*end++ = '"';
+	out->size = end - out->data;
+	if (!type)
+		return;
+	stream_lanes(out, "lanes", reg->data, type, reg->qwords * sizeof(u64) / lane_size(type));
+	buffer_add_char(out, '}');
+}
+
+void stream_registers(struct buffer *out, const char *key, const struct reg_tokens *tokens,
+		      const struct sample *sample, const struct sample_regs *regs,
+		      const struct insn *insn)
+{
 	struct register_list list;
 
-	if (!object)
-		return NULL;
+	stream_raw(out, key, regs->abi ? "{" : "null");
+	if (!regs->abi)
+		return;
 	registers_list(tokens->arch, tokens->shown, sample, regs, &list);
-	for (const struct register_value *reg = list.items; reg < list.items + list.nr; reg++) {
-		char name[REGISTER_NAME_MAX + DIGITS_MAX], *end = register_name(name, reg);
-
-		/* Keys must differ. */
-		if (!strcmp(reg->stem, UNKNOWN_REG_NAME))
-			end = digits_u64(end, reg->number);
-		*end = '\0';
-		/* Unlike json_set(), this copies the key. */
-		json_object_object_add(object, name,
-				       json_register(reg, reg_tokens_type(tokens, reg, insn)));
-	}
-	return object;
+	for (const struct register_value *reg = list.items; reg < list.items + list.nr; reg++)
+		stream_register(out, reg, reg_tokens_type(tokens, reg, insn));
+	buffer_add_char(out, '}');
 }

@@ -23,6 +23,8 @@ void json_set_gaps(struct json_object *object, struct note_gaps gaps)
 	json_set_u64(members, "unsampled_threads", gaps.unsampled_threads);
 	json_set_u64(members, "dropped_traps", gaps.dropped_traps);
 	json_set_u64(members, "unread_operands", gaps.unread_operands);
+	json_set_u64(members, "unknown_python", gaps.unknown_python);
+	json_set_u64(members, "unread_python", gaps.unread_python);
 	json_set_u64(members, "cpu_time", gaps.cpu_time);
 	json_set_u64(members, "sampled_time", gaps.sampled_time);
 	descriptions = json_set_array(members, "descriptions");

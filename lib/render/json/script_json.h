@@ -3,5 +3,6 @@
 
 #include "lib/render/script_view.h"
 
+/* @decoded is NULL unless that field is shown. */
 void script_add_json(struct buffer *out, const struct script *script,
-		     const struct session_sample *item);
+		     const struct session_sample *item, const struct decoded_insn *decoded);

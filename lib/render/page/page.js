@@ -61,6 +61,17 @@ function functionLink({ sym, dso }) {
 	return el('a', { title: sym, ...at >= 0 && { href: `#loop-${at}`, onclick: () => { byId(`loop-${at}`).open = true; } } }, sym);
 }
 
+function pythonPlace({ pyline, pyfunc, pyfile }) {
+	return [el('code', { title: pyfile }, pyline), ` in ${pyfunc}`];
+}
+
+function pythonShares({ python, more_python }) {
+	return el('.python',
+		python.map(line => el('', el('b', share(line.percent, 100)), pythonPlace(line),
+			line.through && el('span.soft', ', through ', pythonPlace(line.through)))),
+		more_python && el('.soft', `and ${count(more_python)} more`));
+}
+
 function findingCard(finding, classes) {
 	const { evidence } = finding;
 
@@ -68,6 +79,7 @@ function findingCard(finding, classes) {
 		el('.title', el('span.badge', finding.kind), el('h3.clip', functionLink(finding)),
 			el('span.soft.clip', joined(finding.srcline, finding.dso)),
 			el('span.share', finding.event === report.event ? share(finding.percent, 100) : counted(finding.samples, finding.event))),
+		finding.python && pythonShares(finding),
 		el('p', finding.description),
 		evidence.instruction && el('.evidence', el('code', evidence.instruction), evidence.operands.map(operand => operandRow(operand, evidence.faulting_lanes))),
 		finding.saving && el('p.saving', finding.saving),
@@ -109,6 +121,21 @@ function showFunctions() {
 		el('td.soft', { title: row.dso }, row.dso),
 		el('td', row.findings.map(badge))))),
 		report.naming_advice.map(text => el('p.soft', `${text}.`)));
+}
+
+function showPython() {
+	const rows = report.python_lines;
+	const most = Math.max(...rows.map(row => sum(row.mix)));
+	const columns = [['Share', '70px', 'number'], ['Vector width', '20%'], ['Line', ''], ['Function', '18%'], ['Findings', '18%']];
+	const isUnder = row => finding => finding.python?.some(line => line.pyfile === row.pyfile && line.pyline === row.pyline);
+
+	byId('python').hidden = byId('python-link').hidden = !rows.length;
+	fill(byId('python-table'), rows.length > 0 && table('table', columns, rows.map(row => el('tr',
+		el('td.number', share(sum(row.mix), wholeCount)),
+		withTip(el('td', mixBar(row.mix, most)), () => mixLegend(row.mix)),
+		el('td.mono', { title: row.pyfile }, row.pyline),
+		el('td.soft', { title: row.pyfunc }, row.pyfunc),
+		el('td', [...new Set(report.findings.filter(isUnder(row)).map(finding => finding.kind))].map(badge))))));
 }
 
 function describeLanes(lanes) {
@@ -156,5 +183,6 @@ showFindings();
 showFlame();
 showTimeline();
 showExponents();
+showPython();
 showFunctions();
 fill(byId('listings'), report.loops.length ? report.loops.map(listing) : el('p.card.soft', 'No function stands out.'));

@@ -17,6 +17,7 @@
 enum {
 	MAX_FINDINGS = 60,
 	MAX_FUNCTIONS = 20,
+	MAX_FINDING_LINES = 4, /* of Python */
 	MAX_THREADS = 48,
 	MAX_LISTED_INSNS = 160,
 	MAX_NAME_SIZE = 100,
@@ -95,8 +96,14 @@ static void set_facts(struct json_object *page, const struct profile *profile)
 /* Shortens the names in the JSON of @finding, and adds the sentences that the page shows. */
 static void fit_finding(struct json_object *object, const struct finding *finding)
 {
+	struct json_object *python = json_object_object_get(object, "python");
 	__cleanup_buffer struct buffer text = {};
 
+	if (python && finding->python.nr > MAX_FINDING_LINES) {
+		json_set_u64(object, "more_python", finding->python.nr - MAX_FINDING_LINES);
+		json_object_array_del_idx(python, MAX_FINDING_LINES,
+					  finding->python.nr - MAX_FINDING_LINES);
+	}
 	finding_add_command(&text, finding, MAX_NAME_SIZE);
 	json_set(object, "sym", page_name(finding->sym));
 	json_set_text(object, "command", buffer_string(&text));
@@ -134,6 +141,41 @@ static void set_findings(struct json_object *page, const struct findings *all)
 	json_set_u64(page, "more_notes", all->nr - max(first_note, shown.nr));
 }
 
+/* Its own samples by width, as many as their periods are worth. */
+static void set_row_mix(struct json_object *object, const struct row *row)
+{
+	const u64 count =
+		profile_event_count(&row->source.profile->events.items[row->event], row->self);
+	struct width_mix mix = row->widths;
+
+	array_for_each(samples, mix.samples)
+		*samples = llround((double)*samples * (double)count / (double)row->self.samples);
+	page_append_mix(json_set_array(object, "mix"), &mix);
+}
+
+static struct error *set_python_lines(struct json_object *page, const struct profile *profile)
+{
+	const struct histogram_options by_line = { .order = { { &sort_keys[SORT_PYLINE] }, 1 } };
+	__cleanup(histogram_deinit) struct histogram histogram = {};
+	struct json_object *rows = json_set_array(page, "python_lines");
+	size_t nr = 0;
+
+	TRY(histogram_init(&histogram, profile, &by_line));
+	vector_for_each(row, &histogram) {
+		const struct python_line *line = row->source.entry->of.python.line;
+		struct json_object *object;
+
+		if (!line || row->event != profile_main_event(profile) || nr++ >= MAX_FUNCTIONS)
+			continue;
+		object = json_append(rows, json_object_new_object());
+		json_set(object, "pyline", json_clipped_text(line->label));
+		json_set(object, "pyfunc", json_clipped_text(line->function));
+		json_set(object, "pyfile", json_clipped_text(line->source.path));
+		set_row_mix(object, row);
+	}
+	return NULL;
+}
+
 static struct error *set_functions(struct json_object *page, const struct profile *profile)
 {
 	const struct histogram_options by_function = { .order = { { &sort_keys[SORT_SYM] }, 1 } };
@@ -145,15 +187,10 @@ static struct error *set_functions(struct json_object *page, const struct profil
 	TRY(histogram_init(&histogram, profile, &by_function));
 	vector_for_each(row, &histogram) {
 		const struct function *function = profile_function(profile, row->source.place);
-		u64 count = profile_event_count(&profile->events.items[row->event], row->self);
-		struct width_mix mix = row->widths;
 		struct json_object *object;
 
 		if (row->event != profile_main_event(profile) || nr++ >= MAX_FUNCTIONS)
 			continue;
-		array_for_each(samples, mix.samples)
-			*samples = llround((double)*samples * (double)count /
-					   (double)row->self.samples);
 		object = json_append(rows, json_object_new_object());
 		json_set(object, "sym", page_name(function->name));
 		hints.size = 0;
@@ -162,7 +199,7 @@ static struct error *set_functions(struct json_object *page, const struct profil
 		json_set(object, "dso", json_clipped_text(function->dso->name));
 		json_set_kinds(object, "findings",
 			       profile->places.items[row->source.place].findings);
-		page_append_mix(json_set_array(object, "mix"), &mix);
+		set_row_mix(object, row);
 	}
 	return NULL;
 }
@@ -338,6 +375,7 @@ struct error *page_data_fill(struct json_object *page, const struct profile *pro
 	set_findings(page, &profile->findings);
 	set_loops(page, profile);
 	TRY(set_functions(page, profile));
+	TRY(set_python_lines(page, profile));
 	TRY(json_set_naming_advice(page, profile));
 	return set_timeline(page, profile);
 }

@@ -186,8 +186,8 @@ static void add_label(struct encoder *encoder, struct buffer *sample, const char
 static void add_labels(struct encoder *encoder, struct buffer *sample,
 		       const struct profile_entry *entry)
 {
-	static const enum sort_key_id keys[] = { SORT_WIDTH, SORT_LANES, SORT_COMM, SORT_RANK,
-						 SORT_HOST };
+	static const enum sort_key_id keys[] = { SORT_WIDTH, SORT_LANES,  SORT_COMM,  SORT_RANK,
+						 SORT_HOST,  SORT_PYLINE, SORT_PYFUNC };
 	const struct profile *profile = encoder->profile;
 	__cleanup_buffer struct buffer cell = {};
 

@@ -10,6 +10,7 @@ enum {
 	INDENT = 2,
 	DEFAULT_COLUMNS = 80,
 	MAX_PROSE_COLUMNS = 100,
+	MAX_PYTHON_LINES = 4,
 };
 
 static const char *const role_marks[] = {
@@ -102,6 +103,22 @@ static void render_heading(struct buffer *out, const struct style *style,
 	buffer_printf(out, "%s%s\n", *finding->srcline ? "  " : "", finding->srcline);
 }
 
+static void render_python(struct buffer *out, const struct finding *finding)
+{
+	const size_t nr = min(finding->python.nr, MAX_PYTHON_LINES);
+
+	for (size_t i = 0; i < nr; i++) {
+		buffer_printf(out, "%*s%-8s", INDENT, "", i ? "" : "Python:");
+		buffer_add_share(out, finding->python.items[i].samples,
+				 finding_python_whole(finding), 4);
+		buffer_add_string(out, "  ");
+		python_place_add(out, finding->python.items[i].place);
+		buffer_add_char(out, '\n');
+	}
+	if (nr < finding->python.nr)
+		buffer_printf(out, "%*sand %zu more\n", INDENT + 14, "", finding->python.nr - nr);
+}
+
 static bool has_several_events(const struct findings *findings)
 {
 	const char *event = NULL;
@@ -122,6 +139,7 @@ void finding_render(struct buffer *out, const struct style *style, const struct 
 	__cleanup_buffer struct buffer text = {};
 
 	render_heading(out, style, finding, with_event);
+	render_python(out, finding);
 	finding_describe(&text, finding);
 	add_paragraph(out, style, &text);
 	finding_render_evidence(out, style, finding);

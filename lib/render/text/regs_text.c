@@ -1,17 +1,27 @@
 #include "lib/render/text/regs_text.h"
 
+#include <inttypes.h>
+
 #include "lib/base/number.h"
 
 enum {
 	PERF_NAME_COLUMNS = 5
 };
 
-static char *add_lanes(char *out, const struct register_value *reg, enum lane_type type)
+/* Those that are not active are in parentheses. */
+static char *add_lanes(char *out, struct lanes lanes)
 {
-	out = stpcpy(out, lane_type_name(type));
-	for (unsigned int i = 0; i < reg->qwords * sizeof(u64) / lane_size(type); i++) {
+	out = stpcpy(out, lane_type_name(lanes.type));
+	for (unsigned int i = 0; i < lanes.nr; i++) {
+		const bool is_active = lane_set_has(&lanes.active, i);
+
 		*out++ = i ? ',' : '[';
-		out = lane_format(out, lane_bits(reg->data, type, i), type);
+		if (!is_active)
+			*out++ = '(';
+		out = (lane_is_hex(lanes.type) ? lane_format_hex : lane_format)(
+			out, lane_bits(lanes.data, lanes.type, i), lanes.type);
+		if (!is_active)
+			*out++ = ')';
 	}
 	*out++ = ']';
 	return out;
@@ -31,7 +41,9 @@ static char *add_token(char *out, const struct register_value *reg, enum lane_ty
 		out = add_padding(out, reg->stem);
 	out = register_name(out, reg);
 	*out++ = ':';
-	out = type ? add_lanes(out, reg, type) : register_hex(out, reg);
+	out = type ? add_lanes(out, lanes_all_active(reg->data, type,
+						     reg->qwords * sizeof(u64) / lane_size(type))) :
+		     register_hex(out, reg);
 	*out++ = ' ';
 	return out;
 }
@@ -87,4 +99,33 @@ void reg_tokens_add(struct buffer *out, const struct reg_tokens *tokens,
 			      add_token(end, reg, reg_tokens_type(tokens, reg, insn));
 		out->size = end - out->data;
 	}
+}
+
+static void add_operand(struct buffer *out, const struct decoded_operand *operand)
+{
+	char *end;
+
+	buffer_printf(out, " %s:%s", operand->role, operand->name);
+	if (operand->has_address)
+		buffer_printf(out, "@0x%" PRIx64, operand->address);
+	end = operand->lanes.data ? buffer_reserve(out, REG_TOKEN_MAX) : NULL;
+	if (end)
+		out->size = add_lanes(mempcpy(end, ":", 1), operand->lanes) - out->data;
+}
+
+void decoded_add(struct buffer *out, const struct decoded_insn *decoded)
+{
+	const struct insn *insn = &decoded->insn;
+
+	if (!insn->length)
+		return;
+	buffer_printf(out, " isa:%s width:%s loop:", insn->isa ? insn_isa_name(insn->isa) : "-",
+		      insn_width_name(insn_width(insn)));
+	if (decoded->loop_line)
+		buffer_printf(out, "0x%" PRIx64, decoded->loop);
+	else
+		buffer_add_char(out, '-');
+	for (unsigned int i = 0; i < decoded->nr_operands; i++)
+		add_operand(out, &decoded->operands[i]);
+	buffer_printf(out, " decoded: %s", decoded->text);
 }

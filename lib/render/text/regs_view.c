@@ -67,6 +67,18 @@ static void render_where(struct buffer *out, const struct regs_view *view,
 	buffer_add_char(out, '\n');
 }
 
+static void render_python(struct buffer *out, const struct regs_view *view,
+			  const struct session_sample *at)
+{
+	const struct python_place place = resolver_python(at->resolver, &at->sample);
+
+	if (!place.line)
+		return;
+	add_colored(out, &view->style, COLOR_DIM, "   from  ");
+	python_place_add(out, place);
+	buffer_add_char(out, '\n');
+}
+
 static void render_insn(struct buffer *out, const struct regs_view *view, const char *label,
 			const struct insn *insn, u64 address)
 {
@@ -293,6 +305,7 @@ void regs_view_render(struct buffer *out, const struct regs_view *view,
 
 	render_who(out, view, sample);
 	render_where(out, view, sample->location);
+	render_python(out, view, sample);
 	gprs = render_insns(out, view, sample, typed);
 	render_vectors(out, view, &sample->sample, typed);
 	if (view->extent != REGS_NAMED && sample_live_regs(&sample->sample))

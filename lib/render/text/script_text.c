@@ -86,7 +86,7 @@ static void add_symbol(struct buffer *out, const struct symbol *symbol, const st
 	const struct symbol *holder = location_symbol(frame->location);
 
 	buffer_add_string(out, symbol ? symbol->name : "[unknown]");
-	if (symbol && holder && with_offset) {
+	if (symbol && holder && with_offset && frame->location->dso->kind != DSO_PYTHON) {
 		buffer_add_string(out, "+0x");
 		buffer_add_hex(out, frame->location->address + frame->past - holder->start, 0);
 	}
@@ -104,13 +104,13 @@ static void add_source_line(struct buffer *out, const struct script *script,
 {
 	const struct location *location = frame->location;
 
-	if (line->path)
-		buffer_printf(out, "\n  %s:%u",
-			      script->options->full_source_path ? line->path : line->name,
-			      line->line);
-	else if (location->dso->kind != DSO_UNKNOWN)
+	if (line->path) {
+		buffer_add_string(out, "\n  ");
+		script_add_source_line(out, script, line);
+	} else if (location->dso->kind != DSO_UNKNOWN) {
 		buffer_printf(out, "\n  %s[%" PRIx64 "]", location->dso->name,
 			      location->address + frame->past);
+	}
 }
 
 static void add_function(struct buffer *out, const struct script *script, u32 fields,
@@ -334,8 +334,24 @@ static void add_after_ip(struct buffer *out, const struct script *script, u32 fi
 										  " exact:0");
 }
 
-void script_add_sample(struct buffer *out, const struct script *script, struct script_cache *cache,
+static void add_python(struct buffer *out, const struct script *script, u32 fields,
 		       const struct session_sample *item)
+{
+	const struct python_line *line = resolver_python(item->resolver, &item->sample).line;
+
+	if (fields & FIELD_PYLINE) {
+		if (line)
+			script_add_source_line(out, script, &line->source);
+		buffer_add_string(out, line ? " " : "- ");
+	}
+	if (fields & FIELD_PYFUNC) {
+		buffer_add_string(out, line ? line->function : "-");
+		buffer_add_char(out, ' ');
+	}
+}
+
+void script_add_sample(struct buffer *out, const struct script *script, struct script_cache *cache,
+		       const struct session_sample *item, const struct decoded_insn *decoded)
 {
 	const struct buffer *event_name = &script->event_names[item->event->index];
 	u32 fields = script->fields[item->event->index];
@@ -349,6 +365,8 @@ void script_add_sample(struct buffer *out, const struct script *script, struct s
 	}
 	if (fields & FIELD_EVENT)
 		buffer_add(out, event_name->data, event_name->size);
+	if (fields & (FIELD_PYLINE | FIELD_PYFUNC))
+		add_python(out, script, fields, item);
 	if (fields & FIELD_TRACE)
 		script_add_trace(out, script, item);
 	if (fields & FIELD_ADDR)
@@ -367,5 +385,7 @@ void script_add_sample(struct buffer *out, const struct script *script, struct s
 			     &(struct frame){ .location = item->location }, false);
 	if (fields >= FIELD_IREGS)
 		add_after_ip(out, script, fields, item);
+	if (decoded)
+		decoded_add(out, decoded);
 	buffer_add_char(out, '\n');
 }

@@ -21,8 +21,9 @@ void script_cache_deinit(struct script_cache *cache);
 
 void script_prefetch(const struct script *script, const struct script_cache *cache,
 		     const struct session_sample *item);
+/* @decoded is NULL unless that field is shown. */
 void script_add_sample(struct buffer *out, const struct script *script, struct script_cache *cache,
-		       const struct session_sample *item);
+		       const struct session_sample *item, const struct decoded_insn *decoded);
 
 /* The fields up to the time, with which any line starts. */
 void script_add_origin(struct buffer *out, const struct script *script,

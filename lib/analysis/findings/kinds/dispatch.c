@@ -271,9 +271,9 @@ static struct error *judge_binary(const struct collector *collector, struct sess
 			    .cpu_flags = recording->cpu_flags,
 			    .cpu = collector->cpu },
 	};
-	struct finding_draft draft = { .kind = FINDING_DISPATCH,
-				       .event = sites.items[0]->event,
-				       .out_of = sites.samples };
+	__cleanup(finding_draft_deinit) struct finding_draft draft = {
+		.kind = FINDING_DISPATCH, .event = sites.items[0]->event, .out_of = sites.samples
+	};
 
 	if (!matters(recording, draft.event, sites.samples))
 		return NULL;
@@ -290,6 +290,10 @@ static struct error *judge_binary(const struct collector *collector, struct sess
 		verdict.example = verdict.example ?: hot;
 		verdict.samples += hot->samples;
 		verdict.nr_functions++;
+		vector_for_each(site, &sites) {
+			if (function_of((*site)->location) == function_of(hot->hottest))
+				TRY(vector_append(&draft.sampled, (*site)->location));
+		}
 	}
 	if (!verdict.example || !matters(recording, draft.event, verdict.samples))
 		return NULL;

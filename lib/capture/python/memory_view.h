@@ -1,0 +1,88 @@
+/*
+ * The memory of a thread that stands still. It is read through the kernel, so that nothing can
+ * fault, but a system call for each pointer would cost more than the sample. So the first call
+ * fetches all that the thread's last samples needed, which is mostly what this one will. Only
+ * addresses are remembered: every byte is from this instant. Async-signal-safe.
+ */
+#pragma once
+
+#include <sys/types.h>
+#include <sys/uio.h>
+
+#include "lib/base/util.h"
+
+enum {
+	VIEW_BLOCK_SIZE = 256,
+	VIEW_MAX_BLOCKS = 256,
+	VIEW_MAX_EXPECTED = 12 * VIEW_BLOCK_SIZE,
+};
+
+/* One thread's. All zeros is empty. */
+struct view_history {
+	u32 nr;
+	u8 idle[VIEW_MAX_BLOCKS]; /* how many samples have not needed each */
+	u64 blocks[VIEW_MAX_BLOCKS];
+};
+
+/* What a view works in; it may hold anything at the start. */
+struct view_room {
+	u8 guesses[4 * VIEW_MAX_BLOCKS]; /* of a block's number, by a hash of its address */
+	struct iovec spans[VIEW_MAX_BLOCKS];
+	u8 bytes[VIEW_MAX_BLOCKS][VIEW_BLOCK_SIZE];
+};
+
+struct view_source {
+	/* Joins the spans in @to. Returns how many bytes came before the first unreadable page. */
+	size_t (*gather)(pid_t tid, const struct iovec *from, size_t count, struct iovec to);
+	/* For how many samples a block is worth fetching in vain, given what one more call costs.
+	 */
+	u8 patience;
+};
+
+/* Set the first four members. A failure is sticky, and what could not be read is 0. */
+struct memory_view {
+	pid_t tid;
+	const struct view_source *source;
+	struct view_history *history;
+	struct view_room *room;
+	u32 nr_fetched;
+	bool failed;
+};
+
+void view_begin(struct memory_view *view);
+
+/* Has up to VIEW_MAX_EXPECTED bytes come along with the next call. */
+void view_expect(struct memory_view *view, u64 address, size_t size);
+
+/* From @address to the end of its block, until the view is next used. Empty after a failure. */
+struct byte_span view_bytes(struct memory_view *view, u64 address);
+
+/* A number of @size bytes, which is aligned to that. */
+u64 view_number(struct memory_view *view, u64 address, size_t size);
+
+static inline u64 view_word(struct memory_view *view, u64 address)
+{
+	return view_number(view, address, sizeof(u64));
+}
+
+/* For a run of bytes. */
+struct view_stream {
+	struct memory_view *view;
+	u64 address; /* of what follows the buffered bytes */
+	u64 left;    /* with them */
+	struct byte_span buffered;
+};
+
+void view_stream_fill(struct view_stream *stream);
+
+/* 0 at the end. */
+static inline u8 view_stream_next(struct view_stream *stream)
+{
+	if (!stream->buffered.size)
+		view_stream_fill(stream);
+	if (!stream->buffered.size)
+		return 0;
+	stream->left--;
+	stream->buffered.size--;
+	return *stream->buffered.data++;
+}

@@ -1,0 +1,314 @@
+#include "lib/capture/python/python_stack.h"
+
+#include "lib/capture/python/python_lines.h"
+#include "lib/perf/python_frames.h"
+
+enum {
+	/* Of a longer one, the end is kept. Two of each fit PYTHON_LINE_SIZE. */
+	MAX_FILE_SIZE = 760,
+	MAX_NAME_SIZE = 240,
+	MAX_FRAME_SIZE = sizeof(struct python_frame_head) + MAX_FILE_SIZE + MAX_NAME_SIZE + 1,
+	/* No more are passed on the way to the user's own. */
+	MAX_LIBRARY_FRAMES = 256,
+	MAX_FRAMES = 4096,
+	MAX_TABLE_SIZE = 16 << 20,
+	OBJECT_GUESS = 128, /* what to fetch of one whose size is not yet known */
+	FIRST_NATIVE_OWNER = 3,
+	REFERENCE_TAGS = 3,
+};
+
+_Static_assert(2 * MAX_FRAME_SIZE <= PYTHON_LINE_SIZE, "two frames fit");
+
+struct frame_reader {
+	struct memory_view view;
+	const struct python_layout *layout;
+	struct python_thread *thread;
+	struct python_room *room;
+	u8 *out;
+	size_t size;
+	struct python_frame_head *last;
+};
+
+/* The three objects that describe a code object. */
+struct code_parts {
+	u64 file, name, table;
+};
+
+static u64 word_at(struct frame_reader *reader, u64 address)
+{
+	return view_word(&reader->view, address);
+}
+
+static s32 int_at(struct frame_reader *reader, u64 address)
+{
+	return (s32)view_number(&reader->view, address, sizeof(s32));
+}
+
+static u8 byte_at(struct frame_reader *reader, u64 address)
+{
+	return view_number(&reader->view, address, sizeof(u8));
+}
+
+/* By the name of its type, as a program may have no symbol for that. */
+static bool is_code(struct frame_reader *reader, u64 object)
+{
+	static const char wanted[] = "code";
+	const u64 type = word_at(reader, object + reader->layout->object.type);
+	u64 name;
+
+	if (type && type == reader->thread->code_type)
+		return true;
+	name = word_at(reader, type + reader->layout->object.name_in_type);
+	for (size_t i = 0; i < sizeof(wanted); i++) {
+		if (byte_at(reader, name + i) != wanted[i])
+			return false;
+	}
+	reader->thread->code_type = type;
+	return true;
+}
+
+/* As UTF-8; but a byte of a file's name that was none gets its own value back. */
+static u8 *add_character(u8 *out, u32 code)
+{
+	unsigned int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	if (code - 0xdc80 < 0x80)
+		more = 0;
+	*out++ = more ? 0xff80 >> more | code >> 6 * more : code ?: '?';
+	while (more--)
+		*out++ = 0x80 | (code >> 6 * more & 0x3f);
+	return out;
+}
+
+/* The characters of a str, each of *@ret_width bytes. Up to *@ret_growth may be needed for one. */
+static struct view_stream open_string(struct frame_reader *reader, u64 string,
+				      unsigned int *ret_width, unsigned int *ret_growth)
+{
+	const struct python_layout *layout = reader->layout;
+	const u32 state =
+		(u32)int_at(reader, string + layout->string.state) >> layout->string.kind_bit;
+	const bool is_compact = state & 8, is_ascii = state & 16;
+	const u64 length = word_at(reader, string + layout->string.length);
+	u64 data = string + layout->string.ascii_data;
+
+	*ret_width = state & 7;
+	*ret_growth = is_ascii ? 1 : min(*ret_width + 1, 4);
+	reader->view.failed |= count_bits(*ret_width) != 1 || length > INT32_MAX;
+	/* The others have a longer head, and then their characters or a pointer to them. */
+	if (!is_compact || !is_ascii)
+		data += sizeof(u64) * (layout->minor < 12 ? 3 : 2);
+	return (struct view_stream){ .view = &reader->view,
+				     .address = is_compact ? data : word_at(reader, data),
+				     .left = reader->view.failed ? 0 : length * *ret_width };
+}
+
+static void write_string(struct frame_reader *reader, u64 string, size_t max_size)
+{
+	unsigned int width, growth;
+	struct view_stream text = open_string(reader, string, &width, &growth);
+	const u64 most = (max_size - sizeof("...")) / growth * width;
+	u8 *out = reader->out + reader->size;
+
+	if (text.left > most) {
+		text.address += text.left - most;
+		text.left = most;
+		__builtin_memcpy(out, "...", 3);
+		out += 3;
+	}
+	while (text.left) {
+		u32 code = view_stream_next(&text);
+
+		for (unsigned int i = 1; i < width; i++)
+			code |= (u32)view_stream_next(&text) << 8 * i;
+		/* What is no string at all must not outgrow its room. */
+		out = add_character(out, growth == 1 ? code & 0x7f : code & 0x1fffff);
+	}
+	*out++ = '\0';
+	reader->size = out - reader->out;
+}
+
+/* Returns where it is. Frames share their strings, as far as a small table finds them. */
+static u16 add_string(struct frame_reader *reader, u64 string, size_t max_size)
+{
+	struct written_string *known = &reader->room->strings[(string >> 4 ^ string >> 10) %
+							      ARRAY_SIZE(reader->room->strings)];
+
+	if (known->address != string) {
+		*known = (struct written_string){ string, reader->size };
+		write_string(reader, string, max_size);
+	}
+	return known->at;
+}
+
+/* In bytes; negative before the frame's first instruction. */
+static s64 position_of(struct frame_reader *reader, u64 frame, u64 code)
+{
+	const struct python_layout *layout = reader->layout;
+	u64 start = code + layout->code.bytecode;
+
+	if (!layout->code.bytecode)
+		return (s64)int_at(reader, frame + layout->frame.position) *
+		       (layout->minor == 9 ? 1 : 2);
+	/* The array of copies starts with its size. */
+	if (layout->code.copies)
+		start = word_at(
+			reader,
+			word_at(reader, code + layout->code.copies) +
+				sizeof(u64) *
+					(1 + (u64)int_at(reader, frame + layout->frame.copy)));
+	return (s64)(word_at(reader, frame + layout->frame.position) - start);
+}
+
+static u32 line_of(struct frame_reader *reader, u64 frame, u64 code, u64 table)
+{
+	const struct python_layout *layout = reader->layout;
+	const u32 first_line = int_at(reader, code + layout->code.first_line);
+	const s64 position = position_of(reader, frame, code);
+	struct view_stream bytes = { .view = &reader->view,
+				     .address = table + layout->bytes.data,
+				     .left = word_at(reader, table + layout->bytes.size) };
+
+	if (position < 0 || bytes.left > MAX_TABLE_SIZE)
+		return 0;
+	return python_line_at(layout->minor, &bytes, first_line, position);
+}
+
+static struct code_parts parts_of(struct frame_reader *reader, u64 code)
+{
+	const struct python_layout *layout = reader->layout;
+	const struct code_parts parts = { word_at(reader, code + layout->code.file),
+					  word_at(reader, code + layout->code.name),
+					  word_at(reader, code + layout->code.line_table) };
+
+	view_expect(&reader->view, parts.file, OBJECT_GUESS);
+	view_expect(&reader->view, parts.name, OBJECT_GUESS);
+	view_expect(&reader->view, parts.table, OBJECT_GUESS);
+	return parts;
+}
+
+static void add_frame(struct frame_reader *reader, u64 frame, u64 code)
+{
+	const struct python_layout *layout = reader->layout;
+	const struct code_parts parts = parts_of(reader, code);
+	struct python_frame_head *head = (void *)(reader->out + reader->size);
+	const size_t start = reader->size;
+
+	reader->size += sizeof(*head);
+	head->file = add_string(reader, parts.file, MAX_FILE_SIZE);
+	head->function = add_string(reader, parts.name, MAX_NAME_SIZE);
+	head->line = line_of(reader, frame, code, parts.table);
+	head->size = reader->size - start;
+	head->flags = layout->minor < 11 || (layout->frame.is_entry &&
+					     byte_at(reader, frame + layout->frame.is_entry)) ?
+			      PYTHON_CALLED_NATIVELY :
+			      0;
+	reader->view.failed |= !head->line;
+	reader->last = head;
+}
+
+/* Returns its code object; or 0 for one of the interpreter's own, which is no function's. */
+static u64 code_of(struct frame_reader *reader, u64 frame)
+{
+	const struct python_layout *layout = reader->layout;
+	u64 code;
+
+	view_expect(&reader->view, frame, OBJECT_GUESS);
+	if (layout->frame.owner &&
+	    byte_at(reader, frame + layout->frame.owner) >= FIRST_NATIVE_OWNER) {
+		if (reader->last)
+			reader->last->flags |= PYTHON_CALLED_NATIVELY;
+		return 0;
+	}
+	code = word_at(reader, frame + layout->frame.code) & ~(u64)REFERENCE_TAGS;
+	view_expect(&reader->view, code, layout->code.line_table + OBJECT_GUESS);
+	reader->view.failed |= !is_code(reader, code);
+	return int_at(reader, code + layout->code.first_line) ? code : 0;
+}
+
+static u64 caller_of(struct frame_reader *reader, u64 frame)
+{
+	return word_at(reader, frame + reader->layout->frame.previous);
+}
+
+static void add_whole_stack(struct frame_reader *reader, u64 frame)
+{
+	for (u32 nr = 0; frame; frame = caller_of(reader, frame)) {
+		const u64 code = code_of(reader, frame);
+
+		reader->view.failed |= ++nr == MAX_FRAMES;
+		if (!code)
+			continue;
+		if (reader->size + MAX_FRAME_SIZE > PYTHON_STACK_SIZE) {
+			reader->last->flags |= PYTHON_CALLERS_OMITTED;
+			return;
+		}
+		add_frame(reader, frame, code);
+	}
+}
+
+/* Tries the name where the next frame would go. */
+static bool is_own_file(struct frame_reader *reader, u64 file)
+{
+	const size_t size = reader->size;
+
+	write_string(reader, file, MAX_FILE_SIZE);
+	reader->size = size;
+	return python_file_is_own((const char *)reader->out + size);
+}
+
+static void add_innermost_and_own(struct frame_reader *reader, u64 frame)
+{
+	u64 judged = 0;
+
+	for (u32 nr = 0; frame && nr < MAX_LIBRARY_FRAMES; frame = caller_of(reader, frame), nr++) {
+		const u64 code = code_of(reader, frame);
+		const u64 file = code ? word_at(reader, code + reader->layout->code.file) : judged;
+
+		if (file == judged)
+			continue;
+		judged = file;
+		if (reader->last && !is_own_file(reader, file))
+			continue;
+		add_frame(reader, frame, code);
+		reader->last->flags = PYTHON_CALLERS_OMITTED;
+		if (python_file_is_own((const char *)reader->out + reader->last->file))
+			return;
+	}
+}
+
+enum python_outcome python_read(const struct python_request *request, u8 *out, size_t capacity,
+				u32 *ret_size)
+{
+	struct python_thread *thread = request->thread;
+	struct frame_reader reader = {
+		.view = { .tid = request->tid,
+			  .source = request->source,
+			  .history = &thread->history,
+			  .room = &request->room->view },
+		.layout = &request->runtime->layout,
+		.thread = thread,
+		.room = request->room,
+		.out = out,
+	};
+	u64 frame;
+
+	*ret_size = 0;
+	if (!reader.layout->minor)
+		return PYTHON_UNKNOWN_VERSION;
+	array_for_each(string, reader.room->strings)
+		string->address = 1;
+	view_begin(&reader.view);
+	frame = python_innermost_frame(&reader.view, request->runtime, &thread->search,
+				       request->self);
+	if (capacity == PYTHON_STACK_SIZE)
+		add_whole_stack(&reader, frame);
+	else
+		add_innermost_and_own(&reader, frame);
+	if (reader.view.failed)
+		return PYTHON_UNREAD;
+	if (!reader.last)
+		return PYTHON_ABSENT;
+	out[reader.size] = '\0';
+	*ret_size = reader.size + 1;
+	return PYTHON_READ;
+}
