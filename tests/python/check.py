@@ -22,7 +22,7 @@ def python_frames(sample):
 
 def tagged():
     return [(int(sample["iregs"]["R12"], 16), sample) for sample in samples
-            if sample["sym"] == "tagged_loop" and sample["iregs"]]
+            if sample["sym"] == "tagged_loop" and "XMM0" in (sample["iregs"] or {})]
 
 
 def tags():

@@ -93,7 +93,7 @@ TEST(a_young_clock_replaces_only_its_threads_inherited_samples_in_user_mode)
 
 TEST(kernel_samples_on_the_way_to_a_snapshot_are_xperfs)
 {
-	static const struct snapshot snapshot = { .time = 50000 };
+	static const struct snapshot snapshot = { .time = 2500, .end_time = 50000 };
 	struct sample_head samples[] = {
 		sample_at(1000, PERF_RECORD_MISC_KERNEL, INHERITED_ID, TID),
 		sample_at(2000, PERF_RECORD_MISC_USER, INHERITED_ID, TID),

@@ -163,6 +163,7 @@ bool sampler_snapshot(enum snapshot_kind kind, const ucontext_t *context, u32 *r
 			     python_prepare(snapshot->tid, &python) ? &python : NULL);
 	snapshot_read_data(snapshot, &settings->shape, has_decoder ? &decoder : NULL);
 	thread_stacks_scan(snapshot);
+	snapshot->end_time = sampler_now();
 	return true;
 }
 

@@ -81,6 +81,7 @@ static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampl
 			   sampler->has_decoder ? &sampler->decoder : NULL);
 	if (capture->shape.scanned_kinds & BIT(kind))
 		tracee_scan_stack(tracee, sampler);
+	snapshot->end_time = clock_now();
 	snapshot->header = (struct record_header){ RELAY_SNAPSHOT, 0, snapshot_size(snapshot) };
 	return snapshot;
 }

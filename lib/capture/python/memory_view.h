@@ -51,6 +51,12 @@ struct memory_view {
 
 void view_begin(struct memory_view *view);
 
+/* For what other threads change: all is fetched anew. */
+static inline void view_refresh(struct memory_view *view)
+{
+	view->nr_fetched = 0;
+}
+
 /* Has up to VIEW_MAX_EXPECTED bytes come along with the next call. */
 void view_expect(struct memory_view *view, u64 address, size_t size);
 

@@ -244,6 +244,8 @@ static void add_whole_stack(struct frame_reader *reader, u64 frame)
 		}
 		add_frame(reader, frame, code);
 	}
+	/* A generator may be cut from its caller just before it stops being the innermost. */
+	reader->view.failed |= reader->last && !(reader->last->flags & PYTHON_CALLED_NATIVELY);
 }
 
 /* Tries the name where the next frame would go. */

@@ -62,7 +62,12 @@ u64 python_innermost_frame(struct memory_view *view, const struct python_runtime
 		search->wait = search->pause =
 			state ? longest : min(2 * search->pause + 1, longest);
 	}
-	search->found = state ?: search->found;
+	/* Its id may be from before a new thread took it over, and its frame from after. */
+	if (state && state != search->found) {
+		view_refresh(view);
+		if (frame_of(view, &runtime->layout, state, self))
+			search->found = state;
+	}
 	if (!search->found || (!state && steps))
 		return 0;
 	return frame_of(view, &runtime->layout, search->found, self);

@@ -178,7 +178,7 @@ void record_merge_add_snapshot(const struct snapshot *snapshot, void *context)
 	struct record_header *copy;
 
 	/* Only a workload that writes to the pool makes one that this recording cannot have. */
-	if (snapshot->time > clock_now() ||
+	if (max(snapshot->time, snapshot->end_time) > clock_now() ||
 	    snapshot->state.vector_qwords > capture->shape.vector_qwords ||
 	    snapshot->stack_size > capture->shape.stack_size ||
 	    (snapshot->kind == SNAPSHOT_OF_TIMER && !capture_has_one_clock(capture)) ||

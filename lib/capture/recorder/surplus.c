@@ -4,7 +4,7 @@
 #include "lib/capture/short_life.h"
 
 enum {
-	/* The least that a thread takes from the time of its snapshot back to the program. */
+	/* The least that a thread takes from the end of its snapshot back to the program. */
 	RETURN_TIME = 2 * NSEC_PER_USEC,
 	/* In case the notice of a clock's end was dropped. */
 	MAX_REPLACED = 16 * YOUNG_SAMPLES,
@@ -66,7 +66,7 @@ struct error *surplus_mark_overhead(struct held_list *list)
 			end = time_map_get(&busy_until, sample->tid);
 			if (!end)
 				return &error_no_memory;
-			*end = held->state->time + RETURN_TIME;
+			*end = held->state->end_time + RETURN_TIME;
 		} else if (held_is_sample_in(held, PERF_RECORD_MISC_KERNEL)) {
 			end = time_map_find(&busy_until, sample->tid);
 			held->is_surplus = end && sample->time < *end;
