@@ -18,7 +18,7 @@ static size_t gather(pid_t tid, const struct iovec *from, size_t count, struct i
 	return max(done, 0);
 }
 
-static const struct view_source own_memory = { gather, .patience = 16 };
+static const struct view_source own_memory = { gather, .patience = 8 };
 
 void python_start(const struct python_runtime *found)
 {

@@ -3,6 +3,8 @@
 #include "arch/host.h"
 
 enum {
+	NO_NUMBER = VIEW_MAX_BLOCKS,
+	/* In place of how long a block has been idle. */
 	UNREADABLE = UINT8_MAX,
 	NOT_YET_NEEDED = UINT8_MAX - 1,
 	/* Patience is for so many blocks. */
@@ -11,24 +13,43 @@ enum {
 	SPARE_BLOCKS = 32,
 };
 
-static u8 *guess_for(const struct memory_view *view, u64 block)
+static u8 *chain_of(const struct memory_view *view, u64 block)
 {
-	const u64 hash = block * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	return &view->room->newest[block * UINT64_C(0x9e3779b97f4a7c15) >> 56];
+}
 
-	return &view->room->guesses[hash % ARRAY_SIZE(view->room->guesses)];
+static u32 find_block(const struct memory_view *view, u64 block)
+{
+	u32 number = *chain_of(view, block);
+
+	while (number != NO_NUMBER && view->history->blocks[number] != block)
+		number = view->room->older[number];
+	return number;
+}
+
+static void drop_spare_blocks(struct memory_view *view)
+{
+	struct view_history *history = view->history;
+
+	while (history->nr > VIEW_MAX_BLOCKS - SPARE_BLOCKS) {
+		history->nr--;
+		*chain_of(view, history->blocks[history->nr]) = view->room->older[history->nr];
+	}
+	view->nr_fetched = min(view->nr_fetched, history->nr);
+	view->last_block = 0;
 }
 
 static u32 add_block(struct memory_view *view, u64 block, u8 idle)
 {
 	struct view_history *history = view->history;
+	u8 *chain = chain_of(view, block);
 
-	if (history->nr == VIEW_MAX_BLOCKS) {
-		history->nr -= SPARE_BLOCKS;
-		view->nr_fetched = min(view->nr_fetched, history->nr);
-	}
+	if (history->nr == VIEW_MAX_BLOCKS)
+		drop_spare_blocks(view);
 	history->blocks[history->nr] = block;
 	history->idle[history->nr] = idle;
-	*guess_for(view, block) = history->nr;
+	view->room->older[history->nr] = *chain;
+	*chain = history->nr;
 	return history->nr++;
 }
 
@@ -38,25 +59,13 @@ void view_begin(struct memory_view *view)
 	const u32 nr = min(history->nr, VIEW_MAX_BLOCKS);
 	const u8 patience = nr > FEW_BLOCKS ? 0 : view->source->patience;
 
+	array_for_each(number, view->room->newest)
+		*number = NO_NUMBER;
 	history->nr = 0;
 	for (u32 i = 0; i < nr; i++) {
 		if (history->idle[i] <= patience)
 			add_block(view, history->blocks[i], history->idle[i] + 1);
 	}
-}
-
-static u32 number_of(struct memory_view *view, u64 block)
-{
-	const struct view_history *history = view->history;
-	u8 *guess = guess_for(view, block);
-
-	if (*guess < history->nr && history->blocks[*guess] == block)
-		return *guess;
-	for (u32 i = 0; i < history->nr; i++) {
-		if (history->blocks[i] == block)
-			return *guess = i;
-	}
-	return add_block(view, block, NOT_YET_NEEDED);
 }
 
 /* For any other, the kernel would refuse the whole call. */
@@ -69,9 +78,10 @@ void view_expect(struct memory_view *view, u64 address, size_t size)
 {
 	const u64 end = address + min(size, VIEW_MAX_EXPECTED);
 
-	for (address -= address % VIEW_BLOCK_SIZE; address < end && is_user_address(address);
+	for (address -= address % VIEW_BLOCK_SIZE;
+	     address < end && is_user_address(address) && find_block(view, address) == NO_NUMBER;
 	     address += VIEW_BLOCK_SIZE)
-		number_of(view, address);
+		add_block(view, address, NOT_YET_NEEDED);
 }
 
 /* Gets through one block at least. */
@@ -93,45 +103,36 @@ static void fetch(struct memory_view *view)
 		history->idle[view->nr_fetched++] = UNREADABLE;
 }
 
-struct byte_span view_bytes(struct memory_view *view, u64 address)
+bool view_turn_to(struct memory_view *view, u64 block)
 {
-	const size_t offset = address % VIEW_BLOCK_SIZE;
 	u32 number;
 
-	view->failed |= !is_user_address(address);
+	view->failed |= !is_user_address(block);
 	if (view->failed)
-		return (struct byte_span){};
-	number = number_of(view, address - offset);
+		return false;
+	number = find_block(view, block);
+	if (number == NO_NUMBER)
+		number = add_block(view, block, NOT_YET_NEEDED);
 	while (number >= view->nr_fetched)
 		fetch(view);
 	view->failed = view->history->idle[number] == UNREADABLE;
 	if (view->failed)
-		return (struct byte_span){};
+		return false;
 	view->history->idle[number] = 0;
-	return (struct byte_span){ view->room->bytes[number] + offset, VIEW_BLOCK_SIZE - offset };
+	view->last_block = block;
+	view->last_bytes = view->room->bytes[number];
+	return true;
 }
 
-u64 view_number(struct memory_view *view, u64 address, size_t size)
+struct view_stream view_stream_fill(struct view_stream stream)
 {
-	const u8 *bytes;
-
-	view->failed |= !!(address & (size - 1));
-	bytes = view_bytes(view, address).data;
-	if (!bytes)
-		return 0;
-	if (size == sizeof(u64))
-		return *(const unaligned_u64 *)bytes;
-	return size == sizeof(u32) ? *(const unaligned_u32 *)bytes : *bytes;
-}
-
-void view_stream_fill(struct view_stream *stream)
-{
-	if (!stream->left)
-		return;
-	view_expect(stream->view, stream->address, stream->left);
-	stream->buffered = view_bytes(stream->view, stream->address);
-	stream->buffered.size = min(stream->buffered.size, stream->left);
-	stream->address += stream->buffered.size;
-	if (!stream->buffered.size)
-		stream->left = 0;
+	if (!stream.left)
+		return stream;
+	view_expect(stream.view, stream.address, stream.left);
+	stream.buffered = view_bytes(stream.view, stream.address);
+	stream.buffered.size = min(stream.buffered.size, stream.left);
+	stream.address += stream.buffered.size;
+	if (!stream.buffered.size)
+		stream.left = 0;
+	return stream;
 }

@@ -13,7 +13,7 @@
 
 enum {
 	VIEW_BLOCK_SIZE = 256,
-	VIEW_MAX_BLOCKS = 256,
+	VIEW_MAX_BLOCKS = UINT8_MAX,
 	VIEW_MAX_EXPECTED = 12 * VIEW_BLOCK_SIZE,
 };
 
@@ -26,7 +26,9 @@ struct view_history {
 
 /* What a view works in; it may hold anything at the start. */
 struct view_room {
-	u8 guesses[4 * VIEW_MAX_BLOCKS]; /* of a block's number, by a hash of its address */
+	/* Blocks by a hash of their address: the number of the newest, and of each one's next. */
+	u8 newest[VIEW_MAX_BLOCKS + 1];
+	u8 older[VIEW_MAX_BLOCKS];
 	struct iovec spans[VIEW_MAX_BLOCKS];
 	u8 bytes[VIEW_MAX_BLOCKS][VIEW_BLOCK_SIZE];
 };
@@ -47,6 +49,8 @@ struct memory_view {
 	struct view_room *room;
 	u32 nr_fetched;
 	bool failed;
+	u64 last_block; /* that was read, or 0 */
+	const u8 *last_bytes;
 };
 
 void view_begin(struct memory_view *view);
@@ -54,17 +58,39 @@ void view_begin(struct memory_view *view);
 /* For what other threads change: all is fetched anew. */
 static inline void view_refresh(struct memory_view *view)
 {
-	view->nr_fetched = 0;
+	view->nr_fetched = view->last_block = 0;
 }
 
-/* Has up to VIEW_MAX_EXPECTED bytes come along with the next call. */
+/* If @address is new, has up to VIEW_MAX_EXPECTED bytes come along with the next call. */
 void view_expect(struct memory_view *view, u64 address, size_t size);
 
+/* For view_bytes(): makes @block the last that was read. */
+bool view_turn_to(struct memory_view *view, u64 block);
+
 /* From @address to the end of its block, until the view is next used. Empty after a failure. */
-struct byte_span view_bytes(struct memory_view *view, u64 address);
+static inline struct byte_span view_bytes(struct memory_view *view, u64 address)
+{
+	const size_t offset = address % VIEW_BLOCK_SIZE;
+	const u64 block = address - offset;
+
+	if ((view->failed || !block || block != view->last_block) && !view_turn_to(view, block))
+		return (struct byte_span){};
+	return (struct byte_span){ view->last_bytes + offset, VIEW_BLOCK_SIZE - offset };
+}
 
 /* A number of @size bytes, which is aligned to that. */
-u64 view_number(struct memory_view *view, u64 address, size_t size);
+static inline u64 view_number(struct memory_view *view, u64 address, size_t size)
+{
+	const u8 *bytes;
+
+	view->failed |= !!(address % size);
+	bytes = view_bytes(view, address).data;
+	if (!bytes)
+		return 0;
+	if (size == sizeof(u64))
+		return *(const unaligned_u64 *)bytes;
+	return size == sizeof(u32) ? *(const unaligned_u32 *)bytes : *bytes;
+}
 
 static inline u64 view_word(struct memory_view *view, u64 address)
 {
@@ -79,13 +105,14 @@ struct view_stream {
 	struct byte_span buffered;
 };
 
-void view_stream_fill(struct view_stream *stream);
+/* Returns @stream with its next bytes buffered. By value, so that a caller's stays in registers. */
+struct view_stream view_stream_fill(struct view_stream stream);
 
 /* 0 at the end. */
 static inline u8 view_stream_next(struct view_stream *stream)
 {
 	if (!stream->buffered.size)
-		view_stream_fill(stream);
+		*stream = view_stream_fill(*stream);
 	if (!stream->buffered.size)
 		return 0;
 	stream->left--;

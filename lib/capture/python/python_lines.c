@@ -42,7 +42,7 @@ static s64 line_by_ranges(struct view_stream *table, s64 line, u64 offset)
 }
 
 /* Six bits in each byte, the lowest first; the very lowest is the sign. */
-static s64 take_step(struct view_stream *table)
+static inline s64 take_step(struct view_stream *table)
 {
 	u8 byte = VARINT_GOES_ON;
 	s64 value = 0;
@@ -73,11 +73,11 @@ static s64 line_by_entries(struct view_stream *table, s64 line, u64 offset)
 	return 0;
 }
 
-u32 python_line_at(unsigned int minor, struct view_stream *table, u32 first_line, u64 offset)
+u32 python_line_at(unsigned int minor, struct view_stream table, u32 first_line, u64 offset)
 {
-	const s64 line = minor == 9  ? line_by_starts(table, first_line, offset) :
-			 minor == 10 ? line_by_ranges(table, first_line, offset) :
-				       line_by_entries(table, first_line, offset);
+	const s64 line = minor == 9  ? line_by_starts(&table, first_line, offset) :
+			 minor == 10 ? line_by_ranges(&table, first_line, offset) :
+				       line_by_entries(&table, first_line, offset);
 
 	return line > 0 && line <= INT32_MAX ? line : 0;
 }

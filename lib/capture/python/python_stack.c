@@ -164,13 +164,13 @@ static u32 line_of(struct frame_reader *reader, u64 frame, u64 code, u64 table)
 	const struct python_layout *layout = reader->layout;
 	const u32 first_line = int_at(reader, code + layout->code.first_line);
 	const s64 position = position_of(reader, frame, code);
-	struct view_stream bytes = { .view = &reader->view,
+	const struct view_stream bytes = { .view = &reader->view,
 				     .address = table + layout->bytes.data,
 				     .left = word_at(reader, table + layout->bytes.size) };
 
 	if (position < 0 || bytes.left > MAX_TABLE_SIZE)
 		return 0;
-	return python_line_at(layout->minor, &bytes, first_line, position);
+	return python_line_at(layout->minor, bytes, first_line, position);
 }
 
 static struct code_parts parts_of(struct frame_reader *reader, u64 code)

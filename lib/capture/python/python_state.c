@@ -1,7 +1,7 @@
 /*
  * The interpreter's own notion of the current state is empty while the GIL is released. So this
- * goes through the states of all interpreters, the newest first. With many threads that is slow:
- * most samples then look only at the newest states, and at the one that was found before.
+ * goes through the states of all interpreters, the newest first. That is slow, so most samples
+ * look only at the one that was found before, and failing that at the newest.
  */
 #include "lib/capture/python/python_state.h"
 
@@ -9,6 +9,7 @@ enum {
 	NEWEST_STEPS = 12,
 	/* A list that other threads are changing can lead anywhere. */
 	MAX_STEPS = 1 << 15,
+	MIN_PAUSE = 32,
 	PAUSE_PER_STEP = 4,
 };
 
@@ -47,28 +48,37 @@ static u64 find_state(struct memory_view *view, const struct python_runtime *run
 	return 0;
 }
 
+static u64 search_states(struct memory_view *view, const struct python_runtime *runtime,
+			 struct state_search *search, u64 self, bool is_due)
+{
+	u32 steps = is_due ? MAX_STEPS : NEWEST_STEPS;
+	const u64 state = find_state(view, runtime, self, &steps);
+	const u32 longest = MIN_PAUSE + PAUSE_PER_STEP * (MAX_STEPS - steps);
+	u64 frame;
+
+	/* A thread that has only just started will soon have one. */
+	if (is_due)
+		search->wait = search->pause = state ? longest : min(2 * search->pause + 1, longest);
+	if (!state)
+		return 0;
+	/* Its id may be from before a new thread took it over, and its frame from after. */
+	if (state != search->found)
+		view_refresh(view);
+	frame = frame_of(view, &runtime->layout, state, self);
+	search->found = frame ? state : search->found;
+	return frame;
+}
+
 u64 python_innermost_frame(struct memory_view *view, const struct python_runtime *runtime,
 			   struct state_search *search, u64 self)
 {
-	u32 steps = search->wait ? NEWEST_STEPS : MAX_STEPS;
-	const u64 state = find_state(view, runtime, self, &steps);
+	const bool is_due = !search->wait;
+	u64 frame = 0;
 
-	if (search->wait) {
-		search->wait--;
-	} else {
-		const u32 longest = PAUSE_PER_STEP * (MAX_STEPS - steps);
-
-		/* A thread that has only just started will soon have one. */
-		search->wait = search->pause =
-			state ? longest : min(2 * search->pause + 1, longest);
-	}
-	/* Its id may be from before a new thread took it over, and its frame from after. */
-	if (state && state != search->found) {
-		view_refresh(view);
-		if (frame_of(view, &runtime->layout, state, self))
-			search->found = state;
-	}
-	if (!search->found || (!state && steps))
-		return 0;
-	return frame_of(view, &runtime->layout, search->found, self);
+	search->wait -= !is_due;
+	if (search->found && !is_due)
+		frame = frame_of(view, &runtime->layout, search->found, self);
+	/* That state may have been freed since. */
+	view->failed = false;
+	return frame ?: search_states(view, runtime, search, self, is_due);
 }
