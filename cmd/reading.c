@@ -9,6 +9,7 @@
 #include "cmd/digest.h"
 #include "cmd/progress.h"
 #include "lib/analysis/profile/profile.h"
+#include "lib/base/log.h"
 #include "lib/session/symbol_survey.h"
 
 #define DEFAULT_INPUT "perf.data"
@@ -125,6 +126,14 @@ struct error *reading_conclude(const struct profile *profiles, size_t nr)
 	}
 	digest_print();
 	return err;
+}
+
+void reading_warn_unless_stacks(const struct recording *recording)
+{
+	if (!recording_samples(recording, PERF_SAMPLE_CALLCHAIN))
+		log_warning(
+			"'%s' has no stacks for --python; record with -g, or see 'xperf report -s pyline'",
+			recording->name);
 }
 
 struct error *option_add_input(const struct option_spec *option, const char *arg)

@@ -36,6 +36,9 @@ __must_check struct error *reading_open_only(struct reading *reading, struct ses
 /* session_conclude() for each input of @nr profiles. What several have to say is said once. */
 __must_check struct error *reading_conclude(const struct profile *profiles, size_t nr);
 
+/* For --python. */
+void reading_warn_unless_stacks(const struct recording *recording);
+
 /* Refuses an @output that is one of the inputs; @what names it for the user. */
 __must_check struct error *reading_check_output(const struct reading *reading, const char *what,
 						struct file_id output);

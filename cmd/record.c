@@ -30,6 +30,7 @@ struct record_command {
 	struct plan_request request;
 	const char *output_name;
 	const char *pids, *tids, *cpus;
+	const char *control_spec;
 	bool all_cpus;
 	bool no_cache;
 	int compression_level;
@@ -39,6 +40,7 @@ struct record_command {
 	struct plan plan;
 	struct workload workload;
 	struct output_file output;
+	struct control control;
 };
 
 static struct error *add_event(const struct option_spec *option, const char *arg)
@@ -181,6 +183,11 @@ static struct error *add_fp_mode(const struct option_spec *option, const char *a
 		       error_new(ERROR_USAGE, "--fp-mode names no mode; try --fp-mode=ftz,daz");
 }
 
+static struct error *set_delay(const struct option_spec *option, const char *arg)
+{
+	return control_parse_delay(option->value, arg);
+}
+
 static char **parse_record_options(struct record_command *record, int argc, char **argv)
 {
 	struct plan_request *request = &record->request;
@@ -206,6 +213,10 @@ static char **parse_record_options(struct record_command *record, int argc, char
 			     "find what raises invalid, divzero, overflow, denormal"),
 		OPT_CALLBACK(0, "fp-mode", "MODES", add_fp_mode, &request->forced_fp_mode,
 			     "run with denormals flushed to zero: ftz,daz"),
+		OPT_CALLBACK('D', "delay", "MSECS", set_delay, &record->control,
+			     "start sampling after MSECS; -1 waits for --control"),
+		OPT_STRING(0, "control", "fifo:CTL[,ACK]", &record->control_spec,
+			   "take 'enable' and 'disable' from the FIFO CTL"),
 		OPT_STRING('o', "output", "FILE", &record->output_name,
 			   "write to FILE (perf.data); %r rank, %h host, %p pid"),
 		OPT_OPTIONAL('z', "compression-level", "LEVEL", set_compression,
@@ -313,6 +324,10 @@ static void warn_of_gaps(const struct record_command *record, const struct captu
 			"only %" PRIu64 " of %" PRIu64
 			" user-mode samples have a vector state; 'man xperf-capture' says which cannot",
 			totals->joined_samples, totals->user_samples);
+	if (totals->switches.starts_off && !totals->switches.nr)
+		log_warning("sampling never started: %s",
+			    record->control.delays.nr ? "the recording ended before --delay did" :
+							"no 'enable' came through --control");
 	if (totals->throttles)
 		log_warning("the kernel throttled sampling %" PRIu64
 			    " times; see /proc/sys/kernel/perf_event_max_sample_rate",
@@ -357,6 +372,7 @@ static int run_recorder(struct record_command *record, char **own_argv)
 		.target = &record->target,
 		.workload = &record->workload,
 		.output = &record->output,
+		.control = &record->control,
 		.traps = record->traps,
 		.compression_level = record->compression_level,
 		.argv = own_argv,
@@ -425,6 +441,8 @@ static int record_command(struct record_command *record, char **command, char **
 		return exit_status(list_registers());
 	reserve_standard_descriptors();
 	err = choose_target(record, command);
+	if (!err && record->control_spec)
+		err = control_open(&record->control, record->control_spec);
 	record->request.target = record->target.kind;
 	record->request.traps = record->traps;
 	err = err ?: plan_init(&record->plan, &record->request);
@@ -472,7 +490,8 @@ int cmd_record(int argc, char **argv)
 	struct record_command record = { .output_name = "perf.data",
 					 .compression_level = 1,
 					 .workload.socket = -1,
-					 .output.fd = -1 };
+					 .output.fd = -1,
+					 .control = CONTROL_INIT };
 	/* The program's name stands before the command's. */
 	int status = record_command(&record, parse_record_options(&record, argc, argv), argv - 1);
 
@@ -481,6 +500,7 @@ int cmd_record(int argc, char **argv)
 		end_like(&record.workload);
 	workload_deinit(&record.workload);
 	plan_deinit(&record.plan);
+	control_deinit(&record.control);
 	vector_deinit(&record.target.ids);
 	vector_deinit(&record.target.cpus);
 	vector_deinit(&record.request.events);

@@ -221,6 +221,8 @@ static unsigned int details_needed(const struct report *report)
 
 static struct error *take_input(struct report *report, struct session *session)
 {
+	if (report->python && !report->profile.inputs.nr)
+		reading_warn_unless_stacks(session_recording(session));
 	if (!report->header_only)
 		return profile_add(&report->profile, session);
 	header_print(&report->sink.text, session_recording(session));

@@ -140,6 +140,8 @@ static struct error *run_script(struct script_command *command)
 			"--json prints only samples; it goes with neither --header nor --show-*-events");
 	TRY(reading_open_only(&command->reading, &command->session));
 	session = command->session;
+	if (command->options.python)
+		reading_warn_unless_stacks(session_recording(session));
 	command->options.no_inline = !shows_inlines(command, session);
 	TRY(script_init(&command->script, &command->options, session));
 	if (command->header || command->header_only)

@@ -13,13 +13,16 @@ C_FILES = $(shell find perf-simd.c Documentation arch cmd lib tests -name '*.[ch
 SCRIPTS = .ci/run tests/run tests/fuzz/run \
 	  $(shell find cmd tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
 
-.PHONY: test test-kernels test-programs lint format bench corpus fuzz fuzzers
+.PHONY: test test-pythons test-kernels test-programs lint format bench corpus fuzz fuzzers
 
 $(UNITS): $(O)/%: $(O)/%.o $(call objects,$(UNIT_HELPERS)) $(O)/libxperf.a
 	$(link) $(shell $(PKG_CONFIG) --libs cmocka)
 
 # xperf on an imitated kernel: tests/double defines all that lib/event/kernel_calls.c would.
 $(O)/xperf-double: $(call objects,$(CMD_SOURCES) $(wildcard tests/double/*.c)) $(O)/libxperf.a
+	$(link)
+
+$(O)/python-layout: $(O)/tests/python/found_layout.o $(O)/libxperf.a
 	$(link)
 
 # Workloads are what users would profile, so they never get the sanitizers.
@@ -38,10 +41,21 @@ $(CONTAIN): tests/harness/contain.c
 	@mkdir -p $(@D)
 	$(build_workload)
 
-test-programs: $(XPERF) $(O)/xperf-double $(UNITS) $(WORKLOADS) $(CONTAIN)
+test-programs: $(XPERF) $(O)/xperf-double $(O)/python-layout $(UNITS) $(WORKLOADS) $(CONTAIN)
 
 test: test-programs
 	@XPERF="$(abspath $(XPERF))" BUILD="$(abspath $(O))" tests/run $(UNITS) tests/scenarios/*.bats
+
+# The interpreters that tests/scenarios/python*.bats take from conda-forge; t is free-threaded.
+PYTHONS := 3.8 3.9 3.10 3.12 3.13 3.13t 3.14 3.14t
+python_packages = $(if $(filter science,$(1)),python=3.12 numpy scipy pandas python-duckdb py-spy, \
+		  python=$(1:t=) $(if $(filter %t,$(1)),python-freethreading))
+
+build/pythons/%/bin/python3:
+	$(call show,FETCH,build/pythons/$*)micromamba create -q -y -c conda-forge \
+		-p "$(abspath build/pythons/$*)" $(call python_packages,$*)
+
+test-pythons: $(patsubst %,build/pythons/%/bin/python3,$(PYTHONS) science)
 
 # Debian's kernels under QEMU. `make test-kernels KERNELS=6.1 ONLY='lanes user:p2:s1'` runs one test.
 KERNELS ?= 5.10 6.1 6.12
@@ -80,6 +94,8 @@ lint: $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 	$(call show,LINT,format)clang-format --dry-run -Werror $(C_FILES)
 	$(call show,LINT,structure)tests/lint/structure.py
 	$(call show,LINT,scripts)shellcheck -x $(SCRIPTS)
+
+tidy/tests/python/%: XPERF_CPPFLAGS += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags python3))
 
 tidy/%:
 	$(call show,TIDY,$*)clang-tidy --quiet $* -- $(XPERF_CPPFLAGS) $(AGENT_CPPFLAGS) -std=gnu11

@@ -111,6 +111,13 @@ struct error *capture_list_threads(const struct capture *capture, struct pid_lis
 	return NULL;
 }
 
+void capture_set_paused(struct capture *capture, bool is_paused)
+{
+	__atomic_store_n(&capture->counters->is_paused, is_paused, __ATOMIC_RELAXED);
+	if (capture->pool.header)
+		__atomic_store_n(&capture->pool.header->paused, is_paused, __ATOMIC_RELAXED);
+}
+
 void capture_tell_of_python(const struct capture *capture, pid_t pid)
 {
 	++*python_news_for(&capture->counters->python_news, pid);

@@ -33,6 +33,7 @@ struct cpu_ring {
 struct capture_counters {
 	u64 kernel_lost; /* by events that have been closed */
 	bool ring_was_full;
+	bool is_paused; /* by --delay or --control */
 	u64 relay_lost_samples;
 	u64 relay_lost_states;
 	u64 unsampled_threads;
@@ -120,6 +121,11 @@ static inline bool capture_in_user_space(const struct capture *capture)
 	return capture->plan->path != CAPTURE_KERNEL && capture->plan->path != CAPTURE_PLAIN;
 }
 
+static inline bool capture_is_paused(const struct capture *capture)
+{
+	return __atomic_load_n(&capture->counters->is_paused, __ATOMIC_RELAXED);
+}
+
 static inline bool capture_has_perf_events(const struct capture *capture)
 {
 	return capture->plan->path != CAPTURE_TIMER;
@@ -161,6 +167,9 @@ struct snapshot_shape capture_agent_shape(const struct capture *capture);
 /* The threads to open events on: one entry of -1 stands for every thread. */
 __must_check struct error *capture_list_threads(const struct capture *capture,
 						struct pid_list *ret);
+
+/* Each process must then update its events. */
+void capture_set_paused(struct capture *capture, bool is_paused);
 
 /* From the recorder to the tracer and the agents: process @pid has mapped a libpython. */
 void capture_tell_of_python(const struct capture *capture, pid_t pid);

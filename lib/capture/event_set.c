@@ -120,7 +120,7 @@ struct error *event_set_open_side_band(struct event_set *set, struct capture *ca
 					   .comm_exec = true,
 					   .task = true,
 				   } };
-	const struct open_event opened = { .flags = flags };
+	const struct open_event opened = { .flags = flags | OPEN_SIDE_BAND };
 	const char *name = capture->plan->events.items[0].name;
 	struct error *err = add_event(set, opened, &attr, name, tid, cpu, -1);
 
@@ -182,6 +182,8 @@ static struct error *open_all(struct event_set *set, struct capture *capture, pi
 	size_t leader = SIZE_MAX;
 	int group_fd = -1;
 
+	if (capture_is_paused(capture))
+		flags &= ~OPEN_ON_EXEC;
 	for (size_t i = 0; i < events->nr; i++) {
 		const struct event *event = &events->items[i];
 		struct event_attr attr = event_attr_for_kernel(capture, i);
@@ -236,16 +238,38 @@ struct error *event_set_open_per_thread(struct event_set *set, struct capture *c
 	return open_all(set, capture, tid, NULL, flags, first_period);
 }
 
-void event_set_enable(struct event_set *set)
+static bool is_to_run(const struct event_set *set, const struct open_event *event,
+		      const struct capture *capture)
+{
+	if (event->flags & OPEN_SIDE_BAND)
+		return true;
+	return !capture_is_paused(capture) && (!(event->flags & OPEN_KERNEL_HALF) ||
+					       !!(event->flags & OPEN_SPARSE) == set->is_sparse);
+}
+
+void event_set_enable(struct event_set *set, const struct capture *capture)
+{
+	set->is_enabled = true;
+	vector_for_each(event, set) {
+		if (!(event->flags & OPEN_ON_EXEC) && is_to_run(set, event, capture))
+			kernel_event_ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
+void event_set_update(const struct event_set *set, const struct capture *capture)
 {
 	vector_for_each(event, set) {
-		if (!(event->flags & (OPEN_ON_EXEC | OPEN_SPARSE)))
-			kernel_event_ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+		if (set->is_enabled && !(event->flags & OPEN_SIDE_BAND))
+			kernel_event_ioctl(event->fd,
+					   is_to_run(set, event, capture) ? PERF_EVENT_IOC_ENABLE :
+									    PERF_EVENT_IOC_DISABLE,
+					   0);
 	}
 }
 
 void event_set_disable(struct event_set *set)
 {
+	set->is_enabled = false;
 	vector_for_each(event, set)
 		kernel_event_ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
@@ -265,4 +289,5 @@ void event_set_close(struct event_set *set, struct capture *capture)
 		close(event->fd);
 	}
 	vector_deinit(set);
+	*set = (struct event_set){};
 }

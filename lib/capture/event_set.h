@@ -11,9 +11,10 @@ enum open_flags {
 	OPEN_SIGTRAP = 1 << 3,	       /* each sample signals the thread; ends at exec */
 	OPEN_USER_HALF = 1 << 4,       /* of the events that can signal */
 	OPEN_KERNEL_HALF = 1 << 5,     /* all that the user half leaves */
-	OPEN_SPARSE = 1 << 6,	       /* see kernel_clock.h; it is not enabled with the others */
+	OPEN_SPARSE = 1 << 6,	       /* see kernel_clock.h */
 	OPEN_WAKES = 1 << 7,	       /* its reader, for every sample */
 	OPEN_WATCH = 1 << 8, /* side band without maps, which wakes its reader for every record */
+	OPEN_SIDE_BAND = 1 << 9, /* it goes on while sampling is paused */
 };
 
 struct open_event {
@@ -26,6 +27,8 @@ struct open_event {
 /* All zeros is an empty set. Events start disabled. */
 struct event_set {
 	VECTOR(struct open_event);
+	bool is_enabled;
+	bool is_sparse; /* which of its two kernel clocks runs */
 };
 
 /* What the kernel's records of event @index look like, however it was opened. */
@@ -57,8 +60,12 @@ __must_check struct error *event_set_open_per_thread(struct event_set *set, stru
 /* Makes the event at @fd write to the ring of the one at @ring_fd. */
 __must_check struct error *event_redirect(int fd, int ring_fd);
 
-void event_set_enable(struct event_set *set);
+/* Enabled events run, unless the capture is paused. */
+void event_set_enable(struct event_set *set, const struct capture *capture);
 void event_set_disable(struct event_set *set);
+
+/* After the capture was paused or resumed, or the set has changed its kernel clock. */
+void event_set_update(const struct event_set *set, const struct capture *capture);
 
 /* Adds what the events lost to the capture's counters. */
 void event_set_close(struct event_set *set, struct capture *capture);

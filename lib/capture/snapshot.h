@@ -42,7 +42,7 @@ struct snapshot {
 	s32 tid;
 	u64 time;
 	u64 previous_time; /* of the thread's last signal: older samples are not this one's */
-	u64 end_time; /* when all of it had been read */
+	u64 end_time;	   /* when all of it had been read */
 	u64 period;
 	u32 trap_flags;
 	u32 stack_size;

@@ -29,6 +29,7 @@ static inline volatile u8 *python_news_for(struct python_news *news, pid_t pid)
 struct pool_header {
 	u32 next;			/* the first slot worth trying */
 	u32 closed;			/* the recording is over, and its events are gone */
+	u32 paused;			/* neither samples nor traps are wanted for now */
 	u32 dropped[NR_SNAPSHOT_KINDS]; /* for want of a slot, or of budget */
 	struct python_news python_news;
 	u8 states[];

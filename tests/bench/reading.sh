@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: reading.sh [flat] [dwarf] [registers] [tenfold] [ranks]
+# usage: reading.sh [flat] [dwarf] [registers] [json] [tenfold] [ranks]
 # Times the reading commands beside perf and samply, on the same files. The recordings are
 # made once, in build/bench. PYTHON names the interpreter; one with debug information is best.
 set -euo pipefail
@@ -120,6 +120,19 @@ registers() {
 		"script -F ip,iregs" "${ms[1]}" "${mb[1]}" "zstd -t" "${ms[2]}" $((bytes / 1000 / ${ms[1]%.*}))
 }
 
+# On one thread, since the target is of CPU time.
+json() {
+	local options
+
+	record widest.data 5 "$XPERF" record -I -F 13000
+	describe widest.data
+	for options in "" --lanes=f32 "-F +decoded"; do
+		measure "$(xperf script --threads 1 -i widest.data "$options" --json)" \
+			"$(xperf script --threads 1 -i widest.data "$options")"
+		row "script --json $options" 1 "as text" 2 0.5
+	done
+}
+
 tenfold() {
 	local job
 
@@ -148,13 +161,14 @@ ranks() {
 for tool in perf zstd /usr/bin/time; do
 	command -v $tool >/dev/null || { echo "the reading benchmark needs $tool" >&2; exit 1; }
 done
-[ $# -gt 0 ] || set -- flat dwarf registers tenfold ranks
+[ $# -gt 0 ] || set -- flat dwarf registers json tenfold ranks
 echo "reading: median of $RUNS runs, output discarded, $(nproc) CPUs"
 for part; do
 	case $part in
 	flat) flat ;;
 	dwarf) dwarf ;;
 	registers) registers ;;
+	json) json ;;
 	tenfold) tenfold ;;
 	ranks) ranks ;;
 	*) echo "unknown part '$part'" >&2; exit 2 ;;

@@ -4,7 +4,8 @@
 
 void spin(uint64_t line, uint64_t rounds);
 void spin_in_worker(uint64_t rounds, void (*callback)(void));
-double divide(double a, double b);
+void make_nan(void);
+void multiply(int rounds, int are_denormal);
 
 /* R12 is right in all of this function. */
 static __attribute__((noinline, used)) void tagged_loop(uint64_t rounds)
@@ -46,7 +47,18 @@ void spin_in_worker(uint64_t rounds, void (*callback)(void))
 		pthread_join(thread, NULL);
 }
 
-double divide(double a, double b)
+void make_nan(void)
 {
-	return a / b;
+	static volatile double zero, sink;
+
+	sink = zero / zero;
+	(void)sink;
+}
+
+void multiply(int rounds, int are_denormal)
+{
+	double value = are_denormal ? 1e-310 : 1.5;
+
+	while (rounds--)
+		__asm__ volatile(".rept 16; mulsd %1, %0; .endr" : "+x"(value) : "x"(1.0));
 }

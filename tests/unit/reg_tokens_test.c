@@ -45,15 +45,10 @@ static void check(const struct sample *sample, const char *named, const char *la
 		assert_ok(reg_set_parse(&arch_x86, named, &shown));
 	assert_ok(lane_choice_parse(lanes, &tokens.lanes));
 	assert_true(arch_x86.insns->decode(code, false, &insn));
-	if (*expected == '{') {
-		__cleanup_json struct json_object *json =
-			reg_tokens_json(&tokens, sample, &sample->intr_regs, &insn);
-
-		buffer_add_string(&text,
-				  json_object_to_json_string_ext(json, JSON_C_TO_STRING_PLAIN));
-	} else {
+	if (*expected == '{')
+		stream_registers(&text, NULL, &tokens, sample, &sample->intr_regs, &insn);
+	else
 		reg_tokens_add(&text, &tokens, sample, &sample->intr_regs, &insn);
-	}
 	assert_string_equal(buffer_string(&text), expected);
 }
 

@@ -66,6 +66,11 @@ static inline bool agent_is_sampling(void)
 	return agent.sampling && !__atomic_load_n(&agent.pool.header->closed, __ATOMIC_RELAXED);
 }
 
+static inline bool agent_is_paused(void)
+{
+	return __atomic_load_n(&agent.pool.header->paused, __ATOMIC_RELAXED);
+}
+
 static inline bool agent_is_signalled_by_events(void)
 {
 	return agent_is_sampling() && !agent.settings.timer_period;

@@ -188,7 +188,8 @@ bool sampler_handle(const siginfo_t *info, ucontext_t *context)
 			sampler_stop_thread();
 		return true;
 	}
-	if ((is_timer || !(((const struct perf_siginfo *)info)->flags & PERF_SIGNAL_IS_LATE)) &&
+	if (!(is_timer ? agent_is_paused() :
+			 ((const struct perf_siginfo *)info)->flags & PERF_SIGNAL_IS_LATE) &&
 	    sampler_snapshot(is_timer ? SNAPSHOT_OF_TIMER : SNAPSHOT_OF_SAMPLE, context, &slot)) {
 		struct snapshot *snapshot = pool_slot(&agent.pool, slot);
 

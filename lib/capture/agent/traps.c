@@ -93,6 +93,8 @@ static void end_step(ucontext_t *context)
 
 static bool take_snapshot(const ucontext_t *context)
 {
+	if (agent_is_paused())
+		return false;
 	if (trap_budget_spend(context, !thread.has_paused))
 		return sampler_snapshot(SNAPSHOT_OF_TRAP, context, &thread.slot);
 	pool_count_drop(&agent.pool, SNAPSHOT_OF_TRAP);

@@ -8,7 +8,7 @@ static struct error *open_signalling(struct path_chooser *chooser, struct watche
 		return NULL;
 	TRY(event_set_open_threads(&process->signalling, chooser->capture, process->pid,
 				   process->pid, OPEN_INHERIT_THREADS | OPEN_SIGTRAP));
-	event_set_enable(&process->signalling);
+	event_set_enable(&process->signalling, chooser->capture);
 	young_clock_start(&chooser->table.young, process->pid, process->pid, OPEN_SIGTRAP);
 	return NULL;
 }
@@ -101,7 +101,7 @@ static void agent_exec_failed(struct path_chooser *chooser, struct watched_proce
 	process->state = PROCESS_AGENT;
 	young_clocks_end(&chooser->table.young, process->pid);
 	event_set_close(&process->plain, chooser->capture);
-	event_set_enable(&process->signalling);
+	event_set_enable(&process->signalling, chooser->capture);
 }
 
 static void agent_thread_started(struct path_chooser *chooser, pid_t pid,

@@ -20,12 +20,18 @@ enum {
 	QUIET_PATIENCE = 5 * NSEC_PER_SEC,
 };
 
-/* The monitor's one message. An error's text follows, or the workload's extra environment. */
+/* The monitor's first message. An error's text follows, or the workload's extra environment. */
 struct greeting {
 	bool failed;
 	enum error_kind kind;
 	char text[GREETING_MAX];
 };
+
+/* What the recorder sends. */
+enum monitor_order {
+	ORDER_STOP,
+	ORDER_UPDATE_EVENTS, /* it is sent back when that is done */
+} __attribute__((packed));
 
 struct monitor_loop {
 	int socket;
@@ -107,6 +113,23 @@ static bool run_once(struct monitor_loop *loop, u64 limit)
 	return goes_on;
 }
 
+/* Until the recorder says to stop. False if it has died instead. */
+static bool serve(struct monitor_loop *loop)
+{
+	enum monitor_order order;
+
+	for (;;) {
+		while (run_once(loop, NO_DEADLINE))
+			;
+		if (recv(loop->socket, &order, sizeof(order), 0) <= 0)
+			return false;
+		if (order == ORDER_STOP)
+			return true;
+		path_chooser_update_events(loop->chooser);
+		send(loop->socket, &order, sizeof(order), MSG_NOSIGNAL);
+	}
+}
+
 static void let_go(struct monitor_loop *loop)
 {
 	u64 patience = clock_now() + QUIET_PATIENCE;
@@ -127,7 +150,6 @@ static __attribute__((noreturn)) void run_monitor(int socket, struct capture *ca
 	struct buffer env = {};
 	struct error *err;
 	sigset_t all;
-	char goodbye;
 
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
@@ -145,9 +167,7 @@ static __attribute__((noreturn)) void run_monitor(int socket, struct capture *ca
 
 	err = set_up(&loop, capture, workload, &env);
 	greet(socket, err, &env);
-	while (!err && run_once(&loop, NO_DEADLINE))
-		;
-	if (!err && recv(socket, &goodbye, 1, 0) <= 0)
+	if (!err && !serve(&loop))
 		pgrp_anchor_rescue(capture->anchor, &capture->counters->job);
 	if (loop.chooser)
 		let_go(&loop);
@@ -192,11 +212,21 @@ struct error *monitor_start(struct monitor *monitor, struct capture *capture,
 	return buffer_error(ret_env);
 }
 
+void monitor_update_events(const struct monitor *monitor)
+{
+	enum monitor_order order = ORDER_UPDATE_EVENTS;
+
+	if (send(monitor->socket, &order, sizeof(order), MSG_NOSIGNAL) > 0)
+		TEMP_FAILURE_RETRY(recv(monitor->socket, &order, sizeof(order), 0));
+}
+
 void monitor_stop(struct monitor *monitor)
 {
+	const enum monitor_order order = ORDER_STOP;
+
 	if (!monitor->pid)
 		return;
-	send(monitor->socket, "", 1, MSG_NOSIGNAL);
+	send(monitor->socket, &order, sizeof(order), MSG_NOSIGNAL);
 	TEMP_FAILURE_RETRY(waitpid(monitor->pid, NULL, 0));
 	close(monitor->socket);
 	monitor->pid = 0;

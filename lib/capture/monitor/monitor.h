@@ -22,5 +22,8 @@ struct monitor {
 __must_check struct error *monitor_start(struct monitor *monitor, struct capture *capture,
 					 const struct workload *workload, struct buffer *ret_env);
 
+/* Returns when its events have followed capture_set_paused(). */
+void monitor_update_events(const struct monitor *monitor);
+
 /* Returns when it has exited, and no target is traced or signalled any more. */
 void monitor_stop(struct monitor *monitor);

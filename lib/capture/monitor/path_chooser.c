@@ -274,6 +274,12 @@ u64 path_chooser_tick(struct path_chooser *chooser, u64 now)
 	return chooser->stops_are_left ? now : min(next_check, next_tick);
 }
 
+void path_chooser_update_events(struct path_chooser *chooser)
+{
+	process_table_update_events(&chooser->table);
+	tracer_update_events(chooser->tracer);
+}
+
 void path_chooser_finish(struct path_chooser *chooser)
 {
 	chooser->finishing = true;

@@ -25,6 +25,9 @@ void path_chooser_handle(struct path_chooser *chooser, const struct epoll_event 
 /* Does what is due, and returns when to call again. */
 u64 path_chooser_tick(struct path_chooser *chooser, u64 now);
 
+/* See event_set_update(). */
+void path_chooser_update_events(struct path_chooser *chooser);
+
 /* Closes every event. The monitor may exit once no process depends on it any longer. */
 void path_chooser_finish(struct path_chooser *chooser);
 bool path_chooser_is_quiet(struct path_chooser *chooser);

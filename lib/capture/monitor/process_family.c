@@ -35,7 +35,7 @@ void family_found(struct path_chooser *chooser, struct watched_process *process)
 	}
 	process_close_events(&chooser->table, process);
 	process_join(process, family);
-	event_set_enable(&family->events);
+	event_set_enable(&family->events, chooser->capture);
 }
 
 static struct family *family_of(struct path_chooser *chooser, pid_t pid)
@@ -84,7 +84,7 @@ static void give_own_events(struct path_chooser *chooser, pid_t pid)
 	else if (!handles_sigtrap(pid))
 		move_afresh(chooser, pid, PROCESS_EXECED);
 	else
-		event_set_enable(&process->signalling);
+		event_set_enable(&process->signalling, chooser->capture);
 }
 
 void family_break_up(struct path_chooser *chooser, pid_t pid)

@@ -57,7 +57,7 @@ struct error *process_open_plain(struct process_table *table, struct watched_pro
 				     table->inherit | flags);
 	if (tid && !err && !(flags & OPEN_ON_EXEC))
 		young_clock_start(&table->young, process->pid, tid, 0);
-	event_set_enable(&process->plain);
+	event_set_enable(&process->plain, table->capture);
 	return err;
 }
 
@@ -69,7 +69,7 @@ void process_add_plain_thread(struct process_table *table, struct watched_proces
 
 	table->capture->counters->unsampled_threads += !!err;
 	error_destroy(err);
-	event_set_enable(&process->plain);
+	event_set_enable(&process->plain, table->capture);
 }
 
 void process_join(struct watched_process *process, struct family *family)
@@ -164,6 +164,20 @@ u64 process_table_tick(struct process_table *table, u64 now, process_check_fn *c
 	}
 	vector_deinit(&due);
 	return table->next_check;
+}
+
+void process_table_update_events(struct process_table *table)
+{
+	hash_map_for_each(entry, &table->processes) {
+		const struct watched_process *process = &entry->value;
+
+		event_set_update(&process->signalling, table->capture);
+		event_set_update(&process->plain, table->capture);
+		if (process->family)
+			event_set_update(&process->family->events, table->capture);
+	}
+	vector_for_each(clock, &table->young)
+		event_set_update(&clock->events.set, table->capture);
 }
 
 void process_table_clear(struct process_table *table)

@@ -72,4 +72,5 @@ typedef void process_check_fn(struct watched_process *process, void *context);
 /* Forgets those that have exited, and calls @check for the others whose turn it is. */
 u64 process_table_tick(struct process_table *table, u64 now, process_check_fn *check,
 		       void *context);
+void process_table_update_events(struct process_table *table);
 void process_table_clear(struct process_table *table);

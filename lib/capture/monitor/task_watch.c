@@ -27,7 +27,7 @@ struct error *task_watch_open(struct task_watch *watch, struct capture *capture,
 		TRY(vector_append(&watch->rings, ring));
 		poller_add(poller, fd, POLL_WATCH_RING, 0);
 	}
-	event_set_enable(&watch->events);
+	event_set_enable(&watch->events, capture);
 	return NULL;
 }
 

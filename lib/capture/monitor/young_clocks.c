@@ -60,7 +60,7 @@ void young_clock_start(struct young_clocks *clocks, pid_t pid, pid_t tid, enum o
 		return;
 	}
 	announce(clocks, tid, true);
-	event_set_enable(&clock.events.set);
+	event_set_enable(&vector_last(clocks)->events.set, capture);
 }
 
 void young_clock_drain(struct young_clocks *clocks, pid_t tid, bool has_exited)

@@ -55,7 +55,7 @@ struct error *tracee_open_events(struct tracee *tracee, struct capture *capture,
 		TRY(sigcont_guard_cover(guard, &event->fd));
 		TRY(signal_on_activity(event->fd, SIGSTOP, F_OWNER_TID, tracee->tid));
 	}
-	event_set_enable(&tracee->events.set);
+	event_set_enable(&tracee->events.set, capture);
 	return NULL;
 }
 

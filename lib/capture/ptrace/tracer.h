@@ -42,6 +42,9 @@ void tracer_drain(struct tracer *tracer, pid_t tid);
 /* Does what is due, and returns when to call again. */
 u64 tracer_tick(struct tracer *tracer, u64 now);
 
+/* See event_set_update(). */
+void tracer_update_events(struct tracer *tracer);
+
 /* Closes the events. The monitor may exit once no signal of theirs is left. */
 void tracer_finish(struct tracer *tracer);
 bool tracer_is_quiet(struct tracer *tracer);

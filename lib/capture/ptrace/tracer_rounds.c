@@ -34,7 +34,8 @@ static void start_round(struct tracer *tracer, struct tracee *tracee, u64 length
 		tracee_set_muted(tracee, false);
 	if (capture_has_perf_events(tracer->capture)) {
 		thread_events_drain(&tracee->events, tracer->capture);
-	} else if (tracee->role == TRACEE_SAMPLED && is_in_user_mode(tracee)) {
+	} else if (tracee->role == TRACEE_SAMPLED && !capture_is_paused(tracer->capture) &&
+		   is_in_user_mode(tracee)) {
 		tracee->user_rounds += length;
 		interrupt(tracer, tracee);
 	}
@@ -103,6 +104,12 @@ u64 tracer_tick(struct tracer *tracer, u64 now)
 		;
 	next_timer = run_timers(tracer, now);
 	return min(next_timer, forecast_wake_time(&tracer->forecast));
+}
+
+void tracer_update_events(struct tracer *tracer)
+{
+	hash_map_for_each(thread, &tracer->threads)
+		event_set_update(&thread->value->events.set, tracer->capture);
 }
 
 void tracer_finish(struct tracer *tracer)

@@ -165,8 +165,8 @@ static u32 line_of(struct frame_reader *reader, u64 frame, u64 code, u64 table)
 	const u32 first_line = int_at(reader, code + layout->code.first_line);
 	const s64 position = position_of(reader, frame, code);
 	const struct view_stream bytes = { .view = &reader->view,
-				     .address = table + layout->bytes.data,
-				     .left = word_at(reader, table + layout->bytes.size) };
+					   .address = table + layout->bytes.data,
+					   .left = word_at(reader, table + layout->bytes.size) };
 
 	if (position < 0 || bytes.left > MAX_TABLE_SIZE)
 		return 0;

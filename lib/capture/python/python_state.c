@@ -58,7 +58,8 @@ static u64 search_states(struct memory_view *view, const struct python_runtime *
 
 	/* A thread that has only just started will soon have one. */
 	if (is_due)
-		search->wait = search->pause = state ? longest : min(2 * search->pause + 1, longest);
+		search->wait = search->pause =
+			state ? longest : min(2 * search->pause + 1, longest);
 	if (!state)
 		return 0;
 	/* Its id may be from before a new thread took it over, and its frame from after. */

@@ -1,7 +1,5 @@
 #include "lib/capture/recorder/kernel_clock.h"
 
-#include "lib/event/kernel_calls.h"
-
 enum {
 	/* One sample of the sparse clock among these brings the other back. */
 	SAMPLES_PER_DECISION = 256,
@@ -29,13 +27,9 @@ void kernel_clock_adapt(struct kernel_clock *clock, const struct capture *captur
 	is_sparse = clock->kernel_time * 100 < max(time, span) * NOTABLE_KERNEL_PERCENT;
 	if (is_sparse && time < span)
 		return;
-	vector_for_each(event, events) {
-		if (event->flags & OPEN_KERNEL_HALF && is_sparse != clock->is_sparse)
-			kernel_event_ioctl(event->fd,
-					   !!(event->flags & OPEN_SPARSE) == is_sparse ?
-						   PERF_EVENT_IOC_ENABLE :
-						   PERF_EVENT_IOC_DISABLE,
-					   0);
-	}
-	*clock = (struct kernel_clock){ .is_sparse = is_sparse };
+	*clock = (struct kernel_clock){};
+	if (is_sparse == events->is_sparse)
+		return;
+	events->is_sparse = is_sparse;
+	event_set_update(events, capture);
 }

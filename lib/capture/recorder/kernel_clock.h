@@ -12,7 +12,6 @@
 struct kernel_clock {
 	u64 kernel_time;
 	u64 user_time;
-	bool is_sparse;
 };
 
 /* Whether the recording has a sparse clock. */

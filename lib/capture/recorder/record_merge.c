@@ -125,6 +125,13 @@ static void hold_mapping(struct record_merge *merge, const struct record_header 
 		vector_last(&merge->held)->file = file;
 }
 
+/* Not all events stop at once, and timers never do. */
+static void hold_sample(struct record_merge *merge, const struct sample_head *sample)
+{
+	if (switch_times_are_on(&merge->totals->switches, sample->time))
+		hold(merge, sample, sample->header.size, sample->time);
+}
+
 static void learn_id(struct record_merge *merge, const struct relay_event_id *notice)
 {
 	size_t *index = index_map_get(&merge->event_of_id, notice->id);
@@ -152,7 +159,7 @@ void record_merge_add_record(const struct record_header *record, void *context)
 		     ((const struct relay_young_clock *)aligned)->time);
 		return;
 	case PERF_RECORD_SAMPLE:
-		hold(merge, record, record->size, ((const struct sample_head *)record)->time);
+		hold_sample(merge, aligned);
 		return;
 	case PERF_RECORD_THROTTLE:
 		merge->totals->throttles++;
@@ -183,6 +190,9 @@ void record_merge_add_snapshot(const struct snapshot *snapshot, void *context)
 	    snapshot->stack_size > capture->shape.stack_size ||
 	    (snapshot->kind == SNAPSHOT_OF_TIMER && !capture_has_one_clock(capture)) ||
 	    (snapshot->kind == SNAPSHOT_OF_TRAP && !capture->traps))
+		return;
+	if (snapshot->kind != SNAPSHOT_OF_SAMPLE &&
+	    !switch_times_are_on(&merge->totals->switches, snapshot->time))
 		return;
 	copy = hold(merge, snapshot, size, snapshot->time);
 	if (copy)

@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "lib/capture/recorder/control.h"
 #include "lib/capture/recorder/kernel_clock.h"
 #include "lib/data/writer.h"
 
@@ -26,6 +27,7 @@ struct capture_totals {
 	bool had_agent;
 	struct note_gaps gaps;
 	struct kernel_clock kernel_clock;
+	struct switch_times switches; /* samples count only while it was on */
 };
 
 /* The samples per CPU second that timers reached, or 0. */

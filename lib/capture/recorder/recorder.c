@@ -31,6 +31,7 @@ enum {
 
 enum {
 	POLL_SIGNALS,
+	POLL_CONTROL,
 	POLL_MONITOR,
 	POLL_FIRST_RING
 };
@@ -48,6 +49,8 @@ struct recorder {
 	struct capture_totals totals;
 	struct note_gaps noted_gaps;
 	u64 lost_outside_rings;
+	u64 start_time;
+	bool was_told_to_stop; /* by --control */
 	VECTOR(struct pollfd) polls;
 };
 
@@ -194,6 +197,8 @@ static struct error *list_polls(struct recorder *recorder)
 {
 	TRY(vector_append(&recorder->polls, (struct pollfd){ recorder->job.signals, POLLIN, 0 }));
 	TRY(vector_append(&recorder->polls,
+			  (struct pollfd){ recorder->options.control->commands, POLLIN, 0 }));
+	TRY(vector_append(&recorder->polls,
 			  (struct pollfd){ recorder->monitor.socket, POLLIN, 0 }));
 	vector_for_each(ring, &recorder->capture.rings)
 		TRY(vector_append(&recorder->polls, (struct pollfd){ ring->fd, POLLIN, 0 }));
@@ -223,11 +228,13 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 	capture->keeps_binaries = options->keeps_binaries;
 	TRY(job_init(&recorder->job, workload, &capture->counters->job));
 	TRY(prepare_agent(capture, workload->pid));
+	recorder->totals.switches.starts_off = options->control->delays.starts_off;
+	capture_set_paused(capture, options->control->delays.starts_off);
 	if (capture_has_perf_events(capture))
 		TRY(cpu_rings_open(capture, &recorder->events));
 	TRY(write_header(recorder));
 
-	event_set_enable(&recorder->events);
+	event_set_enable(&recorder->events, capture);
 	TRY(monitor_start(&recorder->monitor, capture, workload, &recorder->workload_env));
 	TRY(describe_what_runs(recorder));
 	TRY(list_polls(recorder));
@@ -249,6 +256,7 @@ void recorder_destroy(struct recorder *recorder)
 	buffer_deinit(&recorder->workload_env);
 	vector_deinit(&recorder->file_events);
 	vector_deinit(&recorder->polls);
+	vector_deinit(&recorder->totals.switches);
 	free(recorder);
 }
 
@@ -256,6 +264,7 @@ struct error *recorder_start(struct recorder *recorder)
 {
 	struct workload *workload = recorder->options.workload;
 
+	recorder->start_time = clock_now();
 	return workload->pid ? workload_start(workload, recorder->workload_env.data,
 					      recorder->workload_env.size) :
 			       NULL;
@@ -328,18 +337,55 @@ static bool targets_are_alive(const struct recorder *recorder)
 	return false;
 }
 
+static struct error *obey(struct recorder *recorder, enum control_command command)
+{
+	struct capture *capture = &recorder->capture;
+
+	recorder->was_told_to_stop |= command == CONTROL_STOP;
+	if (!recorder->monitor.pid ||
+	    command != (capture_is_paused(capture) ? CONTROL_ENABLE : CONTROL_DISABLE))
+		return NULL;
+	TRY(vector_append(&recorder->totals.switches, clock_now()));
+	capture_set_paused(capture, command == CONTROL_DISABLE);
+	monitor_update_events(&recorder->monitor);
+	event_set_update(&recorder->events, capture);
+	return NULL;
+}
+
+/* Waits for one of the first @nr_polls, at most @timeout ms, and does what they or the time ask. */
+static struct error *take_orders(struct recorder *recorder, size_t nr_polls, int timeout)
+{
+	struct control *control = recorder->options.control;
+	u64 delay = control_time_to_delay(control, clock_now() - recorder->start_time);
+	struct pollfd *polls = recorder->polls.items;
+	enum control_command command;
+
+	poll(polls, nr_polls, (int)min(delay / NSEC_PER_MSEC + 1, (u64)timeout));
+	if (polls[POLL_SIGNALS].revents)
+		job_handle_signals(&recorder->job);
+	while ((command = control_take_delay(control, clock_now() - recorder->start_time)))
+		TRY(obey(recorder, command));
+	if (polls[POLL_CONTROL].revents)
+		control_read(control);
+	polls[POLL_CONTROL].fd = control->commands;
+	while ((command = control_take_command(control))) {
+		TRY(obey(recorder, command));
+		control_answer(control);
+	}
+	return NULL;
+}
+
 static struct error *record_until_end(struct recorder *recorder)
 {
 	u64 hold = capture_in_user_space(&recorder->capture) ? HOLD_FOR_SNAPSHOTS : HOLD_FOR_ORDER;
 	struct pollfd *polls = recorder->polls.items;
 
-	for (;;) {
+	for (u64 last_round = 0;;) {
 		u64 now;
 
-		poll(polls, recorder->polls.nr, ROUND_MS);
-		if (polls[POLL_SIGNALS].revents)
-			job_handle_signals(&recorder->job);
-		if (recorder->job.asked_to_stop || !targets_are_alive(recorder))
+		TRY(take_orders(recorder, recorder->polls.nr, ROUND_MS));
+		if (recorder->job.asked_to_stop || recorder->was_told_to_stop ||
+		    !targets_are_alive(recorder))
 			return NULL;
 		if (polls[POLL_MONITOR].revents)
 			return error_new(
@@ -354,6 +400,10 @@ static struct error *record_until_end(struct recorder *recorder)
 				polls[i].fd = -1;
 		}
 		now = clock_now();
+		/* The program's next command should not have to wait for a round. */
+		if (polls[POLL_CONTROL].revents && now - last_round < ROUND_MS * NSEC_PER_MSEC)
+			continue;
+		last_round = now;
 		gather(recorder);
 		TRY(record_merge_write(recorder->merge, now - hold));
 		kernel_clock_adapt(&recorder->totals.kernel_clock, &recorder->capture,
@@ -404,7 +454,7 @@ static struct error *finish_file(struct recorder *recorder)
 		    totals->user_samples - min(totals->joined_samples, totals->user_samples));
 	totals->had_agent = paths & (BIT(CAPTURE_AGENT) | BIT(CAPTURE_TIMER));
 	/* Lost samples are told of as such, and would explain any shortfall. */
-	if (!totals->lost)
+	if (!totals->lost && !totals->switches.starts_off && !totals->switches.nr)
 		totals->gaps.cpu_time = cpu_time_to_cover(
 			&recorder->capture, recorder->options.workload, totals->gaps.sampled_time);
 	note_gaps(recorder);
@@ -432,18 +482,26 @@ struct error *recorder_run(struct recorder *recorder)
 	return err ?: late;
 }
 
+/* The workload may still wait for answers to its commands. */
+static void wait_for_workload(struct recorder *recorder)
+{
+	while (!workload_reap(recorder->options.workload))
+		error_destroy(take_orders(recorder, POLL_MONITOR, INT_MAX));
+}
+
 void recorder_wait(struct recorder *recorder)
 {
 	struct workload *workload = recorder->options.workload;
 
 	/* A trailing command only sets how long to record. */
-	if (workload->pid && recorder->options.target->kind == TARGET_RUNNING &&
-	    !recorder->job.asked_to_stop && !targets_are_alive(recorder)) {
+	if (workload->pid && recorder->options.target->kind != TARGET_COMMAND &&
+	    !recorder->job.asked_to_stop &&
+	    (recorder->was_told_to_stop || !targets_are_alive(recorder))) {
 		kill(workload->pid, SIGTERM);
-		job_wait(&recorder->job);
+		wait_for_workload(recorder);
 		workload->status = 0;
 	}
-	job_wait(&recorder->job);
+	wait_for_workload(recorder);
 }
 
 const struct capture_totals *recorder_totals(const struct recorder *recorder)

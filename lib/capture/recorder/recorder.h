@@ -14,6 +14,7 @@ struct recorder_options {
 	struct capture_target *target; /* a command's pid is filled in */
 	struct workload *workload;     /* its argv is NULL if there is no command */
 	struct output_file *output;
+	struct control *control;
 	u32 traps;
 	int compression_level;
 	char *const *argv;   /* xperf's own, for the file */

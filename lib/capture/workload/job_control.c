@@ -128,11 +128,3 @@ void job_handle_signals(struct job_control *job)
 	if (!workload_reap(job->workload))
 		suspend_with_workload(job);
 }
-
-void job_wait(struct job_control *job)
-{
-	while (!workload_reap(job->workload)) {
-		poll(&(struct pollfd){ job->signals, POLLIN, 0 }, 1, -1);
-		job_handle_signals(job);
-	}
-}

@@ -20,6 +20,3 @@ void job_deinit(struct job_control *job);
 
 /* Reaps the workload, passes signals on to it, and stops with it. */
 void job_handle_signals(struct job_control *job);
-
-/* Does so until the workload has ended. */
-void job_wait(struct job_control *job);
