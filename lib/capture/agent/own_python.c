@@ -18,8 +18,6 @@ static size_t gather(pid_t tid, const struct iovec *from, size_t count, struct i
 	return max(done, 0);
 }
 
-static const struct view_source own_memory = { gather, .patience = 8 };
-
 void python_start(const struct python_runtime *found)
 {
 	static bool is_taken;
@@ -55,7 +53,7 @@ bool python_prepare(pid_t tid, struct python_request *ret)
 	struct thread_room *room = has_python() ? thread_stacks_room() : NULL;
 
 	if (room)
-		*ret = (struct python_request){ &runtime,	&own_memory,   tid,
+		*ret = (struct python_request){ &runtime,	gather,	       tid,
 						pthread_self(), &room->python, &room->for_python };
 	return room;
 }

@@ -24,7 +24,8 @@ struct tracee {
 	bool in_syscall;    /* known only then */
 	struct syscall_restart restart;
 	u64 last_stop;
-	u64 stack_top; /* 0 until it is needed */
+	u64 stack_top; /* this and the next are 0 until they are needed */
+	u64 thread_pointer;
 	struct thread_events events;
 	struct python_thread *python; /* once its process has an interpreter */
 

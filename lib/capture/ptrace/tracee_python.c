@@ -13,8 +13,6 @@ static size_t gather(pid_t tid, const struct iovec *from, size_t count, struct i
 	return max(done, 0);
 }
 
-static const struct view_source tracees_memory = { gather, .patience = 2 };
-
 void traced_pythons_deinit(struct traced_pythons *pythons)
 {
 	traced_python_map_deinit(&pythons->processes);
@@ -36,10 +34,10 @@ bool tracee_prepare_python(struct tracee *tracee, struct tracee_sampler *sampler
 						   min(process->nr_looks + 1, FIRST_LOOKS), news };
 	if (!process->runtime.is_present)
 		return false;
+	tracee->thread_pointer = tracee->thread_pointer ?: host_thread_pointer(tracee->tid);
 	pythons->room = pythons->room ?: calloc(1, sizeof(*pythons->room));
 	tracee->python = tracee->python ?: calloc(1, sizeof(*tracee->python));
-	*ret = (struct python_request){ &process->runtime, &tracees_memory,
-					tracee->tid,	   host_thread_pointer(tracee->tid),
-					tracee->python,	   pythons->room };
+	*ret = (struct python_request){ &process->runtime,	gather,		tracee->tid,
+					tracee->thread_pointer, tracee->python, pythons->room };
 	return pythons->room && tracee->python;
 }

@@ -7,7 +7,8 @@ enum {
 	/* In place of how long a block has been idle. */
 	UNREADABLE = UINT8_MAX,
 	NOT_YET_NEEDED = UINT8_MAX - 1,
-	/* Patience is for so many blocks. */
+	/* For so many samples a block is fetched in vain, while there are few. */
+	PATIENCE = 2,
 	FEW_BLOCKS = 48,
 	/* In a full view, these take turns. */
 	SPARE_BLOCKS = 32,
@@ -15,7 +16,7 @@ enum {
 
 static u8 *chain_of(const struct memory_view *view, u64 block)
 {
-	return &view->room->newest[block * UINT64_C(0x9e3779b97f4a7c15) >> 56];
+	return &view->room->newest[view_hash(block)];
 }
 
 static u32 find_block(const struct memory_view *view, u64 block)
@@ -57,7 +58,7 @@ void view_begin(struct memory_view *view)
 {
 	struct view_history *history = view->history;
 	const u32 nr = min(history->nr, VIEW_MAX_BLOCKS);
-	const u8 patience = nr > FEW_BLOCKS ? 0 : view->source->patience;
+	const u8 patience = nr > FEW_BLOCKS ? 0 : PATIENCE;
 
 	array_for_each(number, view->room->newest)
 		*number = NO_NUMBER;
@@ -74,14 +75,16 @@ static bool is_user_address(u64 address)
 	return address >= HOST_PAGE_SIZE && address < BIT(HOST_ADDRESS_BITS) - HOST_PAGE_SIZE;
 }
 
-void view_expect(struct memory_view *view, u64 address, size_t size)
+bool view_expect(struct memory_view *view, u64 address, size_t size)
 {
-	const u64 end = address + min(size, VIEW_MAX_EXPECTED);
+	const u64 first = address - address % VIEW_BLOCK_SIZE;
+	u64 block = first;
 
-	for (address -= address % VIEW_BLOCK_SIZE;
-	     address < end && is_user_address(address) && find_block(view, address) == NO_NUMBER;
-	     address += VIEW_BLOCK_SIZE)
-		add_block(view, address, NOT_YET_NEEDED);
+	for (; block < address + min(size, VIEW_MAX_EXPECTED) && is_user_address(block) &&
+	       find_block(view, block) == NO_NUMBER;
+	     block += VIEW_BLOCK_SIZE)
+		add_block(view, block, NOT_YET_NEEDED);
+	return block != first;
 }
 
 /* Gets through one block at least. */
@@ -98,7 +101,7 @@ static void fetch(struct memory_view *view)
 			spans[nr++] = (struct iovec){ (void *)history->blocks[i], 0 };
 		spans[nr - 1].iov_len += VIEW_BLOCK_SIZE;
 	}
-	view->nr_fetched += view->source->gather(view->tid, spans, nr, to) / VIEW_BLOCK_SIZE;
+	view->nr_fetched += view->gather(view->tid, spans, nr, to) / VIEW_BLOCK_SIZE;
 	if (view->nr_fetched < history->nr)
 		history->idle[view->nr_fetched++] = UNREADABLE;
 }

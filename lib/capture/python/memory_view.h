@@ -33,18 +33,13 @@ struct view_room {
 	u8 bytes[VIEW_MAX_BLOCKS][VIEW_BLOCK_SIZE];
 };
 
-struct view_source {
-	/* Joins the spans in @to. Returns how many bytes came before the first unreadable page. */
-	size_t (*gather)(pid_t tid, const struct iovec *from, size_t count, struct iovec to);
-	/* For how many samples a block is worth fetching in vain, given what one more call costs.
-	 */
-	u8 patience;
-};
+/* Joins the spans in @to. Returns how many bytes came before the first unreadable page. */
+typedef size_t view_gather_fn(pid_t tid, const struct iovec *from, size_t count, struct iovec to);
 
 /* Set the first four members. A failure is sticky, and what could not be read is 0. */
 struct memory_view {
 	pid_t tid;
-	const struct view_source *source;
+	view_gather_fn *gather;
 	struct view_history *history;
 	struct view_room *room;
 	u32 nr_fetched;
@@ -52,6 +47,11 @@ struct memory_view {
 	u64 last_block; /* that was read, or 0 */
 	const u8 *last_bytes;
 };
+
+static inline u8 view_hash(u64 address)
+{
+	return address * UINT64_C(0x9e3779b97f4a7c15) >> 56;
+}
 
 void view_begin(struct memory_view *view);
 
@@ -61,8 +61,9 @@ static inline void view_refresh(struct memory_view *view)
 	view->nr_fetched = view->last_block = 0;
 }
 
-/* If @address is new, has up to VIEW_MAX_EXPECTED bytes come along with the next call. */
-void view_expect(struct memory_view *view, u64 address, size_t size);
+/* If @address is new, has up to VIEW_MAX_EXPECTED bytes come along with the next call. Returns
+ * whether it is. */
+bool view_expect(struct memory_view *view, u64 address, size_t size);
 
 /* For view_bytes(): makes @block the last that was read. */
 bool view_turn_to(struct memory_view *view, u64 block);
@@ -107,6 +108,19 @@ struct view_stream {
 
 /* Returns @stream with its next bytes buffered. By value, so that a caller's stays in registers. */
 struct view_stream view_stream_fill(struct view_stream stream);
+
+/* As many as are at hand; none at the end. */
+static inline struct byte_span view_stream_take(struct view_stream *stream)
+{
+	struct byte_span run;
+
+	if (!stream->buffered.size)
+		*stream = view_stream_fill(*stream);
+	run = stream->buffered;
+	stream->left -= run.size;
+	stream->buffered.size = 0;
+	return run;
+}
 
 /* 0 at the end. */
 static inline u8 view_stream_next(struct view_stream *stream)

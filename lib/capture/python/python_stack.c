@@ -29,11 +29,6 @@ struct frame_reader {
 	struct python_frame_head *last;
 };
 
-/* The three objects that describe a code object. */
-struct code_parts {
-	u64 file, name, table;
-};
-
 static u64 word_at(struct frame_reader *reader, u64 address)
 {
 	return view_word(&reader->view, address);
@@ -93,7 +88,8 @@ static struct view_stream open_string(struct frame_reader *reader, u64 string,
 
 	*ret_width = state & 7;
 	*ret_growth = is_ascii ? 1 : min(*ret_width + 1, 4);
-	reader->view.failed |= count_bits(*ret_width) != 1 || length > INT32_MAX;
+	reader->view.failed |=
+		(*ret_width != 1 && *ret_width != 2 && *ret_width != 4) || length > INT32_MAX;
 	/* The others have a longer head, and then their characters or a pointer to them. */
 	if (!is_compact || !is_ascii)
 		data += sizeof(u64) * (layout->minor < 12 ? 3 : 2);
@@ -115,13 +111,18 @@ static void write_string(struct frame_reader *reader, u64 string, size_t max_siz
 		__builtin_memcpy(out, "...", 3);
 		out += 3;
 	}
+	while (text.left && growth == 1) {
+		const struct byte_span run = view_stream_take(&text);
+
+		for (size_t i = 0; i < run.size; i++)
+			*out++ = run.data[i];
+	}
 	while (text.left) {
 		u32 code = view_stream_next(&text);
 
 		for (unsigned int i = 1; i < width; i++)
 			code |= (u32)view_stream_next(&text) << 8 * i;
-		/* What is no string at all must not outgrow its room. */
-		out = add_character(out, growth == 1 ? code & 0x7f : code & 0x1fffff);
+		out = add_character(out, code & 0x1fffff);
 	}
 	*out++ = '\0';
 	reader->size = out - reader->out;
@@ -130,8 +131,8 @@ static void write_string(struct frame_reader *reader, u64 string, size_t max_siz
 /* Returns where it is. Frames share their strings, as far as a small table finds them. */
 static u16 add_string(struct frame_reader *reader, u64 string, size_t max_size)
 {
-	struct written_string *known = &reader->room->strings[(string >> 4 ^ string >> 10) %
-							      ARRAY_SIZE(reader->room->strings)];
+	struct written_string *known =
+		&reader->room->strings[view_hash(string) % ARRAY_SIZE(reader->room->strings)];
 
 	if (known->address != string) {
 		*known = (struct written_string){ string, reader->size };
@@ -173,17 +174,30 @@ static u32 line_of(struct frame_reader *reader, u64 frame, u64 code, u64 table)
 	return python_line_at(layout->minor, bytes, first_line, position);
 }
 
+static struct code_parts *likely_parts(const struct frame_reader *reader, u64 code)
+{
+	return &reader->thread
+			->likely_parts[view_hash(code) % ARRAY_SIZE(reader->thread->likely_parts)];
+}
+
+static void expect_parts(struct frame_reader *reader, const struct code_parts *parts)
+{
+	view_expect(&reader->view, parts->file, OBJECT_GUESS);
+	view_expect(&reader->view, parts->name, OBJECT_GUESS);
+	view_expect(&reader->view, parts->table, OBJECT_GUESS);
+}
+
 static struct code_parts parts_of(struct frame_reader *reader, u64 code)
 {
 	const struct python_layout *layout = reader->layout;
 	const struct code_parts parts = { word_at(reader, code + layout->code.file),
 					  word_at(reader, code + layout->code.name),
 					  word_at(reader, code + layout->code.line_table) };
+	struct code_parts *likely = likely_parts(reader, code);
 
-	view_expect(&reader->view, parts.file, OBJECT_GUESS);
-	view_expect(&reader->view, parts.name, OBJECT_GUESS);
-	view_expect(&reader->view, parts.table, OBJECT_GUESS);
-	return parts;
+	if (likely->table != parts.table)
+		expect_parts(reader, &parts);
+	return *likely = parts;
 }
 
 static void add_frame(struct frame_reader *reader, u64 frame, u64 code)
@@ -220,7 +234,8 @@ static u64 code_of(struct frame_reader *reader, u64 frame)
 		return 0;
 	}
 	code = word_at(reader, frame + layout->frame.code) & ~(u64)REFERENCE_TAGS;
-	view_expect(&reader->view, code, layout->code.line_table + OBJECT_GUESS);
+	if (view_expect(&reader->view, code, layout->code.line_table + OBJECT_GUESS))
+		expect_parts(reader, likely_parts(reader, code));
 	reader->view.failed |= !is_code(reader, code);
 	return int_at(reader, code + layout->code.first_line) ? code : 0;
 }
@@ -284,7 +299,7 @@ enum python_outcome python_read(const struct python_request *request, u8 *out, s
 	struct python_thread *thread = request->thread;
 	struct frame_reader reader = {
 		.view = { .tid = request->tid,
-			  .source = request->source,
+			  .gather = request->gather,
 			  .history = &thread->history,
 			  .room = &request->room->view },
 		.layout = &request->runtime->layout,

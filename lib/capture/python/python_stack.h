@@ -24,11 +24,18 @@ enum {
 	PYTHON_STACK_SIZE = 16 << 10,
 };
 
+/* The three objects that describe a code object. */
+struct code_parts {
+	u64 file, name, table;
+};
+
 /* What is kept for each thread. All zeros at its start. */
 struct python_thread {
 	struct state_search search;
 	u64 code_type; /* PyCode_Type, once it has been seen */
 	struct view_history history;
+	/* By a hash of a code object's address: what is worth fetching along with it. */
+	struct code_parts likely_parts[128];
 };
 
 /* What a read works in; too large for a signal stack. */
@@ -42,7 +49,7 @@ struct python_room {
 
 struct python_request {
 	const struct python_runtime *runtime;
-	const struct view_source *source;
+	view_gather_fn *gather;
 	pid_t tid;
 	u64 self; /* its pthread_t */
 	struct python_thread *thread;
