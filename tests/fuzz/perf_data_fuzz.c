@@ -22,8 +22,8 @@ static struct error *add_sample(void *context, void *cache, void *text,
 	/* A small file can hold millions, and the later ones teach nothing. */
 	if (run->nr_lines++ > 1000)
 		return &session_stop;
-	script_add_sample(text, &run->script, cache, item);
-	script_add_json(text, &run->script, item);
+	script_add_sample(text, &run->script, cache, item, NULL);
+	script_add_json(text, &run->script, item, NULL);
 	return NULL;
 }
 

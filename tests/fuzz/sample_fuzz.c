@@ -19,8 +19,8 @@ static void show_registers(const struct sample *sample, const struct sample_regs
 	__cleanup_buffer struct buffer text = {};
 
 	reg_tokens_add(&text, &tokens, sample, regs, NULL);
+	stream_registers(&text, NULL, &tokens, sample, regs, NULL);
 	require_printable(&text);
-	json_destroy(reg_tokens_json(&tokens, sample, regs, NULL));
 }
 
 static void read_counters(const struct session_sample *item)

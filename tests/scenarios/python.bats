@@ -32,6 +32,8 @@ check_layout() {
 check_version() {
 	use_python "$1"
 	check_layout
+	cc -shared -fPIC -I"$TOP" -o lines.so "$SOURCES/lines.c" "$TOP/lib/capture/python/python_lines.c"
+	"$PYTHON" "$SOURCES/lines.py"
 	xperf record "${TAGGED[@]}" "$PYTHON" "$SOURCES/tagged.py"
 	check_all_tags
 	xperf record "${TAGGED[@]}" --capture=ptrace -g "$PYTHON" "$SOURCES/tagged.py"

@@ -93,9 +93,30 @@ TEST(refuses_an_unknown_type)
 	assert_error(lane_choice_parse("f80", &(struct lane_choice){}), "'f80'");
 }
 
+TEST(streamed_text_is_what_json_c_would_write)
+{
+	static const char pieces[] = "\"\\/a\n\x7f\xc3\xa9\xff";
+	unsigned short seed[3] = { 13 };
+
+	for (int round = 0; round < 1000; round++) {
+		__cleanup_buffer struct buffer ours = {}, theirs = {};
+		__cleanup_json struct json_object *value = NULL;
+		char text[12] = "";
+
+		for (int i = 0; i < round % (int)sizeof(text); i++)
+			text[i] = pieces[nrand48(seed) % strlen(pieces)];
+		value = json_text(text);
+		buffer_add_json(&theirs, value, JSON_C_TO_STRING_PLAIN);
+		stream_text(&ours, NULL, text);
+		buffer_add_char(&ours, '\n');
+		assert_string_equal(buffer_string(&ours), buffer_string(&theirs));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(streamed_text_is_what_json_c_would_write),
 		cmocka_unit_test(shows_what_was_named),
 		cmocka_unit_test(never_shows_more_than_was_captured),
 		cmocka_unit_test(types_by_the_instruction),

@@ -47,7 +47,7 @@ static u8 byte_at(struct frame_reader *reader, u64 address)
 /* By the name of its type, as a program may have no symbol for that. */
 static bool is_code(struct frame_reader *reader, u64 object)
 {
-	static const char wanted[] = "code";
+	static const u8 wanted[] = "code";
 	const u64 type = word_at(reader, object + reader->layout->object.type);
 	u64 name;
 
