@@ -87,8 +87,16 @@ static enum lane_type type_of(const struct translation *how, const ZydisDecodedO
 /* Of the first input, as in vsqrtss. */
 static bool only_lends_upper_lanes(const struct translation *how)
 {
-	return how->traits.flags & MNEMONIC_UNARY && how->traits.flags & MNEMONIC_SCALAR &&
-	       !how->is_legacy && how->decoded->insn.operand_count_visible > 2;
+	const struct decoded *decoded = how->decoded;
+	const unsigned int nr = decoded->insn.operand_count_visible;
+
+	if (!(how->traits.flags & MNEMONIC_SCALAR) || how->is_legacy || nr <= 2)
+		return false;
+	/* A move has three vectors only in the form that merges two. */
+	return how->traits.flags & MNEMONIC_UNARY ||
+	       (how->traits.flags & MNEMONIC_COPY &&
+		place_of(&decoded->operands[nr - 2]) == PLACE_VECTOR &&
+		place_of(&decoded->operands[0]) == PLACE_VECTOR);
 }
 
 static struct insn_operand convert_operand(const struct translation *how,

@@ -171,7 +171,8 @@ __must_check struct error *capture_list_threads(const struct capture *capture,
 /* Each process must then update its events. */
 void capture_set_paused(struct capture *capture, bool is_paused);
 
-/* From the recorder to the tracer and the agents: process @pid has mapped a libpython. */
+/* From the recorder to the tracer and the agents: process @pid has mapped what may be an
+ * interpreter. */
 void capture_tell_of_python(const struct capture *capture, pid_t pid);
 
 /* From the monitor to the recorder. What finds no room is counted. @context is the capture. */

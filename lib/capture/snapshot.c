@@ -20,15 +20,18 @@ void snapshot_read_code(struct snapshot *snapshot)
 }
 
 void snapshot_read_python(struct snapshot *snapshot, const struct snapshot_shape *shape,
-			  const struct python_request *python)
+			  struct python_request *python)
 {
 	u8 *out = (u8 *)snapshot + snapshot_python_offset(snapshot->state.vector_qwords);
 	const size_t capacity =
 		shape->python_kinds & BIT(snapshot->kind) ? PYTHON_STACK_SIZE : PYTHON_LINE_SIZE;
 
 	snapshot->python_size = 0;
-	snapshot->python_outcome =
-		python ? python_read(python, out, capacity, &snapshot->python_size) : PYTHON_ABSENT;
+	snapshot->python_outcome = PYTHON_ABSENT;
+	if (!python)
+		return;
+	python->time = snapshot->kind == SNAPSHOT_OF_TRAP ? 0 : snapshot->time;
+	snapshot->python_outcome = python_read(python, out, capacity, &snapshot->python_size);
 }
 
 static void *address_of(const struct memory_operand *operand, const u64 *gprs)

@@ -104,6 +104,6 @@ static inline size_t snapshot_size(const struct snapshot *snapshot)
  */
 void snapshot_read_code(struct snapshot *snapshot);
 void snapshot_read_python(struct snapshot *snapshot, const struct snapshot_shape *shape,
-			  const struct python_request *python);
+			  struct python_request *python);
 void snapshot_read_data(struct snapshot *snapshot, const struct snapshot_shape *shape,
 			const struct operand_decoder *decoder);

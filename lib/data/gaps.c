@@ -33,13 +33,14 @@ struct gap_texts gaps_describe(const struct note_gaps *gaps)
 			 gaps->unread_operands, gaps->unread_operands > 1 ? "s" : "");
 	if (gaps->unknown_python)
 		add_text(&texts,
-			 "%" PRIu64 " sample%s no Python frames, which xperf can read only in the "
-			 "releases of 64-bit CPython 3.9 to 3.14",
+			 "%" PRIu64 " sample%s no Python frames: the interpreter is no release of "
+			 "64-bit CPython 3.9 to 3.14, or its file is gone",
 			 gaps->unknown_python, gaps->unknown_python > 1 ? "s have" : " has");
 	if (gaps->unread_python >= MIN_UNREAD_PYTHON &&
 	    (double)gaps->unread_python > USUAL_UNREAD_PYTHON * (double)gaps->with_python)
 		add_text(&texts,
-			 "%" PRIu64 " samples caught a Python frame half built, and have none",
+			 "%" PRIu64 " samples have no Python frames: those were half built, or too "
+			 "slow to read at this rate",
 			 gaps->unread_python);
 	if (coverage < ENOUGH_COVERAGE && gaps->cpu_time - gaps->sampled_time >= MIN_MISSING_TIME)
 		add_text(&texts,

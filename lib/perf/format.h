@@ -166,7 +166,7 @@ struct note_gaps {
 	/* Samples, which older recordings do not count. */
 	u64 with_python;    /* frames */
 	u64 unknown_python; /* in an interpreter whose frames cannot be found */
-	u64 unread_python;  /* that caught a frame half built */
+	u64 unread_python;  /* whose frames were half built, or too slow to read */
 } __packed;
 
 #define TRAP_EVENT_NAME "fp-trap"

@@ -48,18 +48,28 @@ static inline bool path_starts_with(const char *path, const char *start)
 	return !*start;
 }
 
-/* Whether it is the user's: not in a package or the standard library, nor a package's launcher. */
-static inline bool python_file_is_own(const char *path)
+/* A sample's line is the innermost of those with the last of these that it has. */
+enum python_owner {
+	OWNER_OTHER,	 /* a package, its launcher or the standard library */
+	OWNER_UNCERTAIN, /* the text of python -c, but also of any exec() */
+	OWNER_USER,
+};
+
+static inline enum python_owner python_file_owner(const char *path)
 {
-	static const char *const made_up[] = { "<frozen ", "<__array_function__",
-					       "<decorator-gen" };
-	static const char *const folders[] = { "site-packages/", "dist-packages/", "lib/python3",
-					       "lib64/python3" };
+	static const char *const made_up[] = { "<frozen ",	    "<__array_function__",
+					       "<decorator-gen",    "<timeit-src>",
+					       "<attrs ",	    "<eval_with_key>",
+					       "<lambdifygenerated" };
+	static const char *const folders[] = { "site-packages/", "dist-packages/", "lib/python3.",
+					       "lib64/python3." };
 	bool is_launcher = false;
 
+	if (path_starts_with(path, "<string>"))
+		return OWNER_UNCERTAIN;
 	array_for_each(start, made_up) {
 		if (path_starts_with(path, *start))
-			return false;
+			return OWNER_OTHER;
 	}
 	for (const char *part = path, *at = path; *at; at++) {
 		is_launcher &= *at != '.';
@@ -67,10 +77,10 @@ static inline bool python_file_is_own(const char *path)
 			continue;
 		array_for_each(folder, folders) {
 			if (path_starts_with(part, *folder))
-				return false;
+				return OWNER_OTHER;
 		}
 		is_launcher = path_starts_with(part, "bin/");
 		part = at + 1;
 	}
-	return !is_launcher;
+	return is_launcher ? OWNER_OTHER : OWNER_USER;
 }

@@ -35,7 +35,7 @@ static const char *role_of(bool is_read, bool is_written)
 {
 	if (is_read)
 		return is_written ? "input+result" : "input";
-	return is_written ? "result" : "upper";
+	return is_written ? "result" : "unused";
 }
 
 static struct decoded_operand *add_operand(struct decoded_insn *decoded, const struct arch *arch,
@@ -77,6 +77,32 @@ static void add_vector_operands(struct decoded_insn *decoded, const struct arch 
 	added->has_active = nearby && nearby_mask_lanes(nearby, sample, &lanes);
 	if (added->has_active)
 		added->lanes = lanes;
+}
+
+/* The mask of a gather, a blend or a compression does not say lane by lane what takes part. */
+static void add_other_masks(struct decoded_insn *decoded, const struct arch *arch,
+			    const struct sample *sample)
+{
+	const struct sample_regs *regs = sample_live_regs(sample);
+	const struct insn *insn = &decoded->insn;
+	u64 preds = insn->mask.place || !insn->pred_bits ? 0 : insn->preds;
+
+	for (unsigned int i = 0; i < insn->nr_operands; i++)
+		preds &= insn->operands[i].place == PLACE_PRED ? ~BIT(insn->operands[i].reg) :
+								 UINT64_MAX;
+	preds &= ~BIT(0);
+	for (unsigned int i = 0; (preds || insn->kind == INSN_GATHER) && i < decoded->nr_operands;
+	     i++)
+		decoded->operands[i].has_active = false;
+	if (preds) {
+		const struct insn_operand mask = { PLACE_PRED, next_bit(preds, 0), .nr_lanes = 1 };
+		struct decoded_operand *added = add_operand(decoded, arch, &mask, "mask");
+		unsigned int qwords;
+
+		if (regs && !(sample_follows_its_ip(sample) && insn->preds_written & preds))
+			added->lanes = lanes_all_active(sample_regs_pred(regs, mask.reg, &qwords),
+							LANE_NONE, 1);
+	}
 }
 
 /* An instruction without vectors lists no operands, but may have this one. */
@@ -132,6 +158,7 @@ struct error *sample_decode(struct sample_decoder *decoder, struct disassembler 
 	insn_window_for_each(nearby, window)
 		own = nearby->offset ? own : nearby;
 	add_vector_operands(ret, arch, own, sample);
+	add_other_masks(ret, arch, sample);
 	add_address(ret, arch, sample);
 	TRY(find_loop(decoder, arch, item->location, ret));
 	return add_texts(&decoder->text, arch, item->location->address, ret);

@@ -27,7 +27,7 @@ static bool name_line(struct arena *arena, const struct python_frame *frame,
 		return false;
 	line->source.name = basename(line->source.path);
 	line->source.line = frame->line;
-	line->is_own = python_file_is_own(frame->file);
+	line->owner = python_file_owner(frame->file);
 
 	buffer_printf(&text, "%s:%u", line->source.name, frame->line);
 	line->label = arena_string(arena, buffer_string(&text), text.size);
@@ -84,4 +84,20 @@ const struct python_line *python_find_line(struct python_resolver *resolver,
 		return *line;
 	resolver->store->out_of_memory = true;
 	return NULL;
+}
+
+struct python_place python_find_place(struct python_resolver *resolver, struct byte_span frames)
+{
+	struct python_place place = {};
+	struct python_frame frame;
+
+	for (size_t at = 0; !(place.line && place.line->owner == OWNER_USER) &&
+			    python_frame_next(frames, &at, &frame);) {
+		const struct python_line *line = python_find_line(resolver, &frame);
+
+		place.innermost = place.innermost ?: line;
+		if (line && (!place.line || line->owner > place.line->owner))
+			place.line = line;
+	}
+	return place;
 }

@@ -1,7 +1,6 @@
 /* A resolver's part for Python frames. Private to lib/symbol. */
 #pragma once
 
-#include "lib/perf/python_frames.h"
 #include "lib/symbol/resolver.h"
 #include "lib/symbol/store.h"
 
@@ -18,6 +17,7 @@ void python_resolver_deinit(struct python_resolver *resolver);
 const struct python_line *python_find_line(struct python_resolver *resolver,
 					   const struct python_frame *frame);
 
-/* @frames is a sample's. The result is valid until the next call. */
+/* In these two, @frames is a sample's. The stack is valid until the next call. */
+struct python_place python_find_place(struct python_resolver *resolver, struct byte_span frames);
 struct stack python_weave(struct python_resolver *resolver, struct stack native,
 			  struct byte_span frames);

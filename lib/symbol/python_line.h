@@ -1,6 +1,7 @@
 /* The lines of Python that samples ran under. */
 #pragma once
 
+#include "lib/perf/python_frames.h"
 #include "lib/symbol/location.h"
 
 /* Each exists once in its store. */
@@ -8,7 +9,7 @@ struct python_line {
 	const char *label; /* "slow.py:8" */
 	const char *function;
 	struct source_line source;
-	bool is_own; /* see python_file_is_own() */
+	enum python_owner owner;
 	/* What stands for it in a stack. Its symbol is "likelihood (slow.py:8)". */
 	const struct location *location;
 };

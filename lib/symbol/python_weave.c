@@ -80,14 +80,26 @@ static void add_runs(struct weaver *weaver, size_t nr_left)
 	}
 }
 
-/* A chain without frame pointers leads to addresses that are no code. */
+/*
+ * Calls and runs pair up from the inside, since a greenlet has its parent's calls beyond its own.
+ * But in a stripped interpreter, the innermost call may be in a part of the loop without a name.
+ */
+static void add_loop(struct weaver *weaver, bool has_outer_ends)
+{
+	const size_t nr_left = weaver->nr_runs - !!weaver->nr_runs;
+
+	weaver->nr_loops--;
+	add_runs(weaver, has_outer_ends ? min(weaver->nr_loops, nr_left) : nr_left);
+}
+
+/* A chain without frame pointers leads to what is no code, and -X perf adds its own "py::f". */
 static bool is_kept(const struct weaver *weaver, const struct frame *frame)
 {
 	const struct dso *dso = frame->location->dso;
 
 	if (dso == weaver->interpreter)
 		return !weaver->at && !only_passes_on(frame);
-	return dso->kind != DSO_UNKNOWN &&
+	return dso->kind != DSO_UNKNOWN && !path_starts_with(name_of(frame), "py::") &&
 	       (weaver->nr_runs || !location_in_c_runtime(frame->location));
 }
 
@@ -97,17 +109,17 @@ struct stack python_weave(struct python_resolver *resolver, struct stack native,
 	struct weaver weaver = { .resolver = resolver, .frames = frames };
 	bool has_outer_ends;
 
-	survey(&weaver, native);
+	if (frames.size)
+		survey(&weaver, native);
 	if (!weaver.nr_runs)
 		return native;
-	/* The innermost call may not yet have its frame, or no longer; the outermost always has. */
 	has_outer_ends = native.end == STACK_WHOLE && !weaver.is_cut;
 	resolver->woven.nr = 0;
 	for (size_t i = 0; i < native.nr && (weaver.nr_runs || has_outer_ends); i++) {
 		const struct frame *frame = &native.frames[i];
 
 		if (is_loop(frame))
-			add_runs(&weaver, has_outer_ends ? --weaver.nr_loops : weaver.nr_runs - 1);
+			add_loop(&weaver, has_outer_ends);
 		else if (!i || is_kept(&weaver, frame))
 			add(&weaver, *frame);
 	}
@@ -115,5 +127,5 @@ struct stack python_weave(struct python_resolver *resolver, struct stack native,
 	if (!resolver->woven.nr)
 		return native;
 	return (struct stack){ resolver->woven.items, resolver->woven.nr,
-			       weaver.is_cut ? STACK_TOO_DEEP : STACK_WHOLE };
+			       weaver.is_cut ? STACK_PYTHON_CUT : STACK_WHOLE };
 }

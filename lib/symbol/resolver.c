@@ -454,22 +454,15 @@ struct stack resolver_stack(struct resolver *resolver, const struct thread_view 
 
 struct python_place resolver_python(struct resolver *resolver, const struct sample *sample)
 {
-	const struct python_line *innermost = NULL;
-	struct python_frame frame;
-
-	for (size_t at = 0; python_frame_next(sample->python, &at, &frame);) {
-		const struct python_line *line = python_find_line(&resolver->python, &frame);
-
-		innermost = innermost ?: line;
-		if (line && line->is_own)
-			return (struct python_place){ line, innermost };
-	}
-	return (struct python_place){ innermost, innermost };
+	return python_find_place(&resolver->python, sample->python);
 }
 
 struct stack resolver_weave(struct resolver *resolver, struct stack native,
 			    const struct sample *sample)
 {
-	return sample->python.size ? python_weave(&resolver->python, native, sample->python) :
-				     native;
+	const struct stack woven = python_weave(&resolver->python, native, sample->python);
+
+	resolver->stack_ends[native.end]--;
+	resolver->stack_ends[woven.end]++;
+	return woven;
 }

@@ -33,6 +33,7 @@ enum stack_end {
 	STACK_NO_FRAME_POINTER, /* the kernel's chain ends in a function that has a caller */
 	STACK_TOO_DEEP,		/* the kernel's limit on call chains, or STACK_MAX_FRAMES */
 	STACK_NEVER_CAME,	/* the kernel deferred the user frames, and they are missing */
+	STACK_PYTHON_CUT,	/* a woven one, whose outer Python frames were not kept */
 	NR_STACK_ENDS
 };
 
@@ -80,7 +81,7 @@ struct python_place resolver_python(struct resolver *resolver, const struct samp
 
 /*
  * The @native stack of @sample with its Python frames in place of the interpreter's. Valid until
- * the next call.
+ * the next call. It then counts in place of that one, as whole or cut short.
  */
 struct stack resolver_weave(struct resolver *resolver, struct stack native,
 			    const struct sample *sample);

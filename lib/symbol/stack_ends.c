@@ -23,6 +23,8 @@ void stack_ends_warn(const _Atomic u64 counts[NR_STACK_ENDS])
 			"they reach the limit of depth; raise the sysctl kernel.perf_event_max_stack",
 		[STACK_NEVER_CAME] =
 			"the kernel deferred the user frames, and they came late or never; record without deferring",
+		[STACK_PYTHON_CUT] =
+			"Python's frames outgrew their room, or took too long to read; a lower -F gives more time",
 	};
 	u64 total = 0;
 

@@ -34,7 +34,10 @@ assert len({s["decoded"]["loop"]["address"] for s in samples if s["decoded"]["lo
 sums = [s["decoded"] for s in samples if s["decoded"]["mnemonic"] == "vaddpd" and "OPMASK1" in (s["iregs"] or {})]
 target, left, right, mask = sums[0]["operands"]
 assert left["active"] == target["active"] == [True] * 3 + [False] * 5 and left["type"] == "f64"
-assert (mask["name"], mask["role"], int(mask["lanes"][0], 16)) == ("OPMASK1", "mask", 7)'
+assert (mask["name"], mask["role"], int(mask["lanes"][0], 16)) == ("OPMASK1", "mask", 7)
+packs = [s["decoded"] for s in samples if s["decoded"]["mnemonic"] == "vcompresspd" and "OPMASK1" in (s["iregs"] or {})]
+target, source, mask = packs[0]["operands"]
+assert target["active"] is source["active"] is None and int(mask["lanes"][0], 16) == 7'
 }
 
 @test "without registers there is the instruction, but no lane and no address" {

@@ -63,6 +63,31 @@ check_version() {
 	between 100 "$(xperf script -q --json --python | python3 "$SOURCES/check.py" calls)" 100000
 }
 
+@test "a subinterpreter's lines are its own from its first sample on" {
+	use_python 3.14
+	cat >entering.py <<'PY'
+from concurrent import interpreters
+inner = interpreters.create()
+for _ in range(50):
+    inner.exec("exec(compile('pow(3, 100_000)', 'inner.py', 'exec'))")
+PY
+	xperf record -q -F 4000 "$PYTHON" entering.py
+	xperf script -q -F pyline,ip,sym | awk '$3 ~ /^(k_mul|x_mul)/ && $1 != "-" { print $1 }' | sort -u >lines
+	[ "$(<lines)" = inner.py:1 ]
+}
+
+@test "a huge line table does not bring the program to a halt" {
+	python3 -c 'print("x = abs(1)\n" * 50000 + "for i in range(3000000): x = i * i")' >huge.py
+	run -0 xperf record -F 10000 $PYTHON huge.py
+	[[ $output == *"too slow to read"* ]]
+	xperf script -q -F pyline | grep -q huge.py:50001
+}
+
+@test "an interpreter that the dynamic linker runs is found" {
+	xperf record "${TAGGED[@]}" /lib64/ld-linux-x86-64.so.2 $PYTHON "$SOURCES/tagged.py"
+	check_all_tags
+}
+
 @test "timers have the frames too, with the agent and with ptrace" {
 	for path in agent ptrace; do
 		"$WORKLOADS/refuse" perf_event_open "$XPERF" record "${TAGGED[@]}" --capture=$path \

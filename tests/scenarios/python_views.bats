@@ -61,6 +61,14 @@ ROWS
 	xperf script -F pyline --full-source-path | grep -q "^$PWD/app.py:7 $"
 }
 
+@test "code that a library generates counts for the line that ran it, unless there is no other" {
+	printf 'import dataclasses\nPoint = dataclasses.make_dataclass("Point", "abcdefgh")\nfor _ in range(500000): Point(*"abcdefgh")\n' >points.py
+	xperf record -q $PYTHON points.py
+	xperf report -q -s pyline,pyleaf | grep -F '__init__ (<string>' | some awk '{ print $2 }' | sort -u | diff - <(echo points.py:3)
+	xperf record -q $PYTHON -c 'import json; [json.dumps([1], indent=1) for _ in range(50000)]'
+	xperf report -q -s pyline,pyleaf | grep -F encoder.py | some awk '{ print $2 }' | sort -u | diff - <(echo '<string>:1')
+}
+
 @test "stacks have Python's frames with --python, and are as they were without" {
 	record_program --call-graph dwarf
 	for command in 'report --folded' 'report -g' script 'script --json'; do
@@ -116,7 +124,7 @@ make_nan()
 PY
 	xperf record -q --trap $PYTHON nans.py
 	xperf report -q --json | judge '
-finding, = (f for f in r["findings"] if f["sym"] == "make_nan")
+finding, = (f for f in r["findings"] if f["kind"] == "fp-trap" and f["sym"] == "make_nan")
 assert finding["pyline"] == "nans.py:3"
 assert [line["pyline"] for line in finding["python"]] == ["nans.py:3", "nans.py:4", "nans.py:5"], finding'
 }

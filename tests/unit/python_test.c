@@ -75,6 +75,7 @@ static void build_world(void)
 
 struct reading {
 	struct python_thread thread;
+	u64 time;
 	enum python_outcome outcome;
 	size_t nr;
 	struct python_frame last;
@@ -85,9 +86,8 @@ static void read_world(struct reading *reading, size_t capacity)
 	static struct python_room room;
 	const struct python_runtime runtime = { true, (u64)world.runtime,
 						python_layout_of(11, (struct byte_span){}) };
-	const struct python_request request = {
-		&runtime, gather, 0, SELF, &reading->thread, &room
-	};
+	const struct python_request request = { &runtime, gather,	0, SELF, &reading->thread,
+						&room,	  reading->time };
 	__cleanup_free u8 *out = malloc(capacity);
 	size_t at = 0;
 	u32 size;
@@ -133,6 +133,22 @@ TEST(a_frame_before_its_first_instruction_gives_none)
 	assert_int_equal(reading.outcome, PYTHON_UNREAD);
 }
 
+TEST(dear_stacks_are_cut_short_until_their_time_has_passed)
+{
+	struct reading reading = { .time = 1 };
+
+	build_world();
+	for (int i = 0; i < 10000 && reading.nr != 2; i++) {
+		reading.thread.history.nr = 0;
+		read_world(&reading, PYTHON_STACK_SIZE);
+	}
+	assert_int_equal(reading.nr, 2);
+	assert_true(reading.last.flags & PYTHON_CALLERS_OMITTED);
+	reading.time += NSEC_PER_SEC;
+	read_world(&reading, PYTHON_STACK_SIZE);
+	assert_int_equal(reading.nr, NR_FRAMES);
+}
+
 TEST(whatever_the_memory_holds_a_read_ends_within_its_room)
 {
 	const size_t nr_words = sizeof(world) / sizeof(u64);
@@ -165,14 +181,18 @@ TEST(packages_and_launchers_are_not_the_users_own)
 		"/usr/lib64/python3.9/json/a.py",	"<frozen os>",
 		"<__array_function__ internals>",	"/v/bin/pytest",
 	};
-	static const char *const own[] = {
-		"a.py", "<string>", "/home/u/bin/a.py", "/src/bin/x/tool", "/mylib/python3/a.py", ""
-	};
+	static const char *const own[] = { "a.py",
+					   "p/lib/python3_tools/a.py",
+					   "/home/u/bin/a.py",
+					   "/src/bin/x/tool",
+					   "/mylib/python3/a.py",
+					   "" };
 
 	array_for_each(path, others)
-		assert_false(python_file_is_own(*path));
+		assert_int_equal(python_file_owner(*path), OWNER_OTHER);
 	array_for_each(path, own)
-		assert_true(python_file_is_own(*path));
+		assert_int_equal(python_file_owner(*path), OWNER_USER);
+	assert_int_equal(python_file_owner("<string>"), OWNER_UNCERTAIN);
 }
 
 int main(void)
@@ -181,6 +201,7 @@ int main(void)
 		cmocka_unit_test(a_stack_that_has_not_changed_takes_one_call),
 		cmocka_unit_test(without_stacks_there_are_the_innermost_frame_and_the_users),
 		cmocka_unit_test(a_frame_before_its_first_instruction_gives_none),
+		cmocka_unit_test(dear_stacks_are_cut_short_until_their_time_has_passed),
 		cmocka_unit_test(whatever_the_memory_holds_a_read_ends_within_its_room),
 		cmocka_unit_test(packages_and_launchers_are_not_the_users_own),
 	};

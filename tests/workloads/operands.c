@@ -27,6 +27,7 @@ static __attribute__((noinline, target("avx512f"))) void masked_sums(long rounds
 	__asm__ volatile(
 		"kmovw %1, %%k1; vpxor %%xmm0, %%xmm0, %%xmm0; vmovapd %%zmm0, %%zmm3\n"
 		"1: .rept 8; vsqrtpd %%zmm3, %%zmm3; vaddpd %%zmm3, %%zmm0, %%zmm1%{%%k1%}; .endr\n"
+		".rept 8; vsqrtpd %%zmm3, %%zmm3; vcompresspd %%zmm3, %%zmm1%{%%k1%}; .endr\n"
 		"dec %0; jnz 1b; vzeroupper"
 		: "+r"(rounds)
 		: "r"(7)
@@ -39,7 +40,7 @@ int main(int argc, char **argv)
 	static float out[8];
 
 	if (!strcmp(argv[argc - 1], "avx512"))
-		masked_sums(5000000);
+		masked_sums(3000000);
 	else
 		blend_rows(divisors, out, 3000000);
 	return 0;

@@ -50,7 +50,7 @@ struct profile_event {
 	struct weight all; /* what shares are taken of */
 	u64 vector_samples;
 	struct weight matched; /* what passed the filters */
-	u64 cut_stacks;	       /* matched samples whose stack is not whole */
+	u64 cut_stacks[2];     /* matched samples whose native, or woven, stack is not whole */
 	u64 unit; /* the amount of a sample in user mode, in the input where that is least; or 0 */
 };
 

@@ -90,7 +90,8 @@ static struct error *count(struct profile_pass *pass, const struct classified *s
 	}
 	weight_add(&profile->entries.items[*number - 1].weight, sample->weight);
 	weight_add(&event->matched, sample->weight);
-	event->cut_stacks += sample->native.cut;
+	event->cut_stacks[false] += sample->native.cut;
+	event->cut_stacks[true] += sample->woven.nr_frames ? sample->woven.cut : sample->native.cut;
 
 	if (!(profile->details & DETAIL_TIMELINE))
 		return NULL;

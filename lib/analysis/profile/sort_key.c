@@ -264,6 +264,13 @@ static void identify_pyfunc(struct buffer *out, const struct cell_source *source
 	identify_python(out, source->entry->of.python.line, true);
 }
 
+static void format_pyfile(struct buffer *out, const struct cell_source *source)
+{
+	const struct python_line *line = source->entry->of.python.line;
+
+	buffer_add_string(out, line ? line->source.path : "-");
+}
+
 static void format_pyleaf(struct buffer *out, const struct cell_source *source)
 {
 	const struct python_line *line = source->entry->of.python.innermost;
@@ -306,6 +313,7 @@ const struct sort_key sort_keys[NR_SORT_KEYS] = {
 			  .identify = identify_pyline },
 	[SORT_PYFUNC] = { "pyfunc", "pyfunction", "Python Function", DETAIL_PYTHON,
 			  .format = format_pyfunc, .identify = identify_pyfunc },
+	[SORT_PYFILE] = { "pyfile", NULL, "Python File", DETAIL_PYTHON, .format = format_pyfile },
 	[SORT_PYLEAF] = { "pyleaf", NULL, "Innermost Python", DETAIL_PYTHON,
 			  .format = format_pyleaf, .identify = identify_pyleaf },
 };

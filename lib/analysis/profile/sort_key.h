@@ -46,6 +46,7 @@ enum sort_key_id {
 	SORT_TIME,
 	SORT_PYLINE,
 	SORT_PYFUNC,
+	SORT_PYFILE,
 	SORT_PYLEAF,
 	NR_SORT_KEYS
 };

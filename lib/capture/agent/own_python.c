@@ -53,7 +53,11 @@ bool python_prepare(pid_t tid, struct python_request *ret)
 	struct thread_room *room = has_python() ? thread_stacks_room() : NULL;
 
 	if (room)
-		*ret = (struct python_request){ &runtime,	gather,	       tid,
-						pthread_self(), &room->python, &room->for_python };
+		*ret = (struct python_request){ &runtime,
+						gather,
+						tid,
+						pthread_self(),
+						.thread = &room->python,
+						.room = &room->for_python };
 	return room;
 }

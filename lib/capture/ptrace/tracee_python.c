@@ -37,7 +37,11 @@ bool tracee_prepare_python(struct tracee *tracee, struct tracee_sampler *sampler
 	tracee->thread_pointer = tracee->thread_pointer ?: host_thread_pointer(tracee->tid);
 	pythons->room = pythons->room ?: calloc(1, sizeof(*pythons->room));
 	tracee->python = tracee->python ?: calloc(1, sizeof(*tracee->python));
-	*ret = (struct python_request){ &process->runtime,	gather,		tracee->tid,
-					tracee->thread_pointer, tracee->python, pythons->room };
+	*ret = (struct python_request){ &process->runtime,
+					gather,
+					tracee->tid,
+					tracee->thread_pointer,
+					.thread = tracee->python,
+					.room = pythons->room };
 	return pythons->room && tracee->python;
 }

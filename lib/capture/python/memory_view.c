@@ -14,6 +14,14 @@ enum {
 	SPARE_BLOCKS = 32,
 };
 
+/* See struct memory_view. A block is fetched once, and read as often as it is needed. */
+enum {
+	COST_OF_CALL = 2000,
+	COST_OF_FETCH = 100,
+	COST_OF_READ = 30,
+	COST_OF_STREAMED_BYTE = 2,
+};
+
 static u8 *chain_of(const struct memory_view *view, u64 block)
 {
 	return &view->room->newest[view_hash(block)];
@@ -101,6 +109,7 @@ static void fetch(struct memory_view *view)
 			spans[nr++] = (struct iovec){ (void *)history->blocks[i], 0 };
 		spans[nr - 1].iov_len += VIEW_BLOCK_SIZE;
 	}
+	view->cost += COST_OF_CALL + COST_OF_FETCH * (to.iov_len / VIEW_BLOCK_SIZE);
 	view->nr_fetched += view->gather(view->tid, spans, nr, to) / VIEW_BLOCK_SIZE;
 	if (view->nr_fetched < history->nr)
 		history->idle[view->nr_fetched++] = UNREADABLE;
@@ -122,6 +131,7 @@ bool view_turn_to(struct memory_view *view, u64 block)
 	if (view->failed)
 		return false;
 	view->history->idle[number] = 0;
+	view->cost += COST_OF_READ;
 	view->last_block = block;
 	view->last_bytes = view->room->bytes[number];
 	return true;
@@ -135,6 +145,7 @@ struct view_stream view_stream_fill(struct view_stream stream)
 	stream.buffered = view_bytes(stream.view, stream.address);
 	stream.buffered.size = min(stream.buffered.size, stream.left);
 	stream.address += stream.buffered.size;
+	stream.view->cost += COST_OF_STREAMED_BYTE * stream.buffered.size;
 	if (!stream.buffered.size)
 		stream.left = 0;
 	return stream;

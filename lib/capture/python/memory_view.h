@@ -44,6 +44,7 @@ struct memory_view {
 	struct view_room *room;
 	u32 nr_fetched;
 	bool failed;
+	u64 cost;	/* so far: a rough guess, in nanoseconds, that no preemption can distort */
 	u64 last_block; /* that was read, or 0 */
 	const u8 *last_bytes;
 };

@@ -138,23 +138,28 @@ struct python_runtime python_find(pid_t pid)
 	__cleanup_buffer struct buffer maps = {};
 	char *rest = *proc_read(&maps, pid, "maps") ? maps.data : NULL;
 	struct python_runtime found = {};
-	bool has_library = false;
+	bool has_lost_library = false;
 
 	snprintf(exe, sizeof(exe), "/proc/%d/exe", pid);
 	if (readlink(exe, program, sizeof(program) - 1) < 0)
 		return found;
 	for (char *line; !found.is_present && (line = strsep(&rest, "\n"));) {
 		const char *name = strchr(line, '/');
-		u64 start, offset;
+		u64 start, end, offset;
 
-		if (!name || (strcmp(name, program) && !path_is_libpython(name)) ||
-		    sscanf(line, "%" SCNx64 "-%*x %*s %" SCNx64, &start, &offset) != 2 || offset)
+		if (!name || (strcmp(name, program) && !path_may_be_python(name)) ||
+		    sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64, &start, &end, &offset) !=
+			    3 ||
+		    offset)
 			continue;
 		snprintf(path, sizeof(path), "/proc/%d/root%s", pid, name);
+		/* An upgrade may have replaced it since, and then only root can get at it. */
+		if (access(path, R_OK))
+			snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
+				 start, end);
 		found = inspect(strcmp(name, program) ? path : exe, start);
-		/* An upgrade may have replaced it since. */
-		has_library |= path_is_libpython(name) && access(path, R_OK);
+		has_lost_library |= strstr(name, "/libpython") && access(path, R_OK);
 	}
-	found.is_present |= has_library;
+	found.is_present |= has_lost_library;
 	return found;
 }

@@ -4,7 +4,7 @@
 #include "lib/perf/python_frames.h"
 
 enum {
-	/* Of a longer one, the end is kept. Two of each fit PYTHON_LINE_SIZE. */
+	/* Of a longer one, the end is kept. Three of each fit PYTHON_LINE_SIZE. */
 	MAX_FILE_SIZE = 760,
 	MAX_NAME_SIZE = 240,
 	MAX_FRAME_SIZE = sizeof(struct python_frame_head) + MAX_FILE_SIZE + MAX_NAME_SIZE + 1,
@@ -13,11 +13,21 @@ enum {
 	MAX_FRAMES = 4096,
 	MAX_TABLE_SIZE = 16 << 20,
 	OBJECT_GUESS = 128, /* what to fetch of one whose size is not yet known */
+	DEEP_STACK_SIZE = 256,
 	FIRST_NATIVE_OWNER = 3,
 	REFERENCE_TAGS = 3,
 };
 
-_Static_assert(2 * MAX_FRAME_SIZE <= PYTHON_LINE_SIZE, "two frames fit");
+/* Deep stacks and huge line tables must not bring the program to a halt. */
+enum {
+	USUAL_COST = 30 * NSEC_PER_USEC, /* which is not counted */
+	TIME_PER_COST = 3,
+	/* How far ahead of the time the cost may be. */
+	MAX_DEBT_FOR_STACKS = 20 * NSEC_PER_MSEC,
+	MAX_DEBT = 2 * MAX_DEBT_FOR_STACKS,
+};
+
+_Static_assert(3 * MAX_FRAME_SIZE <= PYTHON_LINE_SIZE, "three frames fit");
 
 struct frame_reader {
 	struct memory_view view;
@@ -27,6 +37,8 @@ struct frame_reader {
 	u8 *out;
 	size_t size;
 	struct python_frame_head *last;
+	u64 last_code; /* these two are of that frame */
+	s64 last_position;
 };
 
 static u64 word_at(struct frame_reader *reader, u64 address)
@@ -165,10 +177,15 @@ static u32 line_of(struct frame_reader *reader, u64 frame, u64 code, u64 table)
 	const struct python_layout *layout = reader->layout;
 	const u32 first_line = int_at(reader, code + layout->code.first_line);
 	const s64 position = position_of(reader, frame, code);
+	const bool is_recursion = reader->last_code == code && reader->last_position == position;
 	const struct view_stream bytes = { .view = &reader->view,
 					   .address = table + layout->bytes.data,
 					   .left = word_at(reader, table + layout->bytes.size) };
 
+	if (is_recursion)
+		return reader->last->line;
+	reader->last_code = code;
+	reader->last_position = position;
 	if (position < 0 || bytes.left > MAX_TABLE_SIZE)
 		return 0;
 	return python_line_at(layout->minor, bytes, first_line, position);
@@ -226,7 +243,9 @@ static u64 code_of(struct frame_reader *reader, u64 frame)
 	const struct python_layout *layout = reader->layout;
 	u64 code;
 
-	view_expect(&reader->view, frame, OBJECT_GUESS);
+	/* Its callers' frames mostly lie just before it. */
+	if (view_expect(&reader->view, frame, OBJECT_GUESS) && reader->size > DEEP_STACK_SIZE)
+		view_expect(&reader->view, frame - VIEW_MAX_EXPECTED, VIEW_MAX_EXPECTED);
 	if (layout->frame.owner &&
 	    byte_at(reader, frame + layout->frame.owner) >= FIRST_NATIVE_OWNER) {
 		if (reader->last)
@@ -264,17 +283,18 @@ static void add_whole_stack(struct frame_reader *reader, u64 frame)
 }
 
 /* Tries the name where the next frame would go. */
-static bool is_own_file(struct frame_reader *reader, u64 file)
+static enum python_owner owner_of(struct frame_reader *reader, u64 file)
 {
 	const size_t size = reader->size;
 
 	write_string(reader, file, MAX_FILE_SIZE);
 	reader->size = size;
-	return python_file_is_own((const char *)reader->out + size);
+	return python_file_owner((const char *)reader->out + size);
 }
 
 static void add_innermost_and_own(struct frame_reader *reader, u64 frame)
 {
+	enum python_owner best = OWNER_OTHER;
 	u64 judged = 0;
 
 	for (u32 nr = 0; frame && nr < MAX_LIBRARY_FRAMES; frame = caller_of(reader, frame), nr++) {
@@ -284,11 +304,12 @@ static void add_innermost_and_own(struct frame_reader *reader, u64 frame)
 		if (file == judged)
 			continue;
 		judged = file;
-		if (reader->last && !is_own_file(reader, file))
+		if (reader->last && owner_of(reader, file) <= best)
 			continue;
 		add_frame(reader, frame, code);
 		reader->last->flags = PYTHON_CALLERS_OMITTED;
-		if (python_file_is_own((const char *)reader->out + reader->last->file))
+		best = python_file_owner((const char *)reader->out + reader->last->file);
+		if (best == OWNER_USER)
 			return;
 	}
 }
@@ -307,20 +328,27 @@ enum python_outcome python_read(const struct python_request *request, u8 *out, s
 		.room = request->room,
 		.out = out,
 	};
+	const u64 debt =
+		request->time ? thread->rested_at - min(thread->rested_at, request->time) : 0;
 	u64 frame;
 
 	*ret_size = 0;
 	if (!reader.layout->minor)
 		return PYTHON_UNKNOWN_VERSION;
+	if (debt > MAX_DEBT)
+		return PYTHON_UNREAD;
 	array_for_each(string, reader.room->strings)
 		string->address = 1;
 	view_begin(&reader.view);
 	frame = python_innermost_frame(&reader.view, request->runtime, &thread->search,
 				       request->self);
-	if (capacity == PYTHON_STACK_SIZE)
+	if (capacity == PYTHON_STACK_SIZE && debt <= MAX_DEBT_FOR_STACKS)
 		add_whole_stack(&reader, frame);
 	else
 		add_innermost_and_own(&reader, frame);
+	if (request->time && reader.view.cost > USUAL_COST)
+		thread->rested_at =
+			request->time + debt + TIME_PER_COST * (reader.view.cost - USUAL_COST);
 	if (reader.view.failed)
 		return PYTHON_UNREAD;
 	if (!reader.last)

@@ -14,13 +14,13 @@ enum python_outcome {
 	PYTHON_ABSENT, /* the thread runs none */
 	PYTHON_READ,
 	PYTHON_UNKNOWN_VERSION,
-	PYTHON_UNREAD, /* a frame was half built, or between two lines */
+	PYTHON_UNREAD, /* a frame was half built or between two lines, or there was no time */
 	NR_PYTHON_OUTCOMES
 };
 
 /* The most that an ITEM_PYTHON takes. */
 enum {
-	PYTHON_LINE_SIZE = 2 << 10, /* for the innermost frame, and the innermost of the user's */
+	PYTHON_LINE_SIZE = 3 << 10, /* for the innermost frame, and those that may be the user's */
 	PYTHON_STACK_SIZE = 16 << 10,
 };
 
@@ -32,6 +32,7 @@ struct code_parts {
 /* What is kept for each thread. All zeros at its start. */
 struct python_thread {
 	struct state_search search;
+	u64 rested_at; /* when the cost of its reads so far will be a bearable share of its time */
 	u64 code_type; /* PyCode_Type, once it has been seen */
 	struct view_history history;
 	/* By a hash of a code object's address: what is worth fetching along with it. */
@@ -54,8 +55,12 @@ struct python_request {
 	u64 self; /* its pthread_t */
 	struct python_thread *thread;
 	struct python_room *room;
+	u64 time; /* of a sample; 0 for a trap, which has a budget of its own */
 };
 
-/* Writes the payload of an ITEM_PYTHON. @capacity is one of the two sizes, and says which. */
+/*
+ * Writes the payload of an ITEM_PYTHON. @capacity is one of the two sizes, and says which. A thread
+ * whose reads cost too much gets the shorter form for a while, or none.
+ */
 enum python_outcome python_read(const struct python_request *request, u8 *out, size_t capacity,
 				u32 *ret_size);

@@ -1,7 +1,8 @@
 /*
  * The interpreter's own notion of the current state is empty while the GIL is released. So this
- * goes through the states of all interpreters, the newest first. That is slow, so most samples
- * look only at the one that was found before, and failing that at the newest.
+ * goes through the states, the newest first, and those of subinterpreters before the main one's.
+ * That may have hundreds. Most samples look only at the one that was found before, and failing
+ * that at the newest.
  */
 #include "lib/capture/python/python_state.h"
 
@@ -9,7 +10,6 @@ enum {
 	NEWEST_STEPS = 12,
 	/* A list that other threads are changing can lead anywhere. */
 	MAX_STEPS = 1 << 15,
-	MIN_PAUSE = 32,
 	PAUSE_PER_STEP = 4,
 };
 
@@ -28,58 +28,66 @@ static u64 frame_of(struct memory_view *view, const struct python_layout *layout
 }
 
 /* Takes its steps off *@steps. */
-static u64 find_state(struct memory_view *view, const struct python_runtime *runtime, u64 self,
-		      u32 *steps)
+static u64 find_state(struct memory_view *view, const struct python_layout *layout, u64 interpreter,
+		      u64 self, u32 *steps)
 {
-	const struct python_layout *layout = &runtime->layout;
-	u64 interpreter = view_word(view, runtime->address + layout->runtime.interpreters);
-	u64 state = 0;
+	u64 state = view_word(view, interpreter + layout->interpreter.threads);
 
-	for (; *steps && (state || interpreter); --*steps) {
-		if (!state) {
-			state = view_word(view, interpreter + layout->interpreter.threads);
-			interpreter = view_word(view, interpreter + layout->interpreter.next);
-		} else if (frame_of(view, layout, state, self)) {
-			return state;
-		} else {
+	for (; state && *steps; --*steps) {
+		if (!frame_of(view, layout, state, self)) {
 			state = view_word(view, state + layout->thread.next);
+			continue;
 		}
+		/* Its id may be from before a new thread took it over, and its frame from after. */
+		view_refresh(view);
+		return frame_of(view, layout, state, self) ? state : 0;
 	}
 	return 0;
 }
 
-static u64 search_states(struct memory_view *view, const struct python_runtime *runtime,
-			 struct state_search *search, u64 self, bool is_due)
+static u64 frame_in_main(struct memory_view *view, const struct python_layout *layout,
+			 u64 interpreter, struct state_search *search, u64 self)
 {
-	u32 steps = is_due ? MAX_STEPS : NEWEST_STEPS;
-	const u64 state = find_state(view, runtime, self, &steps);
-	const u32 longest = MIN_PAUSE + PAUSE_PER_STEP * (MAX_STEPS - steps);
-	u64 frame;
+	u64 frame = search->found ? frame_of(view, layout, search->found, self) : 0, state;
+	u32 steps = search->wait ? NEWEST_STEPS : MAX_STEPS;
 
+	if (frame)
+		return frame;
+	/* That state may have been freed since. */
+	view->failed = false;
+	state = find_state(view, layout, interpreter, self, &steps);
 	/* A thread that has only just started will soon have one. */
-	if (is_due)
+	if (search->wait)
+		search->wait--;
+	else
 		search->wait = search->pause =
-			state ? longest : min(2 * search->pause + 1, longest);
+			min(2 * search->pause + 1, PAUSE_PER_STEP * (MAX_STEPS - steps));
 	if (!state)
 		return 0;
-	/* Its id may be from before a new thread took it over, and its frame from after. */
-	if (state != search->found)
-		view_refresh(view);
-	frame = frame_of(view, &runtime->layout, state, self);
-	search->found = frame ? state : search->found;
-	return frame;
+	search->found = state;
+	return frame_of(view, layout, state, self);
 }
 
 u64 python_innermost_frame(struct memory_view *view, const struct python_runtime *runtime,
 			   struct state_search *search, u64 self)
 {
-	const bool is_due = !search->wait;
-	u64 frame = 0;
+	const struct python_layout *layout = &runtime->layout;
+	u64 interpreter = view_word(view, runtime->address + layout->runtime.interpreters);
 
-	search->wait -= !is_due;
-	if (search->found && !is_due)
-		frame = frame_of(view, &runtime->layout, search->found, self);
-	/* That state may have been freed since. */
-	view->failed = false;
-	return frame ?: search_states(view, runtime, search, self, is_due);
+	for (u32 steps = MAX_STEPS; interpreter && steps;) {
+		const u64 older = view_word(view, interpreter + layout->interpreter.next);
+		u64 state;
+
+		if (!older)
+			return view->failed ?
+				       0 :
+				       frame_in_main(view, layout, interpreter, search, self);
+		steps--;
+		state = find_state(view, layout, interpreter, self, &steps);
+		if (state)
+			return frame_of(view, layout, state, self);
+		interpreter = older;
+	}
+	view->failed |= !!interpreter;
+	return 0;
 }

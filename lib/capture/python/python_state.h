@@ -6,7 +6,7 @@
 
 /* One thread's. All zeros at its start. */
 struct state_search {
-	u64 found; /* by an earlier search, or 0 */
+	u64 found; /* in the main interpreter, by an earlier search; or 0 */
 	u32 pause; /* so many samples between two searches of the whole list */
 	u32 wait;  /* until the next */
 };

@@ -108,7 +108,7 @@ static void hold_mapping(struct record_merge *merge, const struct record_header 
 
 	if (record->type == PERF_RECORD_MMAP2) {
 		code_granules_add(&merge->code.granules, map->start, map->size);
-		if (path_is_libpython((const char *)(map + 1)))
+		if (path_may_be_python((const char *)(map + 1)))
 			capture_tell_of_python(merge->capture, map->pid);
 	}
 	out->size = 0;

@@ -140,7 +140,7 @@ static struct json_object *event_to_json(const struct profile_event *event)
 	json_set_u64(object, "vector_samples", event->vector_samples);
 	json_set_u64(object, "period", event->all.period);
 	json_set_u64(object, "matched_samples", event->matched.samples);
-	json_set_u64(object, "truncated_stacks", event->cut_stacks);
+	json_set_u64(object, "truncated_stacks", event->cut_stacks[false]);
 	return object;
 }
 

@@ -88,7 +88,7 @@ static void set_facts(struct json_object *page, const struct profile *profile)
 	json_set_u64(page, "whole", profile_event_count(event, event->all));
 	json_set_u64(page, "matched_samples", event->matched.samples);
 	json_set_u64(page, "vector_samples", event->vector_samples);
-	json_set_u64(page, "truncated_stacks", event->cut_stacks);
+	json_set_u64(page, "truncated_stacks", event->cut_stacks[profile->shows_woven]);
 	json_set_u64(page, "lost", profile_lost_samples(profile));
 	json_set_gaps(page, profile_gaps(profile));
 }

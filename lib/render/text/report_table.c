@@ -33,6 +33,7 @@ struct table {
 	struct sink *sink;
 	const struct style *style;
 	const struct report_options *options;
+	const struct profile *profile;
 	const struct profile_event *event;
 	const struct row *rows;
 	size_t nr_rows;
@@ -194,8 +195,11 @@ static void print_count(struct buffer *out, const char *what, u64 count, u64 who
 	buffer_printf(out, "# %s: %" PRIu64 " of %" PRIu64 "\n", what, count, whole);
 }
 
-static void print_totals(struct buffer *out, const struct profile_event *event)
+static void print_totals(struct buffer *out, const struct profile *profile,
+			 const struct profile_event *event)
 {
+	const u64 nr_cut = event->cut_stacks[profile->shows_woven];
+
 	buffer_printf(out, "# Samples: %" PRIu64 " of event '", event->all.samples);
 	buffer_add_printable(out, event->name);
 	buffer_printf(out, "'\n# Event count (approx.): %" PRIu64 "\n", event->all.period);
@@ -203,11 +207,9 @@ static void print_totals(struct buffer *out, const struct profile_event *event)
 	if (event->matched.samples != event->all.samples)
 		print_count(out, "Samples that pass the filters", event->matched.samples,
 			    event->all.samples);
-	if (event->cut_stacks)
-		buffer_printf(out, "# Stacks cut short: %" PRIu64 " (%.2f%%), marked %s\n",
-			      event->cut_stacks,
-			      percent_of(event->cut_stacks, event->matched.samples),
-			      STACK_CUT_NAME);
+	if (nr_cut)
+		buffer_printf(out, "# Stacks cut short: %" PRIu64 " (%.2f%%), marked %s\n", nr_cut,
+			      percent_of(nr_cut, event->matched.samples), STACK_CUT_NAME);
 }
 
 static void print_hints(struct table *table)
@@ -251,7 +253,7 @@ static struct error *print_event(struct table *table, struct call_graph_printer 
 
 	choose_columns(table);
 	if (!options->quiet) {
-		print_totals(&sink->text, table->event);
+		print_totals(&sink->text, table->profile, table->event);
 		if (!has_hints_in_rows(table))
 			print_hints(table);
 		print_headings(table);
@@ -299,9 +301,9 @@ struct error *report_print_table(struct sink *sink, const struct style *style,
 				 const struct profile *profile,
 				 const struct report_options *options)
 {
-	__cleanup(table_deinit) struct table table = { .sink = sink,
-						       .style = style,
-						       .options = options };
+	__cleanup(table_deinit) struct table table = {
+		.sink = sink, .style = style, .options = options, .profile = profile
+	};
 	__cleanup(histogram_deinit) struct histogram histogram = {};
 	__cleanup(call_graph_printer_deinit) struct call_graph_printer graphs = {
 		.profile = profile,
