@@ -82,7 +82,8 @@ $(O)/lib/render/page/report_html.o: $(wildcard $(addprefix lib/render/page/*.,ht
 # spell out, and all symbols bound before the first signal.
 AGENT_SOURCES := $(wildcard lib/capture/agent/*.c) lib/capture/snapshot.c lib/capture/operand_cache.c \
 		 lib/capture/stack_scan.c lib/capture/workload/path_search.c $(HOST_SOURCES) \
-		 $(addprefix lib/capture/python/,memory_view.c python_lines.c python_stack.c python_state.c)
+		 $(addprefix lib/capture/python/,memory_view.c python_lines.c python_stack.c python_state.c \
+			python_string.c)
 AGENT_CFLAGS := -std=gnu11 -O2 -fPIC -fvisibility=hidden -ffreestanding -fno-omit-frame-pointer \
 		-U_FORTIFY_SOURCE $(WARNINGS)
 ZYDIS_SONAME = $(shell objdump -p "$$($(CC) -print-file-name=libZydis.so)" | awk '/SONAME/ { print $$2 }')

@@ -41,10 +41,10 @@ static inline bool python_frame_next(struct byte_span payload, size_t *at, struc
 }
 
 /* Not strncmp(), which a sanitizer in the program would intercept under the agent. */
-static inline bool path_starts_with(const char *path, const char *start)
+static inline bool text_starts_with(const char *text, const char *start)
 {
-	while (*start && *path == *start)
-		path++, start++;
+	while (*start && *text == *start)
+		text++, start++;
 	return !*start;
 }
 
@@ -65,10 +65,10 @@ static inline enum python_owner python_file_owner(const char *path)
 					       "lib64/python3." };
 	bool is_launcher = false;
 
-	if (path_starts_with(path, "<string>"))
+	if (text_starts_with(path, "<string>"))
 		return OWNER_UNCERTAIN;
 	array_for_each(start, made_up) {
-		if (path_starts_with(path, *start))
+		if (text_starts_with(path, *start))
 			return OWNER_OTHER;
 	}
 	for (const char *part = path, *at = path; *at; at++) {
@@ -76,10 +76,10 @@ static inline enum python_owner python_file_owner(const char *path)
 		if (*at != '/')
 			continue;
 		array_for_each(folder, folders) {
-			if (path_starts_with(part, *folder))
+			if (text_starts_with(part, *folder))
 				return OWNER_OTHER;
 		}
-		is_launcher = path_starts_with(part, "bin/");
+		is_launcher = text_starts_with(part, "bin/");
 		part = at + 1;
 	}
 	return is_launcher ? OWNER_OTHER : OWNER_USER;

@@ -26,8 +26,8 @@ static bool is_loop(const struct frame *frame)
 {
 	const char *name = name_of(frame);
 
-	return path_starts_with(name, "_PyEval_EvalFrameDefault") ||
-	       path_starts_with(name, "_TAIL_CALL_");
+	return text_starts_with(name, "_PyEval_EvalFrameDefault") ||
+	       text_starts_with(name, "_TAIL_CALL_");
 }
 
 /* Inside the innermost Python frame, the interpreter may do work that is worth a name. */
@@ -99,7 +99,7 @@ static bool is_kept(const struct weaver *weaver, const struct frame *frame)
 
 	if (dso == weaver->interpreter)
 		return !weaver->at && !only_passes_on(frame);
-	return dso->kind != DSO_UNKNOWN && !path_starts_with(name_of(frame), "py::") &&
+	return dso->kind != DSO_UNKNOWN && !text_starts_with(name_of(frame), "py::") &&
 	       (weaver->nr_runs || !location_in_c_runtime(frame->location));
 }
 

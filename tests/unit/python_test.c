@@ -149,6 +149,22 @@ TEST(dear_stacks_are_cut_short_until_their_time_has_passed)
 	assert_int_equal(reading.nr, NR_FRAMES);
 }
 
+TEST(a_long_name_is_cut_to_its_room_whatever_its_state_says)
+{
+	struct reading reading = {};
+
+	for (u64 bits = 0; bits < 32; bits++) {
+		build_world();
+		for (size_t n = 0; n < 2; n++) {
+			world.frames[n].file[2] = world.frames[n].name[2] = 3000;
+			world.frames[n].file[4] = world.frames[n].name[4] = bits << 2;
+		}
+		read_world(&reading, PYTHON_LINE_SIZE);
+		assert_int_equal(reading.outcome == PYTHON_READ,
+				 bits & 8 && count_bits(bits & 7) == 1);
+	}
+}
+
 TEST(whatever_the_memory_holds_a_read_ends_within_its_room)
 {
 	const size_t nr_words = sizeof(world) / sizeof(u64);
@@ -202,6 +218,7 @@ int main(void)
 		cmocka_unit_test(without_stacks_there_are_the_innermost_frame_and_the_users),
 		cmocka_unit_test(a_frame_before_its_first_instruction_gives_none),
 		cmocka_unit_test(dear_stacks_are_cut_short_until_their_time_has_passed),
+		cmocka_unit_test(a_long_name_is_cut_to_its_room_whatever_its_state_says),
 		cmocka_unit_test(whatever_the_memory_holds_a_read_ends_within_its_room),
 		cmocka_unit_test(packages_and_launchers_are_not_the_users_own),
 	};

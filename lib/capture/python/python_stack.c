@@ -1,6 +1,7 @@
 #include "lib/capture/python/python_stack.h"
 
 #include "lib/capture/python/python_lines.h"
+#include "lib/capture/python/python_string.h"
 #include "lib/perf/python_frames.h"
 
 enum {
@@ -12,10 +13,10 @@ enum {
 	MAX_LIBRARY_FRAMES = 256,
 	MAX_FRAMES = 4096,
 	MAX_TABLE_SIZE = 16 << 20,
-	OBJECT_GUESS = 128, /* what to fetch of one whose size is not yet known */
-	DEEP_STACK_SIZE = 256,
-	FIRST_NATIVE_OWNER = 3,
-	REFERENCE_TAGS = 3,
+	OBJECT_GUESS = 128,	/* what to fetch of one whose size is not yet known */
+	DEEP_STACK_SIZE = 256,	/* after so many bytes of frames, more are likely */
+	FIRST_NATIVE_OWNER = 3, /* such a frame stands for the native call of the interpreter */
+	REFERENCE_TAGS = 3,	/* the bits of a frame's reference that are no address */
 };
 
 /* Deep stacks and huge line tables must not bring the program to a halt. */
@@ -74,70 +75,10 @@ static bool is_code(struct frame_reader *reader, u64 object)
 	return true;
 }
 
-/* As UTF-8; but a byte of a file's name that was none gets its own value back. */
-static u8 *add_character(u8 *out, u32 code)
-{
-	unsigned int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	if (code - 0xdc80 < 0x80)
-		more = 0;
-	*out++ = more ? 0xff80 >> more | code >> 6 * more : code ?: '?';
-	while (more--)
-		*out++ = 0x80 | (code >> 6 * more & 0x3f);
-	return out;
-}
-
-/* The characters of a str, each of *@ret_width bytes. Up to *@ret_growth may be needed for one. */
-static struct view_stream open_string(struct frame_reader *reader, u64 string,
-				      unsigned int *ret_width, unsigned int *ret_growth)
-{
-	const struct python_layout *layout = reader->layout;
-	const u32 state =
-		(u32)int_at(reader, string + layout->string.state) >> layout->string.kind_bit;
-	const bool is_compact = state & 8, is_ascii = state & 16;
-	const u64 length = word_at(reader, string + layout->string.length);
-	u64 data = string + layout->string.ascii_data;
-
-	*ret_width = state & 7;
-	*ret_growth = is_ascii ? 1 : min(*ret_width + 1, 4);
-	reader->view.failed |=
-		(*ret_width != 1 && *ret_width != 2 && *ret_width != 4) || length > INT32_MAX;
-	/* The others have a longer head, and then their characters or a pointer to them. */
-	if (!is_compact || !is_ascii)
-		data += sizeof(u64) * (layout->minor < 12 ? 3 : 2);
-	return (struct view_stream){ .view = &reader->view,
-				     .address = is_compact ? data : word_at(reader, data),
-				     .left = reader->view.failed ? 0 : length * *ret_width };
-}
-
 static void write_string(struct frame_reader *reader, u64 string, size_t max_size)
 {
-	unsigned int width, growth;
-	struct view_stream text = open_string(reader, string, &width, &growth);
-	const u64 most = (max_size - sizeof("...")) / growth * width;
-	u8 *out = reader->out + reader->size;
-
-	if (text.left > most) {
-		text.address += text.left - most;
-		text.left = most;
-		__builtin_memcpy(out, "...", 3);
-		out += 3;
-	}
-	while (text.left && growth == 1) {
-		const struct byte_span run = view_stream_take(&text);
-
-		for (size_t i = 0; i < run.size; i++)
-			*out++ = run.data[i];
-	}
-	while (text.left) {
-		u32 code = view_stream_next(&text);
-
-		for (unsigned int i = 1; i < width; i++)
-			code |= (u32)view_stream_next(&text) << 8 * i;
-		out = add_character(out, code & 0x1fffff);
-	}
-	*out++ = '\0';
-	reader->size = out - reader->out;
+	reader->size += python_string_copy(&reader->view, reader->layout, string,
+					   reader->out + reader->size, max_size);
 }
 
 /* Returns where it is. Frames share their strings, as far as a small table finds them. */
@@ -162,13 +103,13 @@ static s64 position_of(struct frame_reader *reader, u64 frame, u64 code)
 	if (!layout->code.bytecode)
 		return (s64)int_at(reader, frame + layout->frame.position) *
 		       (layout->minor == 9 ? 1 : 2);
-	/* The array of copies starts with its size. */
-	if (layout->code.copies)
-		start = word_at(
-			reader,
-			word_at(reader, code + layout->code.copies) +
-				sizeof(u64) *
-					(1 + (u64)int_at(reader, frame + layout->frame.copy)));
+	if (layout->code.copies) {
+		const u64 copies = word_at(reader, code + layout->code.copies);
+		const u64 index = int_at(reader, frame + layout->frame.copy);
+
+		/* The array starts with its size. */
+		start = word_at(reader, copies + sizeof(u64) * (1 + index));
+	}
 	return (s64)(word_at(reader, frame + layout->frame.position) - start);
 }
 
@@ -193,8 +134,9 @@ static u32 line_of(struct frame_reader *reader, u64 frame, u64 code, u64 table)
 
 static struct code_parts *likely_parts(const struct frame_reader *reader, u64 code)
 {
-	return &reader->thread
-			->likely_parts[view_hash(code) % ARRAY_SIZE(reader->thread->likely_parts)];
+	struct python_thread *thread = reader->thread;
+
+	return &thread->likely_parts[view_hash(code) % ARRAY_SIZE(thread->likely_parts)];
 }
 
 static void expect_parts(struct frame_reader *reader, const struct code_parts *parts)
@@ -338,7 +280,7 @@ enum python_outcome python_read(const struct python_request *request, u8 *out, s
 	if (debt > MAX_DEBT)
 		return PYTHON_UNREAD;
 	array_for_each(string, reader.room->strings)
-		string->address = 1;
+		string->address = UINT64_MAX;
 	view_begin(&reader.view);
 	frame = python_innermost_frame(&reader.view, request->runtime, &thread->search,
 				       request->self);
