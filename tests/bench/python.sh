@@ -45,8 +45,8 @@ done
 [ -x "$SPY" ] || { echo "  no py-spy; see make test-pythons" && exit; }
 for work in flat deep; do
 	for ((round = 0; round < ROUNDS; round++)); do
-		# It may fail to wait for a program that has ended.
-		{ "$SPY" record -r 1000 -f raw -o spied -- ./python3 "$here/stolen.py" $work 2>&1 || true; } |
+		# Its stops are too few to be the median of all gaps. It may fail to wait for a program that has ended.
+		{ "$SPY" record -r 1000 -f raw -o spied -- ./python3 "$here/stolen.py" $work 100 2>&1 || true; } |
 			grep -x '[0-9.]*.' || true
 	done | median | xargs printf '  %-34s %5.1f us\n' "$work, py-spy"
 done

@@ -1,12 +1,12 @@
 """Prints the median of the gaps that it sees in the clock, in microseconds. At 4 kHz, that is a sample.
 
-usage: stolen.py flat | calls | library | deep
+usage: stolen.py flat | calls | library | deep [LEAST_MICROSECONDS]
 """
 import statistics
 import sys
 import time
 
-GAP = 3000  # nanoseconds
+GAP = 1000 * int(sys.argv[2] if sys.argv[2:] else 3)
 now = time.perf_counter_ns
 
 

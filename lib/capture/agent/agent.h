@@ -164,12 +164,12 @@ void signals_take_back(struct signal_handover handover);
 
 /* thread_stacks.c */
 struct thread_room {
-	struct python_thread python;
-	u8 python_lines[PYTHON_LINE_SIZE];
 	union {
 		struct stack_scan_room for_scan;
 		struct python_room for_python;
 	};
+	struct python_thread python;
+	u8 python_lines[PYTHON_LINE_SIZE];
 };
 
 void thread_stacks_init(void);

@@ -26,11 +26,11 @@ struct view_history {
 
 /* What a view works in; it may hold anything at the start. */
 struct view_room {
+	u8 bytes[VIEW_MAX_BLOCKS][VIEW_BLOCK_SIZE]; /* first, so that a few lie in one page */
 	/* Blocks by a hash of their address: the number of the newest, and of each one's next. */
 	u8 newest[VIEW_MAX_BLOCKS + 1];
 	u8 older[VIEW_MAX_BLOCKS];
 	struct iovec spans[VIEW_MAX_BLOCKS];
-	u8 bytes[VIEW_MAX_BLOCKS][VIEW_BLOCK_SIZE];
 };
 
 /* Joins the spans in @to. Returns how many bytes came before the first unreadable page. */

@@ -41,11 +41,11 @@ struct python_thread {
 
 /* What a read works in; too large for a signal stack. */
 struct python_room {
+	struct view_room view;
 	struct written_string {
 		u64 address;
 		u16 at;
 	} strings[64];
-	struct view_room view;
 };
 
 struct python_request {
