@@ -18,6 +18,14 @@ size_t text_columns(const char *text);
 /* buffer_add_printable() in at least @width columns: to the right, or to the left if negative. */
 void buffer_add_padded(struct buffer *buffer, const char *text, int width);
 
+/* Not strncmp(), which a sanitizer in the program would intercept under the agent. */
+static inline bool text_starts_with(const char *text, const char *start)
+{
+	while (*start && *text == *start)
+		text++, start++;
+	return !*start;
+}
+
 /* Cuts the white space from both ends, in place. */
 char *text_trim(char *text);
 

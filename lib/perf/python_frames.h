@@ -1,7 +1,7 @@
 /* The Python frames of a sample: the payload of its ITEM_PYTHON. See xperf-format(5). */
 #pragma once
 
-#include "lib/base/util.h"
+#include "lib/base/text.h"
 
 enum {
 	PYTHON_CALLED_NATIVELY = 1 << 0, /* the outermost frame of one call of the interpreter */
@@ -38,14 +38,6 @@ static inline bool python_frame_next(struct byte_span payload, size_t *at, struc
 				      head->flags };
 	*at += head->size;
 	return true;
-}
-
-/* Not strncmp(), which a sanitizer in the program would intercept under the agent. */
-static inline bool text_starts_with(const char *text, const char *start)
-{
-	while (*start && *text == *start)
-		text++, start++;
-	return !*start;
 }
 
 /* A sample's line is the innermost of those with the last of these that it has. */

@@ -1,15 +1,11 @@
 #include "lib/symbol/binaries.h"
 
+#include "lib/base/text.h"
 #include "lib/perf/map_name.h"
 #include "lib/symbol/archived.h"
 #include "lib/symbol/kernel_symbols.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
 
 static struct binary *use_binary(struct binaries *binaries, struct binary *binary)
 {
@@ -89,7 +85,7 @@ struct error *binaries_describe(struct binaries *binaries, const char *path,
 	struct known_path *known;
 	struct version *last;
 
-	if (starts_with(path, KERNEL_NAME) || starts_with(basename(path), "vmlinux")) {
+	if (text_starts_with(path, KERNEL_NAME) || text_starts_with(basename(path), "vmlinux")) {
 		set_content(binaries->kernel, *identity);
 		return NULL;
 	}
@@ -242,7 +238,7 @@ struct binary *binaries_for_user(struct binaries *binaries, const struct mapping
 {
 	const char *path = mapping->path;
 
-	if (starts_with(path, "/memfd:xperf-agent"))
+	if (text_starts_with(path, "/memfd:xperf-agent"))
 		return get_version(binaries, mapping, path, DSO_AGENT, basename(path));
 	if (is_anonymous(binaries, mapping))
 		return binaries->context->store->anonymous;
@@ -274,7 +270,7 @@ struct binary *binaries_for_kernel(struct binaries *binaries, const struct mappi
 	const char *file = basename(mapping->path);
 	char name[NAME_MAX];
 
-	if (starts_with(mapping->path, KERNEL_NAME))
+	if (text_starts_with(mapping->path, KERNEL_NAME))
 		return map_kernel(binaries, mapping);
 	/* Such as the entry trampolines. */
 	if (*mapping->path != '/' && *mapping->path != '[')
