@@ -10,28 +10,46 @@ enum {
 };
 
 /* clang-format off */
-#define BASIC_OBJECTS(ascii_data) \
-	.object = { 8, 24 }, .bytes = { 16, 32 }, .string = { 16, 32, ascii_data, 2 }
+#define OLDER_OBJECTS(ascii) \
+	.object = { .type = 8, .name_in_type = 24 }, .bytes = { .size = 16, .data = 32 }, \
+	.string = { .length = 16, .state = 32, .ascii_data = (ascii), .kind_bit = 2 }
 
 static const struct python_layout layouts[] = {
-	{ 9, .runtime = { 32 }, .interpreter = { 0, 8 }, .thread = { 8, 176, 24 },
-	  .frame = { 24, 32, 104 }, .code = { 104, 112, 40, 120 }, BASIC_OBJECTS(48) },
-	{ 10, .runtime = { 32 }, .interpreter = { 0, 8 }, .thread = { 8, 176, 24 },
-	  .frame = { 24, 32, 96 }, .code = { 104, 112, 40, 120 }, BASIC_OBJECTS(48) },
-	{ 11, .runtime = { 40 }, .interpreter = { 0, 16 }, .thread = { 8, 152, 56, 8 },
-	  .frame = { 48, 32, 56, .is_entry = 68 }, .code = { 112, 128, 72, 136, 184 },
-	  BASIC_OBJECTS(48) },
-	{ 12, .runtime = { 40 }, .interpreter = { 0, 72 }, .thread = { 8, 136, 56, 0 },
-	  .frame = { 8, 0, 56, .owner = 70 }, .code = { 112, 128, 68, 136, 192 },
-	  BASIC_OBJECTS(40) },
+	{ .minor = 9, .runtime = { .interpreters = 32 }, .interpreter = { .next = 0, .threads = 8 },
+	  .thread = { .next = 8, .id = 176, .frame = 24 },
+	  .frame = { .previous = 24, .code = 32, .position = 104 },
+	  .code = { .file = 104, .name = 112, .first_line = 40, .line_table = 120 },
+	  OLDER_OBJECTS(48) },
+	{ .minor = 10, .runtime = { .interpreters = 32 }, .interpreter = { .next = 0, .threads = 8 },
+	  .thread = { .next = 8, .id = 176, .frame = 24 },
+	  .frame = { .previous = 24, .code = 32, .position = 96 },
+	  .code = { .file = 104, .name = 112, .first_line = 40, .line_table = 120 },
+	  OLDER_OBJECTS(48) },
+	{ .minor = 11, .runtime = { .interpreters = 40 }, .interpreter = { .next = 0, .threads = 16 },
+	  .thread = { .next = 8, .id = 152, .frame = 56, .frame_in_cframe = 8 },
+	  .frame = { .previous = 48, .code = 32, .position = 56, .is_entry = 68 },
+	  .code = { .file = 112, .name = 128, .first_line = 72, .line_table = 136, .bytecode = 184 },
+	  OLDER_OBJECTS(48) },
+	{ .minor = 12, .runtime = { .interpreters = 40 }, .interpreter = { .next = 0, .threads = 72 },
+	  .thread = { .next = 8, .id = 136, .frame = 56, .frame_in_cframe = 0 },
+	  .frame = { .previous = 8, .code = 0, .position = 56, .owner = 70 },
+	  .code = { .file = 112, .name = 128, .first_line = 68, .line_table = 136, .bytecode = 192 },
+	  OLDER_OBJECTS(40) },
 
 	/* These are no offsets, but say which word of _Py_DebugOffsets has each. */
-	{ 13, .runtime = { 5 }, .interpreter = { 8, 9 }, .thread = { 21, 24, 23 },
-	  .frame = { 29, 30, 31, .owner = 33 }, .code = { 35, 37, 39, 38, 43 },
-	  .object = { 45, 47 }, .bytes = { 65, 66 }, .string = { 69, 68, 70 } },
-	{ 14, .runtime = { 5 }, .interpreter = { 8, 9 }, .thread = { 24, 27, 26 },
-	  .frame = { 32, 33, 34, .owner = 36, .copy = 38 }, .code = { 40, 42, 44, 43, 48, 49 },
-	  .object = { 51, 53 }, .bytes = { 75, 76 }, .string = { 79, 78, 80 } },
+	{ .minor = 13, .runtime = { .interpreters = 5 }, .interpreter = { .next = 8, .threads = 9 },
+	  .thread = { .next = 21, .id = 24, .frame = 23 },
+	  .frame = { .previous = 29, .code = 30, .position = 31, .owner = 33 },
+	  .code = { .file = 35, .name = 37, .first_line = 39, .line_table = 38, .bytecode = 43 },
+	  .object = { .type = 45, .name_in_type = 47 }, .bytes = { .size = 65, .data = 66 },
+	  .string = { .length = 69, .state = 68, .ascii_data = 70 } },
+	{ .minor = 14, .runtime = { .interpreters = 5 }, .interpreter = { .next = 8, .threads = 9 },
+	  .thread = { .next = 24, .id = 27, .frame = 26 },
+	  .frame = { .previous = 32, .code = 33, .position = 34, .owner = 36, .copy = 38 },
+	  .code = { .file = 40, .name = 42, .first_line = 44, .line_table = 43, .bytecode = 48,
+		    .copies = 49 },
+	  .object = { .type = 51, .name_in_type = 53 }, .bytes = { .size = 75, .data = 76 },
+	  .string = { .length = 79, .state = 78, .ascii_data = 80 } },
 };
 /* clang-format on */
 
