@@ -35,7 +35,9 @@ split_debug() {
 		record --call-graph dwarf ./frames inline
 		assert_inlines_and_lines
 		record --no-regs -e cpu-clock:u -F 8000 --call-graph dwarf,1024 ./frames plt
-		stacks --no-inline | grep '@plt' | cut -d'<' -f1-3 | grep -v '^clock' | sort -u >plt.txt
+		# The C library goes through other entries before main() and after it.
+		stacks --no-inline --time 25%-75% | grep '@plt' | cut -d'<' -f1-3 | grep -v '^clock' |
+			sort -u >plt.txt
 		grep -q . plt.txt
 		run -1 grep -vE '^(strlen|getenv|strn?cmp)@plt<(call_library<main|getenv<call_library)$' plt.txt
 		grep -qE '^(strlen|getenv)@plt<call_library' plt.txt
