@@ -5,7 +5,7 @@ PYTHON=/usr/bin/python3
 export PYTHONDONTWRITEBYTECODE=1
 
 setup() {
-	need_command $PYTHON
+	need_command "$PYTHON"
 	cd "$BATS_TEST_TMPDIR" || return
 	cc -O2 -g -shared -fPIC -mno-red-zone -o spin.so "$SOURCES/spin.c"
 }

@@ -58,7 +58,7 @@ check_version() {
 }
 
 @test "a frame that is half built gives none, and is counted" {
-	xperf record -q -N -F 4000 -g $PYTHON "$SOURCES/calls.py" 1
+	xperf record -q -N -F 4000 -g "$PYTHON" "$SOURCES/calls.py" 1
 	xperf report -q --json | judge 'assert 0 < r["gaps"]["unread_python"] < r["samples"] / 4'
 	between 100 "$(xperf script -q --json --python | python3 "$SOURCES/check.py" calls)" 100000
 }
@@ -78,27 +78,27 @@ PY
 
 @test "a huge line table does not bring the program to a halt" {
 	python3 -c 'print("x = abs(1)\n" * 50000 + "for i in range(3000000): x = i * i")' >huge.py
-	run -0 xperf record -F 10000 $PYTHON huge.py
+	run -0 xperf record -F 10000 "$PYTHON" huge.py
 	[[ $output == *"too slow to read"* ]]
 	xperf script -q -F pyline | grep -q huge.py:50001
 }
 
 @test "an interpreter that the dynamic linker runs is found" {
-	xperf record "${TAGGED[@]}" /lib64/ld-linux-x86-64.so.2 $PYTHON "$SOURCES/tagged.py"
+	xperf record "${TAGGED[@]}" /lib64/ld-linux-x86-64.so.2 "$PYTHON" "$SOURCES/tagged.py"
 	check_all_tags
 }
 
 @test "timers have the frames too, with the agent and with ptrace" {
 	for path in agent ptrace; do
 		"$WORKLOADS/refuse" perf_event_open "$XPERF" record "${TAGGED[@]}" --capture=$path \
-			$PYTHON "$SOURCES/tagged.py" 20000000
+			"$PYTHON" "$SOURCES/tagged.py" 20000000
 		check_tags busy plain
 	done
 }
 
 @test "a running interpreter is found by -p" {
 	mkfifo go
-	$PYTHON -c 'import runpy, sys; open("go").read(); runpy.run_path(sys.argv.pop(), run_name="__main__")' "$SOURCES/tagged.py" &
+	"$PYTHON" -c 'import runpy, sys; open("go").read(); runpy.run_path(sys.argv.pop(), run_name="__main__")' "$SOURCES/tagged.py" &
 	pid=$!
 	exec {go}>go
 	xperf record "${TAGGED[@]}" -p $pid {go}>&- &
@@ -141,7 +141,7 @@ os.wait()
 for _ in range(4):
     threading.Thread(target=lambda: spin(8, 2_000_000_000), daemon=True).start()
 PY
-	xperf record "${TAGGED[@]}" -F 10000 -g $PYTHON daemons.py
+	xperf record "${TAGGED[@]}" -F 10000 -g "$PYTHON" daemons.py
 	xperf script -q -G -F pyline,ip,sym | awk '$3 == "tagged_loop" { print $1 }' | sort -u >lines
 	grep -qx daemons.py:4 lines
 	run ! grep -vxE 'daemons.py:[48]|-' lines

@@ -27,7 +27,7 @@ PY
 
 record_program() {
 	write_program
-	xperf record -q "$@" $PYTHON app.py
+	xperf record -q "$@" "$PYTHON" app.py
 }
 
 @test "a finding names the lines that showed it, the user's own before the package's" {
@@ -63,9 +63,9 @@ ROWS
 
 @test "code that a library generates counts for the line that ran it, unless there is no other" {
 	printf 'import dataclasses\nPoint = dataclasses.make_dataclass("Point", "abcdefgh")\nfor _ in range(500000): Point(*"abcdefgh")\n' >points.py
-	xperf record -q $PYTHON points.py
+	xperf record -q "$PYTHON" points.py
 	xperf report -q -s pyline,pyleaf | grep -F '__init__ (<string>' | some awk '{ print $2 }' | sort -u | diff - <(echo points.py:3)
-	xperf record -q $PYTHON -c 'import json; [json.dumps([1], indent=1) for _ in range(50000)]'
+	xperf record -q "$PYTHON" -c 'import json; [json.dumps([1], indent=1) for _ in range(50000)]'
 	xperf report -q -s pyline,pyleaf | grep -F encoder.py | some awk '{ print $2 }' | sort -u | diff - <(echo '<string>:1')
 }
 
@@ -102,7 +102,7 @@ ROWS
 	need_command chromium
 	name=$'<img src=x> "é\xff.py'
 	write_program "$name"
-	xperf record -q -g $PYTHON "$name"
+	xperf record -q -g "$PYTHON" "$name"
 	xperf script -q --json -F +pyline | python3 -c '
 import json, sys
 assert "<img src=x> \"é\\xff.py:7" in {json.loads(line)["pyline"] for line in sys.stdin}'
@@ -122,7 +122,7 @@ make_nan()
 for _ in range(1000): make_nan()
 make_nan()
 PY
-	xperf record -q --trap $PYTHON nans.py
+	xperf record -q --trap "$PYTHON" nans.py
 	xperf report -q --json | judge '
 finding, = (f for f in r["findings"] if f["kind"] == "fp-trap" and f["sym"] == "make_nan")
 assert finding["pyline"] == "nans.py:3"
