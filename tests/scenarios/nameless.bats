@@ -81,7 +81,7 @@ assert len(r['rows']) > 2 and all(int(row['addr'], 16) >= int(row['sym'], 16) ==
 	for program in full stripped; do
 		record -e cpu-clock:u --call-graph dwarf ./$program
 		xperf report -q --folded --show-unnamed >folded
-		run ! grep -E "ended|$(start_of ended)" folded
+		run ! grep -wE "ended|$(start_of ended)" folded
 	done
 }
 

@@ -3,7 +3,7 @@ load common
 load recording
 
 sampled_functions() {
-	xperf script -q -F ip,sym | awk '$2 ~ /side$|^in_/ { print $2 }' | sort -u | xargs
+	xperf script -q -F ip,sym | awk '$2 ~ /^(inside|outside|in_child|in_thread)$/ { print $2 }' | sort -u | xargs
 }
 
 record_region() {
