@@ -15,8 +15,3 @@ use_python() {
 	[ "$1" = system ] || PYTHON=$TOP/build/pythons/$1/bin/python3
 	[ -x "$PYTHON" ] || skip "no Python $1; see make test-pythons"
 }
-
-# Runs Python code with the JSON on stdin as r.
-judge() {
-	python3 -c "import json, sys; r = json.load(sys.stdin)"$'\n'"$1"
-}

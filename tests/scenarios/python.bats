@@ -1,6 +1,7 @@
 # Reading Python's frames: each version, each way to link it, each capture path.
 load common
 load recording
+load report
 load python
 
 TAGGED=(-q -N -F 2000 "--intr-regs=R12,XMM0")
@@ -54,12 +55,12 @@ check_version() {
 	run -0 xperf record "$PYTHON" "$SOURCES/tagged.py"
 	[[ $output == *"samples have no Python frames"*"3.9 to 3.14"* ]]
 	[ "$(xperf script -q -F pyline | sort -u | xargs)" = - ]
-	xperf report -q --json | judge 'assert r["gaps"]["unknown_python"] == r["vector_samples"] > 0'
+	xperf report -q --json | with_json 'assert r["gaps"]["unknown_python"] == r["vector_samples"] > 0'
 }
 
 @test "a frame that is half built gives none, and is counted" {
 	xperf record -q -N -F 4000 -g "$PYTHON" "$SOURCES/calls.py" 1
-	xperf report -q --json | judge 'assert 0 < r["gaps"]["unread_python"] < r["samples"] / 4'
+	xperf report -q --json | with_json 'assert 0 < r["gaps"]["unread_python"] < r["samples"] / 4'
 	between 100 "$(xperf script -q --json --python | python3 "$SOURCES/check.py" calls)" 100000
 }
 

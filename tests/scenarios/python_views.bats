@@ -1,5 +1,6 @@
 # Where Python's lines are shown: findings, tables, stacks, exports and the page.
 load common
+load report
 load python
 
 # Lines 7 and 8 multiply denormals, the first through a package. Line 6 has the same code, and none.
@@ -32,7 +33,7 @@ record_program() {
 
 @test "a finding names the lines that showed it, the user's own before the package's" {
 	record_program
-	xperf report -q --json | judge '
+	xperf report -q --json | with_json '
 finding, = (f for f in r["findings"] + r["notes"] if f["kind"] == "denormal")
 first, second = finding["python"]
 assert (finding["pyline"], finding["pyfunc"], second["pyline"]) == ("app.py:7", "work", "app.py:8"), finding
@@ -43,7 +44,7 @@ assert abs(first["percent"] + second["percent"] - 100) < 0.01'
 	xperf regs -q --where denormal -n 1 | grep -x '   from  app.py:7 in work, through package.py:2 in apply'
 
 	cp perf.data other.data
-	xperf report -q --json -i perf.data -i other.data | judge '
+	xperf report -q --json -i perf.data -i other.data | with_json '
 finding, = (f for f in r["findings"] + r["notes"] if f["kind"] == "denormal")
 assert sum(line["samples"] for line in finding["python"]) == finding["samples"] and len(finding["python"]) == 2'
 }
@@ -107,8 +108,7 @@ ROWS
 import json, sys
 assert "<img src=x> \"é\\xff.py:7" in {json.loads(line)["pyline"] for line in sys.stdin}'
 	xperf report -q --html page.html
-	chromium --headless --no-sandbox --disable-gpu --user-data-dir=profile --dump-dom page.html 2>/dev/null |
-		python3 -c "$(<"$BATS_TEST_DIRNAME/dom.py")"'
+	render page.html '
 name = "<img src=x> \"é\\xff.py"
 assert "img" not in tags and "apply (package.py:2)" in texts["frame"] and f"{name}:7" in texts["mono"]
 assert f"{name}:7 in work, through package.py:2 in apply" in texts["python"][0]'
@@ -123,7 +123,7 @@ for _ in range(1000): make_nan()
 make_nan()
 PY
 	xperf record -q --trap "$PYTHON" nans.py
-	xperf report -q --json | judge '
+	xperf report -q --json | with_json '
 finding, = (f for f in r["findings"] if f["kind"] == "fp-trap" and f["sym"] == "make_nan")
 assert finding["pyline"] == "nans.py:3"
 assert [line["pyline"] for line in finding["python"]] == ["nans.py:3", "nans.py:4", "nans.py:5"], finding'
@@ -133,7 +133,7 @@ assert [line["pyline"] for line in finding["python"]] == ["nans.py:3", "nans.py:
 	use_python science
 	printf 'import numpy as np\nm = np.ones((50, 50))\nm[7] = 0\nn = m / m.sum(1, keepdims=True)\n' >rows.py
 	xperf record -q --trap "$PYTHON" -W ignore rows.py
-	xperf report -q --json | judge 'assert r["findings"][0]["pyline"] == "rows.py:4", r["findings"]'
+	xperf report -q --json | with_json 'assert r["findings"][0]["pyline"] == "rows.py:4", r["findings"]'
 }
 
 @test "a damaged list of frames ends where the damage is" {

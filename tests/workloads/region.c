@@ -9,29 +9,22 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "budget.h"
 
 static int commands = -1, answers = -1;
 static volatile double zero, sink;
 
-static double cpu_seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 /* Each makes a NaN first. */
-#define DEFINE_WORK(name)                                                      \
-	static __attribute__((noinline)) void name(void)                       \
-	{                                                                      \
-		sink = zero / zero;                                            \
-		for (double end = cpu_seconds() + 0.1; cpu_seconds() < end;) { \
-			for (int i = 0; i < 1000000; i++)                      \
-				__asm__ volatile("# " #name);                  \
-		}                                                              \
+#define DEFINE_WORK(name)                                     \
+	static __attribute__((noinline)) void name(void)      \
+	{                                                     \
+		sink = zero / zero;                           \
+		for_cpu_seconds(0.1) {                        \
+			for (int i = 0; i < 1000000; i++)     \
+				__asm__ volatile("# " #name); \
+		}                                             \
 	}
 
 DEFINE_WORK(outside)
