@@ -69,11 +69,12 @@ check_version() {
 	cat >entering.py <<'PY'
 from concurrent import interpreters
 inner = interpreters.create()
+inner.exec("import ctypes; spin = ctypes.CDLL('./spin.so').spin")
 for _ in range(50):
-    inner.exec("exec(compile('pow(3, 100_000)', 'inner.py', 'exec'))")
+    inner.exec("exec(compile('spin(1, 5_000_000)', 'inner.py', 'exec'))")
 PY
 	xperf record -q -F 4000 "$PYTHON" entering.py
-	xperf script -q -F pyline,ip,sym | awk '$3 ~ /^(k_mul|x_mul)/ && $1 != "-" { print $1 }' | sort -u >lines
+	xperf script -q -F pyline,ip,sym | awk '$3 == "tagged_loop" && $1 != "-" { print $1 }' | sort -u >lines
 	[ "$(<lines)" = inner.py:1 ]
 }
 
