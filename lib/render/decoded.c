@@ -79,21 +79,32 @@ static void add_vector_operands(struct decoded_insn *decoded, const struct arch 
 		added->lanes = lanes;
 }
 
+/* The predicates that it uses, but neither as an operand nor as its mask of lanes. */
+static u64 unlisted_preds(const struct insn *insn)
+{
+	u64 preds = insn->preds & ~BIT(0);
+
+	if (insn->mask.place || !insn->pred_bits)
+		return 0;
+	for (unsigned int i = 0; i < insn->nr_operands; i++) {
+		if (insn->operands[i].place == PLACE_PRED)
+			preds &= ~BIT(insn->operands[i].reg);
+	}
+	return preds;
+}
+
 /* The mask of a gather, a blend or a compression does not say lane by lane what takes part. */
 static void add_other_masks(struct decoded_insn *decoded, const struct arch *arch,
 			    const struct sample *sample)
 {
 	const struct sample_regs *regs = sample_live_regs(sample);
 	const struct insn *insn = &decoded->insn;
-	u64 preds = insn->mask.place || !insn->pred_bits ? 0 : insn->preds;
+	const u64 preds = unlisted_preds(insn);
 
-	for (unsigned int i = 0; i < insn->nr_operands; i++)
-		preds &= insn->operands[i].place == PLACE_PRED ? ~BIT(insn->operands[i].reg) :
-								 UINT64_MAX;
-	preds &= ~BIT(0);
-	for (unsigned int i = 0; (preds || insn->kind == INSN_GATHER) && i < decoded->nr_operands;
-	     i++)
-		decoded->operands[i].has_active = false;
+	if (preds || insn->kind == INSN_GATHER) {
+		for (unsigned int i = 0; i < decoded->nr_operands; i++)
+			decoded->operands[i].has_active = false;
+	}
 	if (preds) {
 		const struct insn_operand mask = { PLACE_PRED, next_bit(preds, 0), .nr_lanes = 1 };
 		struct decoded_operand *added = add_operand(decoded, arch, &mask, "mask");
