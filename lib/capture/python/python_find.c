@@ -134,6 +134,7 @@ static struct python_runtime inspect(const char *path, u64 start)
 
 struct python_runtime python_find(pid_t pid)
 {
+	static const char format[] = "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64;
 	char program[PATH_MAX] = "", exe[32], path[sizeof(exe) + PATH_MAX];
 	__cleanup_buffer struct buffer maps = {};
 	char *rest = *proc_read(&maps, pid, "maps") ? maps.data : NULL;
@@ -145,19 +146,23 @@ struct python_runtime python_find(pid_t pid)
 		return found;
 	for (char *line; !found.is_present && (line = strsep(&rest, "\n"));) {
 		const char *name = strchr(line, '/');
+		const bool is_program = name && !strcmp(name, program);
 		u64 start, end, offset;
 
-		if (!name || (strcmp(name, program) && !path_may_be_python(name)) ||
-		    sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64, &start, &end, &offset) !=
-			    3 ||
-		    offset)
+		if (!name || (!is_program && !path_may_be_python(name)))
 			continue;
+		if (sscanf(line, format, &start, &end, &offset) != 3 || offset)
+			continue;
+		if (is_program) {
+			found = inspect(exe, start);
+			continue;
+		}
 		snprintf(path, sizeof(path), "/proc/%d/root%s", pid, name);
 		/* An upgrade may have replaced it since, and then only root can get at it. */
 		if (access(path, R_OK))
 			snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
 				 start, end);
-		found = inspect(strcmp(name, program) ? path : exe, start);
+		found = inspect(path, start);
 		has_lost_library |= strstr(name, "/libpython") && access(path, R_OK);
 	}
 	found.is_present |= has_lost_library;
