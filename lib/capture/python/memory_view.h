@@ -9,7 +9,7 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
-#include "lib/base/util.h"
+#include "lib/base/hash_map.h"
 
 enum {
 	VIEW_BLOCK_SIZE = 256,
@@ -51,7 +51,7 @@ struct memory_view {
 
 static inline u8 view_hash(u64 address)
 {
-	return address * UINT64_C(0x9e3779b97f4a7c15) >> 56;
+	return hash_integer(address) >> 56;
 }
 
 void view_begin(struct memory_view *view);
