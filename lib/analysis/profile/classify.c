@@ -201,6 +201,7 @@ struct error *classify(struct classifier *classifier, const struct classify_job 
 					       weight,
 					       { from->location, from->location->id },
 					       from->thread,
-					       .time = sample->time }));
+					       .time = sample->time,
+					       .has_vectors = sample_has_vectors(sample) }));
 	return has_stack ? add_stack(classifier, job, from, batch) : NULL;
 }

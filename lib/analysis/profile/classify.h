@@ -23,6 +23,7 @@ struct classified {
 	/* With a stack or a timeline, there is just one sample. */
 	const struct thread_view *thread;
 	u64 time;
+	bool has_vectors;
 	struct classified_stack native;
 	struct classified_stack woven; /* empty if it is the same */
 };

@@ -11,7 +11,6 @@ enum {
 struct profile_pass {
 	struct classify_job job;
 	struct profile *profile;
-	u64 first_time;
 	struct profile_tables *tables;
 	VECTOR(u32) stack;
 	struct collector collector;
@@ -95,12 +94,9 @@ static struct error *count(struct profile_pass *pass, const struct classified *s
 
 	if (!(profile->details & DETAIL_TIMELINE))
 		return NULL;
-	pass->first_time = pass->first_time ?: sample->time;
-	return timeline_add(
-		&profile->timeline,
-		(struct timeline_key){ pass->job.input, sample->of.event, sample->thread->tid },
-		sample->of.comm, sample->time - min(sample->time, pass->first_time),
-		sample->of.width, sample->weight);
+	return timeline_add(&profile->timeline, pass->job.input, sample->thread,
+			    (struct moment){ sample->time, sample->weight.period, *number - 1,
+					     .has_vectors = sample->has_vectors });
 }
 
 static struct error *count_batch(void *context, void *state)
@@ -197,6 +193,7 @@ struct error *profile_add(struct profile *profile, struct session *session)
 	if (!(profile->details & DETAIL_STACK))
 		machine_forget_cut_stacks(session_machine(session));
 	profile_total_events(profile, recording, &pass.job.events);
+	timeline_settle(&profile->timeline, recording->totals.first_time);
 	if (profile->details & DETAIL_FINDINGS)
 		TRY(add_findings(&pass, session));
 	if (profile->details & DETAIL_LISTINGS)

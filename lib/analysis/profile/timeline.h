@@ -1,54 +1,42 @@
-/* What each thread did when, in bins that grow with the recording. All zeros is empty. */
+/*
+ * When each sample was taken, and in which thread: enough to count a profile again for a
+ * thread or a span of time, without its recordings. All zeros is empty.
+ */
 #pragma once
 
-#include "arch/insn.h"
-#include "lib/analysis/profile/weight.h"
 #include "lib/base/hash_map.h"
 #include "lib/base/vector.h"
-
-enum {
-	TIMELINE_MAX_BINS = 400
-};
-
-struct timeline_bin {
-	u32 index;
-	struct weight weights[NR_WIDTHS];
-};
-
-/* Without padding, as it is hashed. */
-struct timeline_key {
-	u32 input;
-	u32 event;
-	s32 tid;
-};
+#include "lib/symbol/machine.h"
 
 struct timeline_thread {
-	struct timeline_key of;
+	u32 input;
+	s32 tid;
 	const char *comm; /* its last */
-	u64 samples;
-	VECTOR(struct timeline_bin) bins; /* those with samples, in order */
 };
 
-#define timeline_key_hash(key) hash_bytes(&(key), sizeof(key))
-#define timeline_keys_equal(a, b) (!memcmp(&(a), &(b), sizeof(struct timeline_key)))
-DEFINE_HASH_MAP(timeline_numbers, struct timeline_key, u32, timeline_key_hash, timeline_keys_equal);
+/* One sample. */
+struct moment {
+	u64 elapsed; /* in nanoseconds since its input's first sample */
+	u64 period;
+	u32 entry; /* of the profile */
+	u32 thread : 31;
+	u32 has_vectors : 1;
+};
+
+DEFINE_INTEGER_MAP(timeline_numbers, u32);
 
 struct timeline {
-	VECTOR(struct timeline_thread) threads;
-	struct timeline_numbers numbers; /* of threads, from 1 */
-	unsigned int doublings;
-	u32 nr_bins;
+	VECTOR(struct moment);			/* input by input, in the order of each */
+	VECTOR(struct timeline_thread) threads; /* in the order of their first samples */
+	struct timeline_numbers numbers;	/* of those, from 1 */
+	size_t nr_settled;
 };
 
 void timeline_deinit(struct timeline *timeline);
 
-/* @elapsed is in nanoseconds since the input's first sample. */
-__must_check struct error *timeline_add(struct timeline *timeline, struct timeline_key key,
-					const char *comm, u64 elapsed, enum insn_width width,
-					struct weight weight);
+/* Fills in the thread of @moment. Its time is the sample's own, until timeline_settle(). */
+__must_check struct error *timeline_add(struct timeline *timeline, u32 input,
+					const struct thread_view *thread, struct moment moment);
 
-/* In nanoseconds. */
-static inline u64 timeline_bin_time(const struct timeline *timeline)
-{
-	return 4 * NSEC_PER_MSEC << timeline->doublings;
-}
+/* Call after each input. */
+void timeline_settle(struct timeline *timeline, u64 first_time);

@@ -19,6 +19,7 @@ enum {
 	MAX_FUNCTIONS = 20,
 	MAX_FINDING_LINES = 4, /* of Python */
 	MAX_THREADS = 48,
+	MAX_BINS = 400,
 	MAX_LISTED_INSNS = 160,
 	MAX_NAME_SIZE = 100,
 };
@@ -204,38 +205,22 @@ static struct error *set_functions(struct json_object *page, const struct profil
 	return NULL;
 }
 
-/* Adds a track for the sum of @nr threads, with the samples of each width in each bin. */
-static struct json_object *add_track(struct json_object *tracks, const struct profile *profile,
-				     const struct timeline_thread *threads, size_t nr)
-{
-	const struct profile_event *event = &profile->events.items[threads->of.event];
-	struct json_object *track = json_append(tracks, json_object_new_object());
-	struct json_object *bins = json_set_array(track, "bins");
-	struct width_mix mixes[TIMELINE_MAX_BINS] = {};
-
-	for (size_t i = 0; i < nr; i++) {
-		vector_for_each(bin, &threads[i].bins) {
-			for (int width = 0; width < NR_WIDTHS; width++)
-				mixes[bin->index].samples[width] +=
-					profile_event_count(event, bin->weights[width]);
-		}
-	}
-	for (u32 i = 0; i < profile->timeline.nr_bins; i++)
-		page_append_mix(json_append(bins, json_object_new_array_ext(1)), &mixes[i]);
-	json_set_u64(track, "threads", nr);
-	return track;
-}
+struct track {
+	const struct timeline_thread *thread;
+	u64 samples;
+};
 
 static int compare_by_id(const void *left, const void *right)
 {
-	const struct timeline_thread *a = left, *b = right;
+	const struct track *a = left, *b = right;
 
-	return compare(a->of.input, b->of.input) ?: compare(a->of.tid, b->of.tid);
+	return compare(a->thread->input, b->thread->input) ?:
+							     compare(a->thread->tid, b->thread->tid);
 }
 
 static int compare_by_samples(const void *left, const void *right)
 {
-	const struct timeline_thread *a = left, *b = right;
+	const struct track *a = left, *b = right;
 
 	return compare(b->samples, a->samples) ?: compare_by_id(a, b);
 }
@@ -243,31 +228,60 @@ static int compare_by_samples(const void *left, const void *right)
 static struct error *set_timeline(struct json_object *page, const struct profile *profile)
 {
 	const struct timeline *timeline = &profile->timeline;
-	size_t nr = 0, nr_named;
-	__cleanup_free struct timeline_thread *threads =
-		calloc(timeline->threads.nr + 1, sizeof(*threads));
+	const u32 main = profile_main_event(profile);
+	__cleanup_free struct track *all = calloc(timeline->threads.nr + 1, sizeof(*all));
+	__cleanup_free u32 *rows = calloc(timeline->threads.nr + 1, sizeof(*rows));
+	__cleanup_free struct weight(*bins)[MAX_BINS][NR_WIDTHS] =
+		calloc(MAX_THREADS + 1, sizeof(*bins));
 	struct json_object *tracks = json_set_array(page, "tracks");
+	u64 bin_time = 4 * NSEC_PER_MSEC, last = 0;
+	size_t nr = 0;
 
-	if (!threads)
+	if (!all || !rows || !bins)
 		return &error_no_memory;
-	vector_for_each(thread, &timeline->threads) {
-		if (thread->of.event == profile_main_event(profile))
-			threads[nr++] = *thread;
+	vector_for_each(moment, timeline) {
+		all[moment->thread].samples +=
+			profile->entries.items[moment->entry].of.event == main;
+		last = max(last, moment->elapsed);
 	}
-	nr_named = min(nr, MAX_THREADS);
-	qsort(threads, nr, sizeof(*threads), compare_by_samples);
-	qsort(threads, nr_named, sizeof(*threads), compare_by_id);
-
-	json_set_u64(page, "bin_time", timeline_bin_time(timeline));
-	for (size_t i = 0; i < nr_named; i++) {
-		struct json_object *track = add_track(tracks, profile, &threads[i], 1);
-
-		json_set(track, "comm", json_clipped_text(threads[i].comm));
-		json_set_s64(track, "tid", threads[i].of.tid);
-		set_input(track, profile, threads[i].of.input);
+	while (last / bin_time >= MAX_BINS)
+		bin_time *= 2;
+	for (size_t i = 0; i < timeline->threads.nr; i++) {
+		if (all[i].samples)
+			all[nr++] = (struct track){ &timeline->threads.items[i], all[i].samples };
 	}
-	if (nr > nr_named)
-		add_track(tracks, profile, threads + nr_named, nr - nr_named);
+	qsort(all, nr, sizeof(*all), compare_by_samples);
+	qsort(all, min(nr, MAX_THREADS), sizeof(*all), compare_by_id);
+	for (size_t i = 0; i < nr; i++)
+		rows[all[i].thread - timeline->threads.items] = min(i, MAX_THREADS);
+	vector_for_each(moment, timeline) {
+		const struct sample_class *of = &profile->entries.items[moment->entry].of;
+
+		if (of->event == main)
+			weight_add(
+				&bins[rows[moment->thread]][moment->elapsed / bin_time][of->width],
+				(struct weight){ 1, moment->period });
+	}
+	json_set_u64(page, "bin_time", bin_time);
+	for (size_t i = 0; i < min(nr, MAX_THREADS + 1); i++) {
+		struct json_object *track = json_append(tracks, json_object_new_object());
+		struct json_object *mixes = json_set_array(track, "bins");
+
+		for (size_t bin = 0; bin <= last / bin_time; bin++) {
+			struct width_mix mix;
+
+			for (int width = 0; width < NR_WIDTHS; width++)
+				mix.samples[width] = profile_event_count(
+					&profile->events.items[main], bins[i][bin][width]);
+			page_append_mix(json_append(mixes, json_object_new_array_ext(1)), &mix);
+		}
+		json_set_u64(track, "threads", i < MAX_THREADS ? 1 : nr - MAX_THREADS);
+		if (i == MAX_THREADS)
+			break;
+		json_set(track, "comm", json_clipped_text(all[i].thread->comm));
+		json_set_s64(track, "tid", all[i].thread->tid);
+		set_input(track, profile, all[i].thread->input);
+	}
 	return NULL;
 }
 
