@@ -11,6 +11,7 @@
 #include "cmd/progress.h"
 #include "lib/base/cpus.h"
 #include "lib/base/file.h"
+#include "lib/base/log.h"
 #include "lib/base/text.h"
 
 enum color_mode {
@@ -155,4 +156,23 @@ struct error *output_end(struct error *err)
 		return err;
 	error_destroy(err);
 	return changed;
+}
+
+struct error *output_save(const char *path, struct buffer *contents)
+{
+	int fd, errnum;
+
+	TRY(buffer_error(contents));
+	if (!strcmp(path, "-"))
+		return output_write(contents);
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	if (fd < 0)
+		return error_system(errno, "cannot create '%s'", path);
+	errnum = file_write_all(fd, contents->data, contents->size);
+	if (close(fd) && !errnum)
+		errnum = errno;
+	if (errnum)
+		return error_system(errnum, "cannot write '%s'", path);
+	log_warning("wrote '%s', %zu kB", path, (contents->size + 999) / 1000);
+	return NULL;
 }

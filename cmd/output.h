@@ -33,6 +33,9 @@ static inline __must_check struct error *output_write_if_full(struct buffer *tex
 	return text->size >= 65536 ? output_write(text) : NULL;
 }
 
+/* Writes @contents to the file @path and says so; or to standard output if that is "-". */
+__must_check struct error *output_save(const char *path, struct buffer *contents);
+
 /*
  * Waits for the pager. Passes @err on, unless it only says that the reader has
  * seen enough. Fails if a file changed while it was read.

@@ -1,6 +1,7 @@
 #include "cmd/reading.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <malloc.h>
 #include <sys/stat.h>
@@ -70,6 +71,37 @@ struct error *reading_check_output(const struct reading *reading, const char *wh
 	if (reading->inputs.nr)
 		return NULL;
 	return check_output(access(DEFAULT_INPUT, F_OK) ? "-" : DEFAULT_INPUT, what, output);
+}
+
+/* "xperf report --html perf.data" is an easy slip. */
+static struct error *check_not_a_recording(const char *option, const char *path)
+{
+	__cleanup_close int fd = -1;
+	struct stat status;
+	char magic[8];
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return NULL;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 || read(fd, magic, sizeof(magic)) != sizeof(magic) ||
+	    memcmp(magic, PERF_MAGIC, sizeof(magic)))
+		return NULL;
+	return error_new(
+		ERROR_USAGE,
+		"%s would overwrite the recording '%s'; name that with -i, and a new file here",
+		option, path);
+}
+
+struct error *reading_check_path(const struct reading *reading, const char *option,
+				 const char *path, struct file_id *ret)
+{
+	if (strcmp(path, "-")) {
+		TRY(check_not_a_recording(option, path));
+		*ret = file_id_of_path(path);
+	} else {
+		*ret = file_id_of_fd(STDOUT_FILENO);
+	}
+	return reading_check_output(reading, option, *ret);
 }
 
 /* @path is the first input. */

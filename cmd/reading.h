@@ -43,6 +43,10 @@ void reading_warn_unless_stacks(const struct recording *recording);
 __must_check struct error *reading_check_output(const struct reading *reading, const char *what,
 						struct file_id output);
 
+/* The same for the @path of an output_save(), which may be no other recording either. */
+__must_check struct error *reading_check_path(const struct reading *reading, const char *option,
+					      const char *path, struct file_id *ret);
+
 option_fn option_add_input, option_add_names, option_add_symbols, option_add_ranges,
 	option_add_time;
 

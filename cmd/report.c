@@ -1,14 +1,10 @@
 /* xperf report: where the time went, and what the vector registers say about it. */
-#include <errno.h>
-#include <fcntl.h>
 #include <getopt.h>
-#include <sys/stat.h>
 
 #include "cmd/command.h"
 #include "cmd/gate.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
-#include "lib/base/file.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/render/json/findings_json.h"
@@ -248,25 +244,6 @@ static struct error *load_profile(struct report *report)
 	return profile_finish(&report->profile);
 }
 
-/* "xperf report --html perf.data" is an easy slip. */
-static struct error *check_not_a_recording(const char *option, const char *path)
-{
-	__cleanup_close int fd = -1;
-	struct stat status;
-	char magic[8];
-
-	if (stat(path, &status) || !S_ISREG(status.st_mode))
-		return NULL;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || read(fd, magic, sizeof(magic)) != sizeof(magic) ||
-	    memcmp(magic, PERF_MAGIC, sizeof(magic)))
-		return NULL;
-	return error_new(
-		ERROR_USAGE,
-		"%s would overwrite the recording '%s'; name that with -i, and a new file here",
-		option, path);
-}
-
 /* What prints to standard output even beside --html and --pprof, or NULL. */
 static const char *printing_option(const struct report *report)
 {
@@ -292,13 +269,8 @@ static struct error *check_outputs(const struct report *report)
 	array_for_each(output, outputs) {
 		if (!output->path)
 			continue;
-		if (strcmp(output->path, "-")) {
-			TRY(check_not_a_recording(output->option, output->path));
-			output->id = file_id_of_path(output->path);
-		} else {
-			output->id = file_id_of_fd(STDOUT_FILENO);
-		}
-		TRY(reading_check_output(&report->reading, output->option, output->id));
+		TRY(reading_check_path(&report->reading, output->option, output->path,
+				       &output->id));
 		for (const struct output *other = outputs; other < output; other++) {
 			if (file_ids_collide(other->id, output->id))
 				return error_new(
@@ -314,24 +286,11 @@ static struct error *save(struct report *report, const char *path,
 			  struct error *(*make)(struct buffer *, const struct profile *))
 {
 	__cleanup_buffer struct buffer contents = {};
-	int fd, errnum;
 
 	if (!path)
 		return NULL;
 	TRY(make(&contents, &report->profile));
-	TRY(buffer_error(&contents));
-	if (!strcmp(path, "-"))
-		return output_write(&contents);
-	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	if (fd < 0)
-		return error_system(errno, "cannot create '%s'", path);
-	errnum = file_write_all(fd, contents.data, contents.size);
-	if (close(fd) && !errnum)
-		errnum = errno;
-	if (errnum)
-		return error_system(errnum, "cannot write '%s'", path);
-	log_warning("wrote '%s', %zu kB", path, (contents.size + 999) / 1000);
-	return NULL;
+	return output_save(path, &contents);
 }
 
 static struct error *print_report(struct report *report)

@@ -147,6 +147,16 @@ const struct arch *session_arch(const struct session *session)
 	return session->arch;
 }
 
+const struct filter *session_filter(const struct session *session)
+{
+	return &session->options->filter;
+}
+
+const struct span_list *session_times(const struct session *session)
+{
+	return &session->times;
+}
+
 static struct error *fill_slot(void *context, size_t index, bool *ret_last)
 {
 	struct pass *pass = context;

@@ -84,6 +84,10 @@ DEFINE_CLEANUP(struct session, session_destroy)
 const struct recording *session_recording(const struct session *session);
 const struct arch *session_arch(const struct session *session);
 struct machine *session_machine(const struct session *session);
+const struct filter *session_filter(const struct session *session);
+
+/* The filter's times, with its shares resolved. */
+const struct span_list *session_times(const struct session *session);
 
 /* Runs once. */
 __must_check struct error *session_run(struct session *session, const struct session_ops *ops,
