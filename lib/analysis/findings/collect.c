@@ -148,6 +148,8 @@ static void tally_add(struct tally *tally, struct detection found, const struct 
 		if (descriptor->add_evidence)
 			descriptor->add_evidence(&tally->first, facts);
 	}
+	first_sample_note(&tally->began, tally->sum.samples,
+			  (struct first_sample){ facts->sample->time, facts->sample->tid });
 	tally->sum.samples++;
 	tally->sum.decisive += found.is_decisive;
 }
@@ -171,13 +173,6 @@ static struct error *site_detect(struct sample_site *site, const struct sample_f
 		*kinds |= found.culprit ? BIT(kind) : 0;
 	}
 	return NULL;
-}
-
-/* Call before counting the samples that @first is of. */
-static void note_first(struct sample_site *site, struct first_sample first)
-{
-	if (!site->counts.samples || first.time < site->first.time)
-		site->first = first;
 }
 
 static struct error *track(struct collector *collector, const struct session_sample *at,
@@ -213,7 +208,8 @@ static struct error *add_sample(struct collector *collector, const struct sessio
 
 	TRY(site_for(collector, at->location, at->event->index, &site));
 	TRY(witnesses_add(&collector->witnesses, collector->arch, at));
-	note_first(site, (struct first_sample){ sample->time, sample->tid });
+	first_sample_note(&site->first, site->counts.samples,
+			  (struct first_sample){ sample->time, sample->tid });
 	sample_counts_add(&site->counts, &counts);
 	/* Such a sample shows nothing that its loop's code does not. */
 	if (!counts.with_state && !counts.with_code)
@@ -265,13 +261,15 @@ static struct error *merge_site(struct collector *into, const struct sample_site
 	struct sample_site *site;
 
 	TRY(site_for(into, from->location, from->event, &site));
-	note_first(site, from->first);
+	first_sample_note(&site->first, site->counts.samples, from->first);
 	sample_counts_add(&site->counts, &from->counts);
 	for (const struct tally *more = from->tallies; more; more = more->next) {
 		TRY(tally_for(site, more->kind, &tally));
 		if (more->sum.samples &&
 		    is_better_evidence(tally, more->sum.decisive, more->first.time))
 			tally->first = more->first;
+		if (more->sum.samples)
+			first_sample_note(&tally->began, tally->sum.samples, more->began);
 		detection_sum_add(&tally->sum, &more->sum);
 	}
 	return NULL;

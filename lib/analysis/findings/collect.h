@@ -32,18 +32,16 @@ struct tally {
 	struct tally *next;
 	enum finding_kind kind;
 	struct detection_sum sum;
-	struct evidence first; /* if some sample showed it */
+	/* If some sample showed it. */
+	struct first_sample began;
+	struct evidence first;
 };
 
 /* The samples of one event at one location. */
 struct sample_site {
 	const struct location *location;
 	u32 event;
-	struct first_sample {
-		u64 time;
-		s32 tid;
-	} first;
-
+	struct first_sample first;
 	struct sample_counts counts;
 	struct tally *tallies;
 };

@@ -68,8 +68,8 @@ static struct error *set_command(struct finding *finding, const struct findings 
 	if (kind->scope == SCOPE_THREADS) {
 		begin_command(&text, findings, "regs");
 		buffer_printf(&text, " --tid %d --time %" PRIu64 ".%06" PRIu64 ",",
-			      draft->evidence.tid, draft->began / NSEC_PER_SEC,
-			      draft->began % NSEC_PER_SEC / NSEC_PER_USEC);
+			      draft->began.tid, draft->began.time / NSEC_PER_SEC,
+			      draft->began.time % NSEC_PER_SEC / NSEC_PER_USEC);
 		return buffer_to_string(&text, &finding->command);
 	}
 	begin_command(&text, findings,
@@ -156,7 +156,8 @@ static struct error *add_draft(struct findings *findings, const struct session *
 		.amount = amount,
 		.percent = percent_of(amount, event->amount),
 		.out_of = draft->out_of,
-		.began = draft->began - min(draft->began, recording->totals.first_time),
+		.began = draft->began.time - min(draft->began.time, recording->totals.first_time),
+		.began_tid = draft->began.tid,
 		.is_note = draft->advice.is_note,
 		.evidence = draft->evidence,
 		.variant = draft->variant,

@@ -12,7 +12,7 @@ struct finding_draft {
 	u64 samples;
 	u64 out_of;
 	u64 estimate; /* of the samples on passes that had the value, if too few could see it */
-	u64 began;    /* the time of the first sample */
+	struct first_sample began;
 	struct evidence evidence;
 	struct advice advice;
 	struct location_list sampled; /* as in struct finding */

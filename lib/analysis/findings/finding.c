@@ -194,7 +194,10 @@ static struct error *add_up_equals(struct findings *all)
 		sum->amount += finding->amount;
 		sum->saving.amount += finding->saving.amount;
 		sum->out_of += finding->out_of;
-		sum->began = min(sum->began, finding->began);
+		if (finding->began < sum->began) {
+			sum->began = finding->began;
+			sum->began_tid = finding->began_tid;
+		}
 		if (*vector_last(&sum->inputs) != finding->inputs.items[0])
 			err = vector_append(&sum->inputs, finding->inputs.items[0]);
 		vector_for_each(share, &finding->python)

@@ -34,6 +34,19 @@ static inline void python_share_add(struct python_share *sum, const struct pytho
 	*sum = (struct python_share){ more->place, sum->samples + more->samples, time };
 }
 
+struct first_sample {
+	u64 time;
+	s32 tid;
+};
+
+/* Keeps the earlier. *@first counts only if @is_set. */
+static inline void first_sample_note(struct first_sample *first, bool is_set,
+				     struct first_sample other)
+{
+	if (!is_set || (compare(other.time, first->time) ?: compare(other.tid, first->tid)) < 0)
+		*first = other;
+}
+
 struct location_list {
 	VECTOR(const struct location *);
 };
@@ -50,6 +63,7 @@ struct finding {
 	double percent;	 /* of the event's amount */
 	u64 out_of;	 /* the samples of its function or threads that could be judged */
 	u64 began;	 /* in nanoseconds from the recording's first sample */
+	s32 began_tid;	 /* the thread of that sample */
 	bool is_note;	 /* it is true, but needs no action */
 	bool is_ignored; /* the user knows of it, so findings_merge() drops it */
 	struct saving saving;

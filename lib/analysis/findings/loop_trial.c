@@ -187,7 +187,6 @@ static void take_evidence(const struct loop_trial *trial, const struct loop *loo
 	const struct sample_site *first = first_site(trial, loop);
 
 	draft->loop_line = flow_loop_line(loop->graph, loop->number);
-	draft->began = draft->samples ? min(draft->began, first->first.time) : first->first.time;
 	if (exhibit.site) {
 		draft->location = exhibit.site->location;
 		draft->evidence = exhibit.tally->first;
@@ -197,6 +196,23 @@ static void take_evidence(const struct loop_trial *trial, const struct loop *loo
 	draft->evidence = (struct evidence){ .tid = first->first.tid, .time = first->first.time };
 	if (culprit)
 		draft->evidence.insn = culprit->insn;
+}
+
+/* Those of @loop that have samples of the finding. */
+static struct error *add_sites(const struct loop_trial *trial, const struct loop *loop,
+			       bool counts_all, struct finding_draft *draft)
+{
+	vector_for_each(site, &trial->function->sites) {
+		const struct tally *tally = tally_at(*site, draft->kind);
+
+		if (!is_in_loop(trial, *site, loop) ||
+		    (!counts_all && !(tally && tally->sum.samples)))
+			continue;
+		first_sample_note(&draft->began, draft->sampled.nr,
+				  counts_all ? (*site)->first : tally->began);
+		TRY(vector_append(&draft->sampled, (*site)->location));
+	}
+	return NULL;
 }
 
 /* Consumes @verdict. */
@@ -217,11 +233,7 @@ static struct error *add_verdict(struct loop_trial *trial, const struct loop *lo
 		advice_deinit(&verdict->advice);
 	}
 	ruling->draft.samples += samples;
-	vector_for_each(site, &trial->function->sites) {
-		if (is_in_loop(trial, *site, loop))
-			TRY(vector_append(&ruling->draft.sampled, (*site)->location));
-	}
-	return NULL;
+	return add_sites(trial, loop, !verdict->samples, &ruling->draft);
 }
 
 static bool is_installed(const struct loop_trial *trial)

@@ -15,7 +15,7 @@ static const double MIN_UNBOUNDED_SHARE = 2;
 /* The tallies of one kind in one function. */
 struct kind_total {
 	struct detection_sum sum;
-	u64 began;
+	struct first_sample began;
 	const struct sample_site *site; /* of the best example */
 	const struct tally *example;
 };
@@ -95,7 +95,7 @@ static struct error *add_tally(struct function_total *function, const struct sam
 	detection_sum_add(&total->sum, &tally->sum);
 	if (!tally->sum.samples)
 		return NULL;
-	total->began = total->example ? min(total->began, tally->first.time) : tally->first.time;
+	first_sample_note(&total->began, total->example, tally->began);
 	if (!total->example || is_better_example(site, tally, total)) {
 		total->site = site;
 		total->example = tally;
@@ -200,7 +200,7 @@ static struct error *judge_kind(struct conclusion *conclusion, enum finding_kind
 		return add_finding(conclusion, kind, function, samples);
 	if (is_fleeting)
 		suspicion_raise(&conclusion->blind.too_rare,
-				(struct suspicion){ total->sum.samples, total->began, kind,
+				(struct suspicion){ total->sum.samples, total->began.time, kind,
 						    total->site->location });
 	return NULL;
 }

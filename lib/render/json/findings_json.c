@@ -105,6 +105,7 @@ struct json_object *finding_json(const struct finding *finding)
 	json_set_s64(object, "tid", finding->evidence.tid);
 	json_set_text(object, "event", finding->event);
 	json_set_real(object, "began", (double)finding->began / NSEC_PER_SEC);
+	json_set_s64(object, "began_tid", finding->began_tid);
 	finding_describe(&text, finding);
 	json_set_text(object, "description", buffer_string(&text));
 	json_set(object, "evidence", evidence_json(finding));

@@ -184,21 +184,23 @@ static void prescribe(struct buffer *out, const struct binary_verdict *verdict)
 static void take_evidence(struct finding_draft *draft, const struct binary_verdict *verdict)
 {
 	const struct routine_step *step = busiest_step(verdict->example);
+	struct first_sample first = {};
+	bool is_set = false;
 
 	if (step) {
 		draft->evidence.insn = step->insn;
 		draft->evidence.offset = (int)(step->address - draft->location->address);
 	}
-	draft->began = UINT64_MAX;
 	for (size_t i = 0; i < verdict->sites.nr; i++) {
 		const struct sample_site *site = verdict->sites.items[i];
 
-		if (function_of(site->location) == function_of(draft->location) &&
-		    site->first.time < draft->began) {
-			draft->began = draft->evidence.time = site->first.time;
-			draft->evidence.tid = site->first.tid;
-		}
+		if (function_of(site->location) != function_of(draft->location))
+			continue;
+		first_sample_note(&first, is_set, site->first);
+		is_set = true;
 	}
+	draft->evidence.time = first.time;
+	draft->evidence.tid = first.tid;
 }
 
 static int compare_heat(const void *left, const void *right)
@@ -291,8 +293,10 @@ static struct error *judge_binary(const struct collector *collector, struct sess
 		verdict.samples += hot->samples;
 		verdict.nr_functions++;
 		vector_for_each(site, &sites) {
-			if (function_of((*site)->location) == function_of(hot->hottest))
-				TRY(vector_append(&draft.sampled, (*site)->location));
+			if (function_of((*site)->location) != function_of(hot->hottest))
+				continue;
+			first_sample_note(&draft.began, draft.sampled.nr, (*site)->first);
+			TRY(vector_append(&draft.sampled, (*site)->location));
 		}
 	}
 	if (!verdict.example || !matters(recording, draft.event, verdict.samples))

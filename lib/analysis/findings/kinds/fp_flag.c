@@ -164,7 +164,7 @@ static struct error *add_note(struct findings *findings, const struct session *s
 		.location = first->location,
 		.samples = history->samples,
 		.out_of = history->out_of,
-		.began = first->time,
+		.began = { first->time, history->key.tid },
 		.evidence = { .tid = history->key.tid, .time = first->time },
 		.advice.is_note = true,
 		.cause = first->location->dso,

@@ -277,7 +277,7 @@ static struct error *add_finding(struct findings *findings, const struct session
 		.location = span->work ?: onset->location,
 		.samples = span->samples,
 		.out_of = change->out_of,
-		.began = onset->time,
+		.began = { onset->time, onset->thread->tid },
 		.evidence = span->evidence,
 		.cause = change->cause.dso,
 		.variant = onset->mode,

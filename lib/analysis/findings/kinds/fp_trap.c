@@ -182,7 +182,7 @@ static struct error *add_finding(struct findings *findings, const struct session
 		.kind = FINDING_FP_TRAP,
 		.event = first->place.event,
 		.location = first->place.location,
-		.began = first->first.time,
+		.began = { first->first.time, first->first.tid },
 		.evidence = first->first,
 		.advice.is_note = is_probe(first->place.location),
 	};
