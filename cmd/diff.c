@@ -6,6 +6,7 @@
 #include "cmd/output.h"
 #include "cmd/reading.h"
 #include "lib/render/json/diff_json.h"
+#include "lib/render/page/report_html.h"
 
 struct diff {
 	struct reading reading;
@@ -14,6 +15,7 @@ struct diff {
 	struct gate gate;
 	struct buffer text;
 	const char *event;
+	const char *html;
 	double min_percent;
 	bool json;
 };
@@ -41,15 +43,42 @@ static struct error *choose_inputs(struct reading *reading, char **operands)
 	return reading->inputs.nr < NR_SIDES ? vector_append(&reading->inputs, "perf.data") : NULL;
 }
 
+static struct error *check_page(const struct diff *diff)
+{
+	struct file_id page;
+
+	TRY(reading_check_path(&diff->reading, "--html", diff->html, &page));
+	if (diff->json && file_ids_collide(page, file_id_of_fd(STDOUT_FILENO)))
+		return error_new(
+			ERROR_USAGE,
+			"--html and --json would both write to '%s'; give --html a file of its own",
+			diff->html);
+	return NULL;
+}
+
+static struct error *save_page(const struct diff *diff)
+{
+	__cleanup_buffer struct buffer page = {};
+
+	TRY(diff_make_html(&page, &diff->comparison));
+	return output_save(diff->html, &page);
+}
+
 static struct error *run_diff(struct diff *diff, char **operands, const struct style *style)
 {
 	TRY(gate_check_options(&diff->gate));
 	TRY(choose_inputs(&diff->reading, operands));
+	if (diff->html)
+		TRY(check_page(diff));
 	for (int side = 0; side < NR_SIDES; side++) {
 		struct profile *profile = &diff->profiles[side];
 		struct session *session;
 
 		profile->details = DETAIL_INSN | DETAIL_FINDINGS;
+		if (diff->html)
+			profile->details |= REPORT_HTML_DETAILS |
+					    (diff->reading.session.no_inline ? 0 : DETAIL_INLINES);
+		profile->shows_woven = true;
 		profile->only_event = diff->event;
 		profile->ignore = &diff->gate.ignore;
 		TRY(reading_open(&diff->reading, diff->reading.inputs.items[side], &session));
@@ -57,9 +86,11 @@ static struct error *run_diff(struct diff *diff, char **operands, const struct s
 		TRY(profile_finish(profile));
 	}
 	TRY(comparison_init(&diff->comparison, &diff->profiles[0], &diff->profiles[1]));
+	if (diff->html)
+		TRY(save_page(diff));
 	if (diff->json)
 		diff_print_json(&diff->text, &diff->comparison, diff->min_percent);
-	else
+	else if (!diff->html)
 		diff_print_table(&diff->text, style, &diff->comparison, diff->min_percent);
 	TRY(output_write(&diff->text));
 	return reading_conclude(diff->profiles, NR_SIDES);
@@ -74,13 +105,14 @@ int cmd_diff(int argc, char **argv)
 		OPT_PERCENT(0, "percent-limit", &diff.min_percent,
 			    "hide functions below PERCENT of both runs (default: 0.5)"),
 		OPT_FLAG(0, "json", &diff.json, "print one JSON object"),
+		OPT_STRING(0, "html", "FILE", &diff.html, "write a page that works offline"),
 		OPT_GATE(&diff.gate, "exit with 3 if such findings are new or worse in B"),
 		OPT_READING(&diff.reading),
 		OPT_OUTPUT,
 		{},
 	};
 	const struct usage usage = {
-		.synopsis = "xperf diff [--json] [OPTIONS] [A [B]]",
+		.synopsis = "xperf diff [--json] [--html FILE] [OPTIONS] [A [B]]",
 		.options = options,
 		.max_operands = NR_SIDES,
 	};

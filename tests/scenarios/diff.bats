@@ -33,3 +33,34 @@ Profile(chains=False).add("f", 1).save("clock.data")'
 	[[ $output == *"cannot compare 'page-faults' in 'faults.data' with 'cpu-clock' in 'clock.data'"* ]]
 	run -2 xperf diff a b c
 }
+
+@test "diff's page overwrites no recording, and shares no file" {
+	build 'calls().save("a"); calls().save("b"); calls().save("c")'
+	cp c before
+	for path in a b c; do
+		run -2 xperf diff --html $path a b
+		[[ $output == *"would overwrite the recording '$path'"* ]]
+		cmp $path before
+	done
+	run -2 xperf diff --json --html - a b
+	[[ $output == *"would both write to"* ]]
+	run -1 xperf diff --html missing/page.html a b
+	[ -z "$(xperf diff --html page.html a b)" ]
+	xperf diff --html - a b | cmp - page.html
+}
+
+@test "diff's page has the table's rows" {
+	need_command chromium
+	build '
+Profile().add("main same", 20).add("main slower", 10).add("main gone", 5).save("perf.data.old")
+Profile(pid=8).add("main same", 10, period=2 * 10**6).add("main slower", 40).add("main new", 7).save()'
+	xperf diff -q --symfs . --html page.html
+	render page.html '
+assert texts("h1") == ["B against A: 1.91× · +32 ms of CPU time"]
+assert [row[:4] + row[5:6] for row in rows("functions")] == [
+    ["10 ms", "40 ms", "+30 ms", "4.00×", "slower"], ["0", "7 ms", "+7 ms", "new", "new"],
+    ["5 ms", "0", "−5 ms", "gone", "gone"], ["20 ms", "20 ms", "0", "1.00×", "same"]], rows("functions")
+assert "slower, 28.6%" in page.each(".side:first-child .frame", "e.ariaLabel")
+assert "slower, 59.7%" in page.each(".side:last-child .frame", "e.ariaLabel")
+check_links()'
+}

@@ -79,6 +79,6 @@ for machine in b"x86_64", b"aarch64":
 	foreign aarch64 33 simd
 	report -q -i aarch64.data --html page.html
 	render page.html '
-assert texts["legend"][0] == "unknown width 100%", texts["legend"]
-assert any("does not decode this recording" in text for text in texts["card"])'
+assert texts(".legend")[0] == "unknown width 100%", texts(".legend")
+assert any("does not decode this recording" in text for text in texts(".card"))'
 }

@@ -41,7 +41,7 @@ assert [i["gaps"]["unsampled_threads"] for i in r["inputs"]] == [1, 2, 0]
 assert r["gaps"]["cpu_time"] == 1300_000_000 and len(r["gaps"]["descriptions"]) == 2'
 	need_command chromium
 	report -q --html page.html a b c
-	render page.html 'assert texts["gap"][0] == "Incomplete: 3 threads were not sampled."'
+	render page.html 'assert texts(".gap")[0] == "Incomplete: 3 threads were not sampled."'
 }
 
 @test "a little missing CPU time is not mentioned" {

@@ -110,8 +110,22 @@ assert "<img src=x> \"é\\xff.py:7" in {json.loads(line)["pyline"] for line in s
 	xperf report -q --html page.html
 	render page.html '
 name = "<img src=x> \"é\\xff.py"
-assert "img" not in tags and "apply (package.py:2)" in texts["frame"] and f"{name}:7" in texts["mono"]
-assert f"{name}:7 in work, through package.py:2 in apply" in texts["python"][0]'
+assert not texts("img") and "apply (package.py:2)" in texts(".frame") and f"{name}:7" in texts("#python code")
+assert f"{name}:7 in work, through package.py:2 in apply" in texts(".python")[0]'
+}
+
+@test "a span of the page has the lines of Python that ran in it" {
+	need_command chromium
+	record_program
+	xperf report -q --html page.html
+	render page.html '
+page.drag(".plot", 0.2, 0.6)
+samples = script("-F", "+pyline", *shlex.split(texts(".same code")[0])[2:-2])
+lines = collections.Counter(sample["pyline"] for sample in samples if ":" in (sample.get("pyline") or ""))
+shown = rows("python")
+assert lines and sum(number(row[1]) for row in shown) == sum(lines.values())
+assert all(number(row[1]) == lines[row[3]] for row in shown if ":" in row[3]), (shown, lines)
+assert not any("denormal" in row[5] for row in shown if row[3] == "app.py:6")'
 }
 
 @test "a trap names the first line that raised it, and a busy line does not hide the next" {

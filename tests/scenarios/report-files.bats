@@ -28,12 +28,14 @@ for n in range(len(names)):
 profile.save()'
 	report -q --html page.html
 	render page.html '
-assert title == "</title><img src=x> – xperf", title
-assert "img" not in tags and tags.count("script") == 2
-assert texts["frame"][:4] == ["all", "</script><script>document.title=1</script>",
-                              "<img src=x onerror=document.title=1>", "<!--<script>"]
-assert texts["frame"][5:] == ["@SCRIPT@ @DATA@", "__proto__"]
-assert texts["track"][0].startswith("<img src=x>")'
+assert texts("title") == ["</title><img src=x> – xperf"]
+assert not texts("img") and len(texts("script")) == 2
+assert texts(".frame")[:4] == ["all", "</script><script>document.title=1</script>",
+                               "<img src=x onerror=document.title=1>", "<!--<script>"]
+assert texts(".frame")[5:] == ["@SCRIPT@ @DATA@", "__proto__"]
+assert texts(".thread") == ["<img src=x> 7"]'
+	xperf diff -q --symfs . --html diff.html perf.data perf.data
+	render diff.html 'assert not texts("img") and len(texts("script")) == 2 and "<!--<script>" in texts(".name code")'
 	run -1 grep -E 'https?:|url\(|@import' page.html
 }
 
@@ -43,24 +45,121 @@ assert texts["track"][0].startswith("<img src=x>")'
 profile = Profile(events=2).add("main mid leaf", 40).add("main rec rec", 20).add("main other", 20)
 profile.add("main faults", 9, event=1, tid=8).save()'
 	report -q --html page.html
-	cat >>page.html <<'EOF'
-<script>
-[...document.querySelectorAll('.frame')].find(frame => frame.textContent === 'mid').click();
-byId('search').value = 'REC';
-byId('search').oninput();
-</script>
-EOF
 	render page.html '
-assert texts["frame"] == ["all", "main", "mid", "leaf"]
-assert "25% match" in texts["soft"] and len(texts["plot"]) == 1'
+focused = lambda: page.js("document.activeElement.ariaLabel")
+page.focus(".frame", "all")
+page.press("ArrowDown", "ArrowDown")
+assert "50%, 40 samples" in texts("#tip:not([hidden])")[0]
+page.press("Enter")
+assert texts(".frame") == ["all", "main", "mid", "leaf"] and focused() == "mid, 50%"
+assert texts("#flame .action:not([hidden])") == ["Reset zoom"] and "Escape resets" in texts("#flame .heading")[0]
+page.press("Escape")
+assert len(texts(".frame")) == 7 and focused() == "mid, 50%"
+page.press("ArrowRight")
+assert focused().endswith(", 25%")
+page.click(".frame", "leaf")
+assert focused() == "leaf, 50%"
+page.click("#flame .action")
+page.type("#flame input", "REC")
+assert "25% match" in texts(".soft") and len(texts(".plot")) == 1 and len(texts(".frame:not(.faded)")) == 2'
+}
+
+@test "callers in no binary are one frame, and the flame graph says what that means" {
+	need_command chromium
+	build '
+profile = Profile()
+profile.addresses.update({b"junk%d" % n: (1 << 40) + n for n in range(4)})
+profile.add("junk0 junk1 junk2 leaf", 30).add("junk3 leaf", 10).add("junk3 junk1", 10)
+profile.addresses = {b"leaf": profile.addresses[b"leaf"]}
+profile.save()'
+	report -q --html page.html
+	render page.html '
+assert page.each(".frame", "e.ariaLabel") == ["all, 100%", "[unknown], 100%", "leaf, 80%"], texts(".frame")
+assert any(text.startswith("[unknown] is one or more addresses") for text in texts("#flame .limits p"))
+assert [name for _, _, name in function_rows()] == ["leaf", "[unknown]"]'
+}
+
+@test "functions sort and filter, and their rows always add up" {
+	need_command chromium
+	build '
+profile = Profile(chains=False)
+for n in range(1, 61):
+    profile.add("f%02d" % n, n)
+profile.save()'
+	report -q --html page.html
+	render page.html '
+def shown():
+    assert sum(number(row[1]) for row in rows("functions")) == 1830
+    return [row[3] for row in rows("functions")]
+assert shown() == ["f%02d" % n for n in range(60, 40, -1)] + ["40 more functions"]
+page.click(".sorter", "Function")
+assert shown()[:2] == ["f01", "f02"]
+page.click(".sorter", "Function")
+page.type("#functions input", "F0")
+assert shown() == ["f%02d" % n for n in range(9, 0, -1)] + ["51 filtered out"]
+assert not texts("#functions a")
+page.type("#functions input", "f")
+page.click("#functions .action")
+assert len(shown()) == 60
+check_links()'
+}
+
+@test "two functions of one name each have their own row, frame and listing" {
+	need_command chromium
+	build '
+profile = Profile().add("main same", 30).add("main twin", 10)
+profile.save()
+lines = open("tmp/perf-7.map").read()
+open("tmp/perf-7.map", "w").write(lines.replace("twin", "same"))'
+	report -q --html page.html
+	render page.html '
+assert page.each(".frame", "e.ariaLabel")[2:] == ["same, 75%", "same, 25%"]
+page.click("#functions tr:last-child a")
+assert texts(":target[open] .share") == ["25%"]'
+}
+
+@test "a listing says how much of its function it leaves out" {
+	need_command chromium
+	build '
+profile = Profile(chains=False)
+profile.addresses = {b"%d" % n: 0x1008 + n for n in range(400)}
+for n in range(400):
+    profile.add(str(n), 1 + n % 4, tid=7 + n % 2)
+profile.save()
+open("tmp/perf-7.map", "w").write("1000 1000 long\n")'
+	report -q --html page.html
+	render page.html '
+for thread in None, "app 7":
+    if thread:
+        page.click(".thread", thread)
+    shown = [number(text) for text in texts(".listing td:first-child") if text]
+    left_out = number(re.search("leaves out ([0-9.]+)%", texts(".coverage")[0])[1])
+    assert left_out > 30 and abs(sum(shown) + left_out - 100) <= 0.05 * len(shown), (left_out, shown)
+    assert texts(".listed .share") == ["100%"]'
+}
+
+@test "several inputs narrow by thread, and by their times from each one's start" {
+	need_command chromium
+	build '
+Profile().add("main first", 30).add("main second", 70).save("one")
+Profile(pid=8).add("main second", 50).add("main third", 50).save("t w o")'
+	report -q --html page.html one "t w o"
+	render page.html '
+page.drag(".plot", 0.205, 0.595)
+assert function_rows() == [(30, "37.5%", "second"), (30, "37.5%", "second"), (10, "12.5%", "first"), (10, "12.5%", "third")], function_rows()
+assert shlex.split(texts(".same code")[0])[2:-2] == ["-i", "one", "-i", "t w o", "--time", "+0.02,+0.059999999"]
+page.click(".thread", "t w o")
+assert [count for count, _, _ in function_rows()] == [30, 10]
+assert shlex.split(texts(".same code")[0])[2:6] == ["-i", "t w o", "--tid", "8"]'
 }
 
 @test "the flame graph shows and finds an address without its leading zeros" {
 	need_command chromium
 	build 'Profile().add([b"main", b"0x0000000000140ee0"], 30).add("main other", 10).save()'
 	report -q --html page.html
-	echo "<script>byId('search').value = '0x140e'; byId('search').oninput();</script>" >>page.html
-	render page.html 'assert "0x140ee0" in texts["frame"] and "75% match" in texts["soft"]'
+	render page.html '
+page.type("#flame input", "0x140e")
+assert "0x140ee0" in texts(".frame") and "75% match" in texts(".soft")'
 }
 
 @test "the page stays under 5 MB however many stacks there are" {
@@ -73,7 +172,32 @@ for n in range(12000):
 profile.save()'
 	report -q --html page.html
 	[ "$(wc -c <page.html)" -lt 5000000 ]
-	grep -q '"cutoff":2' page.html
+	xperf diff -q --symfs . --html diff.html perf.data perf.data
+	[ "$(wc -c <diff.html)" -lt 5000000 ]
+	need_command chromium
+	render page.html '
+assert totals()["samples"] == "12,300" and "is left out" in texts("#flame .limits")[0]
+assert sum(number(row[1]) for row in rows("functions")) == 12300 and "too small for this page" in texts(".rest")[-1]
+assert len(texts(".thread")) == 64 and texts(".label")[-1] == "11,935 more threads"'
+}
+
+@test "where the samples are too many, time has longer steps, and the counts stay exact" {
+	need_command chromium
+	build '
+import random
+random.seed(1)
+profile = Profile()
+for n in range(320000):
+    profile.add("main f%d" % random.randrange(30), 1, tid=8 + n % 60, period=random.randrange(1 << 30))
+profile.save()'
+	report -q --html page.html
+	[ "$(wc -c <page.html)" -lt 5000000 ]
+	render page.html '
+assert page.js("run.grain") > 1
+page.click(".thread", " 20")
+page.drag(".plot", 0.31, 0.52)
+options = ["--symfs", "."] + shlex.split(texts(".same code")[0])[2:-2]
+check_against(script(*options), *options)'
 }
 
 @test "a recording without samples has every form" {
@@ -83,7 +207,7 @@ profile.save()'
 	report --json | with_json 'assert r["rows"] == []'
 	gzip -t out.pb.gz
 	need_command chromium
-	render page.html 'assert "No function stands out." in texts["card"]'
+	render page.html 'assert "No function stands out." in texts(".card") and not texts(".healthy")'
 }
 
 @test "a recording is never overwritten, and a failed write is a failure" {
@@ -108,14 +232,10 @@ profile.save()'
 	xperf annotate --symfs . work | grep '20 samples, 20.00% of all'
 	need_command chromium
 	report -q --html page.html
-	echo "<script>byId('search').value = 'work'; byId('search').oninput();</script>" >>page.html
 	render page.html '
-assert "20% match" in texts["soft"] and texts["number"][1:3] == ["80%", "20%"], texts
-assert [text[-3:] for text in texts["title"] if "work" in text] == ["20%"], texts["title"]'
-	python3 -c '
-import json, re
-page = json.loads(re.search("application/json\">(.*?)</script>", open("page.html").read(), re.S)[1])
-assert sum(map(sum, page["tracks"][0]["bins"])) == 100'
+page.type("#flame input", "work")
+assert "20% match" in texts(".soft") and function_rows() == [(5, "80%", "[kernel.kallsyms]"), (20, "20%", "work")], function_rows()
+assert [text[-3:] for text in texts(".title") if "work" in text] == ["20%"] and totals()["CPU time"] == "100 ms"'
 }
 
 @test "two outputs never share a file, by whatever names" {

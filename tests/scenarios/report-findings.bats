@@ -55,13 +55,15 @@ assert (row["a"]["findings"], row["b"]["findings"], row["b"]["width"]) == (["den
 	need_command chromium
 	xperf report -q -i "$SILENT" --html page.html
 	render page.html '
-assert texts["finding"][0].startswith("denormalfilter") and texts["finding"][0] in texts["wrong"]
-lanes = [lane for lane in texts["denormal"] if "e-" in lane and len(lane) < 12]
-assert lanes and all("e-4" in lane for lane in lanes)
-assert len(texts["lane"]) >= 8 and len(texts["histogram"]) == 1 and len(texts["onset"]) == 1
-assert "filter" in texts["ailing"]
-assert any("vmulps" in cell for cell in texts["in-loop"])
-assert any("* 0.99f + input" in row for row in texts["source"])'
+assert texts(".finding.wrong")[0].startswith("denormalfilter")
+assert texts(".lane.denormal") and all("e-4" in lane for lane in texts(".lane.denormal"))
+assert len(texts(".lane")) >= 8 and len(texts(".histogram")) == 1 and len(texts(".onset.wrong")) == 1
+assert "filter" in texts(".ailing")
+assert any("vmulps" in cell for cell in texts(".in-loop"))
+assert any("* 0.99f + input" in row for row in texts(".source"))
+assert any("at decay.c:17" in loop and "256 bits, f32" in loop for loop in texts(".loop"))
+report = json.loads(xperf("report", "--json", "-i", os.environ["SILENT"]))
+assert len(texts(".saving b")) == sum("saving" in finding for finding in report["findings"] + report["notes"])'
 }
 
 @test "a finding that one rank has is said to be that rank's" {

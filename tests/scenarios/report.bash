@@ -23,13 +23,7 @@ pprof() {
 	PPROF_TMPDIR=$PWD go tool pprof "$@"
 }
 
-# Loads the page $1 in Chromium, and runs Python with what dom.py makes of the result.
+# Loads the page $1 in Chromium, and runs Python with page_checks.py at hand.
 render() {
-	HOME=$PWD chromium --headless --no-sandbox --disable-gpu --user-data-dir=browser \
-		--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' \
-		--enable-logging=stderr --window-size=1280,900 --dump-dom "file://$PWD/$1" >dom 2>browser.log
-	if grep CONSOLE browser.log; then
-		return 1
-	fi
-	PYTHONPATH=$BATS_TEST_DIRNAME python3 -B -c "from dom import *"$'\n'"$2" <dom
+	XPERF=$XPERF PYTHONPATH=$BATS_TEST_DIRNAME python3 -B -c "from page_checks import *"$'\n'"$2" "$1"
 }

@@ -13,7 +13,6 @@ static const double HOT_PERCENT = 0.5;
 void annotated_function_deinit(struct annotated_function *function)
 {
 	vector_deinit(&function->insns);
-	free(function->exponents);
 	if (function->survey)
 		survey_deinit(function->survey);
 	free(function->survey);
@@ -225,9 +224,6 @@ static struct error *annotate(const struct annotator *annotator, const struct re
 			      const struct function_group *group,
 			      struct annotated_function *function)
 {
-	struct function_key key = function_key_at(group->hottest->location, event->index);
-	struct exponent_histogram **histogram = histogram_map_find(&annotator->histograms, key);
-
 	*function = (struct annotated_function){
 		.arch = annotator->arch,
 		.location = group->hottest->location,
@@ -235,29 +231,33 @@ static struct error *annotate(const struct annotator *annotator, const struct re
 		.amount = group->amount,
 		.percent = percent_of(group->amount, recorded_event_amount(event)),
 	};
-	if (histogram) {
-		function->exponents = malloc(sizeof(**histogram));
-		if (!function->exponents)
-			return &error_no_memory;
-		*function->exponents = **histogram;
-	}
 	return list_instructions(function, group);
 }
 
-struct error *annotator_conclude(const struct annotator *annotator,
-				 const struct recorded_event *event, double min_percent,
-				 size_t max_functions, struct annotations *ret)
+struct error *annotator_conclude_with(const struct annotator *annotator,
+				      const struct recorded_event *event, double min_percent,
+				      size_t max_functions, const struct function_set *wanted,
+				      struct annotations *ret)
 {
 	__cleanup(layout_deinit) struct layout layout = {};
 
 	*ret = (struct annotations){};
 	TRY(group_by_function(annotator, event->index, &layout));
 	vector_for_each(group, &layout.groups) {
-		if (ret->nr == max_functions ||
-		    percent_of(group->amount, recorded_event_amount(event)) < min_percent)
-			break;
+		if ((ret->nr >= max_functions ||
+		     percent_of(group->amount, recorded_event_amount(event)) < min_percent) &&
+		    !function_set_find(wanted, function_key_at(group->hottest->location, 0)))
+			continue;
 		TRY(vector_append(ret, (struct annotated_function){}));
 		TRY(annotate(annotator, event, group, vector_last(ret)));
 	}
 	return NULL;
+}
+
+struct error *annotator_conclude(const struct annotator *annotator,
+				 const struct recorded_event *event, double min_percent,
+				 size_t max_functions, struct annotations *ret)
+{
+	return annotator_conclude_with(annotator, event, min_percent, max_functions,
+				       &(struct function_set){}, ret);
 }

@@ -6,24 +6,12 @@
  */
 #pragma once
 
+#include "lib/analysis/annotate/exponents.h"
 #include "lib/analysis/code/gather_indices.h"
 #include "lib/analysis/code/lane_stats.h"
 #include "lib/analysis/loops/survey.h"
 #include "lib/session/session.h"
 #include "lib/symbol/function.h"
-
-/* Binary exponents, as ilogb() gives them, from the least denormal double up. */
-enum {
-	MIN_EXPONENT = -1074,
-	NR_EXPONENTS = 1023 - MIN_EXPONENT + 1,
-};
-
-/* Of the active lanes that floating-point arithmetic read or wrote. */
-struct exponent_histogram {
-	u64 types[NR_LANE_TYPES];     /* how many lanes had each type */
-	u64 classes[NR_LANE_CLASSES]; /* only normal and denormal ones have an exponent */
-	u64 counts[NR_EXPONENTS];     /* from MIN_EXPONENT */
-};
 
 enum {
 	MAX_SHOWN_INDICES = 16
@@ -72,15 +60,13 @@ static inline void sighting_merge(struct sighting *into, const struct sighting *
 }
 
 DEFINE_INTEGER_MAP(sighting_map, struct sighting);
-DEFINE_HASH_MAP(histogram_map, struct function_key, struct exponent_histogram *, function_key_hash,
-		function_keys_equal);
 
 struct annotator {
 	const struct arch *arch;
 	struct insn_window_cache windows;
 	struct sighting_map sightings;
-	struct histogram_map histograms;
 	struct witnesses witnesses;
+	struct exponent_log *exponents; /* if not NULL, it gets each sample */
 };
 
 void annotator_deinit(struct annotator *annotator);
@@ -117,11 +103,13 @@ struct annotated_function {
 	double percent; /* of the event's amount */
 	/* By address: all of the function, or only what was sampled if its extent is unknown. */
 	VECTOR(struct annotated_insn) insns;
-	struct exponent_histogram *exponents; /* NULL if no such lanes were seen */
-	struct loop_survey *survey;	      /* NULL until there is one */
+	struct loop_survey *survey; /* NULL until there is one */
 };
 
 void annotated_function_deinit(struct annotated_function *function);
+
+/* NULL if none starts there. */
+struct annotated_insn *annotated_insn_at(const struct annotated_function *function, u64 address);
 
 /* Finds the loops and the culprits of a function that @annotator concluded. */
 __must_check struct error *annotated_function_survey(struct annotated_function *function,
@@ -142,3 +130,13 @@ __must_check struct error *annotator_conclude(const struct annotator *annotator,
 					      const struct recorded_event *event,
 					      double min_percent, size_t max_functions,
 					      struct annotations *ret);
+
+/* The keys are for event 0. */
+DEFINE_HASH_MAP(function_set, struct function_key, bool, function_key_hash, function_keys_equal);
+
+/* The same, and also the @wanted functions that have any sample. */
+__must_check struct error *annotator_conclude_with(const struct annotator *annotator,
+						   const struct recorded_event *event,
+						   double min_percent, size_t max_functions,
+						   const struct function_set *wanted,
+						   struct annotations *ret);

@@ -1,15 +1,10 @@
 /* Gathers what annotation.c lays out. */
-#include <math.h>
-
 #include "lib/analysis/annotate/annotation.h"
 
 void annotator_deinit(struct annotator *annotator)
 {
 	insn_window_cache_deinit(&annotator->windows);
 	sighting_map_deinit(&annotator->sightings);
-	hash_map_for_each(entry, &annotator->histograms)
-		free(entry->value);
-	histogram_map_deinit(&annotator->histograms);
 	vector_deinit(&annotator->witnesses);
 }
 
@@ -24,29 +19,6 @@ static struct sighting *sighting_for(struct annotator *annotator, const struct s
 					       .event = at->event->index,
 					       .offset = offset };
 	return sighting;
-}
-
-static struct exponent_histogram *histogram_for(struct annotator *annotator,
-						struct function_key key)
-{
-	struct exponent_histogram **slot = histogram_map_get(&annotator->histograms, key);
-
-	if (slot && !*slot)
-		*slot = calloc(1, sizeof(**slot));
-	return slot ? *slot : NULL;
-}
-
-static void count_exponents(struct exponent_histogram *histogram, const struct lanes *lanes)
-{
-	lanes_for_each_active(i, lanes) {
-		u64 bits = lane_bits(lanes->data, lanes->type, i);
-		enum lane_class class = lane_classify(bits, lanes->type);
-
-		histogram->types[lanes->type]++;
-		histogram->classes[class]++;
-		if (class == LANE_NORMAL || class == LANE_DENORMAL)
-			histogram->counts[ilogb(lane_value(bits, lanes->type)) - MIN_EXPONENT]++;
-	}
 }
 
 /* What a copy moves could be of any type, so of a masked one only the mask counts. */
@@ -89,8 +61,7 @@ static bool sees_enough(const struct nearby_insn *nearby)
 }
 
 static struct error *add_lanes(struct annotator *annotator, const struct session_sample *at,
-			       const struct nearby_insn *nearby,
-			       struct exponent_histogram **histogram)
+			       const struct nearby_insn *nearby)
 {
 	struct sighting *sighting = sighting_for(annotator, at, nearby->offset);
 	const struct insn *insn = &nearby->insn;
@@ -114,14 +85,8 @@ static struct error *add_lanes(struct annotator *annotator, const struct session
 		if (!nearby_lanes(nearby, i, &at->sample, &lanes) || lanes.type != insn->type)
 			continue;
 		lane_stats_add(&sighting->lanes, &lanes);
-		if (!insn_is_float_arithmetic(insn))
-			continue;
-		if (!*histogram)
-			*histogram = histogram_for(annotator,
-						   function_key_at(at->location, at->event->index));
-		if (!*histogram)
-			return &error_no_memory;
-		count_exponents(*histogram, &lanes);
+		if (annotator->exponents && insn_is_float_arithmetic(insn))
+			TRY(exponent_log_add(annotator->exponents, &lanes));
 	}
 	return NULL;
 }
@@ -130,11 +95,12 @@ struct error *annotator_add(struct annotator *annotator, struct disassembler *di
 			    const struct session_sample *sample)
 {
 	struct sighting *sighting = sighting_for(annotator, sample, 0);
-	struct exponent_histogram *histogram = NULL;
 	const struct insn_window *window;
 
 	if (!sighting)
 		return &error_no_memory;
+	if (annotator->exponents)
+		TRY(exponent_log_begin_sample(annotator->exponents));
 	annotator->arch = disassembler->arch;
 	sighting->samples++;
 	sighting->amount += event_attr_amount(&sample->event->attr, 1, sample->sample.period);
@@ -147,14 +113,8 @@ struct error *annotator_add(struct annotator *annotator, struct disassembler *di
 	TRY(insn_window_find(&annotator->windows, disassembler, sample->location, &sample->sample,
 			     &window));
 	insn_window_for_each(nearby, window)
-		TRY(add_lanes(annotator, sample, nearby, &histogram));
+		TRY(add_lanes(annotator, sample, nearby));
 	return NULL;
-}
-
-static void add_counts(u64 *into, const u64 *from, size_t nr)
-{
-	for (size_t i = 0; i < nr; i++)
-		into[i] += from[i];
 }
 
 struct error *annotator_merge(struct annotator *into, struct annotator *from)
@@ -169,15 +129,6 @@ struct error *annotator_merge(struct annotator *into, struct annotator *from)
 			sighting_merge(sighting, &entry->value);
 		else
 			*sighting = entry->value;
-	}
-	hash_map_for_each(entry, &from->histograms) {
-		struct exponent_histogram *sum = histogram_for(into, entry->key);
-
-		if (!sum)
-			return &error_no_memory;
-		add_counts(sum->types, entry->value->types, NR_LANE_TYPES);
-		add_counts(sum->classes, entry->value->classes, NR_LANE_CLASSES);
-		add_counts(sum->counts, entry->value->counts, NR_EXPONENTS);
 	}
 	return witnesses_merge(&into->witnesses, &from->witnesses);
 }

@@ -10,8 +10,7 @@ static int compare_with_insn(const void *address, const void *insn)
 	return compare(*(const u64 *)address, ((const struct annotated_insn *)insn)->address);
 }
 
-static struct annotated_insn *insn_at_address(const struct annotated_function *function,
-					      u64 address)
+struct annotated_insn *annotated_insn_at(const struct annotated_function *function, u64 address)
 {
 	return bsearch(&address, function->insns.items, function->insns.nr,
 		       sizeof(*function->insns.items), compare_with_insn);
@@ -23,7 +22,7 @@ static void blame(struct annotated_function *function, bool is_precise)
 		struct annotated_insn *culprit = insn;
 
 		if (insn->samples && !is_precise)
-			culprit = insn_at_address(
+			culprit = annotated_insn_at(
 				function, flow_culprit(&function->survey->graph, insn->address));
 		(culprit ?: insn)->blamed += insn->samples;
 	}
@@ -32,7 +31,7 @@ static void blame(struct annotated_function *function, bool is_precise)
 static void link_steps(struct annotated_function *function, const struct loop *loop)
 {
 	loop_for_each_step(step, loop) {
-		struct annotated_insn *insn = insn_at_address(function, step->address);
+		struct annotated_insn *insn = annotated_insn_at(function, step->address);
 
 		if (insn && step->is_own) {
 			insn->step = step;

@@ -191,7 +191,7 @@ static struct error *track(struct collector *collector, const struct session_sam
 }
 
 static struct error *add_sample(struct collector *collector, const struct session_sample *at,
-				u64 *kinds)
+				struct symptoms *ret)
 {
 	const struct sample *sample = &at->sample;
 	bool has_vectors = sample_live_regs(sample);
@@ -206,6 +206,7 @@ static struct error *add_sample(struct collector *collector, const struct sessio
 	struct sample_facts facts;
 	struct sample_site *site;
 
+	*ret = (struct symptoms){ 0, sample->fp_control, sample->has_fp_state, .is_judged = true };
 	TRY(site_for(collector, at->location, at->event->index, &site));
 	TRY(witnesses_add(&collector->witnesses, collector->arch, at));
 	first_sample_note(&site->first, site->counts.samples,
@@ -215,7 +216,7 @@ static struct error *add_sample(struct collector *collector, const struct sessio
 	if (!counts.with_state && !counts.with_code)
 		return NULL;
 	TRY(find_facts(collector, at->location, sample, &facts));
-	TRY(site_detect(site, &facts, kinds));
+	TRY(site_detect(site, &facts, &ret->kinds));
 	return track(collector, at, &facts);
 }
 
@@ -231,10 +232,10 @@ static struct error *add_trap(struct collector *collector, const struct session_
 
 struct error *collector_add(struct collector *collector, struct disassembler *disassembler,
 			    const struct recording *recording, const struct session_sample *at,
-			    u64 *ret_kinds)
+			    struct symptoms *ret)
 {
+	struct symptoms symptoms = {};
 	const struct insn_set *insns;
-	u64 kinds = 0;
 
 	if (!collector->arch) {
 		collector->arch = disassembler->arch;
@@ -246,13 +247,15 @@ struct error *collector_add(struct collector *collector, struct disassembler *di
 							   recording->cpu_description);
 	}
 	if (collector->arch->insns && at->sample.trap_flags)
-		TRY(add_trap(collector, at, &kinds));
+		TRY(add_trap(collector, at, &symptoms.kinds));
 	else if (collector->arch->insns && sample_in_user_mode(&at->sample))
-		TRY(add_sample(collector, at, &kinds));
-	kinds |= collector->kinds_of_speed;
-	if (ret_kinds)
-		*ret_kinds = kinds;
-	return at->sample.python.size ? python_sites_add(&collector->python, at, kinds) : NULL;
+		TRY(add_sample(collector, at, &symptoms));
+	if (ret)
+		*ret = symptoms;
+	if (!at->sample.python.size)
+		return NULL;
+	return python_sites_add(&collector->python, at,
+				collector_suspected_kinds(collector, &symptoms));
 }
 
 static struct error *merge_site(struct collector *into, const struct sample_site *from)

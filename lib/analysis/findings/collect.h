@@ -65,14 +65,18 @@ struct collector {
 
 void collector_deinit(struct collector *collector);
 
-/*
- * Takes any sample of @recording. @ret_kinds, if not NULL, gets the kinds that this one sample
- * shows, and those of speed, which any may count towards. Not all of them become findings.
- */
+/* Takes any sample of @recording. @ret may be NULL. */
 __must_check struct error *collector_add(struct collector *collector,
 					 struct disassembler *disassembler,
 					 const struct recording *recording,
-					 const struct session_sample *at, u64 *ret_kinds);
+					 const struct session_sample *at, struct symptoms *ret);
+
+/* The kinds that a sample shows, and those of speed, which any may count towards. */
+static inline u64 collector_suspected_kinds(const struct collector *collector,
+					    const struct symptoms *symptoms)
+{
+	return symptoms->kinds | collector->kinds_of_speed;
+}
 
 void collector_prefetch(const struct collector *collector, const struct location *location);
 

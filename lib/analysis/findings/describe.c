@@ -161,6 +161,8 @@ static struct error *add_draft(struct findings *findings, const struct session *
 		.is_note = draft->advice.is_note,
 		.evidence = draft->evidence,
 		.variant = draft->variant,
+		.counts_all = draft->counts_all,
+		.event_index = draft->event,
 	};
 	struct finding *finding;
 
@@ -168,6 +170,8 @@ static struct error *add_draft(struct findings *findings, const struct session *
 	finding = vector_last(findings);
 	finding->sampled = draft->sampled;
 	draft->sampled = (struct location_list){};
+	finding->tids = draft->tids;
+	draft->tids = (struct tid_list){};
 	TRY(copy_printable(event->name, &finding->event));
 	TRY(set_place(finding, session_arch(session), draft));
 	TRY(set_advice(finding, draft));

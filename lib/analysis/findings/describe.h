@@ -15,7 +15,11 @@ struct finding_draft {
 	struct first_sample began;
 	struct evidence evidence;
 	struct advice advice;
-	struct location_list sampled; /* as in struct finding */
+
+	/* As in struct finding. */
+	struct location_list sampled;
+	bool counts_all;
+	struct tid_list tids;
 
 	/* With SCOPE_THREADS. */
 	const struct dso *cause;
@@ -26,6 +30,7 @@ static inline void finding_draft_deinit(struct finding_draft *draft)
 {
 	advice_deinit(&draft->advice);
 	vector_deinit(&draft->sampled);
+	vector_deinit(&draft->tids);
 }
 
 __must_check struct error *findings_init(struct findings *findings,

@@ -20,6 +20,19 @@ static void finding_deinit(struct finding *finding)
 	vector_deinit(&finding->inputs);
 	vector_deinit(&finding->python);
 	vector_deinit(&finding->sampled);
+	vector_deinit(&finding->tids);
+	vector_deinit(&finding->moments);
+}
+
+bool finding_covers(const struct finding *finding, const struct location *location)
+{
+	if (location->dso != finding->home)
+		return false;
+	vector_for_each(sampled, &finding->sampled) {
+		if (*sampled == location)
+			return true;
+	}
+	return !finding->sampled.nr && function_of(location) == finding->function;
 }
 
 void findings_deinit(struct findings *findings)
@@ -202,6 +215,8 @@ static struct error *add_up_equals(struct findings *all)
 			err = vector_append(&sum->inputs, finding->inputs.items[0]);
 		vector_for_each(share, &finding->python)
 			err = err ?: vector_append(&sum->python, *share);
+		vector_for_each(moment, &finding->moments)
+			err = err ?: vector_append(&sum->moments, *moment);
 		finding_sum_python(sum);
 		finding_deinit(finding);
 	}

@@ -51,6 +51,10 @@ struct location_list {
 	VECTOR(const struct location *);
 };
 
+struct tid_list {
+	VECTOR(s32);
+};
+
 /* Owns its strings, which are safe to print, so it may outlive its session. */
 struct finding {
 	enum finding_kind kind;
@@ -87,7 +91,21 @@ struct finding {
 	const struct dso *home;
 	u64 function;
 	struct location_list sampled; /* where its samples are, unless anywhere in that function */
+	bool counts_all;	      /* of the samples there, and not only those that show it */
+	struct tid_list tids;	      /* in order; if its tracker's counts() needs them */
+	u32 event_index;	      /* in its own recording */
+
+	VECTOR(u32) moments; /* its samples, in a profile with DETAIL_FINDING_MOMENTS */
 };
+
+/* Unless it has SCOPE_THREADS, it counts the samples of its event for which both of these hold. */
+bool finding_covers(const struct finding *finding, const struct location *location);
+
+static inline bool finding_is_shown_by(const struct finding *finding,
+				       const struct symptoms *symptoms)
+{
+	return finding->counts_all ? symptoms->is_judged : symptoms->kinds & BIT(finding->kind);
+}
 
 /* Why some kinds could not be judged. */
 struct finding_limit {

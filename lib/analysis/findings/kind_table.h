@@ -87,6 +87,14 @@ struct detection {
 	bool is_decisive; /* as the origin of a NaN is; such a sample is the evidence */
 };
 
+/* What tells, once the findings are known, which of them count a sample. */
+struct symptoms {
+	u64 kinds; /* that it shows */
+	u32 fp_control;
+	bool has_fp_control;
+	bool is_judged; /* it is in user mode, and no trap */
+};
+
 /* The detections of one kind in one function. */
 struct detection_sum {
 	u64 samples; /* that had a culprit */
@@ -114,6 +122,7 @@ static inline void advice_deinit(struct advice *advice)
 struct arch;
 struct collector;
 struct evidence;
+struct finding;
 struct finding_draft;
 struct findings;
 struct loop_case;
@@ -132,6 +141,9 @@ struct kind_tracker {
 	/* Calls findings_add() for each. */
 	struct error *(*conclude)(void *state, struct session *session, struct findings *findings);
 	void (*deinit)(void *state);
+	/* With SCOPE_THREADS: whether a sample of its event is one of @finding's. */
+	bool (*counts)(const struct finding *finding, const struct arch *arch, s32 tid,
+		       const struct symptoms *symptoms);
 };
 
 struct kind_descriptor {

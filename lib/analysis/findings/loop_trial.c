@@ -200,16 +200,16 @@ static void take_evidence(const struct loop_trial *trial, const struct loop *loo
 
 /* Those of @loop that have samples of the finding. */
 static struct error *add_sites(const struct loop_trial *trial, const struct loop *loop,
-			       bool counts_all, struct finding_draft *draft)
+			       struct finding_draft *draft)
 {
 	vector_for_each(site, &trial->function->sites) {
 		const struct tally *tally = tally_at(*site, draft->kind);
 
 		if (!is_in_loop(trial, *site, loop) ||
-		    (!counts_all && !(tally && tally->sum.samples)))
+		    (!draft->counts_all && !(tally && tally->sum.samples)))
 			continue;
 		first_sample_note(&draft->began, draft->sampled.nr,
-				  counts_all ? (*site)->first : tally->began);
+				  draft->counts_all ? (*site)->first : tally->began);
 		TRY(vector_append(&draft->sampled, (*site)->location));
 	}
 	return NULL;
@@ -233,7 +233,8 @@ static struct error *add_verdict(struct loop_trial *trial, const struct loop *lo
 		advice_deinit(&verdict->advice);
 	}
 	ruling->draft.samples += samples;
-	return add_sites(trial, loop, !verdict->samples, &ruling->draft);
+	ruling->draft.counts_all = !verdict->samples;
+	return add_sites(trial, loop, &ruling->draft);
 }
 
 static bool is_installed(const struct loop_trial *trial)

@@ -30,26 +30,15 @@ struct error *python_sites_merge(struct python_sites *into, const struct python_
 	return NULL;
 }
 
-static bool counts(const struct finding *finding, const struct python_site *site, u64 function)
-{
-	if (site->location->dso != finding->home || !(site->kinds & BIT(finding->kind)))
-		return false;
-	vector_for_each(location, &finding->sampled) {
-		if (*location == site->location)
-			return true;
-	}
-	return !finding->sampled.nr && function == finding->function;
-}
-
 struct error *python_sites_conclude(const struct python_sites *sites, struct findings *findings)
 {
 	hash_map_for_each(entry, sites) {
 		const struct python_site *site = &entry->key;
-		const u64 function = function_of(site->location);
 
 		vector_for_each(finding, findings) {
-			if (counts(finding, site, function) &&
-			    !strcmp(finding->event, findings->events[site->event].name))
+			if (site->event == finding->event_index &&
+			    site->kinds & BIT(finding->kind) &&
+			    finding_covers(finding, site->location))
 				TRY(vector_append(&finding->python, entry->value));
 		}
 	}

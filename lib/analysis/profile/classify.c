@@ -20,6 +20,8 @@ void classified_batch_deinit(void *state)
 
 	vector_deinit(&batch->samples);
 	vector_deinit(&batch->frames);
+	vector_deinit(&batch->suspects);
+	exponent_log_deinit(&batch->exponents);
 }
 
 void classifier_deinit(void *state)
@@ -147,6 +149,20 @@ static void describe_work(struct work_cache *cache, const struct classify_job *j
 	class->computes = work.computes;
 }
 
+static struct error *diagnose(struct classifier *classifier, const struct classify_job *job,
+			      const struct session_sample *from, struct classified_batch *batch,
+			      struct sample_class *class)
+{
+	struct suspect suspect = { .event = from->event->index };
+
+	TRY(collector_add(&classifier->collector, job->disassembler, job->recording, from,
+			  &suspect.symptoms));
+	if (job->details & DETAIL_KINDS)
+		class->kinds = collector_suspected_kinds(&classifier->collector, &suspect.symptoms);
+	return job->details & DETAIL_FINDING_MOMENTS ? vector_append(&batch->suspects, suspect) :
+						       NULL;
+}
+
 static bool wants_stack(unsigned int details, const struct location *location)
 {
 	const struct symbol *function;
@@ -185,10 +201,12 @@ struct error *classify(struct classifier *classifier, const struct classify_job 
 	if (details & DETAIL_INSN)
 		describe_work(&classifier->works, job, from, known, &class);
 	if (details & DETAIL_FINDINGS)
-		TRY(collector_add(&classifier->collector, job->disassembler, job->recording, from,
-				  details & DETAIL_KINDS ? &class.kinds : NULL));
-	if (details & DETAIL_LISTINGS)
+		TRY(diagnose(classifier, job, from, batch, &class));
+	if (details & DETAIL_LISTINGS) {
+		classifier->annotator.exponents =
+			details & DETAIL_EXPONENTS ? &batch->exponents : NULL;
 		TRY(annotator_add(&classifier->annotator, job->disassembler, from));
+	}
 
 	if (!has_stack && !(details & DETAIL_TIMELINE) && classes_equal(known->last, class)) {
 		weight_add(&known->held, weight);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/analysis/findings/collect.h"
+#include "lib/analysis/profile/finding_moments.h"
 #include "lib/analysis/profile/profile_events.h"
 
 /* A location with its id, which spares the counting a cache miss for each frame. */
@@ -31,6 +32,9 @@ struct classified {
 struct classified_batch {
 	VECTOR(struct classified) samples;
 	VECTOR(struct location_ref) frames; /* of each sample in turn */
+	/* Of each sample too, with their details. */
+	struct suspects suspects; /* without their places */
+	struct exponent_log exponents;
 };
 
 void classified_batch_deinit(void *state);

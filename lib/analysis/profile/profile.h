@@ -33,6 +33,9 @@ enum profile_detail {
 	DETAIL_FINDINGS = 1 << 9,
 	DETAIL_TIMELINE = 1 << 10,
 	DETAIL_LISTINGS = 1 << 11,
+	/* These two need DETAIL_TIMELINE, and DETAIL_FINDINGS or DETAIL_LISTINGS. */
+	DETAIL_FINDING_MOMENTS = 1 << 20,
+	DETAIL_EXPONENTS = 1 << 21,
 	DETAIL_CALLERS =
 		1 << 12, /* without DETAIL_STACK, those of unnamed functions all the same */
 };
@@ -183,7 +186,8 @@ struct profile {
 	struct findings findings; /* after profile_finish() */
 	VECTOR(struct findings) input_findings;
 	struct timeline timeline;
-	struct hot_listings listings; /* of the main event */
+	struct hot_listings listings;  /* of the main event */
+	struct exponent_log exponents; /* a sample for each moment of the timeline */
 };
 
 void profile_deinit(struct profile *profile);

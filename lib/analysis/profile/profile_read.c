@@ -15,12 +15,14 @@ struct profile_pass {
 	VECTOR(u32) stack;
 	struct collector collector;
 	struct annotator annotator;
+	struct suspects suspects;
 };
 
 static void pass_deinit(struct profile_pass *pass)
 {
 	vector_deinit(&pass->job.events);
 	vector_deinit(&pass->stack);
+	vector_deinit(&pass->suspects);
 	collector_deinit(&pass->collector);
 	annotator_deinit(&pass->annotator);
 }
@@ -116,8 +118,12 @@ static struct error *count_batch(void *context, void *state)
 					       batch->samples.items[i + LOOKAHEAD].of);
 		TRY(count(pass, &batch->samples.items[i]));
 	}
-	batch->samples.nr = batch->frames.nr = 0;
-	return NULL;
+	for (size_t i = 0; i < batch->suspects.nr; i++) {
+		batch->suspects.items[i].place = batch->samples.items[i].of.place;
+		TRY(vector_append(&pass->suspects, batch->suspects.items[i]));
+	}
+	batch->samples.nr = batch->frames.nr = batch->suspects.nr = 0;
+	return exponent_log_move(&pass->profile->exponents, &batch->exponents);
 }
 
 static struct error *merge_classifier(void *context, void *state)
@@ -135,19 +141,36 @@ static struct error *merge_classifier(void *context, void *state)
 static struct error *add_findings(struct profile_pass *pass, struct session *session)
 {
 	struct profile *profile = pass->profile;
+	struct findings *findings;
 
 	TRY(vector_append(&profile->input_findings, (struct findings){}));
-	return collector_conclude(&pass->collector, session, vector_last(&profile->input_findings));
+	findings = vector_last(&profile->input_findings);
+	TRY(collector_conclude(&pass->collector, session, findings));
+	return pass->suspects.nr ? findings_find_moments(findings, profile, &pass->suspects) : NULL;
+}
+
+static struct error *find_ailing(const struct findings *findings, struct function_set *ret)
+{
+	vector_for_each(finding, findings) {
+		if (finding->home && !function_set_get(ret, finding_function_key(finding)))
+			return &error_no_memory;
+	}
+	return NULL;
 }
 
 static struct error *add_listings(struct profile_pass *pass)
 {
+	__cleanup(function_set_deinit) struct function_set ailing = {};
 	const struct classify_job *job = &pass->job;
+	struct profile *profile = pass->profile;
 
 	vector_for_each(event, &job->recording->events) {
-		if (job->events.items[event->index] == profile_main_event(pass->profile))
-			return hot_listings_add(&pass->profile->listings, &pass->annotator, event,
-						job->input);
+		if (job->events.items[event->index] != profile_main_event(profile))
+			continue;
+		if (profile->details & DETAIL_FINDINGS)
+			TRY(find_ailing(vector_last(&profile->input_findings), &ailing));
+		return hot_listings_add(&profile->listings, &pass->annotator, event, job->input,
+					&ailing);
 	}
 	return NULL;
 }

@@ -5,7 +5,7 @@
 #include "lib/render/json/regs_json.h"
 #include "lib/render/loop_view.h"
 
-static struct json_object *lanes_json(const struct lane_stats *stats)
+struct json_object *lane_stats_json(const struct lane_stats *stats)
 {
 	struct json_object *object = json_object_new_object();
 
@@ -32,14 +32,14 @@ static struct json_object *indices_json(const struct index_stats *stats)
 	return object;
 }
 
-struct json_object *annotated_insn_json(const struct annotated_function *function,
-					const struct annotated_insn *insn, size_t max_name_size)
+static struct json_object *insn_json(const struct annotated_function *function,
+				     const struct annotated_insn *insn)
 {
 	struct json_object *object = json_object_new_object();
 	__cleanup_buffer struct buffer text = {};
 
 	json_set_address(object, "address", insn->address);
-	annotated_insn_format(&text, function, insn, max_name_size);
+	annotated_insn_format(&text, function, insn, 0);
 	json_set_text(object, "instruction", buffer_string(&text));
 	text.size = 0;
 	source_line_add(&text, insn->line);
@@ -48,7 +48,7 @@ struct json_object *annotated_insn_json(const struct annotated_function *functio
 	if (function->survey)
 		json_set_u64(object, "culprit_samples", insn->blamed);
 	if (lane_stats_total(&insn->lanes))
-		json_set(object, "lanes", lanes_json(&insn->lanes));
+		json_set(object, "lanes", lane_stats_json(&insn->lanes));
 	if (insn->indices.nr)
 		json_set(object, "indices", indices_json(&insn->indices));
 	if (insn->step && insn->step->effects.memory.size && insn->insn.kind != INSN_GATHER)
@@ -56,7 +56,7 @@ struct json_object *annotated_insn_json(const struct annotated_function *functio
 	return object;
 }
 
-struct json_object *annotated_function_json(const struct annotated_function *function)
+static struct json_object *function_json(const struct annotated_function *function)
 {
 	struct json_object *object = json_object_new_object();
 	char label[FUNCTION_LABEL_MAX];
@@ -70,12 +70,12 @@ struct json_object *annotated_function_json(const struct annotated_function *fun
 
 struct json_object *annotation_json(const struct annotated_function *function)
 {
-	struct json_object *object = annotated_function_json(function);
+	struct json_object *object = function_json(function);
 	struct json_object *insns = json_set_array(object, "instructions");
 	struct json_object *loops = json_set_array(object, "loops");
 
 	vector_for_each(insn, &function->insns)
-		json_append(insns, annotated_insn_json(function, insn, 0));
+		json_append(insns, insn_json(function, insn));
 	for (size_t i = function->survey ? function->survey->nr : 0; i--;) {
 		if (loop_is_shown(&function->survey->items[i]))
 			json_append(loops, loop_json(&function->survey->items[i]));

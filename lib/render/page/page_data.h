@@ -1,22 +1,34 @@
-/* What the HTML report shows, as the JSON that page/page.js reads. */
+/* One profile, as the JSON that the page's scripts read. */
 #pragma once
 
-#include "lib/analysis/profile/call_tree.h"
-#include "lib/analysis/profile/width_mix.h"
+#include "lib/analysis/profile/profile.h"
 #include "lib/render/json/json.h"
 
-/* All but the flame graph. */
-__must_check struct error *page_data_fill(struct json_object *page, const struct profile *profile);
+struct page_request {
+	const struct profile *profile;
+	u32 event;
+	size_t max_size; /* as page_add_json() writes it; the least of everything is left out */
+	bool can_narrow; /* to a thread or a span of time */
+};
 
-/* The stacks of the main event, from the callers down. Needs call_tree_deinit(). */
-__must_check struct error *page_flame_build(struct call_tree *tree, const struct profile *profile);
+/* Sets the members of @object. */
+__must_check struct error *page_data_fill(struct json_object *object,
+					  const struct page_request *request);
 
-/* Sets "flame", and leaves out the lightest frames until at most @max_frames remain. */
-__must_check struct error *page_flame_fill(struct json_object *page, const struct profile *profile,
-					   const struct call_tree *tree, size_t max_frames);
+/* Appends @value so that it cannot end the script element that holds it. */
+void page_add_json(struct buffer *out, struct json_object *value);
 
-/* Appends the samples of each width to @array, but no zeros at the end. */
-struct json_object *page_append_mix(struct json_object *array, const struct width_mix *mix);
+/* How many bytes that takes. */
+__must_check struct error *page_measure_json(struct json_object *value, size_t *ret);
 
 /* A function's name, short enough for the page. */
 struct json_object *page_name(const char *name);
+
+/* Tells functions apart. As in a listing, all of a binary that is in no known function is one. */
+static inline u32 page_function_id(const struct profile *profile, u32 place)
+{
+	const struct function *function = profile_function(profile, place);
+
+	return function->symbol ? 2 * profile->places.items[place].function :
+				  2 * function->label + 1;
+}

@@ -1,127 +1,117 @@
-/* The flame graph: "names", and "frames" in preorder as [name, depth, findings, samples...]. */
+/* The flame graph's frames in preorder, as pairs of a function and a depth. The root is frame 0. */
 #include <math.h>
 
-#include "lib/render/page/page_data.h"
+#include "lib/render/page/page_sections.h"
 
 /* Narrower frames would not show even after zooming in twice. */
 #define MIN_SHARE 1e-5
 
-struct visit {
-	const struct call_node *node;
-	u32 depth;
-};
-
-struct flame {
-	const struct profile *profile;
-	const struct profile_event *event;
-	const struct call_tree *tree;
-	struct json_object *names;
-	struct json_object *frames;
-	u32 *name_numbers; /* by label, from 1 */
-	VECTOR(struct visit) pending;
-};
-
-static void flame_deinit(struct flame *flame)
+/* Frames in a row that are in no known function of one binary tell no more than one does. */
+static struct error *squeeze_stack(struct profile *squeezed, const struct profile *profile,
+				   const u32 *ids, struct stack_places stack)
 {
-	free(flame->name_numbers);
-	vector_deinit(&flame->pending);
+	const u32 *places = profile->frames.items + stack.first;
+	struct stack_places kept = { .first = squeezed->frames.nr };
+
+	for (u32 i = 0; i < stack.nr; i++) {
+		if (i && ids[places[i]] == ids[places[i - 1]] &&
+		    !profile_function(profile, places[i])->symbol)
+			continue;
+		TRY(vector_append(&squeezed->frames, places[i]));
+		kept.nr++;
+	}
+	return vector_append(&squeezed->stacks, (struct stack_forms){ kept, kept });
 }
 
-struct error *page_flame_build(struct call_tree *tree, const struct profile *profile)
+struct error *page_prepare_flame(struct page *page)
 {
-	__cleanup_free u32 *labels = calloc(profile->places.nr, sizeof(*labels));
-	u32 event = profile_main_event(profile);
+	const struct profile *profile = page->profile;
+	__cleanup_free u32 *ids = calloc(profile->places.nr, sizeof(*ids));
 
-	if (!labels)
+	if (!ids)
 		return &error_no_memory;
 	for (u32 place = 0; place < profile->places.nr; place++)
-		labels[place] = profile_function(profile, place)->label;
-	*tree = (struct call_tree){
+		ids[place] = page_function_id(profile, place);
+	vector_for_each(forms, &profile->stacks)
+		TRY(squeeze_stack(&page->squeezed, profile, ids, forms->woven));
+	page->tree = (struct call_tree){
 		.from_callers = true,
-		.min_period = MIN_SHARE * profile->events.items[event].matched.period,
+		.min_period = MIN_SHARE * profile->events.items[page->event].matched.period,
 	};
-	vector_for_each(entry, &profile->entries) {
-		if (entry->of.event == event)
-			TRY(call_tree_add(tree, profile, entry, WHOLE_STACK));
-	}
-	return call_tree_build(tree, labels);
+	page_for_each_entry(entry, page)
+		TRY(call_tree_add(&page->tree, &page->squeezed, entry, WHOLE_STACK));
+	return call_tree_build(&page->tree, ids);
 }
 
-static u64 count_of(const struct flame *flame, struct weight weight)
+/* The least period that a frame needs, so that no more than the limit have it. */
+static u64 find_cutoff(const struct page *page)
 {
-	return profile_event_count(flame->event, weight);
-}
+	const struct call_tree *tree = &page->tree;
+	u64 cutoff = ceil(tree->min_period);
 
-/* The fewest samples that a frame needs, so that no more than @max_frames have them. */
-static u64 find_cutoff(const struct flame *flame, size_t max_frames)
-{
-	const struct call_tree *tree = flame->tree;
-
-	for (u64 cutoff = max(ceil(MIN_SHARE * count_of(flame, tree->nodes.items[0].weight)), 1);;
-	     cutoff += cutoff / 2 + 1) {
+	for (; cutoff < UINT64_MAX / 2; cutoff += cutoff / 2 + 1) {
 		size_t nr = 0;
 
 		vector_for_each(node, &tree->nodes)
-			nr += count_of(flame, node->weight) >= cutoff;
-		if (nr <= max_frames)
-			return cutoff;
+			nr += node->depth && node->weight.period >= cutoff;
+		if (nr <= page->draft.limits.frames)
+			break;
 	}
+	return cutoff;
 }
 
-static void add_frame(struct flame *flame, struct visit visit)
+/* A sample counts in its innermost frame on the page, which is the last to come here. */
+static void give_keys(struct page *page, const struct call_node *node, u32 frame)
 {
-	const struct profile *profile = flame->profile;
-	const struct function *function = profile_function(profile, visit.node->place);
-	const struct call_path *paths = flame->tree->paths.items + visit.node->first_path;
-	struct json_object *frame =
-		json_append(flame->frames, json_object_new_array_ext(3 + NR_WIDTHS));
-	u32 *name = &flame->name_numbers[function->label];
-	struct width_mix mix = {};
+	const struct call_path *paths = page->tree.paths.items;
 
-	if (!*name) {
-		json_append(flame->names, page_name(profile_label(profile, function)));
-		*name = json_object_array_length(flame->names);
-	}
-	for (u32 i = 0; i < visit.node->nr_paths; i++)
-		mix.samples[paths[i].entry->of.width] += count_of(flame, paths[i].entry->weight);
-	json_append(frame, json_object_new_uint64(*name - 1));
-	json_append(frame, json_object_new_uint64(visit.depth));
-	json_append(frame,
-		    json_object_new_uint64(profile->places.items[visit.node->place].findings));
-	page_append_mix(frame, &mix);
+	for (u32 i = node->first_path; i < node->first_path + node->nr_paths; i++)
+		keys_of_entry(page, paths[i].entry)->frame = key_with_width(frame, paths[i].entry);
 }
 
-struct error *page_flame_fill(struct json_object *page, const struct profile *profile,
-			      const struct call_tree *tree, size_t max_frames)
+struct node_stack {
+	VECTOR(const struct call_node *);
+};
+
+static void node_stack_deinit(struct node_stack *stack)
 {
-	struct json_object *object = json_set_object(page, "flame");
-	__cleanup(flame_deinit) struct flame flame = {
-		.profile = profile,
-		.event = &profile->events.items[profile_main_event(profile)],
-		.tree = tree,
-		.name_numbers = calloc(profile->names.nr, sizeof(u32)),
-	};
-	u64 cutoff = find_cutoff(&flame, max_frames);
+	vector_deinit(stack);
+}
 
-	flame.names = json_set_array(object, "names");
-	flame.frames = json_set_array(object, "frames");
-	if (!flame.name_numbers || !flame.names)
-		return &error_no_memory;
-	json_set_u64(object, "cutoff", cutoff);
+DEFINE_COUNT(frame)
 
-	TRY(vector_append(&flame.pending, (struct visit){ tree->nodes.items, 0 }));
-	while (flame.pending.nr) {
-		struct visit visit = flame.pending.items[--flame.pending.nr];
+struct error *page_set_flame(struct page *page)
+{
+	__cleanup(node_stack_deinit) struct node_stack pending = {};
+	struct json_object *frames = json_set_array(page->json, "frames");
+	const struct call_tree *tree = &page->tree;
+	const u64 cutoff = find_cutoff(page);
+	bool is_whole = true;
+	u32 nr = 0;
 
-		if (visit.depth)
-			add_frame(&flame, visit);
-		for (u32 n = visit.node->nr_children; n--;) {
-			const struct call_node *child = call_node_child(tree, visit.node, n);
+	TRY(vector_append(&pending, tree->nodes.items));
+	while (pending.nr) {
+		const struct call_node *node = pending.items[--pending.nr];
+		u64 shown = 0;
+		u32 function = 0;
 
-			if (count_of(&flame, child->weight) >= cutoff)
-				TRY(vector_append(&flame.pending,
-						  (struct visit){ child, visit.depth + 1 }));
+		if (node->depth)
+			TRY(page_number_function(page, node->place, &function));
+		json_append(frames, json_object_new_uint64(function));
+		json_append(frames, json_object_new_uint64(node->depth));
+		give_keys(page, node, nr++);
+		for (u32 n = node->nr_children; n--;) {
+			const struct call_node *child = call_node_child(tree, node, n);
+
+			if (child->weight.period < cutoff)
+				continue;
+			shown += child->weight.samples;
+			TRY(vector_append(&pending, child));
 		}
+		is_whole &= shown == node->onward.samples;
 	}
-	return NULL;
+	json_set_real(page->json, "least_frame",
+		      is_whole ? 0 : (double)cutoff / (double)tree->nodes.items[0].weight.period);
+	return vector_append(&page->draft.tallies,
+			     (struct page_tally){ "frames", nr * NR_WIDTHS, count_frame });
 }

@@ -1,57 +1,28 @@
 #include "lib/render/page/report_html.h"
 
 #include "lib/render/page/page_data.h"
+#include "lib/render/page/page_diff.h"
 
-#define EMBED(name, file)                                                          \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"lib/render/page/" file \
-		"\"\n.byte 0\n.popsection");                                       \
+#define INCLUDE(file) ".incbin \"lib/render/page/" file "\"\n"
+
+/* Defines @name as the text of some INCLUDE() files. */
+#define EMBED(name, files)                                                          \
+	__asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection"); \
 	extern const char name[] __attribute__((visibility("hidden")))
 
-EMBED(page_html, "page.html");
-EMBED(page_css, "page.css");
-EMBED(page_js, "page.js");
-EMBED(charts_js, "charts.js");
-EMBED(common_js, "common.js");
+EMBED(page_html, INCLUDE("page.html"));
+EMBED(page_css, INCLUDE("page.css"));
+/* clang-format off */
+EMBED(sections_js, INCLUDE("common.js") INCLUDE("tally.js") INCLUDE("totals.js")
+		   INCLUDE("findings.js") INCLUDE("flame.js") INCLUDE("tables.js")
+		   INCLUDE("listings.js") INCLUDE("exponents.js"));
+/* clang-format on */
+EMBED(report_js, INCLUDE("timeline.js") INCLUDE("report.js"));
+EMBED(diff_js, INCLUDE("diff.js"));
 
 enum {
-	MAX_FRAMES = 40000,
-	MAX_DATA_SIZE = 4500000,
+	MAX_DATA_SIZE = 4800000
 };
-
-/* Names must not end the script element that holds them; JSON has these only in strings. */
-static void add_inert_json(struct buffer *out, struct json_object *value)
-{
-	__cleanup_buffer struct buffer json = {};
-	const char *text;
-
-	buffer_add_json(&json, value, JSON_C_TO_STRING_PLAIN);
-	out->failed |= json.failed;
-	for (text = buffer_string(&json); *text;) {
-		size_t size = strcspn(text, "<>&");
-
-		buffer_add(out, text, size);
-		text += size;
-		if (*text)
-			buffer_printf(out, "\\u%04x", *text++);
-	}
-}
-
-static struct error *make_data(struct buffer *data, const struct profile *profile)
-{
-	__cleanup_json struct json_object *page = json_object_new_object();
-	__cleanup(call_tree_deinit) struct call_tree tree = {};
-	size_t max_frames = MAX_FRAMES;
-
-	TRY(page_data_fill(page, profile));
-	TRY(page_flame_build(&tree, profile));
-	/* How many frames fit depends on the length of their names. */
-	do {
-		TRY(page_flame_fill(page, profile, &tree, max_frames));
-		data->size = 0;
-		add_inert_json(data, page);
-	} while (data->size > MAX_DATA_SIZE && (max_frames /= 2));
-	return buffer_error(data);
-}
 
 /* Copies *@rest up to @mark, and goes on after it. */
 static void copy_up_to(struct buffer *out, const char **rest, const char *mark)
@@ -62,17 +33,38 @@ static void copy_up_to(struct buffer *out, const char **rest, const char *mark)
 	*rest = found + strlen(mark);
 }
 
-struct error *report_make_html(struct buffer *out, const struct profile *profile)
+static void add_page(struct buffer *out, struct json_object *data, const char *script)
 {
-	__cleanup_buffer struct buffer data = {};
 	const char *rest = page_html;
 
-	TRY(make_data(&data, profile));
 	copy_up_to(out, &rest, "@STYLE@");
 	buffer_add_string(out, page_css);
 	copy_up_to(out, &rest, "@DATA@");
-	buffer_add(out, data.data, data.size);
+	page_add_json(out, data);
 	copy_up_to(out, &rest, "@SCRIPT@");
-	buffer_printf(out, "%s%s%s%s", common_js, charts_js, page_js, rest);
+	buffer_printf(out, "%s%s%s", sections_js, script, rest);
+}
+
+struct error *report_make_html(struct buffer *out, const struct profile *profile)
+{
+	__cleanup_json struct json_object *data = json_object_new_object();
+	const struct page_request request = {
+		.profile = profile,
+		.event = profile_main_event(profile),
+		.max_size = MAX_DATA_SIZE,
+		.can_narrow = true,
+	};
+
+	TRY(page_data_fill(data, &request));
+	add_page(out, data, report_js);
+	return NULL;
+}
+
+struct error *diff_make_html(struct buffer *out, const struct comparison *comparison)
+{
+	__cleanup_json struct json_object *data = json_object_new_object();
+
+	TRY(page_diff_fill(data, comparison, MAX_DATA_SIZE));
+	add_page(out, data, diff_js);
 	return NULL;
 }

@@ -1,11 +1,12 @@
-/* lib/render/page: a profile as one HTML page that needs nothing else. */
+/* lib/render/page: a profile, or two, as one HTML page that needs nothing else. */
 #pragma once
 
-#include "lib/analysis/profile/profile.h"
+#include "lib/analysis/profile/comparison.h"
 
 #define REPORT_HTML_DETAILS                                                                 \
 	(DETAIL_STACK | DETAIL_INSN | DETAIL_FINDINGS | DETAIL_TIMELINE | DETAIL_LISTINGS | \
-	 DETAIL_PYTHON | DETAIL_WOVEN)
+	 DETAIL_FINDING_MOMENTS | DETAIL_EXPONENTS | DETAIL_PYTHON | DETAIL_WOVEN)
 
-/* Appends the whole file. @profile has those details. */
+/* Both append the whole file. The profiles have those details. */
 __must_check struct error *report_make_html(struct buffer *out, const struct profile *profile);
+__must_check struct error *diff_make_html(struct buffer *out, const struct comparison *comparison);

@@ -274,7 +274,10 @@ static struct error *judge_binary(const struct collector *collector, struct sess
 			    .cpu = collector->cpu },
 	};
 	__cleanup(finding_draft_deinit) struct finding_draft draft = {
-		.kind = FINDING_DISPATCH, .event = sites.items[0]->event, .out_of = sites.samples
+		.kind = FINDING_DISPATCH,
+		.event = sites.items[0]->event,
+		.out_of = sites.samples,
+		.counts_all = true,
 	};
 
 	if (!matters(recording, draft.event, sites.samples))

@@ -220,8 +220,20 @@ static void deinit(void *slices)
 	time_slices_deinit(slices);
 }
 
-static const struct kind_tracker tracker = { sizeof(struct time_slices), add, merge, conclude,
-					     deinit };
+/* Of flags that share a note, the first gave its counts. */
+static bool counts(const struct finding *note, const struct arch *arch, s32 tid __maybe_unused,
+		   const struct symptoms *symptoms)
+{
+	unsigned int flag = 0;
+
+	while (flag < NR_FLAGS - 1 && !(note->variant & flag_bit(arch, flag)))
+		flag++;
+	return symptoms->has_fp_control && symptoms->fp_control & flag_bit(arch, flag);
+}
+
+static const struct kind_tracker tracker = {
+	sizeof(struct time_slices), add, merge, conclude, deinit, counts,
+};
 
 DEFINE_FINDING_KIND(FINDING_FP_FLAG) = {
 	.name = "fp-flag",

@@ -97,6 +97,10 @@ struct mode_change {
 	u32 nr_threads;
 	u32 nr_other_threads; /* in the first one's process, that never had this mode */
 	struct mode_cause cause;
+
+	/* Only once it is among the changes. */
+	struct first_sample began;
+	struct tid_list tids;
 };
 
 struct mode_changes {
@@ -107,6 +111,8 @@ struct mode_changes {
 
 static void mode_changes_deinit(struct mode_changes *changes)
 {
+	vector_for_each(change, changes)
+		vector_deinit(&change->tids);
 	vector_deinit(changes);
 	cause_search_deinit(&changes->search);
 }
@@ -140,18 +146,32 @@ static void add_threads(struct mode_change *change, const struct mode_change *mo
 	change->nr_threads += more->nr_threads;
 }
 
-/* Forked children inherit the mode, as threads do. */
-static struct error *add_change(struct mode_changes *changes, const struct mode_change *change)
+/* Forked children inherit the mode, as threads do. @change is the sum of some @threads. */
+static struct error *add_change(struct mode_changes *changes, const struct mode_change *change,
+				const struct mode_change *threads)
 {
+	struct mode_change *sum = NULL;
+
 	vector_for_each(same, changes) {
 		if (same->first.event == change->first.event &&
 		    same->first.onset.mode == change->first.onset.mode &&
-		    same->cause.dso == change->cause.dso) {
-			add_threads(same, change);
-			return NULL;
-		}
+		    same->cause.dso == change->cause.dso)
+			sum = same;
 	}
-	return vector_append(changes, *change);
+	if (sum) {
+		add_threads(sum, change);
+	} else {
+		TRY(vector_append(changes, *change));
+		sum = vector_last(changes);
+	}
+	for (u32 i = 0; i < change->nr_threads; i++) {
+		const struct mode_onset *onset = &threads[i].first.onset;
+
+		first_sample_note(&sum->began, sum->tids.nr,
+				  (struct first_sample){ onset->time, onset->thread->tid });
+		TRY(vector_append(&sum->tids, onset->thread->tid));
+	}
+	return NULL;
 }
 
 /* For the sorted changes of the threads of one process, in one event. */
@@ -172,7 +192,7 @@ static struct error *add_process(struct mode_changes *changes, const struct mode
 			continue;
 		change.nr_other_threads = nr_threads - min(change.nr_threads, nr_threads);
 		change.cause = mode_cause_find(&changes->search, onset);
-		TRY(add_change(changes, &change));
+		TRY(add_change(changes, &change, &threads[i - change.nr_threads]));
 	}
 	return NULL;
 }
@@ -265,8 +285,13 @@ static void advise(struct advice *out, const struct arch *arch, const struct mod
 						"in each, or before they are created.");
 }
 
+static int compare_tids(const void *left, const void *right)
+{
+	return compare(*(const s32 *)left, *(const s32 *)right);
+}
+
 static struct error *add_finding(struct findings *findings, const struct session *session,
-				 const struct mode_change *change)
+				 struct mode_change *change)
 {
 	const struct arch *arch = session_arch(session);
 	const struct mode_span *span = &change->first;
@@ -277,12 +302,15 @@ static struct error *add_finding(struct findings *findings, const struct session
 		.location = span->work ?: onset->location,
 		.samples = span->samples,
 		.out_of = change->out_of,
-		.began = { onset->time, onset->thread->tid },
+		.began = change->began,
+		.tids = change->tids,
 		.evidence = span->evidence,
 		.cause = change->cause.dso,
 		.variant = onset->mode,
 	};
 
+	change->tids = (struct tid_list){};
+	vector_sort(&draft.tids, compare_tids);
 	if (!span->work)
 		draft.evidence = (struct evidence){ .insn = insn_at(arch, onset->location, NULL),
 						    .tid = onset->thread->tid,
@@ -369,8 +397,17 @@ static void deinit(void *spans)
 	mode_spans_deinit(spans);
 }
 
-static const struct kind_tracker tracker = { sizeof(struct mode_spans), add, merge, conclude,
-					     deinit };
+static bool counts(const struct finding *finding, const struct arch *arch, s32 tid,
+		   const struct symptoms *symptoms)
+{
+	return symptoms->has_fp_control &&
+	       arch->insns->fp_mode(symptoms->fp_control) == finding->variant &&
+	       bsearch(&tid, finding->tids.items, finding->tids.nr, sizeof(tid), compare_tids);
+}
+
+static const struct kind_tracker tracker = {
+	sizeof(struct mode_spans), add, merge, conclude, deinit, counts,
+};
 
 DEFINE_FINDING_KIND(FINDING_FP_MODE) = {
 	.name = "fp-mode",

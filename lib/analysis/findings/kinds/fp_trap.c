@@ -267,8 +267,9 @@ static void deinit(void *sites)
 	trap_sites_deinit(sites);
 }
 
-static const struct kind_tracker tracker = { sizeof(struct trap_sites), add, merge, conclude,
-					     deinit };
+static const struct kind_tracker tracker = {
+	sizeof(struct trap_sites), add, merge, conclude, deinit, NULL,
+};
 
 DEFINE_FINDING_KIND(FINDING_FP_TRAP) = {
 	.name = "fp-trap",
