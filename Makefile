@@ -36,7 +36,7 @@ endif
 # What xperf links with, as pkg-config module or header, and the Debian package that has it.
 MODULES := libdw:libdw-dev libelf:libelf-dev libzstd:libzstd-dev json-c:libjson-c-dev \
 	   libxxhash:libxxhash-dev libtraceevent:libtraceevent-dev \
-	   libdeflate:libdeflate-dev liblzma:liblzma-dev
+	   libdeflate:libdeflate-dev liblzma:liblzma-dev ncursesw:libncurses-dev
 HEADERS := Zydis/Zydis.h:libzydis-dev libiberty/demangle.h:libiberty-dev \
 	   perfmon/pfmlib_perf_event.h:libpfm4-dev
 MODULE_NAMES := $(foreach module,$(MODULES),$(firstword $(subst :, ,$(module))))

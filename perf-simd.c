@@ -13,6 +13,7 @@ static const struct command {
 } commands[] = {
 	{ "record", cmd_record, "run a command and sample it, with its vector registers" },
 	{ "report", cmd_report, "show where the time went, and what the registers say about it" },
+	{ "top", cmd_top, "show the same of a running program, live" },
 	{ "diff", cmd_diff, "compare time, width and findings between two runs" },
 	{ "list", cmd_list, "show the events, and the registers that each capture path has here" },
 	{ "script", cmd_script, "print each sample as a line of text or JSON" },

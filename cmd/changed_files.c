@@ -13,6 +13,7 @@
 #include "lib/base/file.h"
 #include "lib/base/file_watch.h"
 #include "lib/base/text.h"
+#include "lib/render/tui/terminal.h"
 
 #define CHANGED "was truncated or overwritten while it was being read; the output may be incomplete"
 
@@ -57,6 +58,7 @@ static __attribute__((noreturn)) void give_up(const char *name)
 
 	while (atomic_flag_test_and_set(&begun))
 		pause();
+	terminal_restore();
 	at = stpcpy(line, "xperf: '");
 	while (*name) {
 		size_t length = text_printable_char(name);
@@ -65,7 +67,8 @@ static __attribute__((noreturn)) void give_up(const char *name)
 		name += length ?: 1;
 	}
 	errno = file_write_all(STDERR_FILENO, line, stpcpy(at, "' " CHANGED "\n") - line);
-	before_exit();
+	if (before_exit)
+		before_exit();
 	_exit(EXIT_FAILURE);
 }
 

@@ -3,10 +3,48 @@
 #include <stdarg.h>
 
 #include "cmd/progress.h"
+#include "lib/base/lock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 
 int verbosity;
+
+static struct {
+	pthread_mutex_t lock;
+	bool is_on;
+	struct buffer lines;
+} held = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+void messages_hold(bool holds)
+{
+	LOCK_SCOPE(&held.lock);
+	held.is_on = holds;
+}
+
+void messages_take(struct buffer *out)
+{
+	LOCK_SCOPE(&held.lock);
+	if (out)
+		buffer_add(out, held.lines.data, held.lines.size);
+	held.lines.size = 0;
+}
+
+void messages_print(const struct buffer *taken)
+{
+	for (size_t at = 0, size; at < taken->size; at += size) {
+		size = (const char *)memchr(taken->data + at, '\n', taken->size - at) + 1 -
+		       (taken->data + at);
+		fprintf(stderr, "xperf: %.*s", (int)size, taken->data + at);
+	}
+}
+
+static bool hold(const char *line)
+{
+	LOCK_SCOPE(&held.lock);
+	if (held.is_on)
+		buffer_printf(&held.lines, "%s\n", line);
+	return held.is_on;
+}
 
 void print_message(const char *format, ...)
 {
@@ -20,6 +58,8 @@ void print_message(const char *format, ...)
 		free(message);
 	}
 	va_end(args);
+	if (hold(buffer_string(&line)))
+		return;
 	progress_wipe();
 	fprintf(stderr, "xperf: %s\n", line.size ? buffer_string(&line) : error_no_memory.message);
 }

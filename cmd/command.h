@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lib/base/buffer.h"
 #include "lib/base/log.h"
 
 enum {
@@ -15,6 +16,7 @@ enum {
 int cmd_record(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 int cmd_report(int argc, char **argv);
+int cmd_top(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
 int cmd_script(int argc, char **argv);
 int cmd_regs(int argc, char **argv);
@@ -32,6 +34,13 @@ void print_log(enum log_level level, const char *message);
 
 /* Prints "xperf: MESSAGE" on stderr, made safe for a terminal. */
 __printf(1, 2) void print_message(const char *format, ...);
+
+/* While a screen is drawn, messages are held back. Those that nobody takes are dropped. */
+void messages_hold(bool holds);
+
+/* Moves them to @out, a line each; or drops them, if that is NULL. */
+void messages_take(struct buffer *out);
+void messages_print(const struct buffer *taken);
 
 /* Prints and consumes @err, and returns the exit status for it: 0 for NULL. */
 int exit_status(struct error *err);

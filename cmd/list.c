@@ -14,7 +14,7 @@ enum {
 	SHOW_PATHS = BIT(NR_EVENT_KINDS),
 };
 
-static const struct topic {
+static const struct list_topic {
 	const char *name;
 	const char *other_name;
 	const char *label;

@@ -13,6 +13,8 @@ enum {
 	LONG_OPTION = UCHAR_MAX + 1,
 };
 
+size_t nr_options_given;
+
 struct error *option_set_flag(const struct option_spec *option, const char *arg __maybe_unused)
 {
 	*(bool *)option->value = true;
@@ -131,6 +133,7 @@ char **parse_options(int argc, char **argv, const struct usage *usage)
 			exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
 		}
 		err = apply_option(usage, key, argv);
+		nr_options_given++;
 	}
 	if (!err && !usage->operands_are_command && argc - optind > usage->max_operands)
 		err = error_new(ERROR_USAGE, "unexpected argument '%s'; see 'xperf %s --help'",

@@ -57,6 +57,9 @@ struct usage {
 	bool operands_are_command; /* options end at the first operand, and any number follow */
 };
 
+/* How many options parse_options() has met. */
+extern size_t nr_options_given;
+
 /*
  * Applies the options and returns the operands, NULL-terminated. Exits after
  * --help or a usage error.

@@ -22,7 +22,7 @@ enum color_mode {
 
 static enum color_mode color_mode;
 static bool to_terminal;
-static bool pager_wanted = true;
+static bool pager_refused, pager_wanted;
 static struct cpus pager_cpus; /* whichever thread starts it may be bound to one */
 static pid_t pager_pid;
 static int terminal_stderr = -1; /* while the pager has stderr */
@@ -44,7 +44,7 @@ struct error *option_set_color(const struct option_spec *option, const char *arg
 struct error *option_no_pager(const struct option_spec *option __maybe_unused,
 			      const char *arg __maybe_unused)
 {
-	pager_wanted = false;
+	pager_refused = true;
 	return NULL;
 }
 
@@ -77,20 +77,33 @@ static void pager_wait(void)
 	pager_pid = 0;
 }
 
-struct style output_begin(void)
+struct style output_style(void)
 {
 	bool is_terminal = isatty(STDOUT_FILENO);
 
-	signal(SIGPIPE, SIG_IGN);
-	changed_files_guard(pager_wait);
-	cpus_init(&pager_cpus);
-	to_terminal = is_terminal;
-	pager_wanted &= is_terminal;
 	return (struct style){
 		.color = color_mode == COLOR_MODE_AUTO ? is_terminal && terminal_has_color() :
 							 color_mode == COLOR_MODE_ALWAYS,
 		.columns = terminal_columns(is_terminal),
 	};
+}
+
+struct style output_begin(void)
+{
+	signal(SIGPIPE, SIG_IGN);
+	changed_files_guard(pager_wait);
+	cpus_init(&pager_cpus);
+	to_terminal = isatty(STDOUT_FILENO);
+	pager_wanted = to_terminal && !pager_refused;
+	return output_style();
+}
+
+bool output_pager_is_cat(void)
+{
+	char program[PATH_MAX] = "cat";
+
+	sscanf(getenv("PAGER") ?: "less", "%4095s", program);
+	return !strcmp(basename(program), "cat");
 }
 
 /* less survives Ctrl-C, and would fight the shell for the terminal if xperf left first. */

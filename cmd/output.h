@@ -13,13 +13,20 @@
 
 option_fn option_set_color, option_no_pager;
 
-#define OPT_OUTPUT                                                     \
-	OPT_OPTIONAL(0, "color", "WHEN", option_set_color, NULL,       \
-		     "colour: always, never or auto (on a terminal)"), \
-		OPT_CALLBACK(0, "no-pager", NULL, option_no_pager, NULL, "do not use a pager")
+#define OPT_COLOR                                                \
+	OPT_OPTIONAL(0, "color", "WHEN", option_set_color, NULL, \
+		     "colour: always, never or auto (on a terminal)")
+#define OPT_OUTPUT \
+	OPT_COLOR, OPT_CALLBACK(0, "no-pager", NULL, option_no_pager, NULL, "do not use a pager")
 
 /* Call after the options are parsed. */
 struct style output_begin(void);
+
+/* In place of that, for a command that has no pager. */
+struct style output_style(void);
+
+/* Whether the user has set a pager that never waits for a key. */
+bool output_pager_is_cat(void);
 
 /*
  * Writes @text out and empties it. On a terminal the first call starts the

@@ -9,11 +9,9 @@
 #include "cmd/command.h"
 #include "cmd/digest.h"
 #include "cmd/progress.h"
-#include "lib/analysis/profile/profile.h"
+#include "lib/analysis/profile/sort_key.h"
 #include "lib/base/log.h"
 #include "lib/session/symbol_survey.h"
-
-#define DEFAULT_INPUT "perf.data"
 
 void reading_deinit(struct reading *reading)
 {
@@ -198,4 +196,9 @@ struct error *option_add_ranges(const struct option_spec *option, const char *ar
 struct error *option_add_time(const struct option_spec *option, const char *arg)
 {
 	return name_option(option, filter_parse_time(option->value, arg));
+}
+
+struct error *option_sort(const struct option_spec *option, const char *arg)
+{
+	return sort_order_parse(option->value, arg);
 }

@@ -15,6 +15,8 @@
 #include "lib/base/file_id.h"
 #include "lib/session/session.h"
 
+#define DEFAULT_INPUT "perf.data"
+
 struct profile;
 
 struct reading {
@@ -48,7 +50,7 @@ __must_check struct error *reading_check_path(const struct reading *reading, con
 					      const char *path, struct file_id *ret);
 
 option_fn option_add_input, option_add_names, option_add_symbols, option_add_ranges,
-	option_add_time;
+	option_add_time, option_sort;
 
 /* A filter, and its spelling in the singular or the plural. */
 #define OPT_FILTER(short_name, name, other_name, function, value, help) \

@@ -114,7 +114,8 @@ static struct error *add_sample(void *context, void *worker_state, void *batch_s
 		register_summary_add(&worker->summary, &typed);
 		return NULL;
 	}
-	regs_view_render(&batch->text, &regs->view, at, &typed);
+	regs_view_render(&batch->text, &regs->view, at, resolver_python(at->resolver, sample),
+			 &typed);
 	buffer_add_char(&batch->text, '\n');
 	return vector_append(&batch->blocks, (struct block){ batch->text.size, batch->skipped });
 }
@@ -173,9 +174,7 @@ static struct error *choose_registers(struct regs *regs, const struct recording 
 		regs->options.wanted = &regs->wanted;
 	if (regs->names)
 		return reg_set_parse(regs->options.arch, regs->names, &regs->wanted);
-	regs->wanted = recording->shown_intr_regs;
-	reg_set_add(&regs->wanted, &recording->shown_user_regs);
-	regs->wanted.fp_control = true;
+	regs->wanted = recording_shown_regs(recording);
 	return NULL;
 }
 

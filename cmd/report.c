@@ -5,6 +5,7 @@
 #include "cmd/gate.h"
 #include "cmd/output.h"
 #include "cmd/reading.h"
+#include "cmd/report_browser.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/render/json/findings_json.h"
@@ -29,6 +30,7 @@ struct report {
 	char **argv;
 	const char *html;
 	const char *pprof;
+	bool tui;
 	bool stdio;
 	bool json;
 	bool folded;
@@ -37,11 +39,6 @@ struct report {
 	bool header;
 	bool header_only;
 };
-
-static struct error *option_sort(const struct option_spec *option, const char *arg)
-{
-	return sort_order_parse(option->value, arg);
-}
 
 static struct error *option_call_graph(const struct option_spec *option, const char *arg)
 {
@@ -112,6 +109,7 @@ static char **parse_report_options(struct report *report, int argc, char **argv)
 			     &report->profile.time_quantum, "the step of -s time (default: 100ms)"),
 		OPT_FLAG(0, "header", &report->header, "begin with what the file says of itself"),
 		OPT_FLAG(0, "header-only", &report->header_only, "print only that"),
+		OPT_FLAG(0, "tui", &report->tui, "explore the profile in the terminal"),
 		OPT_FLAG(0, "stdio", &report->stdio,
 			 "print the table, also with --html or --pprof"),
 		OPT_FLAG(0, "findings", &report->only_findings,
@@ -132,7 +130,7 @@ static char **parse_report_options(struct report *report, int argc, char **argv)
 	};
 	const struct usage usage = {
 		.synopsis =
-			"xperf report [-i FILE]... [-s KEYS] [--json | --folded | --html FILE | --pprof FILE] [OPTIONS]",
+			"xperf report [-i FILE]... [-s KEYS] [--tui | --json | --folded | --html FILE | --pprof FILE] [OPTIONS]",
 		.options = options,
 		.max_operands = argc,
 	};
@@ -210,9 +208,7 @@ static unsigned int details_needed(const struct report *report)
 		details |= DETAIL_STACK;
 	if (options->graph.by_line)
 		details |= DETAIL_LINE;
-	sort_order_for_each(key, &options->rows.order)
-		details |= (*key)->details;
-	return details;
+	return details | sort_order_details(&options->rows.order);
 }
 
 static struct error *take_input(struct report *report, struct session *session)
@@ -232,7 +228,6 @@ static struct error *load_profile(struct report *report)
 	struct session *session;
 
 	report->profile.details = details_needed(report);
-	report->profile.ignore = &report->gate.ignore;
 	if (!reading->inputs.nr) {
 		TRY(reading_open_only(reading, &session));
 		TRY(take_input(report, session));
@@ -314,11 +309,8 @@ static struct error *print_report(struct report *report)
 	return output_write(&sink->text);
 }
 
-static struct error *run_report(struct report *report, char **operands)
+static struct error *run_report(struct report *report)
 {
-	/* Operands are inputs too, as a shell makes them of "-i perf.*.data". */
-	for (; *operands; operands++)
-		TRY(vector_append(&report->reading.inputs, *operands));
 	TRY(settle_options(report));
 	TRY(check_outputs(report));
 	TRY(load_profile(report));
@@ -330,18 +322,51 @@ static struct error *run_report(struct report *report, char **operands)
 	return reading_conclude(&report->profile, 1);
 }
 
+/* As in perf, a bare report has one too; but not where a script may have asked for it. */
+static struct error *choose_browser(struct report *report, bool is_bare)
+{
+	const char *objection;
+
+	if (report->tui && (printing_option(report) || report->html || report->pprof ||
+			    report->header_only || gate_can_fail(&report->gate)))
+		return error_new(
+			ERROR_USAGE,
+			"--tui prints, writes and checks nothing; leave it or the other option out");
+	if (!report->tui && (!is_bare || !isatty(STDIN_FILENO) || output_pager_is_cat()))
+		return NULL;
+	objection = report_browser_objection(&report->reading);
+	if (objection && report->tui)
+		log_warning("printing text, as %s", objection);
+	report->tui = !objection;
+	return NULL;
+}
+
+static struct error *take_operands(struct report *report, char **operands)
+{
+	const bool is_bare = nr_options_given == report->reading.inputs.nr;
+
+	/* They are inputs too, as a shell makes them of "-i perf.*.data". */
+	for (; *operands; operands++)
+		TRY(vector_append(&report->reading.inputs, *operands));
+	return choose_browser(report, is_bare);
+}
+
 int cmd_report(int argc, char **argv)
 {
 	/* It is left to the exit, as taking it apart would add a tenth to the time. */
 	static struct report report = {
 		.options = { .rows.children = true, .graph.min_percent = -1 },
-		.profile.time_quantum = 100 * NSEC_PER_MSEC,
+		.profile.time_quantum = DEFAULT_TIME_QUANTUM,
 		.sink.drain = output_write_if_full,
 	};
-	char **operands = parse_report_options(&report, argc, argv);
+	struct error *err = take_operands(&report, parse_report_options(&report, argc, argv));
 
+	report.profile.ignore = &report.gate.ignore;
+	if (err || report.tui)
+		return exit_status(
+			err ?: report_browse(&report.reading, &report.profile, &report.options));
 	report.style = output_begin();
-	return exit_status(output_end(run_report(&report, operands))) ?:
+	return exit_status(output_end(run_report(&report))) ?:
 		       gate_judge_profile(&report.gate, &report.profile,
 					  &report.reading.session.filter);
 }

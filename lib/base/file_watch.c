@@ -81,6 +81,11 @@ void file_watch_report(const char *name)
 	note_change(name);
 }
 
+void file_watch_forget(void)
+{
+	any_changed = false;
+}
+
 struct error *file_watch_create(const char *name, int fd, bool stays_open, struct file_watch **ret)
 {
 	__cleanup_free struct file_watch *watch = calloc(1, sizeof(*watch) + strlen(name) + 1);

@@ -21,5 +21,8 @@ bool file_watch_poll(const struct file_watch *foremost);
 /* Looks at all files. The name of the first that changed, or NULL. */
 const char *file_watch_changed(void);
 
+/* Call when all that was read from the files has been let go. */
+void file_watch_forget(void);
+
 /* For a change that showed in another way. */
 void file_watch_report(const char *name);

@@ -79,3 +79,11 @@ void buffer_add_percent(struct buffer *buffer, double percent, int width)
 	if (end)
 		*end = '%';
 }
+
+void buffer_add_seconds(struct buffer *buffer, u64 nanoseconds)
+{
+	buffer_add_fixed(buffer, nanoseconds, 9, 0);
+	while (!buffer->failed && buffer->data[buffer->size - 1] == '0')
+		buffer->size--;
+	buffer->size -= !buffer->failed && buffer->data[buffer->size - 1] == '.';
+}

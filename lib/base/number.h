@@ -15,6 +15,9 @@ void buffer_add_hex(struct buffer *buffer, u64 value, int width);
 /* @value / 10^@decimals, with exactly that many decimals: 1 to 19. */
 void buffer_add_fixed(struct buffer *buffer, u64 value, unsigned int decimals, int width);
 
+/* With no more decimals than it needs. */
+void buffer_add_seconds(struct buffer *buffer, u64 nanoseconds);
+
 /* "12.34%", rounded to nearest. @width includes the sign. */
 void buffer_add_percent(struct buffer *buffer, double percent, int width);
 

@@ -85,6 +85,20 @@ void buffer_add_padded(struct buffer *buffer, const char *text, int width)
 		buffer_add_repeated(buffer, ' ', padding);
 }
 
+void buffer_add_fitted(struct buffer *buffer, const char *text, size_t width)
+{
+	const bool is_cut = width && text_columns(text) > width;
+	size_t used = is_cut, length;
+
+	for (int columns; (length = measure_char(text, &columns)) && used + columns <= width;
+	     text += length) {
+		buffer_add(buffer, text, length);
+		used += columns;
+	}
+	buffer_add_repeated(buffer, '~', is_cut);
+	buffer_add_repeated(buffer, ' ', width - used);
+}
+
 char *text_trim(char *text)
 {
 	char *end = text + strlen(text);

@@ -18,6 +18,9 @@ size_t text_columns(const char *text);
 /* buffer_add_printable() in at least @width columns: to the right, or to the left if negative. */
 void buffer_add_padded(struct buffer *buffer, const char *text, int width);
 
+/* Printable @text in exactly @width columns: padded on the right, or cut before a "~". */
+void buffer_add_fitted(struct buffer *buffer, const char *text, size_t width);
+
 /* Not strncmp(), which a sanitizer in the program would intercept under the agent. */
 static inline bool text_starts_with(const char *text, const char *start)
 {

@@ -146,7 +146,7 @@ void output_file_deinit(struct output_file *file)
 	close_fd(&file->fd);
 	if (file->temporary)
 		unlink(file->temporary);
-	free(file->temporary);
-	free(file->path);
-	free(file->name);
+	free(take(file->temporary));
+	free(take(file->path));
+	free(take(file->name));
 }

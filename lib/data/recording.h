@@ -106,6 +106,16 @@ struct recording {
 
 void recording_deinit(struct recording *recording);
 
+/* In either block, with the floating-point control. It counts if ->has_shown_regs. */
+static inline struct reg_set recording_shown_regs(const struct recording *recording)
+{
+	struct reg_set shown = recording->shown_intr_regs;
+
+	reg_set_add(&shown, &recording->shown_user_regs);
+	shown.fp_control = true;
+	return shown;
+}
+
 /* Whether some event has all of these PERF_SAMPLE_ bits. */
 bool recording_samples(const struct recording *recording, u64 sample_type);
 

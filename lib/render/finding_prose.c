@@ -30,6 +30,16 @@ static int decimals_for(double value)
 	return value >= 10 ? 0 : value >= 1 ? 1 : value >= 0.1 ? 2 : 3;
 }
 
+void finding_add_gain(struct buffer *out, const struct finding *finding)
+{
+	const double percent = finding->saving.percent;
+
+	if (finding_speedup(finding) < MIN_SPEEDUP)
+		buffer_add_string(out, "none");
+	else
+		buffer_printf(out, "%.*f%%", decimals_for(percent), percent);
+}
+
 void finding_describe_saving(struct buffer *out, const struct finding *finding)
 {
 	const struct saving *saving = &finding->saving;
@@ -41,9 +51,9 @@ void finding_describe_saving(struct buffer *out, const struct finding *finding)
 		buffer_add_string(out, "May save: ");
 		if (saving->is_time)
 			buffer_printf(out, "%.*f s, ", decimals_for(seconds), seconds);
-		buffer_printf(out, "%.*f%% of the profile (%.*f times as fast here).",
-			      decimals_for(saving->percent), saving->percent, decimals_for(speedup),
-			      speedup);
+		finding_add_gain(out, finding);
+		buffer_printf(out, " of the profile (%.*f times as fast here).",
+			      decimals_for(speedup), speedup);
 	}
 	if (*saving->basis)
 		buffer_printf(out, " %s", saving->basis);

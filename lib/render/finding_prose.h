@@ -9,6 +9,9 @@ void finding_describe(struct buffer *out, const struct finding *finding);
 /* "May save: ..." and what that rests on, for a finding that has an estimate. */
 void finding_describe_saving(struct buffer *out, const struct finding *finding);
 
+/* Its share of the profile alone: "93%", or "none". */
+void finding_add_gain(struct buffer *out, const struct finding *finding);
+
 /* "denormal, nan and inf: REASON" */
 void finding_limit_describe(struct buffer *out, const struct finding_limit *limit);
 

@@ -45,7 +45,7 @@ static void describe_place(struct buffer *out, const struct loop *loop, u64 func
 	buffer_add_string(out, " outside its inner loops");
 }
 
-static void describe_work(struct buffer *out, const struct loop *loop)
+void loop_describe_work(struct buffer *out, const struct loop *loop)
 {
 	const struct trip_count *trips = &loop->trips;
 	/* What an outer loop copies says nothing of its work. */
@@ -147,7 +147,7 @@ void loop_describe(struct buffer *out, const struct loop *loop, u64 function_sam
 	buffer_add_repeated(out, ' ', indent);
 	describe_place(out, loop, function_samples);
 	begin_line(out, indent);
-	describe_work(out, loop);
+	loop_describe_work(out, loop);
 	begin_line(out, indent);
 	describe_mix(out, &loop->mix);
 	begin_line(out, indent);

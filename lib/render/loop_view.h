@@ -18,6 +18,9 @@ const char *stream_use_name(const struct memory_stream *stream);
 		if (stream->motion == MOTION_FIXED) { \
 		} else
 
+/* Appends "AVX2, 256 bits, f32; 64 trips". */
+void loop_describe_work(struct buffer *out, const struct loop *loop);
+
 /* Appends its summary as a few lines, each of which starts with @indent spaces. */
 void loop_describe(struct buffer *out, const struct loop *loop, u64 function_samples,
 		   size_t indent);

@@ -215,7 +215,8 @@ struct error *filter_parse_time(struct filter *filter, const char *text)
 bool filter_is_empty(const struct filter *filter)
 {
 	return !filter->comms.nr && !filter->dsos.nr && !filter->symbols.nr && !filter->pids.nr &&
-	       !filter->tids.nr && !filter->cpus.nr && !filter->times.nr && !filter->time_shares.nr;
+	       !filter->tids.nr && !filter->cpus.nr && !filter->times.nr &&
+	       !filter->time_shares.nr && !filter->elapsed.last;
 }
 
 struct error *filter_check(const struct filter *filter, const struct recording *recording)
@@ -253,14 +254,10 @@ struct error *filter_resolve_times(const struct filter *filter, struct filter_ra
 	return NULL;
 }
 
-/* With no more decimals than it needs. */
 static void add_seconds(struct buffer *out, const char *before, u64 time)
 {
 	buffer_add_string(out, before);
-	buffer_add_fixed(out, time, 9, 0);
-	while (!out->failed && out->data[out->size - 1] == '0')
-		out->size--;
-	out->size -= !out->failed && out->data[out->size - 1] == '.';
+	buffer_add_seconds(out, time);
 }
 
 void filter_advise_on_times(const struct filter *filter, struct filter_range span,
@@ -295,7 +292,7 @@ static bool times_pass(const struct span_list *list, u64 first_time, u64 time)
 static bool ranges_pass(const struct range_list *list, u64 value)
 {
 	vector_for_each(range, list) {
-		if (value >= range->first && value <= range->last)
+		if (range_holds(*range, value))
 			return true;
 	}
 	return !list->nr;
@@ -313,6 +310,10 @@ static bool names_pass(const struct name_list *list, const char *name)
 bool filter_passes_span(const struct filter *filter, const struct span_list *times, u64 first_time,
 			const struct sample *sample)
 {
+	const u64 elapsed = sample->time - min(sample->time, first_time);
+
+	if (filter->elapsed.last && !range_holds(filter->elapsed, elapsed))
+		return false;
 	return ranges_pass(&filter->cpus, sample->cpu) &&
 	       times_pass(times, first_time, sample->time);
 }

@@ -19,6 +19,11 @@ struct filter_range {
 	u64 last;
 };
 
+static inline bool range_holds(struct filter_range range, u64 value)
+{
+	return value >= range.first && value <= range.last;
+}
+
 struct range_list {
 	VECTOR(struct filter_range);
 };
@@ -44,6 +49,7 @@ struct filter {
 	struct range_list cpus;
 	struct span_list times;
 	struct range_list time_shares; /* in billionths of the recording's duration */
+	struct filter_range elapsed;   /* since the first sample; no limit if its last is 0 */
 };
 
 void filter_deinit(struct filter *filter);

@@ -110,6 +110,12 @@ struct error *session_open(const char *path, const struct session_options *optio
 	session->nr_threads = min(options->nr_threads ?: cpus_count(&cpus), MAX_THREADS);
 	TRY(reader_open(path, session->nr_threads > 1 ? session->nr_threads : 0, &batcher->reader));
 	recording = session->recording = reader_recording(batcher->reader);
+	if (options->name) {
+		free(recording->name);
+		recording->name = strdup(options->name);
+		if (!recording->name)
+			return &error_no_memory;
+	}
 	sources = reader_sources(batcher->reader);
 	session->arch = arch_by_name(recording->arch_name);
 	TRY(machine_create(options->store, session->arch, recording->os_release,
@@ -164,6 +170,8 @@ static struct error *fill_slot(void *context, size_t index, bool *ret_last)
 	struct slot *slot = &pass->slots[index];
 	u64 done, total;
 
+	if (session->options->is_cancelled && *session->options->is_cancelled)
+		return error_new(ERROR_OTHER, "cancelled");
 	if (session->options->progress) {
 		reader_progress(session->batcher.reader, &done, &total);
 		session->options->progress(done, total);

@@ -24,6 +24,8 @@ struct session_options {
 	 * UINT64_MAX at the end.
 	 */
 	void (*progress)(u64 done, u64 total);
+	const atomic_bool *is_cancelled; /* or NULL; once it is set, the pass fails */
+	const char *name;		 /* of the recording, in place of its path; or NULL */
 };
 
 /* Valid during the callback that gets it; its location lives as long as the store. */
@@ -33,6 +35,7 @@ struct session_sample {
 	const struct thread_view *thread; /* as it was at the time */
 	const struct location *location;  /* of the IP; never NULL */
 	struct resolver *resolver;	  /* this worker's, for stacks and other addresses */
+	const struct batch_entry *source; /* private */
 };
 
 /*

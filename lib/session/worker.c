@@ -80,6 +80,7 @@ static void parse_entry(struct worker *worker, const struct task *task, u64 firs
 		return;
 	}
 	arch_unpack_sample(task->arch, &item->sample);
+	item->source = entry;
 	item->event = entry->event;
 	item->thread = entry->thread;
 	item->resolver = worker->resolver;

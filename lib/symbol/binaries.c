@@ -57,6 +57,9 @@ void binaries_deinit(struct binaries *binaries)
 {
 	forget_paths(binaries);
 	vector_deinit(&binaries->all);
+	vector_for_each(jit, &binaries->jits)
+		binary_destroy(*jit);
+	vector_deinit(&binaries->jits);
 }
 
 static struct known_path *get_path(struct binaries *binaries, const char *path)
@@ -307,8 +310,12 @@ struct binary *binaries_add_jit(struct binaries *binaries, s32 pid, const char *
 
 	snprintf(name, sizeof(name), "[JIT] tid %d", pid);
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", pid);
-	binary = add_binary(binaries, DSO_JIT, name, path, jitdump);
-	if (binary)
-		binary->pid = pid;
-	return binary;
+	binary = binary_create(binaries->context, DSO_JIT, name, path, jitdump);
+	if (!binary || vector_append(&binaries->jits, binary)) {
+		binary_destroy(binary);
+		return NULL;
+	}
+	binary->archive = binaries->archive;
+	binary->pid = pid;
+	return use_binary(binaries, binary);
 }

@@ -31,7 +31,8 @@ DEFINE_HASH_MAP(known_paths, const char *, struct known_path, hash_string, strin
 struct binaries {
 	struct symbol_context *context;
 	const struct bundle *archive; /* or NULL */
-	VECTOR(struct binary *) all;  /* that the recording has; the store owns them */
+	VECTOR(struct binary *) all;  /* that the recording has */
+	VECTOR(struct binary *) jits; /* no other recording has these; the store owns the rest */
 	struct known_paths paths;
 	struct arena arena;
 	struct binary *unknown;

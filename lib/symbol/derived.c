@@ -99,7 +99,7 @@ static const struct unwind_rule *compile_rule(struct binary *binary, const struc
 }
 
 /* A function, and the code around it. */
-struct subject {
+struct function_code {
 	struct binary *binary;
 	const struct abi *abi;
 	struct code code;
@@ -108,7 +108,7 @@ struct subject {
 	bool is_doubtful;
 };
 
-static struct derived_function *compile_table(const struct subject *subject,
+static struct derived_function *compile_table(const struct function_code *subject,
 					      const struct frame_table *table)
 {
 	struct binary *binary = subject->binary;
@@ -138,7 +138,7 @@ static struct derived_function *compile_table(const struct subject *subject,
 }
 
 /* Adds the function only if given its @table. */
-static const struct derived_function *look_up(const struct subject *subject,
+static const struct derived_function *look_up(const struct function_code *subject,
 					      const struct frame_table *table)
 {
 	const u8 *first_byte = subject->code.bytes.data + subject->start;
@@ -165,7 +165,7 @@ static const struct derived_function *look_up(const struct subject *subject,
 }
 
 /* The walk takes no lock, so that other workers can go on in the same binary. */
-static const struct derived_function *walk(const struct subject *subject)
+static const struct derived_function *walk(const struct function_code *subject)
 {
 	__cleanup(frame_table_deinit) struct frame_table table = {};
 	struct error *err =
@@ -195,7 +195,8 @@ static struct code code_for(const struct location *location, const struct abi *a
 static const struct derived_function *function_at(const struct location *location,
 						  const struct abi *abi)
 {
-	struct subject subject = { binary_of(location->dso), abi, .code = code_for(location, abi) };
+	struct function_code subject = { binary_of(location->dso), abi,
+					 .code = code_for(location, abi) };
 	const struct symbol *extent = subject.code.bytes.size ? location_extent(location) : NULL;
 
 	if (!extent || extent->start - subject.code.address >= subject.code.bytes.size)

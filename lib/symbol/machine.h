@@ -7,8 +7,9 @@
  * each sample. Views never change, so other threads may resolve samples through
  * them (see resolver.h) while the machine moves on.
  *
- * Whatever lib/symbol hands out lives as long as the store, except for maps and views.
- * Its names have been through buffer_add_printable(), so they are safe to print as they are.
+ * Whatever lib/symbol hands out lives as long as the store, except for maps and views, and for
+ * JIT code, which goes with its machine. Its names have been through buffer_add_printable(), so
+ * they are safe to print as they are.
  */
 #pragma once
 

@@ -3,6 +3,8 @@
 
 #include "lib/analysis/profile/profile.h"
 
+#define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
+
 /* Some samples, and one frame of their stack. */
 struct cell_source {
 	const struct profile *profile;
@@ -65,5 +67,15 @@ struct sort_order {
 
 /* Appends the keys of a comma-separated list, but none twice. */
 __must_check struct error *sort_order_parse(struct sort_order *order, const char *text);
+
+/* What a profile needs for it. */
+static inline unsigned int sort_order_details(const struct sort_order *order)
+{
+	unsigned int details = 0;
+
+	sort_order_for_each(key, order)
+		details |= (*key)->details;
+	return details;
+}
 
 bool sort_order_has(const struct sort_order *order, enum sort_key_id id);

@@ -190,8 +190,8 @@ static void render_insn(struct buffer *out, struct listing *listing,
 	buffer_add_char(out, '\n');
 }
 
-static void render_heading(struct buffer *out, const struct style *style,
-			   const struct annotated_function *function)
+void annotation_render_heading(struct buffer *out, const struct style *style,
+			       const struct annotated_function *function)
 {
 	char label[FUNCTION_LABEL_MAX];
 
@@ -259,7 +259,7 @@ void annotation_render(struct buffer *out, const struct style *style,
 	out->failed |= vector_extend(&listing.has_headed,
 				     function->survey ? function->survey->nr : 0) != NULL;
 	measure_columns(&listing);
-	render_heading(out, style, function);
+	annotation_render_heading(out, style, function);
 	vector_for_each(insn, &function->insns) {
 		if (view->only_hot && !insn->is_hot)
 			continue;
@@ -271,6 +271,9 @@ void annotation_render(struct buffer *out, const struct style *style,
 				     survey_loop_at(function->survey, insn->address));
 		if (insn->line->path && (!last || !same_line(last->line, insn->line)))
 			render_source(out, &listing, insn->line, !view->no_source);
+		if (view->marks)
+			out->failed |= !!vector_append(view->marks,
+						       (struct listing_mark){ out->size, insn });
 		render_insn(out, &listing, insn);
 		last = insn;
 	}

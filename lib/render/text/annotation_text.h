@@ -8,10 +8,25 @@
 void lane_stats_describe(struct buffer *out, const struct style *style,
 			 const struct lane_stats *stats);
 
+/* Where the line of an instruction starts in the text. */
+struct listing_mark {
+	size_t start;
+	const struct annotated_insn *insn;
+};
+
+struct listing_marks {
+	VECTOR(struct listing_mark);
+};
+
 struct listing_options {
 	bool only_hot;
 	bool no_source;
+	struct listing_marks *marks; /* gets one for each, unless it is NULL */
 };
+
+/* The first two lines of a listing. */
+void annotation_render_heading(struct buffer *out, const struct style *style,
+			       const struct annotated_function *function);
 
 void annotation_render(struct buffer *out, const struct style *style,
 		       const struct listing_options *view,

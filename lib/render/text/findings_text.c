@@ -4,12 +4,11 @@
 #include "lib/base/text.h"
 #include "lib/render/finding_prose.h"
 #include "lib/render/text/lanes.h"
+#include "lib/render/text/paragraph.h"
 #include "lib/symbol/display_name.h"
 
 enum {
-	INDENT = 2,
-	DEFAULT_COLUMNS = 80,
-	MAX_PROSE_COLUMNS = 100,
+	INDENT = PARAGRAPH_INDENT,
 	MAX_PYTHON_LINES = 4,
 };
 
@@ -23,7 +22,7 @@ static const char *const role_marks[] = {
 void finding_render_evidence(struct buffer *out, const struct style *style,
 			     const struct finding *finding)
 {
-	const struct style bounded = { style->color, style->columns ?: DEFAULT_COLUMNS + INDENT };
+	const struct style bounded = { style->color, style->columns ?: PARAGRAPH_COLUMNS + INDENT };
 	const struct evidence *evidence = &finding->evidence;
 	struct lane_row rows[ARRAY_SIZE(evidence->operands)];
 
@@ -51,27 +50,7 @@ void finding_render_evidence(struct buffer *out, const struct style *style,
 	lane_rows_render(out, &bounded, INDENT, rows, evidence->nr_operands);
 }
 
-/* Moves @text to @out as indented lines that break at spaces. */
-static void add_paragraph(struct buffer *out, const struct style *style, struct buffer *text)
-{
-	size_t columns = min(style->columns ?: DEFAULT_COLUMNS, MAX_PROSE_COLUMNS), column = 0;
-	const char *word = buffer_string(text);
-
-	for (size_t size; (size = strcspn(word, " ")); word += size + strspn(word + size, " ")) {
-		if (column && column + 1 + size > columns) {
-			buffer_add_char(out, '\n');
-			column = 0;
-		}
-		buffer_add_repeated(out, ' ', column ? 1 : INDENT);
-		buffer_add(out, word, size);
-		column += (column ? 1 : INDENT) + size;
-	}
-	buffer_add_char(out, '\n');
-	out->failed |= text->failed;
-	text->size = 0;
-}
-
-static const char *color_of(const struct finding *finding)
+const char *finding_color(const struct finding *finding)
 {
 	if (finding->is_note)
 		return COLOR_BOLD;
@@ -84,9 +63,8 @@ static void render_heading(struct buffer *out, const struct style *style,
 			   const struct finding *finding, bool with_event)
 {
 	bool of_thread = finding_kinds[finding->kind]->scope == SCOPE_THREADS;
-	const char *color = color_of(finding);
+	const char *color = finding_color(finding);
 
-	buffer_add_char(out, '\n');
 	color_begin(out, style, color);
 	buffer_add_string(out, finding_kind_name(finding->kind));
 	color_end(out, style, color);
@@ -133,24 +111,31 @@ static bool has_several_events(const struct findings *findings)
 	return false;
 }
 
-void finding_render(struct buffer *out, const struct style *style, const struct finding *finding,
-		    bool with_event)
+void finding_render_body(struct buffer *out, const struct style *style,
+			 const struct finding *finding, bool with_event)
 {
 	__cleanup_buffer struct buffer text = {};
 
 	render_heading(out, style, finding, with_event);
 	render_python(out, finding);
 	finding_describe(&text, finding);
-	add_paragraph(out, style, &text);
+	paragraph_add(out, style, &text);
 	finding_render_evidence(out, style, finding);
 	if (finding->saving.basis) {
 		finding_describe_saving(&text, finding);
-		add_paragraph(out, style, &text);
+		paragraph_add(out, style, &text);
 	}
 	if (*finding->remedy) {
 		buffer_printf(&text, "Remedy: %s", finding->remedy);
-		add_paragraph(out, style, &text);
+		paragraph_add(out, style, &text);
 	}
+}
+
+void finding_render(struct buffer *out, const struct style *style, const struct finding *finding,
+		    bool with_event)
+{
+	buffer_add_char(out, '\n');
+	finding_render_body(out, style, finding, with_event);
 	buffer_printf(out, "%*sMore: ", INDENT, "");
 	finding_add_command(out, finding, style_name_size(style));
 	buffer_add_char(out, '\n');
@@ -163,7 +148,7 @@ void finding_limits_render(struct buffer *out, const struct style *style,
 
 	vector_for_each(limit, &findings->limits) {
 		finding_limit_describe(&text, limit);
-		add_paragraph(out, style, &text);
+		paragraph_add(out, style, &text);
 	}
 }
 

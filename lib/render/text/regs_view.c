@@ -68,10 +68,8 @@ static void render_where(struct buffer *out, const struct regs_view *view,
 }
 
 static void render_python(struct buffer *out, const struct regs_view *view,
-			  const struct session_sample *at)
+			  struct python_place place)
 {
-	const struct python_place place = resolver_python(at->resolver, &at->sample);
-
 	if (!place.line)
 		return;
 	add_colored(out, &view->style, COLOR_DIM, "   from  ");
@@ -299,13 +297,14 @@ static void render_accesses(struct buffer *out, const struct arch *arch,
 }
 
 void regs_view_render(struct buffer *out, const struct regs_view *view,
-		      const struct session_sample *sample, const struct typed_regs *typed)
+		      const struct session_sample *sample, struct python_place python,
+		      const struct typed_regs *typed)
 {
 	u64 gprs;
 
 	render_who(out, view, sample);
 	render_where(out, view, sample->location);
-	render_python(out, view, sample);
+	render_python(out, view, python);
 	gprs = render_insns(out, view, sample, typed);
 	render_vectors(out, view, &sample->sample, typed);
 	if (view->extent != REGS_NAMED && sample_live_regs(&sample->sample))

@@ -21,7 +21,8 @@ struct regs_view {
 
 /* One block of lines: who, when and where, the instructions, and the registers. */
 void regs_view_render(struct buffer *out, const struct regs_view *view,
-		      const struct session_sample *sample, const struct typed_regs *typed);
+		      const struct session_sample *sample, struct python_place python,
+		      const struct typed_regs *typed);
 
 void register_summary_render(struct buffer *out, const struct style *style,
 			     const struct register_summary *summary);

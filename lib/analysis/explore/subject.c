@@ -1,0 +1,89 @@
+#include "lib/analysis/explore/subject.h"
+
+#include <errno.h>
+
+#include "lib/base/file.h"
+#include "lib/base/file_id.h"
+#include "lib/data/output_file.h"
+
+struct error *subject_create(const struct session_options *options, struct subject **ret)
+{
+	*ret = calloc(1, sizeof(**ret));
+	if (!*ret)
+		return &error_no_memory;
+	(*ret)->options = *options;
+	return NULL;
+}
+
+void subject_destroy(struct subject *subject)
+{
+	if (!subject)
+		return;
+	profile_deinit(&subject->profile);
+	vector_for_each(input, &subject->inputs)
+		close(input->fd);
+	vector_deinit(&subject->inputs);
+	buffer_deinit(&subject->warnings);
+	free(subject);
+}
+
+struct error *subject_hold(struct subject *subject, const char *path, int fd)
+{
+	struct error *err = vector_append(&subject->inputs, (struct held_input){ path, fd });
+
+	if (err)
+		close(fd);
+	return err;
+}
+
+struct error *subject_open(const struct held_input *input, struct session_options *options,
+			   struct session **ret)
+{
+	char by_number[sizeof("/proc/self/fd/2147483647")];
+
+	options->name = input->path;
+	/* Only its path leads to the files beside it. */
+	if (file_ids_collide(file_id_of_path(input->path), file_id_of_fd(input->fd)))
+		return session_open(input->path, options, ret);
+	snprintf(by_number, sizeof(by_number), "/proc/self/fd/%d", input->fd);
+	return session_open(by_number, options, ret);
+}
+
+u64 subject_duration(const struct subject *subject)
+{
+	u64 duration = 0;
+
+	vector_for_each(input, &subject->profile.inputs) {
+		const struct recording_totals *totals = &input->recording->totals;
+
+		duration = max(duration, totals->last_time - totals->first_time);
+	}
+	return duration;
+}
+
+size_t subject_count_warnings(const struct subject *subject)
+{
+	size_t nr = 0;
+
+	for (size_t at = 0; at < subject->warnings.size; at++)
+		nr += subject->warnings.data[at] == '\n';
+	return nr;
+}
+
+struct error *subject_save(const struct subject *subject, const char *path)
+{
+	__cleanup(output_file_deinit) struct output_file file = { .fd = -1 };
+	char bytes[1 << 16];
+	ssize_t size;
+
+	TRY(output_file_open(&file, path));
+	for (off_t at = 0; (size = pread(subject->inputs.items->fd, bytes, sizeof(bytes), at));
+	     at += size) {
+		int errnum = size < 0 ? errno : file_write_all(file.fd, bytes, size);
+
+		if (errnum)
+			return error_system(errnum, "cannot write '%s'", file.name);
+	}
+	TRY(output_file_close(&file));
+	return output_file_commit(&file);
+}

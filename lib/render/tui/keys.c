@@ -1,0 +1,216 @@
+/* The keys that work on every screen, and the way of any key to its action. */
+#include <limits.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "lib/render/tui/screen.h"
+
+enum {
+	SHIFT_STEP = 16
+};
+
+static struct error *move_cursor(struct browser *browser, int key)
+{
+	struct viewport *view = &present_screen(browser)->view;
+	const struct sheet *sheet = &browser->sheet;
+
+	if (key == PRESS_UP || key == 'k' || key == PRESS_DOWN || key == 'j')
+		viewport_step(view, sheet, key == PRESS_UP || key == 'k' ? -1 : 1);
+	else if (key == PRESS_PAGE_UP || key == PRESS_PAGE_DOWN || key == ' ')
+		viewport_turn_page(view, sheet, key == PRESS_PAGE_UP ? -1 : 1);
+	else if (key == PRESS_LEFT || key == PRESS_RIGHT)
+		view->shift = max(view->shift + (key == PRESS_LEFT ? -SHIFT_STEP : SHIFT_STEP), 0);
+	else
+		viewport_move_to_end(view, sheet, key == PRESS_HOME || key == 'g' ? -1 : 1);
+	return NULL;
+}
+
+const struct key_binding moving_keys[] = {
+	{ { PRESS_UP, PRESS_DOWN, 'k', 'j' }, "Up Down k j", "a line", move_cursor },
+	{ { PRESS_PAGE_UP, PRESS_PAGE_DOWN, ' ' }, "PgUp PgDn Space", "a page", move_cursor },
+	{ { PRESS_HOME, PRESS_END, 'g', 'G' },
+	  "Home End g G",
+	  "to the start or the end",
+	  move_cursor },
+	{ { PRESS_LEFT, PRESS_RIGHT }, "Left Right", "along lines that are too long", move_cursor },
+	{},
+};
+
+/* On the first screen, the search goes first and the span of time last. */
+static struct error *go_back(struct browser *browser, int key __maybe_unused)
+{
+	struct zoom *zoom = &browser->zoom;
+
+	if (browser->nr_screens > 1) {
+		browser_leave(browser);
+		return NULL;
+	}
+	if (browser->search.size)
+		browser->search.size = 0;
+	else if (zoom->dso)
+		zoom->dso = NULL;
+	else if (zoom->has_tid)
+		zoom->has_tid = false;
+	else if (zoom->span.last)
+		zoom->span = (struct filter_range){};
+	else
+		browser_say(browser, "This is the first screen; q quits.");
+	browser_recount(browser);
+	return NULL;
+}
+
+static struct error *quit(struct browser *browser, int key)
+{
+	browser->has_quit = key != 'q' || browser->nr_screens == 1;
+	browser->nr_screens = 1;
+	browser->is_composed = false;
+	return NULL;
+}
+
+static struct error *open_screen(struct browser *browser, int key)
+{
+	const struct screen_type *type = key == 'T' ? &time_screen :
+					 key == 'i' ? &facts_screen :
+					 key == 'o' ? &output_screen :
+						      &help_screen;
+
+	/* A span counts from the first sample on show. */
+	if (browser->live && key == 'T')
+		browser->live->is_frozen = true;
+	if (present_screen(browser)->type != type)
+		return browser_enter(browser, (struct screen){ .type = type });
+	browser_leave(browser);
+	return NULL;
+}
+
+static struct error *redraw(struct browser *browser __maybe_unused, int key __maybe_unused)
+{
+	terminal_distrust();
+	return NULL;
+}
+
+static struct error *freeze(struct browser *browser, int key __maybe_unused)
+{
+	browser->live->is_frozen ^= true;
+	if (!browser->live->is_frozen && browser->zoom.span.last) {
+		browser->zoom.span = (struct filter_range){};
+		browser_recount(browser);
+	}
+	return NULL;
+}
+
+static struct error *save_as(struct browser *browser, const char *path)
+{
+	const struct subject *subject = browser->explorer->subject;
+	struct error *err = subject_save(subject, path);
+
+	if (!err)
+		browser_say(browser, "Saved %zu samples as '%s'.", subject->profile.timeline.nr,
+			    path);
+	browser_tell(browser, err);
+	return NULL;
+}
+
+static struct error *save(struct browser *browser, int key __maybe_unused)
+{
+	if (browser->explorer->subject)
+		browser_prompt(browser, "Save as", browser->live->output_name, save_as);
+	return NULL;
+}
+
+const struct key_binding common_keys[] = {
+	{ { PRESS_ESCAPE, PRESS_BACKSPACE },
+	  "Escape",
+	  "go back; on the first screen, undo the search or a zoom",
+	  go_back },
+	{ { 'q' }, "q", "go to the first screen; there, quit", quit },
+	{ { 'Q', PRESS_INTERRUPT }, "Q Ctrl-C", "quit", quit },
+	{ { 'T' }, "T", "zoom to a span of time", open_screen },
+	{ { 'i' }, "i", "show the warnings, what was not judged, and the header", open_screen },
+	{ { '?', 'h', PRESS_HELP }, "? h F1", "show these keys", open_screen },
+	{ { PRESS_REDRAW }, "Ctrl-L", "draw the screen anew", redraw },
+	{},
+};
+
+const struct key_binding live_keys[] = {
+	{ { 'f' }, "f", "freeze what is on show, or go live again", freeze },
+	{ { 'w' }, "w", "write the samples on show to a recording", save },
+	{ { 'l', 'L' }, "l L", "change the type of the lanes", change_lane_type },
+	{ { 'o' }, "o", "show what the command has printed", open_screen },
+	{},
+};
+
+static void erase_character(struct buffer *text)
+{
+	const u8 continuation_mask = 0xc0, continuation = 0x80;
+
+	while (text->size && (text->data[--text->size] & continuation_mask) == continuation)
+		;
+}
+
+static void add_character(struct buffer *text, int key)
+{
+	char bytes[MB_LEN_MAX];
+	const int size = key < PRESS_UP && iswprint(key) ? wctomb(bytes, key) : 0;
+
+	buffer_add(text, bytes, max(size, 0));
+}
+
+static struct error *edit_prompt(struct browser *browser, int key)
+{
+	struct prompt *prompt = &browser->prompt;
+
+	if (key == PRESS_ESCAPE || key == PRESS_ERASE_ALL)
+		prompt->text.size = 0;
+	else if (key == PRESS_BACKSPACE)
+		erase_character(&prompt->text);
+	else
+		add_character(&prompt->text, key);
+	if (key == PRESS_ENTER || key == PRESS_ESCAPE)
+		prompt->label = NULL;
+	TRY(buffer_error(&prompt->text));
+	if (prompt->is_incremental ? key == PRESS_ENTER : key != PRESS_ENTER)
+		return NULL;
+	return prompt->accept(browser, buffer_string(&prompt->text));
+}
+
+static const struct key_binding *find_in(const struct key_binding *bindings, int key)
+{
+	for (const struct key_binding *binding = bindings; binding && binding->act; binding++) {
+		array_for_each(bound, binding->keys) {
+			if (key && *bound == key)
+				return binding;
+		}
+	}
+	return NULL;
+}
+
+static const struct key_binding *find_binding(struct browser *browser, int key)
+{
+	const struct key_binding *const tables[] = {
+		browser->explorer->subject ? present_screen(browser)->type->keys : NULL,
+		browser->live ? live_keys : NULL,
+		common_keys,
+		moving_keys,
+	};
+	const struct key_binding *binding = NULL;
+
+	array_for_each(table, tables)
+		binding = binding ?: find_in(*table, key);
+	return binding;
+}
+
+struct error *browser_press(struct browser *browser, int key)
+{
+	const struct key_binding *binding = find_binding(browser, key);
+
+	browser->message.size = 0;
+	/* Keys may come faster than frames. */
+	TRY(browser_compose(browser));
+	if (browser->prompt.label)
+		return edit_prompt(browser, key);
+	if (binding)
+		return binding->act(browser, key);
+	browser_say(browser, "That key does nothing here; ? lists the keys.");
+	return NULL;
+}
