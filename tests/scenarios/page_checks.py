@@ -145,7 +145,7 @@ def least_contrast():
 def check_fit():
     """The page does not scroll sideways, no title is cut, and no dot hides another."""
     assert page.js("document.documentElement.scrollWidth <= innerWidth")
-    cut = page.each(".title > *, .rows td", """e.checkVisibility() && (e.scrollWidth > e.clientWidth + 1 ||
+    cut = page.each(".title > *, .rows td:not(.where)", """e.checkVisibility() && (e.scrollWidth > e.clientWidth + 1 ||
         e.getBoundingClientRect().right > innerWidth) && e.outerHTML""")
     assert not any(cut), list(filter(None, cut))
     boxes = page.each(".onset", "e.getBoundingClientRect().toJSON()")

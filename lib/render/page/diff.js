@@ -62,7 +62,7 @@ function pairTable(rows) {
 			{ title: 'Ratio', kind: 'number.optional', descending: true, value: row => row.b / (row.a || Number.EPSILON), cell: row => ratioText(row.a, row.b) },
 			{ title: 'Width', kind: 'width.optional', descending: true, value: row => widthRank(row.sides.findLast(Boolean).mix), cell: row => row.sides.map(bar) },
 			{ title: 'Function', kind: 'name', value: row => row.name, cell: row => row.rest ?? [pairLabel(row), el('span.compact', pairBadges(row))] },
-			{ title: 'Binary', kind: 'where.optional', value: row => row.where, cell: row => row.where },
+			{ title: 'Binary', kind: 'where.optional', value: row => row.where, cell: whereCell },
 			{ title: 'Findings', kind: 'kinds.optional', descending: true, value: kindsOf, cell: row => !row.rest && pairBadges(row) },
 		],
 	});

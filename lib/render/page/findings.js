@@ -99,7 +99,7 @@ function noFindings(view) {
 	const { run } = view;
 
 	if (!view.samples)
-		return emptyCard(`${whyEmpty(view)} Nothing was judged.`);
+		return emptyCard([whyEmpty(view), !view.isNarrowed && ' Nothing was judged.']);
 	if (run.more_findings || run.findings.some(finding => !finding.is_note))
 		return emptyCard('None of those on this page has a sample in the selection.');
 	if (view.isNarrowed)

@@ -5,7 +5,7 @@ const FLAME_HELP = 'Coloured by the vector width at and below each frame. Click 
 
 // What the names of some sorts of function stand for.
 const SORT_MEANINGS = {
-	cut: 'stands for the callers that a stack lacks: unwinding stopped early, most often in code without frame pointers. xperf record --call-graph dwarf gets further.',
+	cut: 'stands for the callers that a stack lacks: unwinding stopped early, as it does in code without frame pointers. xperf report says why, and how to record more.',
 	unmapped: 'is one or more addresses in no binary. As callers, they are most often data that was taken for frame pointers.',
 	nameless: 'is all the code of that binary that is in no known function.',
 	inlined: 'is inlined in its caller.',
@@ -94,7 +94,7 @@ function flameGraph(run) {
 	const search = el('input', { type: 'search', placeholder: 'Find a function', ariaLabel: 'Find a function', oninput: draw });
 	const reset = el('button.action', { onclick: () => zoomTo(root) }, 'Reset zoom');
 	const graph = el('.card', el('.tools', search, matched, reset), el('.flame-window', area), notes);
-	const element = el('');
+	const { element, explain } = unlessEmpty(graph);
 	let view, zoomed = root, current = root, visible = [];
 
 	function moveTo(frame) {
@@ -131,6 +131,7 @@ function flameGraph(run) {
 		const matches = ({ depth, func }) => depth && [func.name, func.label].some(text => text.toLowerCase().includes(wanted));
 		const extent = frame => Math.min(frame.start + frame.amount, zoomed.start + zoomed.amount) - Math.max(frame.start, zoomed.start);
 		const ailing = new Set(view.findings.filter(seen => !seen.finding.is_note).map(seen => seen.finding.function));
+		const hasFocus = area.contains(document.activeElement);
 
 		visible = frames.filter(frame => frame === root || extent(frame) * scale >= 1.5);
 		for (const frame of visible) {
@@ -144,13 +145,15 @@ function flameGraph(run) {
 			`calc(${largest(visible.map(frame => frame.depth)) + 1} * var(--frame-height))`;
 		fill(matched, wanted && `${share(amountMatching(frames, matches), view.amount)} match`);
 		reset.hidden = zoomed === root;
+		if (hasFocus)
+			current.button.focus({ preventScroll: true });
 	}
 
 	function show(newView) {
 		view = newView;
 		layOutFrames(frames, view);
 		zoomed = zoomed.amount ? zoomed : root;
-		fill(element, view.samples ? graph : emptyCard(whyEmpty(view)));
+		explain(!view.samples && whyEmpty(view));
 		fill(notes, flameNotes(view, frames));
 		draw();
 	}

@@ -56,6 +56,8 @@ function sortableTable({ noun, columns, textOf, restRow, order = columns[0] }) {
 	};
 }
 
+const whereCell = ({ where }) => where && el('span', { title: where }, where);
+
 function widthSummary(run, mix) {
 	const width = usualWidth(mix);
 
@@ -85,7 +87,7 @@ function sharesTable(noun, whereTitle, rowOf) {
 				cell: row => meter(view.run, row.mix, most, el('span.soft', widthSummary(view.run, row.mix))) },
 			{ title: noun[0].toUpperCase() + noun.slice(1), kind: 'name', value: row => row.name,
 				cell: row => [row.label(), !row.rest && el('span.compact', el('span.soft', row.where), ' ', row.badges())] },
-			{ title: whereTitle, kind: 'where.optional', value: row => row.where, cell: row => row.where },
+			{ title: whereTitle, kind: 'where.optional', value: row => row.where, cell: whereCell },
 			{ title: 'Findings', kind: 'kinds.optional', descending: true, value: row => row.kinds, cell: row => row.badges?.() },
 		],
 	});
@@ -132,29 +134,31 @@ function pythonRow(view, number) {
 // These two return { element, show(view) }.
 
 function functionTable() {
-	const table = sharesTable('function', 'Binary', functionRow), element = el('');
+	const table = sharesTable('function', 'Binary', functionRow), advice = el('.limits');
+	const { element, explain } = unlessEmpty(table.element);
 
 	function show(view) {
 		const prefix = view.isNarrowed || view.run.is_filtered ? 'Of the whole profile, ' : '';
 
 		table.show(view, view.functions);
-		fill(element, view.samples ? table.element : emptyCard(whyEmpty(view)),
-			el('.limits', view.run.naming_advice.map(text => el('p', `${prefix}${text}.`))));
+		explain(!view.samples && whyEmpty(view));
+		fill(advice, view.run.naming_advice.map(text => el('p', `${prefix}${text}.`)));
 	}
 
-	return { element, show };
+	return { element: el('', element, advice), show };
 }
 
 function pythonTable() {
-	const table = sharesTable('line', 'Function', pythonRow), element = el('');
+	const table = sharesTable('line', 'Function', pythonRow), rest = el('p.limits');
+	const { element, explain } = unlessEmpty(table.element);
 
 	function show(view) {
 		const sums = sumByNumber(view, 'python_lines'), outside = view.amount - sum([...sums.values()].map(total => total.amount));
 
 		table.show(view, sums);
-		fill(element, sums.size > 0 ? table.element : emptyCard('No sample in the selection has a line of Python.'),
-			sums.size > 0 && outside > 0 && el('p.limits', `The other ${share(outside, view.amount)} ran under no line of Python.`));
+		explain(!sums.size && 'No sample in the selection has a line of Python.');
+		fill(rest, sums.size > 0 && outside > 0 && `The other ${share(outside, view.amount)} ran under no line of Python.`);
 	}
 
-	return { element, show };
+	return { element: el('', element, rest), show };
 }

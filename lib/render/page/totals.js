@@ -62,7 +62,7 @@ function filterNotice(view) {
 	const times = spans.map(span => span.map(moment).join(' to ')).join(', ');
 
 	return run.is_filtered && el('p.card.filtered', el('b', 'Filtered: '),
-		el('code', [...filterOptions(run.filters), run.is_filtered_by_time ? `--time ${times}`.trim() : []].flat().join(' ')), '. ',
+		el('code', [...filterOptions(run.filters), run.is_filtered_by_time ? `--time ${times || '…'}` : []].flat().join(' ')), '. ',
 		view.samples ? `This page has ${count(view.samples)} of the ${counted(run.recorded, 'sample')}, and its shares are of those.` :
 			`None of the ${counted(run.recorded, 'sample')} passes.`);
 }
@@ -101,3 +101,16 @@ function whyEmpty({ run, isNarrowed }) {
 }
 
 const emptyCard = text => el('p.card.soft', text);
+
+// Shows an element, or else why it would be empty. It stays in the page, and so keeps the focus.
+function unlessEmpty(content) {
+	const reason = emptyCard();
+
+	return {
+		element: el('', content, reason),
+		explain(text) {
+			content.hidden = Boolean(text);
+			fill(reason, text).hidden = !text;
+		},
+	};
+}
