@@ -209,7 +209,8 @@ assert len(texts(".frames")) == 2'
 	xperf record -q -o loops.data "$WORKLOADS/ailments"
 	xperf record -q --trap -o traps.data "$WORKLOADS/raiser" >/dev/null
 	xperf record -q -o flags.data "$WORKLOADS/raiser" 30000000 >/dev/null
-	for name in loops traps flags; do
+	xperf record -q -F 4000 -o dispatch.data "$WORKLOADS/variants" pointer 128
+	for name in loops traps flags dispatch; do
 		xperf report -q -i $name.data --json --html page.html >report.json
 		render page.html '
 report = json.load(open("report.json"))

@@ -64,6 +64,15 @@ page.type("#flame input", "REC")
 assert "25% match" in texts(".soft") and len(texts(".plot")) == 1 and len(texts(".frame:not(.faded)")) == 2'
 }
 
+@test "the flame graph explains a stack that is cut short" {
+	need_command chromium
+	build 'Profile().add([b"f"] * 127, 30).add("main leaf", 10).save()'
+	report -q --html page.html
+	render page.html '
+assert "[truncated]" in texts(".frame") and totals()["stacks cut short"] == "75%"
+assert texts("#flame .limits p")[0].startswith("[truncated] stands for the callers")'
+}
+
 @test "callers in no binary are one frame, and the flame graph says what that means" {
 	need_command chromium
 	build '
@@ -77,6 +86,22 @@ profile.save()'
 assert page.each(".frame", "e.ariaLabel") == ["all, 100%", "[unknown], 100%", "leaf, 80%"], texts(".frame")
 assert any(text.startswith("[unknown] is one or more addresses") for text in texts("#flame .limits p"))
 assert [name for _, _, name in function_rows()] == ["leaf", "[unknown]"]'
+}
+
+@test "code in no known function has one share, in the table, the flame graph and its listing" {
+	need_command chromium
+	build '
+profile = Profile(chains=False).add("named", 54)
+for n in range(46):
+    profile.add("lost%d" % n, 1)
+profile.addresses = {b"named": profile.addresses[b"named"]}
+profile.save()'
+	report -q --html page.html
+	render page.html '
+assert function_rows() == [(54, "54%", "named"), (46, "46%", "[JIT] tid 7")], function_rows()
+assert "[JIT] tid 7, 46%" in page.each(".frame", "e.ariaLabel")
+page.click("#functions a", "JIT")
+assert texts(":target[open] .share") == ["46%"]'
 }
 
 @test "functions sort and filter, and their rows always add up" {

@@ -7,7 +7,7 @@
 struct page_request {
 	const struct profile *profile;
 	u32 event;
-	size_t max_size; /* as page_add_json() writes it; the least of everything is left out */
+	size_t max_size; /* as page_add_json() writes it */
 	bool can_narrow; /* to a thread or a span of time */
 };
 

@@ -87,14 +87,15 @@ static struct error *groups_add(struct groups *groups, const struct page *page, 
 				const struct profile_entry *entry)
 {
 	u32 *number = page_numbers_get(&groups->numbers, id);
+	struct group *group;
 
 	if (!number)
 		return &error_no_memory;
-	if (!*number) {
-		TRY(vector_append(groups, (struct group){ entry, 0 }));
-		*number = groups->nr;
-	}
-	groups->items[*number - 1].amount += page_amount(page, entry->weight);
+	*number = *number ?: groups->nr + 1;
+	TRY(vector_extend(groups, *number));
+	group = &groups->items[*number - 1];
+	group->first = group->first ?: entry;
+	group->amount += page_amount(page, entry->weight);
 	return NULL;
 }
 

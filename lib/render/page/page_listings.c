@@ -276,7 +276,7 @@ static void set_exponent_scale(struct json_object *json)
 {
 	struct json_object *types = json_set_array(json, "lane_types");
 
-	for (enum lane_type type = 0; type < NR_LANE_TYPES; type++)
+	for (int type = 0; type < NR_LANE_TYPES; type++)
 		json_append(types, json_text(lane_type_name(type)));
 	json_set_s64(json, "min_exponent", MIN_EXPONENT);
 	json_set_u64(json, "nr_magnitudes", NR_MAGNITUDES);

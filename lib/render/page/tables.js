@@ -73,7 +73,7 @@ function meter(run, mix, whole, label) {
 // The mean of the widths' ranks, which sorts scalar code apart from wide.
 const widthRank = mix => sum(mix.map((amount, width) => amount * width)) / (sum(mix) || 1);
 
-// The samples of a tally by number. rowOf(view, number) gives { name, label, where, kinds, text }.
+// The samples of a tally by number. rowOf(view, number) gives { name, text, where, label(), badges() }.
 function sharesTable(noun, whereTitle, rowOf) {
 	let view, most;
 	const table = sortableTable({
