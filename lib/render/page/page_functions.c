@@ -67,27 +67,27 @@ struct error *page_number_python_line(struct page *page, const struct python_lin
 }
 
 /* The entries of one function, or of one line. */
-struct group {
+struct entry_group {
 	const struct profile_entry *first;
 	u64 amount;
 };
 
-struct groups {
-	VECTOR(struct group);
+struct entry_groups {
+	VECTOR(struct entry_group);
 	struct page_numbers numbers; /* from 1 */
 };
 
-static void groups_deinit(struct groups *groups)
+static void groups_deinit(struct entry_groups *groups)
 {
 	vector_deinit(groups);
 	page_numbers_deinit(&groups->numbers);
 }
 
-static struct error *groups_add(struct groups *groups, const struct page *page, u64 id,
+static struct error *groups_add(struct entry_groups *groups, const struct page *page, u64 id,
 				const struct profile_entry *entry)
 {
 	u32 *number = page_numbers_get(&groups->numbers, id);
-	struct group *group;
+	struct entry_group *group;
 
 	if (!number)
 		return &error_no_memory;
@@ -101,12 +101,12 @@ static struct error *groups_add(struct groups *groups, const struct page *page, 
 
 static int compare_groups(const void *left, const void *right)
 {
-	const struct group *a = left, *b = right;
+	const struct entry_group *a = left, *b = right;
 
 	return compare(b->amount, a->amount) ?: compare(a->first, b->first);
 }
 
-static void groups_keep_largest(struct groups *groups, size_t nr)
+static void groups_keep_largest(struct entry_groups *groups, size_t nr)
 {
 	vector_sort(groups, compare_groups);
 	groups->nr = min(groups->nr, nr);
@@ -123,7 +123,7 @@ DEFINE_COUNT(function)
 
 struct error *page_set_functions(struct page *page)
 {
-	__cleanup(groups_deinit) struct groups groups = {};
+	__cleanup(groups_deinit) struct entry_groups groups = {};
 	const struct profile *profile = page->profile;
 	struct page_draft *draft = &page->draft;
 	u32 number;
@@ -148,7 +148,7 @@ DEFINE_COUNT(python_line)
 
 struct error *page_set_python_lines(struct page *page)
 {
-	__cleanup(groups_deinit) struct groups groups = {};
+	__cleanup(groups_deinit) struct entry_groups groups = {};
 	struct page_draft *draft = &page->draft;
 	u32 number;
 

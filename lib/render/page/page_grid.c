@@ -10,7 +10,7 @@ void page_grid_deinit(struct page_grid *grid)
 	free(grid->ends);
 }
 
-struct candidate {
+struct track_claim {
 	const struct timeline_thread *thread;
 	u64 samples;
 	bool is_ailing;
@@ -18,7 +18,7 @@ struct candidate {
 
 static int compare_by_id(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct track_claim *a = left, *b = right;
 
 	return compare(a->thread->input, b->thread->input) ?:
 							     compare(a->thread->tid, b->thread->tid);
@@ -26,20 +26,20 @@ static int compare_by_id(const void *left, const void *right)
 
 static int compare_by_samples(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct track_claim *a = left, *b = right;
 
 	return compare(b->samples, a->samples) ?: compare_by_id(a, b);
 }
 
 static int compare_by_ailment(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct track_claim *a = left, *b = right;
 
 	return compare(b->is_ailing, a->is_ailing) ?: compare_by_samples(a, b);
 }
 
 /* Finds the threads that the page has anything to say of. Returns how many. */
-static size_t find_candidates(const struct page_grid *grid, struct candidate *ret)
+static size_t find_claims(const struct page_grid *grid, struct track_claim *ret)
 {
 	const struct profile *profile = grid->profile;
 	const struct timeline *timeline = &profile->timeline;
@@ -65,13 +65,13 @@ static size_t find_candidates(const struct page_grid *grid, struct candidate *re
 static struct error *choose_tracks(struct page_grid *grid)
 {
 	const struct timeline *timeline = &grid->profile->timeline;
-	__cleanup_free struct candidate *all = calloc(timeline->threads.nr + 1, sizeof(*all));
+	__cleanup_free struct track_claim *all = calloc(timeline->threads.nr + 1, sizeof(*all));
 	size_t nr, nr_own;
 
 	grid->track_numbers = calloc(timeline->threads.nr + 1, sizeof(*grid->track_numbers));
 	if (!all || !grid->track_numbers)
 		return &error_no_memory;
-	nr = find_candidates(grid, all);
+	nr = find_claims(grid, all);
 	nr_own = min(nr, grid->max_threads);
 	qsort(all, nr, sizeof(*all), compare_by_samples);
 	qsort(all + nr_own / 2, nr - nr_own / 2, sizeof(*all), compare_by_ailment);

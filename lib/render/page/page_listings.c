@@ -12,7 +12,7 @@ enum {
 };
 
 /* The part of a function that is on show. */
-struct excerpt {
+struct shown_part {
 	const struct annotated_function *function;
 	bool *is_shown; /* these two by instruction */
 	u32 *keys;
@@ -22,21 +22,21 @@ struct excerpt {
 	u32 rest_key;
 };
 
-struct excerpts {
-	VECTOR(struct excerpt);
+struct shown_parts {
+	VECTOR(struct shown_part);
 	struct page_numbers numbers; /* by the function's id */
 	u32 nr_keys;
 };
 
-static void excerpts_deinit(struct excerpts *excerpts)
+static void shown_parts_deinit(struct shown_parts *parts)
 {
-	vector_for_each(excerpt, excerpts) {
-		free(excerpt->is_shown);
-		free(excerpt->keys);
-		free(excerpt->loops);
+	vector_for_each(part, parts) {
+		free(part->is_shown);
+		free(part->keys);
+		free(part->loops);
 	}
-	vector_deinit(excerpts);
-	page_numbers_deinit(&excerpts->numbers);
+	vector_deinit(parts);
+	page_numbers_deinit(&parts->numbers);
 }
 
 struct error *page_prepare_listings(struct page *page)
@@ -68,27 +68,27 @@ static int compare_by_samples(const void *left, const void *right)
 }
 
 /* The hottest with what is around them, until there are about @max. */
-static struct error *choose_insns(struct excerpt *excerpt, size_t max)
+static struct error *choose_insns(struct shown_part *part, size_t max)
 {
-	const struct annotated_insn *insns = excerpt->function->insns.items;
-	const size_t nr = excerpt->function->insns.nr;
+	const struct annotated_insn *insns = part->function->insns.items;
+	const size_t nr = part->function->insns.nr;
 	__cleanup_free const struct annotated_insn **sampled = calloc(nr + 1, sizeof(void *));
 	size_t nr_sampled = 0;
 
 	if (!sampled)
 		return &error_no_memory;
-	vector_for_each(insn, &excerpt->function->insns) {
+	vector_for_each(insn, &part->function->insns) {
 		if (insn->samples)
 			sampled[nr_sampled++] = insn;
 	}
 	qsort(sampled, nr_sampled, sizeof(void *), compare_by_samples);
-	for (size_t i = 0; i < nr_sampled && excerpt->nr_insns < max; i++) {
+	for (size_t i = 0; i < nr_sampled && part->nr_insns < max; i++) {
 		const size_t at = sampled[i] - insns;
 
 		for (size_t near = at - min(at, CONTEXT); near < min(nr, at + CONTEXT + 1);
 		     near++) {
-			excerpt->nr_insns += !excerpt->is_shown[near];
-			excerpt->is_shown[near] = true;
+			part->nr_insns += !part->is_shown[near];
+			part->is_shown[near] = true;
 		}
 	}
 	return NULL;
@@ -115,51 +115,50 @@ static struct json_object *summary_json(const struct loop *loop, u64 function_sa
 	return object;
 }
 
-static u32 shown_loop_around(const struct excerpt *excerpt, u32 number)
+static u32 shown_loop_around(const struct shown_part *part, u32 number)
 {
-	const struct loop *loops = excerpt->function->survey->items;
+	const struct loop *loops = part->function->survey->items;
 
-	while (number && !excerpt->loops[number])
+	while (number && !part->loops[number])
 		number = loop_parent(&loops[number]);
-	return excerpt->loops[number];
+	return part->loops[number];
 }
 
-static struct error *set_loops(struct json_object *object, struct excerpt *excerpt)
+static struct error *set_loops(struct json_object *object, struct shown_part *part)
 {
-	const struct loop_survey *survey = excerpt->function->survey;
+	const struct loop_survey *survey = part->function->survey;
 	struct json_object *list = json_set_array(object, "loops");
 
 	if (!survey)
 		return NULL;
-	excerpt->loops = calloc(survey->nr + 1, sizeof(*excerpt->loops));
-	if (!excerpt->loops)
+	part->loops = calloc(survey->nr + 1, sizeof(*part->loops));
+	if (!part->loops)
 		return &error_no_memory;
 	vector_for_each(loop, survey) {
 		if (loop_is_shown(loop))
-			excerpt->loops[loop->number] = ++excerpt->nr_loops;
+			part->loops[loop->number] = ++part->nr_loops;
 	}
 	vector_for_each(loop, survey) {
 		if (loop_is_shown(loop))
-			json_set_u64(
-				json_append(list, summary_json(loop, excerpt->function->samples)),
-				"parent", shown_loop_around(excerpt, loop_parent(loop)));
+			json_set_u64(json_append(list, summary_json(loop, part->function->samples)),
+				     "parent", shown_loop_around(part, loop_parent(loop)));
 	}
 	return NULL;
 }
 
-static u32 shown_loop_at(const struct excerpt *excerpt, u64 address)
+static u32 shown_loop_at(const struct shown_part *part, u64 address)
 {
-	if (!excerpt->nr_loops)
+	if (!part->nr_loops)
 		return 0;
-	return shown_loop_around(excerpt, flow_loop_at(&excerpt->function->survey->graph, address));
+	return shown_loop_around(part, flow_loop_at(&part->function->survey->graph, address));
 }
 
 /* @last is the one on show before it, or NULL. */
-static struct json_object *insn_json(struct page *page, const struct excerpt *excerpt,
+static struct json_object *insn_json(struct page *page, const struct shown_part *part,
 				     const struct annotated_insn *insn,
 				     const struct annotated_insn *last)
 {
-	const struct annotated_function *function = excerpt->function;
+	const struct annotated_function *function = part->function;
 	struct json_object *object = json_object_new_object();
 	__cleanup_buffer struct buffer text = {};
 
@@ -167,7 +166,7 @@ static struct json_object *insn_json(struct page *page, const struct excerpt *ex
 	annotated_insn_format(&text, function, insn, MAX_NAME_SIZE);
 	json_set_text(object, "text", buffer_string(&text));
 	json_set_u64(object, "width", insn_width(&insn->insn));
-	json_set_u64(object, "loop", shown_loop_at(excerpt, insn->address));
+	json_set_u64(object, "loop", shown_loop_at(part, insn->address));
 	if (last && insn->address != last->address + last->insn.length)
 		json_set_bool(object, "after_gap", true);
 	if (lane_stats_total(&insn->lanes))
@@ -184,74 +183,73 @@ static struct json_object *insn_json(struct page *page, const struct excerpt *ex
 	return object;
 }
 
-static struct error *set_excerpt(struct json_object *object, struct page *page,
-				 struct excerpt *excerpt, u32 first_key)
+static struct error *set_part(struct json_object *object, struct page *page,
+			      struct shown_part *part, u32 first_key)
 {
-	const struct annotated_function *function = excerpt->function;
+	const struct annotated_function *function = part->function;
 	struct json_object *list = json_set_array(object, "instructions");
 	const struct annotated_insn *last = NULL;
 	u32 next_key = first_key;
 
-	excerpt->is_shown = calloc(function->insns.nr + 1, sizeof(*excerpt->is_shown));
-	excerpt->keys = calloc(function->insns.nr + 1, sizeof(*excerpt->keys));
-	if (!excerpt->is_shown || !excerpt->keys)
+	part->is_shown = calloc(function->insns.nr + 1, sizeof(*part->is_shown));
+	part->keys = calloc(function->insns.nr + 1, sizeof(*part->keys));
+	if (!part->is_shown || !part->keys)
 		return &error_no_memory;
-	TRY(choose_insns(excerpt, page->draft.limits.insns));
-	TRY(set_loops(object, excerpt));
+	TRY(choose_insns(part, page->draft.limits.insns));
+	TRY(set_loops(object, part));
 	json_set_u64(object, "first_key", first_key);
-	excerpt->rest_key = first_key + excerpt->nr_insns;
+	part->rest_key = first_key + part->nr_insns;
 	for (size_t i = 0; i < function->insns.nr; i++) {
 		const struct annotated_insn *insn = &function->insns.items[i];
 
-		if (!excerpt->is_shown[i]) {
-			excerpt->keys[i] =
-				excerpt->rest_key + shown_loop_at(excerpt, insn->address);
+		if (!part->is_shown[i]) {
+			part->keys[i] = part->rest_key + shown_loop_at(part, insn->address);
 			continue;
 		}
-		excerpt->keys[i] = next_key++;
-		json_append(list, insn_json(page, excerpt, insn, last));
+		part->keys[i] = next_key++;
+		json_append(list, insn_json(page, part, insn, last));
 		last = insn;
 	}
 	return NULL;
 }
 
 static struct error *add_listing(struct json_object *list, struct page *page,
-				 const struct hot_listing *listing, struct excerpts *excerpts)
+				 const struct hot_listing *listing, struct shown_parts *parts)
 {
 	const u32 *place = places_by_function_find(&page->places,
 						   function_key_at(listing->function.location, 0));
 	struct json_object *object;
-	struct excerpt *excerpt;
+	struct shown_part *part;
 	u32 *number, function;
 
 	if (!place)
 		return NULL;
-	number = page_numbers_get(&excerpts->numbers, page_function_id(page->profile, *place));
+	number = page_numbers_get(&parts->numbers, page_function_id(page->profile, *place));
 	if (!number)
 		return &error_no_memory;
 	if (*number)
 		return NULL;
-	TRY(vector_append(excerpts, (struct excerpt){ .function = &listing->function }));
-	*number = excerpts->nr;
-	excerpt = vector_last(excerpts);
+	TRY(vector_append(parts, (struct shown_part){ .function = &listing->function }));
+	*number = parts->nr;
+	part = vector_last(parts);
 	TRY(page_number_function(page, *place, &function));
 	object = json_append(list, json_object_new_object());
 	json_set_u64(object, "function", function);
 	json_set(object, "input", page_input(&page->profile->inputs.items[listing->input]));
-	TRY(set_excerpt(object, page, excerpt, excerpts->nr_keys));
-	excerpts->nr_keys = excerpt->rest_key + excerpt->nr_loops + 1;
+	TRY(set_part(object, page, part, parts->nr_keys));
+	parts->nr_keys = part->rest_key + part->nr_loops + 1;
 	return NULL;
 }
 
 /* Other inputs may have samples where the listing's own has none, or another binary. */
-static u32 key_at(const struct excerpt *excerpt, const struct location *location)
+static u32 key_at(const struct shown_part *part, const struct location *location)
 {
-	const struct annotated_function *function = excerpt->function;
+	const struct annotated_function *function = part->function;
 	const struct annotated_insn *insn = annotated_insn_at(function, location->address);
 
 	return insn && location->dso == function->location->dso ?
-		       excerpt->keys[insn - function->insns.items] :
-		       excerpt->rest_key;
+		       part->keys[insn - function->insns.items] :
+		       part->rest_key;
 }
 
 DEFINE_COUNT(insn)
@@ -284,30 +282,29 @@ static void set_exponent_scale(struct json_object *json)
 
 struct error *page_set_listings(struct page *page)
 {
-	__cleanup(excerpts_deinit) struct excerpts excerpts = {};
+	__cleanup(shown_parts_deinit) struct shown_parts parts = {};
 	struct json_object *list = json_set_array(page->json, "listings");
 	const struct profile *profile = page->profile;
 	struct page_draft *draft = &page->draft;
 
 	vector_for_each(listing, &profile->listings) {
-		if (excerpts.nr < draft->limits.listings)
-			TRY(add_listing(list, page, listing, &excerpts));
+		if (parts.nr < draft->limits.listings)
+			TRY(add_listing(list, page, listing, &parts));
 	}
 	page_for_each_entry(entry, page) {
-		const u32 *number = page_numbers_find(&excerpts.numbers,
+		const u32 *number = page_numbers_find(&parts.numbers,
 						      page_function_id(profile, entry->of.place));
 
 		if (!number)
 			continue;
 		keys_of_entry(page, entry)->listing = *number - 1;
-		keys_of_entry(page, entry)->insn =
-			key_at(&excerpts.items[*number - 1],
-			       profile->places.items[entry->of.place].location);
+		keys_of_entry(page, entry)->insn = key_at(
+			&parts.items[*number - 1], profile->places.items[entry->of.place].location);
 	}
 	set_exponent_scale(page->json);
 	TRY(vector_append(&draft->tallies,
-			  (struct page_tally){ "instructions", excerpts.nr_keys, count_insn }));
-	return vector_append(&draft->tallies,
-			     (struct page_tally){ "exponents", exponent_key(excerpts.nr, 0, 0),
-						  count_exponents });
+			  (struct page_tally){ "instructions", parts.nr_keys, count_insn }));
+	return vector_append(
+		&draft->tallies,
+		(struct page_tally){ "exponents", exponent_key(parts.nr, 0, 0), count_exponents });
 }
