@@ -145,12 +145,12 @@ static struct error *draw(struct browsing *browsing)
 
 static struct error *handle_keys(struct browsing *browsing)
 {
-	for (int key; !browsing_is_over(browsing) && (key = terminal_take_key()) != PRESS_NONE;) {
+	for (int key; (key = terminal_take_key()) != PRESS_NONE;)
 		TRY(browser_press(browsing->browser, key));
-		browsing->needs_frame = true;
-	}
+	TRY(browser_compose(browsing->browser));
 	if (browser_holds_still(browsing->browser))
 		explorer_cancel_renewal(&browsing->explorer);
+	browsing->needs_frame = true;
 	return NULL;
 }
 
@@ -165,6 +165,8 @@ struct error *browsing_step(struct browsing *browsing, int other_fd, int timeout
 
 	if (browsing->has_screen && browsing->needs_frame)
 		TRY(draw(browsing));
+	if (browsing_is_over(browsing))
+		return NULL;
 	if (explorer_owes(&browsing->explorer))
 		timeout_ms = min((unsigned int)timeout_ms, PROGRESS_INTERVAL_MS);
 	if (!poll(polls, NR_POLLS, timeout_ms))

@@ -48,9 +48,14 @@ struct error *option_no_pager(const struct option_spec *option __maybe_unused,
 	return NULL;
 }
 
+static bool terminal_is_dumb(void)
+{
+	return !strcmp(getenv("TERM") ?: "", "dumb");
+}
+
 static bool terminal_has_color(void)
 {
-	return !*(getenv("NO_COLOR") ?: "") && strcmp(getenv("TERM") ?: "", "dumb");
+	return !*(getenv("NO_COLOR") ?: "") && !terminal_is_dumb();
 }
 
 static unsigned int terminal_columns(bool is_terminal)
@@ -118,7 +123,7 @@ static void pager_start(void)
 {
 	/* Where the pager is not installed, the text still has to reach the user. */
 	static char script[] = "trap : INT; eval \"$1\"; [ $? != 127 ] || exec cat";
-	char *pager = getenv("PAGER") ?: "less 2>/dev/null";
+	char *pager = getenv("PAGER") ?: terminal_is_dumb() ? "" : "less 2>/dev/null";
 	posix_spawn_file_actions_t actions;
 	int fds[2];
 

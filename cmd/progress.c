@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,6 +54,7 @@ static void *tick(void *unused __maybe_unused)
 bool progress_start(void)
 {
 	static bool started;
+	sigset_t all, usual;
 	pthread_t thread;
 
 	if (started)
@@ -60,7 +62,11 @@ bool progress_start(void)
 	if (verbosity < 0 || !isatty(STDERR_FILENO) || !strcmp(getenv("TERM") ?: "", "dumb"))
 		return false;
 	running = true;
+	/* It may outlast the reading by a tick, and must not take a signal that is waited for. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &usual);
 	started = !pthread_create(&thread, NULL, tick, NULL);
+	pthread_sigmask(SIG_SETMASK, &usual, NULL);
 	if (started) {
 		pthread_detach(thread);
 		atexit(progress_end);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "cmd/browse.h"
@@ -32,7 +33,7 @@ const char *report_browser_objection(const struct reading *reading)
 
 static struct error *add_input(struct subject *subject, const char *path, struct session *session)
 {
-	const int fd = open(path, O_PATH | O_CLOEXEC), errnum = errno;
+	const int fd = open(path, O_RDONLY | O_CLOEXEC), errnum = errno;
 	struct error *err = fd < 0 ? error_system(errnum, "cannot open '%s'", path) :
 				     subject_hold(subject, path, fd);
 
@@ -45,7 +46,11 @@ static struct error *add_input(struct subject *subject, const char *path, struct
 static struct error *read_inputs(struct reading *reading, struct subject *subject)
 {
 	struct session *session;
+	struct rlimit files;
 
+	/* Each rank of a job stays open. */
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	if (!reading->inputs.nr) {
 		TRY(reading_open_only(reading, &session));
 		TRY(add_input(subject, DEFAULT_INPUT, session));

@@ -4,6 +4,7 @@
 #include "lib/base/number.h"
 #include "lib/base/text.h"
 #include "lib/render/json/json.h"
+#include "lib/render/text/paragraph.h"
 #include "tests/unit/unit.h"
 
 TEST(numbers_agree_with_printf)
@@ -47,6 +48,36 @@ TEST(padding_counts_columns)
 	assert_string_equal(buffer_string(&text), "日本e\xcc\x81   \\x1b\\xff");
 }
 
+TEST(text_is_fitted_by_columns)
+{
+	__cleanup_buffer struct buffer text = {};
+
+	buffer_add_fitted(&text, "日本語", 4);
+	buffer_add_fitted(&text, "日本語", 6);
+	buffer_add_fitted(&text, "ab", 3);
+	buffer_add_fitted(&text, "ab", 1);
+	buffer_add_fitted(&text, "ab", 0);
+	assert_string_equal(buffer_string(&text), "日~ 日本語ab ~");
+}
+
+TEST(a_number_is_never_wrapped_from_its_unit)
+{
+	static const char *const pairs[] = { "0.000 s", "32 KiB", "(15 times", "1.9 s" };
+	__cleanup_buffer struct buffer text = {}, lines = {};
+
+	for (unsigned int columns = 16; columns < 90; columns++) {
+		lines.size = 0;
+		buffer_add_string(
+			&text,
+			"Seen in ymm1 first at 0.000 s. Past 32 KiB it may save 1.9 s (15 times as fast).");
+		paragraph_add(&lines, &(struct style){ .columns = columns }, &text);
+		array_for_each(pair, pairs)
+			assert_non_null(strstr(buffer_string(&lines), *pair));
+		for (const char *line = buffer_string(&lines); *line; line = strchr(line, '\n') + 1)
+			assert_in_range(strcspn(line, "\n"), 3, columns);
+	}
+}
+
 TEST(json_stays_valid)
 {
 	__cleanup_json struct json_object *object = json_object_new_object();
@@ -66,6 +97,8 @@ int main(void)
 		cmocka_unit_test(numbers_agree_with_printf),
 		cmocka_unit_test(percentages_round_to_nearest),
 		cmocka_unit_test(padding_counts_columns),
+		cmocka_unit_test(text_is_fitted_by_columns),
+		cmocka_unit_test(a_number_is_never_wrapped_from_its_unit),
 		cmocka_unit_test(json_stays_valid),
 	};
 

@@ -1,9 +1,11 @@
 #include "lib/analysis/explore/subject.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "lib/base/file.h"
 #include "lib/base/file_id.h"
+#include "lib/base/file_watch.h"
 #include "lib/data/output_file.h"
 
 struct error *subject_create(const struct session_options *options, struct subject **ret)
@@ -20,8 +22,10 @@ void subject_destroy(struct subject *subject)
 	if (!subject)
 		return;
 	profile_deinit(&subject->profile);
-	vector_for_each(input, &subject->inputs)
+	vector_for_each(input, &subject->inputs) {
+		file_watch_destroy(input->watch);
 		close(input->fd);
+	}
 	vector_deinit(&subject->inputs);
 	buffer_deinit(&subject->warnings);
 	free(subject);
@@ -29,11 +33,15 @@ void subject_destroy(struct subject *subject)
 
 struct error *subject_hold(struct subject *subject, const char *path, int fd)
 {
-	struct error *err = vector_append(&subject->inputs, (struct held_input){ path, fd });
+	struct error *err = vector_append(&subject->inputs, (struct held_input){ path, fd, NULL });
 
-	if (err)
+	if (err) {
 		close(fd);
-	return err;
+		return err;
+	}
+	return S_ISREG(file_id_of_fd(fd).mode) ?
+		       file_watch_create(path, fd, true, &vector_last(&subject->inputs)->watch) :
+		       NULL;
 }
 
 struct error *subject_open(const struct held_input *input, struct session_options *options,

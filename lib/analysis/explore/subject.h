@@ -12,6 +12,7 @@
 struct held_input {
 	const char *path;
 	int fd;
+	struct file_watch *watch; /* NULL for a directory */
 };
 
 struct subject {

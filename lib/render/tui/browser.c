@@ -50,6 +50,7 @@ void browser_destroy(struct browser *browser)
 	buffer_deinit(&browser->sought);
 	buffer_deinit(&browser->prompt.text);
 	buffer_deinit(&browser->message);
+	vector_deinit(&browser->typed);
 	intern_table_deinit(&browser->names);
 	free(browser);
 }
@@ -96,6 +97,7 @@ struct error *browser_compose_sheet(struct browser *browser)
 	sheet_clear(&browser->sheet);
 	explorer_forget_topics(browser->explorer);
 	browser->is_composed = true;
+	browser->awaits_lines = false;
 	if (!browser->explorer->subject)
 		return NULL;
 	if (!browser->table.is_current)
@@ -205,6 +207,7 @@ const struct study *browser_study(struct browser *browser, struct sheet *sheet, 
 	study = explorer_ask(browser->explorer, &topic);
 	if (study && !study->failure)
 		return study;
+	browser->awaits_lines |= !study && sheet == &browser->sheet && browser->nr_screens > 1;
 	if (!sheet)
 		return NULL;
 	buffer_add_string(&sheet->text, "  ");

@@ -39,7 +39,7 @@ void browser_destroy(struct browser *browser);
 /* Call after each explorer_collect() and explorer_clear(). */
 void browser_refresh(struct browser *browser);
 
-/* Asks the explorer for what the screen lacks. */
+/* Obeys the keys that have been pressed, and asks the explorer for what the screen lacks. */
 __must_check struct error *browser_compose(struct browser *browser);
 void browser_paint(struct browser *browser);
 

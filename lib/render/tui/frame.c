@@ -24,7 +24,7 @@ static int first_row_of_sheet(const struct browser *browser)
 	return 1 + zoom_narrows(&browser->zoom);
 }
 
-struct error *browser_compose(struct browser *browser)
+struct error *browser_lay_out(struct browser *browser)
 {
 	const struct screen_size size = terminal_size();
 	struct screen *screen = present_screen(browser);

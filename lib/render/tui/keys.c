@@ -200,17 +200,46 @@ static const struct key_binding *find_binding(struct browser *browser, int key)
 	return binding;
 }
 
-struct error *browser_press(struct browser *browser, int key)
+static struct error *obey(struct browser *browser, int key)
 {
 	const struct key_binding *binding = find_binding(browser, key);
 
 	browser->message.size = 0;
-	/* Keys may come faster than frames. */
-	TRY(browser_compose(browser));
 	if (browser->prompt.label)
 		return edit_prompt(browser, key);
 	if (binding)
 		return binding->act(browser, key);
 	browser_say(browser, "That key does nothing here; ? lists the keys.");
 	return NULL;
+}
+
+static bool has_way_out(const struct browser *browser)
+{
+	vector_for_each(key, &browser->typed) {
+		if (find_in(common_keys, *key))
+			return true;
+	}
+	return false;
+}
+
+/* Keys that were typed ahead are meant for lines that may still be on their way. */
+struct error *browser_compose(struct browser *browser)
+{
+	for (;;) {
+		int key;
+
+		TRY(browser_lay_out(browser));
+		if (!browser->typed.nr || browser->has_quit ||
+		    (browser->awaits_lines && !has_way_out(browser)))
+			return NULL;
+		key = browser->typed.items[0];
+		memmove(browser->typed.items, browser->typed.items + 1,
+			--browser->typed.nr * sizeof(key));
+		TRY(obey(browser, key));
+	}
+}
+
+struct error *browser_press(struct browser *browser, int key)
+{
+	return vector_append(&browser->typed, key);
 }

@@ -242,7 +242,6 @@ static const struct key_binding keys[] = {
 };
 
 const struct screen_type overview_screen = {
-	"First screen", "Enter open  + calls  / search  s sort  t d T zoom  q quit",
-	compose,	compose_pane,
+	"First screen", "Enter open  + calls  / search  s sort  q quit", compose, compose_pane,
 	keys,
 };

@@ -157,9 +157,9 @@ static void add_remarks(struct row_lines *lines, const struct row *row, const st
 		    finding->function != (function->symbol ? function->symbol->key : 0) ||
 		    finding_mark(finding) != target->function)
 			continue;
-		buffer_add_string(out, "  ");
-		add_in_color(out, &browser->style, finding_color(finding),
-			     finding_kind_name(finding->kind));
+		color_begin(out, &browser->style, finding_color(finding));
+		buffer_printf(out, "  [%s]", finding_kind_name(finding->kind));
+		color_end(out, &browser->style, finding_color(finding));
 	}
 	if (!function_has_hints(function))
 		return;

@@ -88,6 +88,8 @@ struct browser {
 	struct sheet sheet;
 	struct sheet pane;
 	bool is_composed;
+	bool awaits_lines; /* that the cursor would be on */
+	VECTOR(int) typed; /* keys that are yet to be obeyed */
 	struct tabulation table;
 	struct finding_ages ages;
 	struct prompt prompt;
@@ -101,7 +103,8 @@ static inline struct screen *present_screen(struct browser *browser)
 	return &browser->screens[browser->nr_screens - 1];
 }
 
-/* Brings the sheet up to date, but not the pane. */
+/* The first brings the sheet and the pane up to date, for the size of the terminal. */
+__must_check struct error *browser_lay_out(struct browser *browser);
 __must_check struct error *browser_compose_sheet(struct browser *browser);
 
 /* Never NULL, but it may be all zeros. */

@@ -201,7 +201,9 @@ struct screen_size terminal_size(void)
 
 void terminal_begin_frame(void)
 {
-	terminal.is_taken = true;
+	/* After a suspension, ncurses would leave the arrows off until a key has come. */
+	if (!atomic_exchange(&terminal.is_taken, true))
+		keypad(stdscr, true);
 	erase();
 }
 
