@@ -111,7 +111,7 @@ static char **parse_report_options(struct report *report, int argc, char **argv)
 		OPT_FLAG(0, "header-only", &report->header_only, "print only that"),
 		OPT_FLAG(0, "tui", &report->tui, "explore the profile in the terminal"),
 		OPT_FLAG(0, "stdio", &report->stdio,
-			 "print the table, also with --html or --pprof"),
+			 "print the table; also with --html or --pprof"),
 		OPT_FLAG(0, "findings", &report->only_findings,
 			 "print only the findings and notes"),
 		OPT_FLAG(0, "json", &report->json, "print one JSON object"),

@@ -4,7 +4,7 @@
 _xperf_values() {
 	case $1:$2:$3 in
 	*:*:*\|*) tr '|' ' ' <<<"${3%%\[*}" ;;
-	record:--event:* | list:--explain:*)
+	record:--event:* | top:--event:* | list:--explain:*)
 		"$xperf" list 2>/dev/null | awk '/ event\]$/ && !/\[Raw/ { print $1; if ($2 == "OR") print $3 }'
 		;;
 	*:*:REGS) "$xperf" record '-I?' 2>&1 | sed -n 's/.*available registers://p' ;;
@@ -55,7 +55,7 @@ _xperf_arguments() {
 	for word in "${@:2}"; do
 		if [[ $pending ]]; then
 			pending=
-		elif [[ $command == record && ($word != -* || $word == --) ]]; then
+		elif [[ $command =~ ^(record|top)$ && ($word != -* || $word == --) ]]; then
 			# The rest is the workload's command line.
 			[[ $word == -- && $word == "${*: -1}" ]] && break
 			compopt -o default 2>/dev/null
@@ -73,7 +73,7 @@ _xperf_arguments() {
 		COMPREPLY=("${COMPREPLY[@]/#/$long=}")
 	elif [[ $cur == -* ]]; then
 		_xperf_offer "$cur" "${!argument_of[*]} --help"
-	elif [[ $command == record ]]; then
+	elif [[ $command =~ ^(record|top)$ ]]; then
 		compopt -o filenames 2>/dev/null
 		mapfile -t COMPREPLY < <(compgen -c -- "$cur")
 	elif [[ $command == list && " $* " == *" --explain "* ]]; then

@@ -56,7 +56,7 @@ press "sort by thread" C s Down Down Down Enter
 press "zoom to a thread" NPage Enter
 await "  until its findings are judged" "Findings(:| +Share)"
 press "zoom to a span of time" T / 1,30 Enter
-press "zoom to a binary" NPage d
+press "zoom to a binary" / _PyEval_EvalFrame Enter p d
 press "read a function's instructions" a
 press "read the samples of one of those" Enter
 echo "  peak memory: $(status_in_mb "$pid" VmHWM) MB"
