@@ -52,6 +52,7 @@ struct error *browsing_init(struct browsing *browsing, struct subject *subject,
 			    const struct browser_options *options)
 {
 	progress_end();
+	browsing->has_begun = true;
 	browsing->signals = -1;
 	TRY(explorer_init(&browsing->explorer, subject));
 	TRY(browser_create(&browsing->explorer, options, &browsing->browser));
@@ -60,7 +61,7 @@ struct error *browsing_init(struct browsing *browsing, struct subject *subject,
 
 void browsing_deinit(struct browsing *browsing)
 {
-	if (!browsing->signals)
+	if (!browsing->has_begun)
 		return;
 	explorer_deinit(&browsing->explorer);
 	browser_destroy(browsing->browser);
@@ -174,7 +175,7 @@ struct error *browsing_step(struct browsing *browsing, int other_fd, int timeout
 	handle_signals(browsing);
 	if (polls[POLL_KEYBOARD].revents & ~POLLIN)
 		browsing->signal = browsing->signal ?: SIGHUP;
-	else if (polls[POLL_KEYBOARD].revents)
+	else if (polls[POLL_KEYBOARD].revents && !browsing->signal)
 		TRY(handle_keys(browsing));
 	return polls[POLL_EXPLORER].revents ? collect(browsing) : NULL;
 }

@@ -11,6 +11,7 @@ struct browsing {
 	bool is_from_terminal; /* that signal, which the rest of the job then has too */
 
 	/* Private. */
+	bool has_begun;
 	int signals;
 	bool has_screen;
 	bool needs_frame;

@@ -140,6 +140,10 @@ static void print_output(struct feed *feed)
 
 void feed_stop(struct feed *feed, int signal, bool job_has_it)
 {
+	if (!signal && feed->command)
+		close_fd(&feed->records);
+	else if (!signal)
+		signal = SIGTERM;
 	/* The recorder passes it on. In a session of its own it leads a group, once it is there. */
 	if (feed->recorder && (feed->side.printed ? kill(-feed->recorder, signal) : !job_has_it))
 		kill(feed->recorder, signal);

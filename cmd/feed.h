@@ -25,6 +25,7 @@ __must_check struct error *feed_take(struct feed *feed);
 
 /*
  * Ends the recorder and its command by @signal, and waits for them; then prints what they have
- * printed aside. With @job_has_it, the signal has reached this process's whole group.
+ * printed aside. With @job_has_it, the signal has reached this process's whole group. A @signal
+ * of 0 lets a command finish.
  */
 void feed_stop(struct feed *feed, int signal, bool job_has_it);

@@ -69,7 +69,8 @@ static struct error *browse(struct browsing *browsing, struct reading *reading,
 			    const struct profile *settings, const struct report_options *options)
 {
 	const struct browser_options choices = { options->rows.order, options->rows.children,
-						 .relative = options->relative };
+						 options->relative, options->show_samples,
+						 .min_percent = options->min_percent };
 	__cleanup(subject_destroy_p) struct subject *subject = NULL;
 	struct error *err;
 

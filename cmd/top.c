@@ -264,6 +264,7 @@ static struct error *watch(struct top *top, char **command, char **own_argv)
 	top->live.context = &top->feed.side;
 	top->options.live = &top->live;
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	browsing_guard();
 	TRY(browsing_init(browsing, NULL, &top->options));
 	while (!top->feed.recent.has_begun && top->feed.recorder && !browsing_is_over(browsing)) {
@@ -307,7 +308,7 @@ int cmd_top(int argc, char **argv)
 	if (err && err->errnum == EPIPE)
 		error_destroy(take(err));
 	status = exit_status(err);
-	feed_stop(&top.feed, browsing->signal ?: SIGTERM, browsing->is_from_terminal);
+	feed_stop(&top.feed, browsing->signal ?: status ? 0 : SIGTERM, browsing->is_from_terminal);
 	if (!top.stdio)
 		browsing_warn(browsing);
 	browsing_pass_signal_on(browsing);

@@ -93,7 +93,9 @@ for (_, percent, place), finding in zip(shown, found):
 	agrees_with_report -i "$MOODS" --tid "$tid" --dsos moods --time +0.1,+0.35
 	press F
 	agrees_with_report -i "$MOODS" --tid "$tid" --dsos moods --time +0.1,+0.35 --percentage relative
-	press F BSpace BSpace
+	press F n
+	agrees_with_report -i "$MOODS" --tid "$tid" --dsos moods --time +0.1,+0.35 -n
+	press n BSpace BSpace
 	agrees_with_report -i "$MOODS" --time +0.1,+0.35
 	press BSpace
 	screen_lacks Zoom
@@ -106,9 +108,9 @@ for (_, percent, place), finding in zip(shown, found):
 }
 
 @test "a span of filtered samples has the totals of all that it had" {
-	browse_moods 160x400 -c moody
+	browse_moods 160x400 -c moody --percent-limit 5
 	press T / .1-.3 Enter
-	agrees_with_report -i "$MOODS" -c moody --time +0.1,+0.3
+	agrees_with_report -i "$MOODS" -c moody --time +0.1,+0.3 --percent-limit 5
 }
 
 @test "Enter leads to the loops, the instructions and the samples, as annotate and regs show them" {

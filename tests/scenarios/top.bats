@@ -54,7 +54,7 @@ lane_differs() {
 	grep -q "^nan  $(grep -oP '^>  nan +\K[\d.]+%' frozen)  poison" saved
 	[ "$(grep -c 'cut off' warnings)" = 0 ]
 	[ "$(xperf script -G -F comm | sort -u | xargs)" = "calm moody" ]
-	tmux send-keys w C-u nowhere/x Enter
+	tmux send-keys w nowhere/x Enter
 	see "cannot write 'nowhere/x'"
 
 	press Enter Enter Enter
@@ -119,6 +119,14 @@ lane_differs() {
 	sleep 0.3
 	touch stop
 	wait_until test -s finished
+}
+
+@test "a top that fails lets its command finish" {
+	in_terminal "ulimit -f 100; xperf top $QUICK -N $WORKLOADS/moods"
+	see 'cannot keep the samples in memory'
+	touch stop
+	ends_with 1
+	screen_has 'moods has finished'
 }
 
 @test "leaving leaves an attached program as it was" {

@@ -5,8 +5,8 @@
 
 /* What the profile of a subject must have, at least. */
 #define SUBJECT_DETAILS                                                              \
-	(DETAIL_THREAD | DETAIL_INSN | DETAIL_PYTHON | DETAIL_STACK | DETAIL_WOVEN | \
-	 DETAIL_FINDINGS | DETAIL_TIMELINE)
+	(DETAIL_THREAD | DETAIL_INPUT | DETAIL_INSN | DETAIL_PYTHON | DETAIL_STACK | \
+	 DETAIL_WOVEN | DETAIL_FINDINGS | DETAIL_TIMELINE)
 
 /* A new recording may take its name at any time. */
 struct held_input {

@@ -23,6 +23,8 @@ struct error *browser_create(struct explorer *explorer, const struct browser_opt
 			     .children = options->children,
 			     .sort_by_self = true },
 		.relative = options->relative,
+		.shows_samples = options->shows_samples,
+		.min_percent = options->min_percent,
 		.screens = { { .type = &overview_screen } },
 		.nr_screens = 1,
 	};
@@ -182,21 +184,13 @@ void browser_say(struct browser *browser, const char *format, ...)
 	buffer_add_printable(&browser->message, buffer_string(&text));
 }
 
-void browser_tell(struct browser *browser, struct error *err)
-{
-	if (err)
-		browser_say(browser, "%s", err->message);
-	error_destroy(err);
-}
-
-void browser_prompt(struct browser *browser, const char *label, const char *text,
+void browser_prompt(struct browser *browser, const char *label,
 		    struct error *(*accept)(struct browser *browser, const char *text))
 {
 	struct prompt *prompt = &browser->prompt;
 
 	*prompt = (struct prompt){ label, prompt->text, .accept = accept };
 	prompt->text.size = 0;
-	buffer_add_string(&prompt->text, text);
 }
 
 const struct study *browser_study(struct browser *browser, struct sheet *sheet, struct topic topic)

@@ -24,6 +24,8 @@ struct browser_options {
 	struct sort_order order; /* empty for the default */
 	bool children;
 	bool relative;
+	bool shows_samples;
+	double min_percent;	 /* that a row needs */
 	struct live_state *live; /* or NULL */
 };
 
@@ -48,9 +50,6 @@ bool browser_has_quit(const struct browser *browser);
 
 /* Whether what is on show must stay as it is for now. */
 bool browser_holds_still(const struct browser *browser);
-
-/* Shows @err until the next key. Consumes it. */
-void browser_tell(struct browser *browser, struct error *err);
 
 /* Appends the first screen as plain lines, with up to @max_rows functions. It needs no terminal. */
 __must_check struct error *browser_print(struct browser *browser, const struct style *style,

@@ -6,6 +6,8 @@
 #include "lib/render/tui/screen.h"
 #include "lib/symbol/display_name.h"
 
+#define LIVE_HINTS "q quit  f freeze  w save  Enter open  / search  s sort  o output"
+
 enum {
 	MIN_ROWS_FOR_PANE = 16,
 	MAX_PANE_ROWS = 20,
@@ -153,7 +155,10 @@ static void paint_last_line(struct browser *browser)
 	size_t excess = 0;
 
 	if (prompt->label) {
-		buffer_printf(&line, "%s: ", prompt->label);
+		buffer_add_string(&line, prompt->label);
+		if (prompt->fallback)
+			buffer_printf(&line, " (%s)", prompt->fallback);
+		buffer_add_string(&line, ": ");
 		buffer_add_printable(&line, buffer_string(&prompt->text));
 		buffer_add_char(&line, '_');
 		excess = text_columns(buffer_string(&line));
@@ -161,9 +166,10 @@ static void paint_last_line(struct browser *browser)
 	} else if (browser->message.size) {
 		buffer_add_string(&line, buffer_string(&browser->message));
 	} else {
-		buffer_printf(&line, "? keys  %s%s",
-			      browser->live && browser->nr_screens == 1 ? "f freeze  w save  " : "",
-			      present_screen(browser)->type->hints);
+		buffer_printf(&line, "? keys  %s",
+			      browser->live && browser->nr_screens == 1 ?
+				      LIVE_HINTS :
+				      present_screen(browser)->type->hints);
 	}
 	terminal_paint(browser->rows - 1, buffer_string(&line), (int)excess, true);
 }

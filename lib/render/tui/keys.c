@@ -3,6 +3,7 @@
 #include <wchar.h>
 #include <wctype.h>
 
+#include "lib/base/text.h"
 #include "lib/render/tui/screen.h"
 
 enum {
@@ -99,22 +100,30 @@ static struct error *freeze(struct browser *browser, int key __maybe_unused)
 	return NULL;
 }
 
-static struct error *save_as(struct browser *browser, const char *path)
+static struct error *save_as(struct browser *browser, const char *text)
 {
 	const struct subject *subject = browser->explorer->subject;
-	struct error *err = subject_save(subject, path);
+	const char *home = text_starts_with(text, "~/") ? getenv("HOME") : NULL;
+	__cleanup_buffer struct buffer path = {};
+	struct error *err;
 
-	if (!err)
+	buffer_printf(&path, "%s%s", home ?: "", text + !!home);
+	TRY(buffer_error(&path));
+	err = subject ? subject_save(subject, buffer_string(&path)) :
+			error_new(ERROR_OTHER, "there are no samples yet");
+	if (err)
+		browser_say(browser, "%s", err->message);
+	else
 		browser_say(browser, "Saved %zu samples as '%s'.", subject->profile.timeline.nr,
-			    path);
-	browser_tell(browser, err);
+			    text);
+	error_destroy(err);
 	return NULL;
 }
 
 static struct error *save(struct browser *browser, int key __maybe_unused)
 {
-	if (browser->explorer->subject)
-		browser_prompt(browser, "Save as", browser->live->output_name, save_as);
+	browser_prompt(browser, "Save as", save_as);
+	browser->prompt.fallback = browser->live->output_name;
 	return NULL;
 }
 
@@ -159,6 +168,8 @@ static void add_character(struct buffer *text, int key)
 static struct error *edit_prompt(struct browser *browser, int key)
 {
 	struct prompt *prompt = &browser->prompt;
+	__cleanup_free char *copy = NULL;
+	const char *text;
 
 	if (key == PRESS_ESCAPE || key == PRESS_ERASE_ALL)
 		prompt->text.size = 0;
@@ -168,10 +179,14 @@ static struct error *edit_prompt(struct browser *browser, int key)
 		add_character(&prompt->text, key);
 	if (key == PRESS_ENTER || key == PRESS_ESCAPE)
 		prompt->label = NULL;
-	TRY(buffer_error(&prompt->text));
 	if (prompt->is_incremental ? key == PRESS_ENTER : key != PRESS_ENTER)
 		return NULL;
-	return prompt->accept(browser, buffer_string(&prompt->text));
+	TRY(buffer_error(&prompt->text));
+	copy = strdup(buffer_string(&prompt->text));
+	if (!copy)
+		return &error_no_memory;
+	text = text_trim(copy);
+	return prompt->accept(browser, *text ? text : prompt->fallback ?: "");
 }
 
 static const struct key_binding *find_in(const struct key_binding *bindings, int key)

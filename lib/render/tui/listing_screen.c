@@ -151,7 +151,7 @@ static struct error *find_first(struct browser *browser, const char *text)
 
 static struct error *search(struct browser *browser, int key __maybe_unused)
 {
-	browser_prompt(browser, "Find", "", find_first);
+	browser_prompt(browser, "Find", find_first);
 	return NULL;
 }
 

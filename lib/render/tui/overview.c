@@ -175,9 +175,7 @@ static struct error *open_line(struct browser *browser, int key)
 static struct error *set_search(struct browser *browser, const char *text)
 {
 	browser->search.size = 0;
-	buffer_add_string(&browser->search, text + strspn(text, " "));
-	while (browser->search.size && browser->search.data[browser->search.size - 1] == ' ')
-		browser->search.size--;
+	buffer_add_string(&browser->search, text);
 	present_screen(browser)->view = (struct viewport){};
 	browser->is_composed = false;
 	return buffer_error(&browser->search);
@@ -185,7 +183,7 @@ static struct error *set_search(struct browser *browser, const char *text)
 
 static struct error *search(struct browser *browser, int key __maybe_unused)
 {
-	browser_prompt(browser, "Show lines with", "", set_search);
+	browser_prompt(browser, "Show lines with", set_search);
 	browser->prompt.is_incremental = true;
 	return set_search(browser, "");
 }
@@ -195,9 +193,9 @@ static struct error *choose_order(struct browser *browser, int key __maybe_unuse
 	return browser_enter(browser, (struct screen){ .type = &sort_screen });
 }
 
-static struct error *toggle_relative(struct browser *browser, int key __maybe_unused)
+static struct error *toggle_figures(struct browser *browser, int key)
 {
-	browser->relative ^= true;
+	*(key == 'F' ? &browser->relative : &browser->shows_samples) ^= true;
 	browser->is_composed = false;
 	return NULL;
 }
@@ -235,13 +233,15 @@ static const struct key_binding keys[] = {
 	{ { 's' }, "s", "sort by total, binary, thread, source line, width ...", choose_order },
 	{ { 'd' }, "d", "zoom to its binary, or out again", zoom_to_binary },
 	{ { 't' }, "t", "zoom to its busiest thread, or out again", zoom_to_thread },
-	{ { 'F' }, "F", "show shares of the zoom, or of all samples", toggle_relative },
+	{ { 'F' }, "F", "show shares of the zoom, or of all samples", toggle_figures },
+	{ { 'n' }, "n", "show or hide the numbers of samples", toggle_figures },
 	{ { 'p' }, "p", "in stacks, show Python's frames or the interpreter's", toggle_python },
 	{ { PRESS_TAB, PRESS_BACK_TAB }, "Tab", "show the next event", switch_event },
 	{},
 };
 
 const struct screen_type overview_screen = {
-	"First screen", "Enter open  + calls  / search  s sort  q quit", compose, compose_pane,
+	"First screen", "q quit  Enter open  + calls  / search  s sort  t d T zoom",
+	compose,	compose_pane,
 	keys,
 };

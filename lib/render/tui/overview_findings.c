@@ -56,9 +56,12 @@ static void add_finding(struct browser *browser, const struct finding *finding)
 	buffer_printf(out, "%s%s", *place_of(finding) ? "  " : "", place_of(finding));
 	if (finding_is_new(&browser->ages, finding))
 		add_in_color(out, style, COLOR_BOLD, "  new");
-	sheet_take_choice(&browser->sheet, finding_id(finding),
-			  (struct target){ finding_mark(finding), finding_subject(finding),
-					   finding->address, finding->dso, .finding = finding });
+	sheet_take(&browser->sheet,
+		   (struct sheet_line){ .id = finding_id(finding),
+					.is_minor = finding->is_note,
+					.target = { finding_mark(finding), finding_subject(finding),
+						    finding->address, finding->dso,
+						    .finding = finding } });
 }
 
 static void add_faded(struct browser *browser)
@@ -120,8 +123,9 @@ static void add_findings(struct browser *browser, const struct findings *finding
 			const enum fold_mark fold = fold_mark_of(true, is_open);
 
 			buffer_printf(&browser->sheet.text, "%c %zu more", fold, nr - room + 1);
-			sheet_take_choice(&browser->sheet, ID_OF_THE_REST,
-					  (struct target){ .fold = fold });
+			sheet_take(&browser->sheet, (struct sheet_line){ .id = ID_OF_THE_REST,
+									 .is_minor = true,
+									 .target.fold = fold });
 			if (!is_open)
 				return;
 		}

@@ -89,7 +89,9 @@ static void measure_keys(struct row_lines *lines, const struct histogram *rows)
 	const size_t columns = lines->browser->style.columns;
 	const size_t limit = columns ? columns / (2 * lines->order->nr) : SIZE_MAX;
 	size_t used =
-		2 + (1 + lines->has_children) * (SHARE_COLUMNS + 1) + lines->width_columns + 2;
+		2 +
+		(1 + lines->has_children + lines->browser->shows_samples) * (SHARE_COLUMNS + 1) +
+		lines->width_columns + 2;
 
 	for (size_t n = 0; n + 1 < lines->order->nr; n++) {
 		const struct sort_key *key = lines->order->keys[n];
@@ -125,9 +127,11 @@ static void add_heading(struct row_lines *lines)
 	struct buffer *out = &browser->sheet.text;
 
 	color_begin(out, &browser->style, COLOR_BOLD);
-	buffer_printf(out, lines->has_children ? " %*s %*s" : "%.*s %*s", SHARE_COLUMNS,
-		      lines->has_children ? "Children" : "", SHARE_COLUMNS,
-		      lines->has_children ? "Self" : "Overhead");
+	if (lines->has_children)
+		buffer_printf(out, " %*s", SHARE_COLUMNS, "Children");
+	buffer_printf(out, " %*s", SHARE_COLUMNS, lines->has_children ? "Self" : "Overhead");
+	if (browser->shows_samples)
+		buffer_printf(out, " %*s", SHARE_COLUMNS, "Samples");
 	buffer_printf(out, " %*s", lines->width_columns, "Width");
 	for (size_t n = 0; n < lines->order->nr; n++)
 		add_key_cell(lines, n, lines->order->keys[n]->heading);
@@ -202,6 +206,8 @@ static struct error *add_row(struct row_lines *lines, const struct row *row, u64
 		buffer_add_char(out, ' ');
 	}
 	add_overhead(out, &browser->style, row->self.period, lines->whole, SHARE_COLUMNS);
+	if (browser->shows_samples)
+		buffer_add_unsigned(out, row->self.samples, SHARE_COLUMNS + 1);
 	buffer_add_char(out, ' ');
 	buffer_add_padded(out, format_widths(lines, row), lines->width_columns);
 	for (size_t n = 0; n < lines->order->nr; n++)
@@ -232,7 +238,9 @@ struct error *overview_add_rows(struct browser *browser)
 	measure_keys(&lines, &table->rows);
 	add_heading(&lines);
 	vector_for_each(row, &table->rows) {
-		const u64 id = identify(&lines, row);
+		const bool is_large =
+			100.0 * row->total.period >= browser->min_percent * lines.whole;
+		const u64 id = is_large ? identify(&lines, row) : 0;
 
 		if (id)
 			TRY(add_row(&lines, row, id));
@@ -240,8 +248,8 @@ struct error *overview_add_rows(struct browser *browser)
 			break;
 	}
 	if (!nr) {
-		buffer_add_string(&browser->sheet.text, table->rows.nr ? "  No row has that." :
-									 "  There are no samples.");
+		buffer_add_string(&browser->sheet.text,
+				  table->rows.nr ? "  No row passes." : "  There are no samples.");
 		sheet_take_plain(&browser->sheet);
 	}
 	return buffer_error(&lines.cell);

@@ -46,7 +46,8 @@ struct screen {
 struct prompt {
 	const char *label; /* NULL if there is none */
 	struct buffer text;
-	bool is_incremental; /* each change counts at once, and Escape takes all back */
+	const char *fallback; /* stands for an empty text; or NULL */
+	bool is_incremental;  /* each change counts at once, and Escape takes all back */
 	struct error *(*accept)(struct browser *browser, const char *text);
 };
 
@@ -75,6 +76,8 @@ struct browser {
 	struct sort_order given_order;
 	struct histogram_options sorting;
 	bool relative;
+	bool shows_samples;
+	double min_percent;
 	bool shows_native_stacks;
 	struct buffer search; /* on the first screen */
 	struct buffer sought; /* in a listing */
@@ -118,7 +121,7 @@ void browser_leave(struct browser *browser);
 __must_check struct error *browser_keep_name(struct browser *browser, const char **name);
 
 __printf(2, 3) void browser_say(struct browser *browser, const char *format, ...);
-void browser_prompt(struct browser *browser, const char *label, const char *text,
+void browser_prompt(struct browser *browser, const char *label,
 		    struct error *(*accept)(struct browser *browser, const char *text));
 
 /* Call when the zoom, the sorting or the form of stacks has changed. */

@@ -71,31 +71,25 @@ static void reveal_cursor(struct viewport *view, const struct sheet *sheet)
 		scroll_to(view, sheet, cursor + 1 - height);
 }
 
+static bool is_wanted(const struct viewport *view, const struct sheet_line *line)
+{
+	return view->cursor_id ? line->id == view->cursor_id : line->id && !line->is_minor;
+}
+
 void viewport_settle(struct viewport *view, const struct sheet *sheet)
 {
 	size_t line = 0;
 
-	while (line < sheet->nr && (!view->cursor_id || sheet->items[line].id != view->cursor_id))
-		line++;
-	if (line == sheet->nr && sheet->nr)
-		line = find_nearest_choice(
-			sheet, view->cursor_id ? min(view->cursor, sheet->nr - 1) : 0, 1);
 	if (!sheet->nr)
 		return;
-	view->cursor = line;
+	while (line < sheet->nr && !is_wanted(view, &sheet->items[line]))
+		line++;
+	view->cursor = line < sheet->nr ?
+			       line :
+			       find_nearest_choice(sheet, min(view->cursor, sheet->nr - 1), 1);
 	scroll_to(view, sheet, view->top);
 	if (view->cursor_id)
 		reveal_cursor(view, sheet);
-}
-
-void viewport_move_to(struct viewport *view, const struct sheet *sheet, size_t line)
-{
-	if (line >= sheet->nr)
-		return;
-	if (!is_in_sight(view, line))
-		scroll_to(view, sheet, (ssize_t)line - (ssize_t)view->height / 2);
-	view->cursor = line;
-	view->cursor_id = sheet->items[line].id;
 }
 
 static void select_line(struct viewport *view, const struct sheet *sheet, size_t line)
@@ -104,6 +98,13 @@ static void select_line(struct viewport *view, const struct sheet *sheet, size_t
 		return;
 	view->cursor = line;
 	view->cursor_id = sheet->items[line].id;
+}
+
+void viewport_move_to(struct viewport *view, const struct sheet *sheet, size_t line)
+{
+	if (line < sheet->nr && !is_in_sight(view, line))
+		scroll_to(view, sheet, (ssize_t)line - (ssize_t)view->height / 2);
+	select_line(view, sheet, line);
 }
 
 void viewport_step(struct viewport *view, const struct sheet *sheet, int direction)

@@ -39,6 +39,7 @@ struct sheet_line {
 	size_t start; /* in the text */
 	u64 id;	      /* the same in the next sheet; 0 if the cursor passes it by */
 	bool is_heading;
+	bool is_minor; /* the cursor does not start there */
 	struct target target;
 };
 

@@ -192,7 +192,7 @@ static struct error *zoom_to_typed(struct browser *browser, const char *text)
 
 static struct error *type_span(struct browser *browser, int key __maybe_unused)
 {
-	browser_prompt(browser, "Seconds from the start, as in 0.5,1.25", "", zoom_to_typed);
+	browser_prompt(browser, "Seconds from the start, as in 0.5,1.25", zoom_to_typed);
 	return NULL;
 }
 
