@@ -28,7 +28,7 @@ struct session_options {
 	const char *name;		 /* of the recording, in place of its path; or NULL */
 };
 
-/* Valid during the callback that gets it; its location lives as long as the store. */
+/* Valid during the callback that gets it; its location lives as long as the session. */
 struct session_sample {
 	struct sample sample;
 	const struct recorded_event *event;

@@ -35,6 +35,7 @@ struct survey {
 	bool *is_exact;		    /* for each of them */
 	struct sampled_map sampled; /* by location id */
 	struct sampled_functions functions;
+	VECTOR(struct session *) sessions; /* they have the JIT code */
 };
 
 struct survey_batch {
@@ -46,6 +47,9 @@ static void survey_deinit(struct survey *survey)
 	free(survey->is_exact);
 	sampled_map_deinit(&survey->sampled);
 	vector_deinit(&survey->functions);
+	vector_for_each(session, &survey->sessions)
+		session_destroy(*session);
+	vector_deinit(&survey->sessions);
 }
 
 static struct error *add_sample(void *context __maybe_unused, void *worker __maybe_unused,
@@ -102,11 +106,11 @@ static struct error *read_input(struct survey *survey, const char *path,
 						.sample = add_sample,
 						.consume = count_batch,
 						.batch_deinit = deinit_batch };
-	__cleanup(session_destroy_p) struct session *session = NULL;
 
-	TRY(session_open(path, options, &session));
-	TRY(session_run(session, &ops, survey));
-	return session_finish(session);
+	TRY(vector_append(&survey->sessions, NULL));
+	TRY(session_open(path, options, vector_last(&survey->sessions)));
+	TRY(session_run(*vector_last(&survey->sessions), &ops, survey));
+	return session_finish(*vector_last(&survey->sessions));
 }
 
 static int compare_functions(const void *left, const void *right)
