@@ -5,12 +5,15 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "cmd/command.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/base/text.h"
 
 enum {
 	PIPE_SIZE = 1 << 20,
@@ -20,6 +23,55 @@ enum {
 	STOP_POLL_MS = 10,
 	STOP_PATIENCE_MS = 1500,
 };
+
+/* The first warnings of the recorder and its monitor, in memory that they share with top. */
+static struct shared_warnings {
+	atomic_uint nr;
+	struct {
+		atomic_bool is_whole;
+		char text[500];
+	} items[16];
+} * warnings;
+
+static void keep_warning(enum log_level level, const char *message)
+{
+	unsigned int n;
+
+	if (level != LOG_LEVEL_WARNING || verbosity < 0) {
+		print_log(level, message);
+		return;
+	}
+	n = warnings->nr++;
+	if (n >= ARRAY_SIZE(warnings->items))
+		return;
+	snprintf(warnings->items[n].text, sizeof(warnings->items[n].text), "%s", message);
+	warnings->items[n].is_whole = true;
+}
+
+void feed_add_warnings(struct buffer *out)
+{
+	__cleanup_buffer struct buffer line = {};
+
+	for (size_t n = 0;
+	     warnings && n < ARRAY_SIZE(warnings->items) && warnings->items[n].is_whole; n++) {
+		line.size = 0;
+		buffer_add_printable(&line, warnings->items[n].text);
+		buffer_add_char(&line, '\n');
+		if (!strstr(buffer_string(out), buffer_string(&line)))
+			buffer_add_string(out, buffer_string(&line));
+	}
+}
+
+static struct error *prepare_for_screen(struct feed *feed)
+{
+	void *shared = mmap(NULL, sizeof(*warnings), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (shared == MAP_FAILED)
+		return &error_no_memory;
+	warnings = shared;
+	return side_terminal_open(&feed->side);
+}
 
 void feed_deinit(struct feed *feed)
 {
@@ -31,18 +83,17 @@ void feed_deinit(struct feed *feed)
 static __attribute__((noreturn)) void run_recorder(struct feed *feed, struct sampling *sampling,
 						   char **command, char **own_argv, int output)
 {
-	int status;
-
 	close(feed->records);
-	if (feed->side.printed)
+	if (feed->side.printed) {
 		side_terminal_enter(&feed->side);
+		log_set_handler(keep_warning);
+	}
 	/* It would only notice at its next sample. A command is left to run to its end. */
 	if (!*command)
 		prctl(PR_SET_PDEATHSIG, SIGTERM);
 	sampling->output = (struct output_file){ output, .name = strdup("the pipe to top") };
 	sampling->compression_level = 0;
-	status = sampling_run(sampling, command, own_argv);
-	_exit(status);
+	_exit(sampling_run(sampling, command, own_argv));
 }
 
 struct error *feed_start(struct feed *feed, struct sampling *sampling, char **command,
@@ -54,7 +105,7 @@ struct error *feed_start(struct feed *feed, struct sampling *sampling, char **co
 
 	reserve_standard_descriptors();
 	if (needs_screen)
-		TRY(side_terminal_open(&feed->side));
+		TRY(prepare_for_screen(feed));
 	if (pipe2(ends, O_CLOEXEC))
 		return error_system(errno, "cannot start the recorder");
 	feed->records = ends[0];

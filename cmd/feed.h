@@ -23,6 +23,9 @@ __must_check struct error *feed_start(struct feed *feed, struct sampling *sampli
 /* Never waits. */
 __must_check struct error *feed_take(struct feed *feed);
 
+/* Appends those of a recorder with a terminal of its own, a line each, unless @out has them. */
+void feed_add_warnings(struct buffer *out);
+
 /*
  * Ends the recorder and its command by @signal, and waits for them; then prints what they have
  * printed aside. With @job_has_it, the signal has reached this process's whole group. A @signal

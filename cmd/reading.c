@@ -173,29 +173,40 @@ struct error *option_add_input(const struct option_spec *option, const char *arg
 	return vector_append(&reading->inputs, arg);
 }
 
-static struct error *name_option(const struct option_spec *option, struct error *err)
+static struct buffer typed_filters;
+
+const char *reading_typed_filters(void)
 {
+	return typed_filters.size ? buffer_string(&typed_filters) : NULL;
+}
+
+/* @err is what parsing @arg gave. */
+static struct error *note_filter(const struct option_spec *option, const char *arg,
+				 struct error *err)
+{
+	buffer_printf(&typed_filters, " --%s ", option->long_name);
+	buffer_add_printable(&typed_filters, arg);
 	return err ? error_wrap(err, "--%s", option->long_name) : NULL;
 }
 
 struct error *option_add_names(const struct option_spec *option, const char *arg)
 {
-	return name_option(option, name_list_parse(option->value, arg));
+	return note_filter(option, arg, name_list_parse(option->value, arg));
 }
 
 struct error *option_add_symbols(const struct option_spec *option, const char *arg)
 {
-	return name_option(option, symbol_patterns_parse(option->value, arg));
+	return note_filter(option, arg, symbol_patterns_parse(option->value, arg));
 }
 
 struct error *option_add_ranges(const struct option_spec *option, const char *arg)
 {
-	return name_option(option, range_list_parse(option->value, arg));
+	return note_filter(option, arg, range_list_parse(option->value, arg));
 }
 
 struct error *option_add_time(const struct option_spec *option, const char *arg)
 {
-	return name_option(option, filter_parse_time(option->value, arg));
+	return note_filter(option, arg, filter_parse_time(option->value, arg));
 }
 
 struct error *option_sort(const struct option_spec *option, const char *arg)

@@ -38,6 +38,9 @@ __must_check struct error *reading_open_only(struct reading *reading, struct ses
 /* session_conclude() for each input of @nr profiles. What several have to say is said once. */
 __must_check struct error *reading_conclude(const struct profile *profiles, size_t nr);
 
+/* The filters that the user has typed, each after a space and safe to print; or NULL. */
+const char *reading_typed_filters(void);
+
 /* For --python. */
 void reading_warn_unless_stacks(const struct recording *recording);
 

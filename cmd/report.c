@@ -331,7 +331,7 @@ static struct error *choose_browser(struct report *report, bool is_bare)
 			    report->header_only || gate_can_fail(&report->gate)))
 		return error_new(
 			ERROR_USAGE,
-			"--tui prints, writes and checks nothing; leave it or the other option out");
+			"--tui goes with no other form of output, and no check; choose one");
 	if (!report->tui && (!is_bare || !isatty(STDIN_FILENO) || output_pager_is_cat()))
 		return NULL;
 	objection = report_browser_objection(&report->reading);

@@ -122,8 +122,10 @@ static void name_target(struct top *top, char **command)
 	if (sampling->pids || sampling->tids)
 		buffer_printf(&top->name, "%s %s", sampling->pids ? "process" : "thread",
 			      sampling->pids ?: sampling->tids);
-	else if (sampling->cpus || sampling->all_cpus)
-		buffer_printf(&top->name, "CPU %s", sampling->cpus ?: "all");
+	else if (sampling->cpus)
+		buffer_printf(&top->name, "CPU %s", sampling->cpus);
+	else if (sampling->all_cpus)
+		buffer_add_string(&top->name, "all CPUs");
 	else
 		for (; *command; command++)
 			buffer_printf(&top->name, "%s%s", *command, command[1] ? " " : "");
@@ -181,7 +183,8 @@ static struct error *start_reading(struct top *top, u64 now)
 	subject->profile.ignore = &top->ignore;
 	TRY(recent_expire(&top->feed.recent, now));
 	TRY(recent_write(&top->feed.recent, &fd));
-	TRY(subject_hold(subject, "live", fd));
+	TRY(subject_hold(subject, "top", fd));
+	feed_add_warnings(&subject->warnings);
 	top->next_reading = max(top->next_reading + top->interval, now + top->interval / 2);
 	return explorer_renew(&top->browsing.explorer, take(subject), read_subject);
 }
@@ -252,6 +255,8 @@ static void add_output(struct buffer *out, void *side)
 static struct error *watch(struct top *top, char **command, char **own_argv)
 {
 	struct browsing *browsing = &top->browsing;
+	/* "xperf top xz -c big >big.xz" asks for no tables in there. */
+	const bool leaves_output = !top->stdio && *command && !isatty(STDOUT_FILENO);
 
 	top->stdio |= !!terminal_objection();
 	top->sampling.all_cpus |= !*command && !sampling_has_target(&top->sampling);
@@ -259,6 +264,8 @@ static struct error *watch(struct top *top, char **command, char **own_argv)
 	TRY(symbol_store_create(&top->symbols, &top->store));
 	TRY(feed_start(&top->feed, &top->sampling, command, own_argv, !top->stdio));
 
+	if (leaves_output)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
 	top->style = output_style();
 	top->live.add_output = add_output;
 	top->live.context = &top->feed.side;
@@ -283,6 +290,17 @@ static struct error *watch(struct top *top, char **command, char **own_argv)
 	while (!browsing_is_over(browsing) && !(top->stdio && top->has_read_the_end))
 		TRY(take_step(top));
 	return NULL;
+}
+
+/* The recorder has more to say as it ends. */
+static void print_last_warnings(struct top *top)
+{
+	struct subject *subject = top->browsing.explorer.subject;
+	__cleanup_buffer struct buffer own = {};
+	struct buffer *warnings = subject ? &subject->warnings : &own;
+
+	feed_add_warnings(warnings);
+	messages_print(warnings);
 }
 
 int cmd_top(int argc, char **argv)
@@ -310,7 +328,7 @@ int cmd_top(int argc, char **argv)
 	status = exit_status(err);
 	feed_stop(&top.feed, browsing->signal ?: status ? 0 : SIGTERM, browsing->is_from_terminal);
 	if (!top.stdio)
-		browsing_warn(browsing);
+		print_last_warnings(&top);
 	browsing_pass_signal_on(browsing);
 	return status ?: had_ended ? top.feed.status : EXIT_SUCCESS;
 }

@@ -8,7 +8,9 @@
 #include <sys/stat.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/file_id.h"
 #include "lib/base/lock.h"
+#include "lib/base/text.h"
 
 enum {
 	TAIL_SIZE = 512,
@@ -86,10 +88,27 @@ void file_watch_forget(void)
 	any_changed = false;
 }
 
+/* A path through a process's root or maps goes when that ends, and the file's own does not. */
+static const char *lasting_name(const char *name, int fd, char space[PATH_MAX])
+{
+	char link[sizeof("/proc/self/fd/2147483647")];
+	ssize_t size;
+
+	if (!text_starts_with(name, "/proc/"))
+		return name;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	size = readlink(link, space, PATH_MAX - 1);
+	space[max(size, 0)] = '\0';
+	return file_ids_collide(file_id_of_fd(fd), file_id_of_path(space)) ? space : name;
+}
+
 struct error *file_watch_create(const char *name, int fd, bool stays_open, struct file_watch **ret)
 {
-	__cleanup_free struct file_watch *watch = calloc(1, sizeof(*watch) + strlen(name) + 1);
+	__cleanup_free struct file_watch *watch = NULL;
+	char space[PATH_MAX];
 
+	name = lasting_name(name, fd, space);
+	watch = calloc(1, sizeof(*watch) + strlen(name) + 1);
 	if (!watch)
 		return &error_no_memory;
 	if (fstat(fd, &watch->status) ||

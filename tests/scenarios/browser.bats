@@ -109,6 +109,7 @@ for (_, percent, place), finding in zip(shown, found):
 
 @test "a span of filtered samples has the totals of all that it had" {
 	browse_moods 160x400 -c moody --percent-limit 5
+	screen_has '^ Filtered: --comms moody$'
 	press T / .1-.3 Enter
 	agrees_with_report -i "$MOODS" -c moody --time +0.1,+0.3 --percent-limit 5
 }
@@ -335,13 +336,28 @@ profile.save()'
 	screen_has vmulps
 	: >perf.data.old
 	press Enter
-	screen_has 'truncated or overwritten'
+	screen_has overwritten
 	tmux send-keys Q
 	ends_with 1
-	screen_has 'xperf: .*truncated or overwritten'
+	screen -J | grep -q '^xperf: .*truncated or overwritten'
 
 	in_terminal "xperf report -i perf.data.old"
 	ends_with 1
+}
+
+@test "so is a binary that is overwritten after its process has ended" {
+	cp "$WORKLOADS/moods" app
+	./app >output 3>&- &
+	wait_until sh -c "grep -qs moody /proc/$!/task/*/comm"
+	xperf record -q -N -p $! sleep 0.3
+	in_terminal "xperf report"
+	see count_up
+	touch stop
+	wait $!
+	cat /bin/sh >app
+	press a
+	screen_has overwritten
+	screen_lacks '<-'
 }
 
 @test "? lists perf's keys, and no run of keys does harm" {

@@ -232,7 +232,7 @@ check_against(script(*options), *options)'
 	report --json | with_json 'assert r["rows"] == []'
 	gzip -t out.pb.gz
 	need_command chromium
-	render page.html 'assert "No function stands out." in texts(".card") and not texts(".healthy")'
+	render page.html 'assert "There are no samples." in texts(".card") and not texts(".healthy")'
 }
 
 @test "a recording is never overwritten, and a failed write is a failure" {

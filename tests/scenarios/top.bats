@@ -157,10 +157,11 @@ lane_differs() {
 
 @test "--stdio prints a table at each interval, as top does without a terminal" {
 	touch nan
-	xperf top -d 200ms -E 2 "$WORKLOADS/moods" 0.8 >tables
+	xperf top -d 200ms -E 2 "$WORKLOADS/moods" 0.8 >output 2>tables
+	[ "$(<output)" = "moods has finished" ]
 	[ "$(grep -c '^[0-9]* samples\? of cpu-clock' tables)" -ge 2 ]
 	[ "$(grep -c $'\e' tables)" = 0 ]
-	awk -v RS= 'END { print }' tables >last
+	awk -v RS= '/Overhead/ { last = $0 } END { print last }' tables >last
 	grep -qP '^  nan +[\d.]+% +wrong  poison' last
 	[ "$(table_rows <last | awk '{ print $2, $NF }' | sort | xargs)" = "256 count_up 256 poison" ]
 
@@ -169,7 +170,23 @@ lane_differs() {
 	screen_has '^its own$'
 
 	# It ends with its reader.
-	"$XPERF" top -d 0.1 "$WORKLOADS/moods" | head -n 1 | grep -q sample
+	"$XPERF" top --stdio -d 0.1 "$WORKLOADS/moods" | head -n 1 | grep -q sample
+}
+
+@test "without registers it says so, and the recorder's warnings are with the others" {
+	in_terminal "xperf top $QUICK --no-regs $WORKLOADS/moods"
+	see count_up 'no sample on show has the vector registers'
+	tmux send-keys q
+	ends_with 0
+
+	gcc -static -O2 -pthread -o static "$TOP/tests/workloads/moods.c" || skip "no static C library"
+	in_terminal "xperf top $QUICK --trap ./static 0.2"
+	see ' ended$' 'warning'
+	press i
+	screen_has 'no exception was trapped'
+	tmux send-keys Q
+	ends_with 0
+	[ "$(screen | grep -c 'no exception was trapped')" = 1 ]
 }
 
 @test "what record would refuse is refused before the screen opens" {

@@ -8,10 +8,13 @@
 #include "tests/unit/unit.h"
 
 enum {
-	CODE_AT = 0x10000,
 	/* Above any that the kernel gives out, so such a task has ended. */
 	FIRST_DEAD_ID = 1 << 23,
 };
+
+/* Something must be mapped there, in this process. */
+static char code[1];
+#define CODE_AT ((uintptr_t)code)
 
 static const struct event_attr attr = {
 	.perf = { .type = PERF_TYPE_SOFTWARE,
@@ -60,11 +63,16 @@ static void add_record(struct source_stream *stream, u32 type, u16 misc, const v
 	record_end(&stream->out, start);
 }
 
-static void add_map(struct source_stream *stream, s32 pid, const char *path)
+static void add_map_at(struct source_stream *stream, s32 pid, u64 address, const char *path)
 {
-	const u64 body[] = { (u64)pid << 32 | pid, CODE_AT, 0x1000, 0 };
+	const u64 body[] = { (u64)pid << 32 | pid, address, 0x1000, 0 };
 
 	add_record(stream, PERF_RECORD_MMAP, 0, body, sizeof(body), path);
+}
+
+static void add_map(struct source_stream *stream, s32 pid, const char *path)
+{
+	add_map_at(stream, pid, CODE_AT, path);
 }
 
 static void add_exec(struct source_stream *stream, s32 pid, const char *name, const char *path)
@@ -175,7 +183,6 @@ TEST(programs_that_come_and_go_leave_nothing_behind)
 		add_fork(&stream, FIRST_DEAD_ID + round, getpid());
 		add_exec(&stream, FIRST_DEAD_ID + round, "cc", "/nowhere/cc");
 		add_sample(&stream, FIRST_DEAD_ID + round);
-		add_map(&stream, getpid(), "/nowhere/plugin");
 		deliver(&stream);
 		if (round == 100)
 			early = read_back(&stream, &text);
@@ -183,6 +190,29 @@ TEST(programs_that_come_and_go_leave_nothing_behind)
 	assert_in_range(read_back(&stream, &text), early / 2, early * 3 / 2);
 	assert_null(strstr(buffer_string(&text), "unknown"));
 	assert_non_null(strstr(buffer_string(&text), "cc:cc cc:cc"));
+}
+
+TEST(nor_do_maps_that_have_gone_or_been_replaced)
+{
+	__cleanup(source_stream_deinit) struct source_stream stream = {
+		.recent = { NSEC_PER_SEC, .max_size = SIZE_MAX }
+	};
+	__cleanup_buffer struct buffer text = {};
+	const u64 unmapped = BIT(62);
+
+	begin(&stream);
+	add_exec(&stream, getpid(), "app", "/nowhere/app");
+	for (int round = 0; round < 1000; round++) {
+		add_map_at(&stream, getpid(), CODE_AT + 1 + round % 7, "/nowhere/plugin");
+		for (int i = 0; i < 10; i++)
+			add_map_at(&stream, getpid(), unmapped + (10 * round + i) * BIT(12),
+				   "//anon");
+		add_sample(&stream, getpid());
+		deliver(&stream);
+	}
+	/* All of them would take 700 kB. */
+	assert_in_range(read_back(&stream, &text), 0, 100000);
+	assert_non_null(strstr(buffer_string(&text), "app:app app:app"));
 }
 
 TEST(the_size_has_a_limit_too)
@@ -206,6 +236,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_child_keeps_what_it_had_from_a_parent_that_is_forgotten),
 		cmocka_unit_test(programs_that_come_and_go_leave_nothing_behind),
+		cmocka_unit_test(nor_do_maps_that_have_gone_or_been_replaced),
 		cmocka_unit_test(the_size_has_a_limit_too),
 	};
 

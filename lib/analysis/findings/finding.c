@@ -176,6 +176,7 @@ static struct error *move_findings(struct findings *from, size_t index, struct f
 		TRY(vector_append(&vector_last(from)->inputs, index));
 		TRY(vector_append(to, *vector_last(from)));
 	}
+	to->lacks_code |= from->lacks_code;
 	vector_for_each(limit, &from->limits) {
 		bool known = false;
 

@@ -117,6 +117,7 @@ struct findings {
 	/* Traps, wrong results, then slow code with the largest saving first; notes last. */
 	VECTOR(struct finding);
 	VECTOR(struct finding_limit) limits;
+	bool lacks_code;   /* of enough samples to be among those */
 	size_t nr_ignored; /* findings and notes, after findings_merge() */
 
 	/* Of the recording. */

@@ -115,7 +115,8 @@ static struct error *add_code_limits(struct findings *findings, const struct bli
 
 	for_each_bit(kind, ALL_FINDING_KINDS)
 		from_code |= finding_kinds[kind]->tracker ? 0 : BIT(kind);
-	if (no_code >= MIN_LIMIT_PERCENT)
+	findings->lacks_code = no_code >= MIN_LIMIT_PERCENT;
+	if (findings->lacks_code)
 		TRY(add_limit(findings, from_code,
 			      "the code of %.0f%% of the samples in user code is not at hand",
 			      no_code));

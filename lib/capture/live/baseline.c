@@ -6,29 +6,12 @@
 #include "lib/base/proc.h"
 #include "lib/perf/item.h"
 
-/* How COMM, MMAP and MMAP2 start. Only the last two go on like this. */
-struct task_record {
-	struct record_header header;
-	s32 pid;
-	s32 tid;
-	u64 start;
-	u64 size;
-} __packed;
-
 struct fork_record {
 	struct record_header header;
 	s32 pid;
 	s32 parent_pid;
 	s32 tid;
 	s32 parent_tid;
-} __packed;
-
-/* The ids follow the code. */
-struct poke_record {
-	struct record_header header;
-	u64 start;
-	u16 old_size;
-	u16 size;
 } __packed;
 
 #define records_for_each(record, buffer)                                 \
@@ -39,8 +22,8 @@ struct poke_record {
 static void past_task_deinit(struct past_task *task)
 {
 	buffer_deinit(&task->name);
-	buffer_deinit(&task->maps);
-	buffer_deinit(&task->jit_code);
+	code_records_deinit(&task->maps);
+	code_records_deinit(&task->jit_code);
 }
 
 void baseline_deinit(struct baseline *baseline)
@@ -67,47 +50,11 @@ static struct error *keep(const struct baseline *baseline, const struct record_h
 	return NULL;
 }
 
-static bool covers(const void *newer, const void *older)
-{
-	const struct task_record *a = newer, *b = older;
-
-	return a->start <= b->start && a->start + a->size >= b->start + b->size;
-}
-
-/* One without code says that the function at its address is gone. */
-static bool overwrites(const void *newer, const void *older)
-{
-	const struct poke_record *a = newer, *b = older;
-
-	return a->start < b->start + b->size && b->start < a->start + max(a->size, 1);
-}
-
-static void drop_replaced(struct buffer *records, const struct record_header *newer,
-			  bool (*replaces)(const void *newer, const void *older))
-{
-	size_t kept = 0;
-
-	for (size_t at = 0, size; at < records->size; at += size) {
-		size = ((const struct record_header *)(records->data + at))->size;
-		if (replaces(newer, records->data + at))
-			continue;
-		if (kept != at)
-			memmove(records->data + kept, records->data + at, size);
-		kept += size;
-	}
-	records->size = kept;
-}
-
 static struct error *add_map(struct baseline *baseline, const struct task_record *map)
 {
 	struct past_task *process = past_tasks_get(&baseline->tasks, map->pid);
 
-	if (!process)
-		return &error_no_memory;
-	/* The kernel's may all lie at 0. */
-	if (map->pid > 0)
-		drop_replaced(&process->maps, &map->header, covers);
-	return keep(baseline, &map->header, &process->maps);
+	return process ? keep(baseline, &map->header, &process->maps.records) : &error_no_memory;
 }
 
 static struct error *add_jit_code(struct baseline *baseline, const struct poke_record *poke)
@@ -116,10 +63,7 @@ static struct error *add_jit_code(struct baseline *baseline, const struct poke_r
 	struct past_task *process =
 		past_tasks_find(&baseline->tasks, (s32)record_word(&poke->header, ids_at));
 
-	if (!process)
-		return NULL;
-	drop_replaced(&process->jit_code, &poke->header, overwrites);
-	return poke->size ? keep(baseline, &poke->header, &process->jit_code) : NULL;
+	return process ? keep(baseline, &poke->header, &process->jit_code.records) : NULL;
 }
 
 static struct error *add_name(struct baseline *baseline, const struct task_record *name)
@@ -129,7 +73,7 @@ static struct error *add_name(struct baseline *baseline, const struct task_recor
 	if (!task)
 		return &error_no_memory;
 	if (name->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-		task->maps.size = task->jit_code.size = 0;
+		past_task_deinit(task);
 	task->name.size = task->gone_since = 0;
 	return keep(baseline, &name->header, &task->name);
 }
@@ -165,7 +109,7 @@ static struct error *add_fork(struct baseline *baseline, const struct fork_recor
 		TRY(inherit(&child->name, &thread->name, fork));
 	if (process && fork->pid != fork->parent_pid &&
 	    !(fork->header.misc & PERF_RECORD_MISC_FORK_EXEC))
-		TRY(inherit(&child->maps, &process->maps, fork));
+		TRY(inherit(&child->maps.records, &process->maps.records, fork));
 	return NULL;
 }
 
@@ -221,7 +165,7 @@ struct error *baseline_add(struct baseline *baseline, const struct record_header
 /* Not by its EXIT record, which may be lost. This needs no permission. */
 static bool has_ended(pid_t id)
 {
-	return id > 0 && sched_getscheduler(id) < 0 && errno == ESRCH;
+	return sched_getscheduler(id) < 0 && errno == ESRCH;
 }
 
 static void pid_list_deinit(struct pid_list *list)
@@ -235,11 +179,17 @@ struct error *baseline_sweep(struct baseline *baseline, u64 now, u64 limit)
 
 	hash_map_for_each(entry, &baseline->tasks) {
 		struct past_task *task = &entry->value;
+		const pid_t id = (pid_t)entry->key;
 
-		if (!task->gone_since && has_ended((pid_t)entry->key))
+		/* The kernel never ends. */
+		if (id <= 0)
+			continue;
+		if (!task->gone_since && has_ended(id))
 			task->gone_since = now;
 		if (task->gone_since && task->gone_since < limit)
-			TRY(vector_append(&forgotten, (pid_t)entry->key));
+			TRY(vector_append(&forgotten, id));
+		TRY(code_records_tidy(&task->maps, id, now, limit));
+		TRY(code_records_tidy(&task->jit_code, id, now, limit));
 	}
 	vector_for_each(id, &forgotten) {
 		past_task_deinit(past_tasks_find(&baseline->tasks, *id));
@@ -258,7 +208,7 @@ void baseline_write(const struct baseline *baseline, struct buffer *out)
 		const struct past_task *task = &entry->value;
 
 		buffer_add(out, task->name.data, task->name.size);
-		buffer_add(out, task->maps.data, task->maps.size);
-		buffer_add(out, task->jit_code.data, task->jit_code.size);
+		buffer_add(out, task->maps.records.data, task->maps.records.size);
+		buffer_add(out, task->jit_code.records.data, task->jit_code.records.size);
 	}
 }

@@ -4,13 +4,14 @@
  */
 #pragma once
 
+#include "lib/capture/live/code_records.h"
 #include "lib/data/header_parse.h"
 
-/* Each buffer holds records, with a time of 0. */
+/* These records have a time of 0. */
 struct past_task {
 	struct buffer name;
-	struct buffer maps; /* these two are of a process */
-	struct buffer jit_code;
+	struct code_records maps; /* these two are of a process */
+	struct code_records jit_code;
 	u64 gone_since; /* 0 while it is not known to have ended */
 };
 
@@ -31,7 +32,7 @@ void baseline_deinit(struct baseline *baseline);
 __must_check struct error *baseline_add(struct baseline *baseline,
 					const struct record_header *record, size_t size);
 
-/* Looks which tasks have ended by @now, and forgets those that had before @limit. */
+/* Looks which tasks and maps have gone by @now, and forgets those that had before @limit. */
 __must_check struct error *baseline_sweep(struct baseline *baseline, u64 now, u64 limit);
 
 /* Appends the start of a recording. */

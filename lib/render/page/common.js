@@ -75,7 +75,7 @@ function widthName(run, width) {
 	const name = run.widths[width];
 
 	if (!width)
-		return run.decoded ? 'no vector work' : 'unknown width';
+		return !run.decoded ? 'unknown width' : run.lacks_code ? 'no vector work, or no code' : 'no vector work';
 	return isNaN(name) ? name : `${name}-bit`;
 }
 

@@ -47,7 +47,7 @@ function pairTable(rows) {
 	const most = largest(rows.flatMap(row => [row.a, row.b]));
 	const kindsOf = row => row.sides.flatMap(side => side?.kinds ?? []).join(' ');
 	const bar = (side, at) => side && meter(views[at].run, side.mix.map(samples => samples * side.period / sum(side.mix)), most,
-		el('span.soft', `${views[at].run.name} ${widthName(views[at].run, usualWidth(side.mix))}`));
+		el('span.soft', `${views[at].run.name} ${widthName(views[at].run, side.mix[0] > 0.9 * sum(side.mix) ? 0 : usualWidth(side.mix))}`));
 	const change = { title: 'Change', kind: 'number', descending: true, value: row => Math.abs(row.b - row.a),
 		cell: row => el(`span.${changeTone(row.b - row.a)}`, changeText(row.b - row.a)) };
 	const table = sortableTable({

@@ -104,7 +104,7 @@ function noFindings(view) {
 		return emptyCard('None of those on this page has a sample in the selection.');
 	if (view.isNarrowed)
 		return emptyCard('None in the whole profile. The selection was not judged by itself.');
-	return el('p.card.finding.healthy', run.unjudged.length ? 'None in what could be judged.' : 'None.');
+	return run.unjudged.length ? emptyCard('None in what could be judged.') : el('p.card.finding.healthy', 'None.');
 }
 
 // tagOf(finding) may give an element for the card's title.

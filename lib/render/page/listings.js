@@ -126,7 +126,7 @@ function listingCards(view) {
 	const listed = listedFunctions(view), rest = view.amount - sum(listed.map(func => view.functions.get(func.number).amount));
 
 	if (!listed.length)
-		return emptyCard(view.isNarrowed && view.samples ? 'No function of the selection has a listing on this page.' : 'No function stands out.');
+		return emptyCard(!view.samples ? whyEmpty(view) : view.isNarrowed ? 'No function of the selection has a listing on this page.' : 'No function stands out.');
 	return [
 		listed.map((func, at) => listingCard(view, func, !at)),
 		rest > 0 && el('p.limits', `The other ${share(rest, view.amount)} is in functions that have no listing here; xperf annotate shows any.`),

@@ -176,6 +176,7 @@ static void set_facts(struct json_object *json, const struct profile *profile,
 	for (enum insn_width width = 0; width < NR_WIDTHS; width++)
 		json_append(widths, json_text(insn_width_name(width)));
 	json_set_bool(json, "decoded", profile_is_decoded(profile));
+	json_set_bool(json, "lacks_code", profile->findings.lacks_code);
 	json_set(json, "command", json_clipped_text(recording->command_line ?: recording->name));
 	json_set(json, "host", json_clipped_text(recording->hostname));
 	json_set(json, "cpu", json_clipped_text(recording->cpu_description));

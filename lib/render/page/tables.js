@@ -44,7 +44,7 @@ function sortableTable({ noun, columns, textOf, restRow, order = columns[0] }) {
 		withArrows([...body.querySelectorAll('.meter')]);
 		columns.forEach((column, at) => { headings[at].ariaSort = column !== order ? null : descending ? 'descending' : 'ascending'; });
 		fill(matched, words.length ? `${count(found.length)} of ${counted(rows.length, noun)}` : counted(rows.length, noun));
-		fill(more, hidden.length > MORE_ROWS ? `Show ${MORE_ROWS} more` : 'Show all').hidden = !hidden.length;
+		fill(more, hidden.length > MORE_ROWS ? `Show ${MORE_ROWS} more` : 'Show the rest').hidden = !hidden.length;
 	}
 
 	return {

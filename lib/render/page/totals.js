@@ -72,7 +72,7 @@ function runHeading(view, tag) {
 	const { run } = view;
 
 	return [
-		el(`${tag}.command`, { title: run.command }, workloadOf(run.command)),
+		el(`${tag}.command`, { title: run.command }, workloadOf(run.command), run.nr_inputs > 1 && el('span.soft', ` and ${count(run.nr_inputs - 1)} more`)),
 		el('p.soft', joined(run.cpu, run.nr_inputs > 1 ? counted(run.nr_inputs, 'recording') : run.host, run.event)),
 		filterNotice(view),
 	];

@@ -41,7 +41,10 @@ static void render_who(struct buffer *out, const struct regs_view *view,
 		buffer_add_string(out, ": ");
 		exceptions_format(view->options->arch, sample->trap_flags, out);
 	}
-	buffer_printf(out, "  %s\n", at->location->dso->name);
+	if (view->extent == REGS_BRIEF)
+		buffer_add_string(out, "  ");
+	else
+		buffer_printf(out, "  %s\n", at->location->dso->name);
 }
 
 static void render_where(struct buffer *out, const struct regs_view *view,
@@ -181,7 +184,8 @@ static void render_vectors(struct buffer *out, const struct regs_view *view,
 	for (size_t i = 0; i < typed->nr_vectors; i++) {
 		const struct typed_vector *vector = &typed->vectors[i];
 
-		if (only_nearby && !vector->is_near && !mark_of(vector))
+		if (((only_nearby && !vector->is_near) || view->extent == REGS_BRIEF) &&
+		    !mark_of(vector))
 			continue;
 		if (!only_nearby && view->extent != REGS_NAMED && is_unused_zero(vector)) {
 			zeros.vectors[vector->reg->vector_class] |= BIT(vector->reg->number);
@@ -307,6 +311,8 @@ void regs_view_render(struct buffer *out, const struct regs_view *view,
 	render_python(out, view, python);
 	gprs = render_insns(out, view, sample, typed);
 	render_vectors(out, view, &sample->sample, typed);
+	if (view->extent == REGS_BRIEF)
+		return;
 	if (view->extent != REGS_NAMED && sample_live_regs(&sample->sample))
 		render_accesses(out, view->options->arch, sample, typed);
 	render_scalars(out, view, &sample->sample, typed, gprs);

@@ -7,6 +7,7 @@
 
 enum regs_extent {
 	REGS_NEARBY, /* those that the instructions around the sample use */
+	REGS_BRIEF,  /* only the vectors of the two that are shown, under one line of heading */
 	REGS_ALL,    /* but unused vectors that are zero share a line */
 	REGS_NAMED,  /* each in full, and no memory */
 };

@@ -2,6 +2,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/number.h"
 #include "lib/base/text.h"
+#include "lib/render/text/paragraph.h"
 #include "lib/render/tui/screen.h"
 
 struct error *browser_create(struct explorer *explorer, const struct browser_options *options,
@@ -15,6 +16,7 @@ struct error *browser_create(struct explorer *explorer, const struct browser_opt
 	**ret = (struct browser){
 		.explorer = explorer,
 		.live = options->live,
+		.filters = options->filters,
 		.style.color = true,
 		.zoom.event =
 			explorer->subject ? profile_main_event(&explorer->subject->profile) : 0,
@@ -195,6 +197,7 @@ void browser_prompt(struct browser *browser, const char *label,
 
 const struct study *browser_study(struct browser *browser, struct sheet *sheet, struct topic topic)
 {
+	__cleanup_buffer struct buffer text = {};
 	const struct study *study;
 
 	topic.zoom = browser->zoom;
@@ -204,8 +207,8 @@ const struct study *browser_study(struct browser *browser, struct sheet *sheet, 
 	browser->awaits_lines |= !study && sheet == &browser->sheet && browser->nr_screens > 1;
 	if (!sheet)
 		return NULL;
-	buffer_add_string(&sheet->text, "  ");
-	buffer_add_printable(&sheet->text, study ? study->failure->message : "(reading)");
+	buffer_add_printable(&text, study ? study->failure->message : "(reading)");
+	paragraph_add(&sheet->text, &browser->style, &text);
 	sheet_take_plain(sheet);
 	return NULL;
 }

@@ -26,6 +26,7 @@ struct browser_options {
 	bool relative;
 	bool shows_samples;
 	double min_percent;	 /* that a row needs */
+	const char *filters;	 /* the options that chose the samples, or NULL */
 	struct live_state *live; /* or NULL */
 };
 

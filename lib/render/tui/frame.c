@@ -148,6 +148,15 @@ static void paint_pane(struct browser *browser)
 			       row ? present_screen(browser)->view.shift : 0, !row);
 }
 
+static void add_more_mark(struct buffer *line, struct browser *browser)
+{
+	const struct viewport *view = &present_screen(browser)->view;
+	const size_t end = line->size + strlen(" more");
+
+	if (view->top + view->height < browser->sheet.nr && end < browser->style.columns)
+		buffer_printf(line, "%*s more", (int)(browser->style.columns - end - 1), "");
+}
+
 static void paint_last_line(struct browser *browser)
 {
 	struct prompt *prompt = &browser->prompt;
@@ -170,6 +179,7 @@ static void paint_last_line(struct browser *browser)
 			      browser->live && browser->nr_screens == 1 ?
 				      LIVE_HINTS :
 				      present_screen(browser)->type->hints);
+		add_more_mark(&line, browser);
 	}
 	terminal_paint(browser->rows - 1, buffer_string(&line), (int)excess, true);
 }

@@ -114,8 +114,8 @@ static struct error *save_as(struct browser *browser, const char *text)
 	if (err)
 		browser_say(browser, "%s", err->message);
 	else
-		browser_say(browser, "Saved %zu samples as '%s'.", subject->profile.timeline.nr,
-			    text);
+		browser_say(browser, "Saved %zu sample%s as '%s'.", subject->profile.timeline.nr,
+			    subject->profile.timeline.nr == 1 ? "" : "s", text);
 	error_destroy(err);
 	return NULL;
 }

@@ -8,7 +8,8 @@
 #include "lib/render/tui/screen.h"
 
 enum {
-	ID_OF_ALL = 1
+	ID_OF_ALL = 1,
+	MAX_LOOPS_FIRST = 3,
 };
 
 struct loop_order {
@@ -52,43 +53,61 @@ static void add_loop(struct browser *browser, const struct annotated_function *f
 		     const struct loop *loop)
 {
 	const struct source_line *line = flow_loop_line(loop->graph, loop->number);
-	struct screen *screen = present_screen(browser);
-	const u64 address = address_in(function, loop, screen->address);
+	const u64 address = address_in(function, loop, present_screen(browser)->address);
 	struct buffer *out = &browser->sheet.text;
 
-	add_overhead(out, &browser->style, loop->samples, function->samples, 8);
+	add_overhead(out, &browser->style, loop->own_samples, function->samples, 8);
 	buffer_printf(out, "  loop 0x%" PRIx64 "%s", flow_loop_address(loop->graph, loop->number),
 		      line->path ? " at " : "");
 	source_line_add(out, line);
 	buffer_add_string(out, ": ");
 	loop_describe_work(out, loop);
 	sheet_take_choice(&browser->sheet, id_of_loop(loop), (struct target){ .address = address });
-	if (!screen->is_placed && address == screen->address)
-		screen->view.cursor_id = id_of_loop(loop);
 }
 
-static struct error *add_loops(struct browser *browser, const struct annotated_function *function)
+/* The one that the user came for is the first. */
+static struct error *order_loops(const struct screen *screen,
+				 const struct annotated_function *function,
+				 struct loop_order *loops)
 {
-	__cleanup(loop_order_deinit) struct loop_order loops = {};
-	struct screen *screen = present_screen(browser);
-	struct sheet *sheet = &browser->sheet;
+	const struct loop *wanted;
 
-	for (size_t n = 0; function->survey && n < function->survey->nr; n++) {
-		if (loop_is_shown(&function->survey->items[n]))
-			TRY(vector_append(&loops, &function->survey->items[n]));
+	if (!function->survey || !function->survey->nr)
+		return NULL;
+	wanted = survey_loop_at(function->survey, screen->address);
+	vector_for_each(loop, function->survey) {
+		if (loop_is_shown(loop))
+			TRY(vector_append(loops, loop));
 	}
-	vector_sort(&loops, compare_loops);
-	annotation_render_heading(&sheet->text, &browser->style, function);
-	sheet_take_plain(sheet);
-	add_in_color(&sheet->text, &browser->style, COLOR_BOLD,
-		     loops.nr ? "Loops, with their share of the function" : "No loop has samples");
-	sheet_take_plain(sheet);
-	vector_for_each(loop, &loops)
-		add_loop(browser, function, *loop);
-	buffer_add_string(&sheet->text, "          all instructions");
-	sheet_take_choice(sheet, ID_OF_ALL, (struct target){ .address = screen->address });
-	screen->is_placed = true;
+	vector_sort(loops, compare_loops);
+	vector_for_each(loop, loops) {
+		if (*loop == wanted) {
+			memmove(loops->items + 1, loops->items,
+				(loop - loops->items) * sizeof(*loop));
+			loops->items[0] = wanted;
+		}
+	}
 	return NULL;
+}
+
+static void add_loops(struct browser *browser, const struct annotated_function *function,
+		      const char *title, const struct loop *const *loops, size_t nr)
+{
+	add_in_color(&browser->sheet.text, &browser->style, COLOR_BOLD, title);
+	sheet_take_plain(&browser->sheet);
+	for (size_t i = 0; i < nr; i++)
+		add_loop(browser, function, loops[i]);
+}
+
+static bool has_findings(struct browser *browser)
+{
+	const struct findings *findings = browser_findings(browser, NULL);
+
+	for (size_t i = 0; findings && i < findings->nr; i++) {
+		if (finding_mark(&findings->items[i]) == present_screen(browser)->function)
+			return true;
+	}
+	return false;
 }
 
 static void add_finding(struct browser *browser, const struct finding *finding)
@@ -128,14 +147,35 @@ static void add_findings(struct browser *browser)
 	}
 }
 
+/* Many loops would push the findings out of sight, so the lesser ones come after those. */
 static struct error *compose(struct browser *browser)
 {
+	__cleanup(loop_order_deinit) struct loop_order loops = {};
+	const struct screen *screen = present_screen(browser);
 	const struct annotated_function *function =
-		present_screen(browser)->function ? browser_listing(browser) : NULL;
+		screen->function ? browser_listing(browser) : NULL;
+	struct sheet *sheet = &browser->sheet;
+	size_t nr_first = 0;
 
-	if (function)
-		TRY(add_loops(browser, function));
+	if (function) {
+		TRY(order_loops(screen, function, &loops));
+		nr_first = has_findings(browser) ? min(loops.nr, MAX_LOOPS_FIRST) : loops.nr;
+		annotation_render_heading(&sheet->text, &browser->style, function);
+		sheet_take_plain(sheet);
+		add_loops(browser, function,
+			  loops.nr ? "Loops, with their share of the function outside inner loops" :
+			  function->insns.items->insn.length ? "No loop has samples" :
+							       "Its code is not at hand",
+			  loops.items, nr_first);
+		buffer_add_string(&sheet->text, "          all instructions");
+		sheet_take_choice(sheet, ID_OF_ALL, (struct target){ .address = screen->address });
+	}
 	add_findings(browser);
+	if (nr_first < loops.nr) {
+		sheet_add_gap(sheet);
+		add_loops(browser, function, "Other loops", loops.items + nr_first,
+			  loops.nr - nr_first);
+	}
 	return NULL;
 }
 
@@ -143,8 +183,10 @@ static struct error *open_listing(struct browser *browser, int key __maybe_unuse
 {
 	const struct screen *from = present_screen(browser);
 
-	if (!from->function)
+	if (!from->function) {
+		browser_say(browser, "This is of a whole thread, not of one function.");
 		return NULL;
+	}
 	return browser_enter(
 		browser,
 		(struct screen){ &listing_screen, .function = from->function, .name = from->name,

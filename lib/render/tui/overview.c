@@ -24,11 +24,16 @@ static struct error *compose(struct browser *browser)
 static struct error *compose_pane(struct browser *browser)
 {
 	const struct target *target = selected_target(browser);
+	const bool has_registers =
+		browser->table.profile.events.items[browser->zoom.event].vector_samples;
 	struct sheet *pane = &browser->pane;
 	const struct study *study;
 
-	if (!target->function) {
-		buffer_add_string(&pane->text, "Select a function to see its lanes.");
+	if (!target->function || !has_registers) {
+		buffer_add_string(&pane->text,
+				  has_registers ?
+					  "Select a function to see its lanes." :
+					  "Lanes: no sample on show has the vector registers");
 		sheet_take_plain(pane);
 		return NULL;
 	}
@@ -39,10 +44,12 @@ static struct error *compose_pane(struct browser *browser)
 		return NULL;
 	if (study->samples.nr) {
 		buffer_add_string(&pane->text, "Lanes: ");
-		TRY(add_kept_sample(&pane->text, browser, *vector_last(&study->samples)));
+		TRY(add_kept_sample(&pane->text, browser, *vector_last(&study->samples),
+				    REGS_BRIEF));
 	} else {
-		buffer_add_string(&pane->text,
-				  "Lanes: no sample caught this function at vector work");
+		buffer_add_string(
+			&pane->text,
+			"Lanes: no sample with registers caught this function at vector work");
 	}
 	sheet_take_plain(pane);
 	return NULL;

@@ -22,7 +22,7 @@ struct row_lines {
 	u64 whole;
 	bool has_calls;
 	bool has_children;
-	int width_columns;
+	int width_columns; /* 0 if a key shows the width */
 	size_t key_columns[NR_SORT_KEYS];
 	size_t max_name_size;
 	struct buffer cell;
@@ -75,6 +75,8 @@ static const char *format_widths(struct row_lines *lines, const struct row *row)
 
 static void measure_widths(struct row_lines *lines, const struct histogram *rows)
 {
+	if (sort_order_has(lines->order, SORT_WIDTH))
+		return;
 	lines->width_columns = strlen("scalar");
 	for (size_t i = 0; i < min(rows->nr, MEASURED_ROWS); i++) {
 		const int width = (int)strlen(format_widths(lines, &rows->items[i]));
@@ -132,7 +134,8 @@ static void add_heading(struct row_lines *lines)
 	buffer_printf(out, " %*s", SHARE_COLUMNS, lines->has_children ? "Self" : "Overhead");
 	if (browser->shows_samples)
 		buffer_printf(out, " %*s", SHARE_COLUMNS, "Samples");
-	buffer_printf(out, " %*s", lines->width_columns, "Width");
+	if (lines->width_columns)
+		buffer_printf(out, " %*s", lines->width_columns, "Width");
 	for (size_t n = 0; n < lines->order->nr; n++)
 		add_key_cell(lines, n, lines->order->keys[n]->heading);
 	color_end(out, &browser->style, COLOR_BOLD);
@@ -208,8 +211,8 @@ static struct error *add_row(struct row_lines *lines, const struct row *row, u64
 	add_overhead(out, &browser->style, row->self.period, lines->whole, SHARE_COLUMNS);
 	if (browser->shows_samples)
 		buffer_add_unsigned(out, row->self.samples, SHARE_COLUMNS + 1);
-	buffer_add_char(out, ' ');
-	buffer_add_padded(out, format_widths(lines, row), lines->width_columns);
+	if (lines->width_columns)
+		buffer_printf(out, " %*s", lines->width_columns, format_widths(lines, row));
 	for (size_t n = 0; n < lines->order->nr; n++)
 		add_key_cell(lines, n,
 			     format_key(lines, lines->order->keys[n], row, lines->max_name_size));

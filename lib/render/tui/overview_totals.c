@@ -30,6 +30,7 @@ static void add_portions(struct browser *browser, const char *label, struct port
 			 size_t nr)
 {
 	const size_t columns = browser->style.columns ?: SIZE_MAX;
+	const char *rest = browser->table.profile.findings.lacks_code ? "none or unknown" : "none";
 	struct portion others = { "others", 0 };
 	struct buffer *out = &browser->sheet.text;
 	const u64 whole = browser_whole(browser);
@@ -40,7 +41,7 @@ static void add_portions(struct browser *browser, const char *label, struct port
 		for (size_t i = 1; i < nr; i++)
 			add_portion(out, portions[i], whole);
 		add_portion(out, others, whole);
-		add_portion(out, (struct portion){ "none", portions->period }, whole);
+		add_portion(out, (struct portion){ rest, portions->period }, whole);
 		if (strlen(label) + out->size - start <= columns || nr == 1)
 			break;
 		others.period += portions[--nr].period;
@@ -78,7 +79,7 @@ static void add_counts(struct browser *browser)
 		buffer_printf(out, " of %" PRIu64, event->all.samples);
 	buffer_add_string(out, zoomed->matched.samples == 1 ? " sample of " : " samples of ");
 	buffer_add_printable(out, zoomed->name);
-	if (!browser->zoom.span.last)
+	if (!browser->zoom.span.last && !browser->filters)
 		buffer_printf(out, " in %.1f s", (double)subject_duration(subject) / NSEC_PER_SEC);
 	if (event && event->all.samples == zoomed->matched.samples)
 		buffer_printf(out, ", %" PRIu64 " with registers", event->vector_samples);
@@ -96,6 +97,12 @@ static void add_counts(struct browser *browser)
 
 void overview_add_totals(struct browser *browser)
 {
+	if (browser->filters) {
+		add_in_color(&browser->sheet.text, &browser->style, COLOR_BOLD ";" COLOR_MAGENTA,
+			     "Filtered:");
+		buffer_add_string(&browser->sheet.text, browser->filters);
+		sheet_take_plain(&browser->sheet);
+	}
 	add_counts(browser);
 	if (profile_is_decoded(&browser->table.profile) && browser->table.profile.entries.nr)
 		add_shares(browser);

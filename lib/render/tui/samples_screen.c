@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "lib/analysis/findings/detect.h"
-#include "lib/render/text/regs_view.h"
 #include "lib/render/tui/screen.h"
 
 /* In the order of the key, after each register's own. */
@@ -37,7 +36,7 @@ static struct error *find_window(struct window_finder *finder, const struct kept
 }
 
 struct error *add_kept_sample(struct buffer *out, const struct browser *browser,
-			      const struct kept_sample *sample)
+			      const struct kept_sample *sample, enum regs_extent extent)
 {
 	__cleanup(window_finder_deinit) struct window_finder finder = window_finder_of(browser);
 	const struct subject *subject = browser->explorer->subject;
@@ -49,8 +48,7 @@ struct error *add_kept_sample(struct buffer *out, const struct browser *browser,
 		.force_type = browser->lane_choice,
 		.type = browser->lane_choice ? lane_types[browser->lane_choice - 1] : LANE_NONE,
 	};
-	const struct regs_view view = { &options, browser->style,
-					browser->shows_all_registers ? REGS_ALL : REGS_NEARBY,
+	const struct regs_view view = { &options, browser->style, extent,
 					.no_inline = subject->options.no_inline };
 	const struct insn_window *window;
 	struct typed_regs typed;
@@ -106,7 +104,8 @@ static struct error *compose(struct browser *browser)
 	     n < study->samples.nr && (n == screen->number || sheet->nr < screen->view.height);
 	     n++) {
 		sheet_add_gap(sheet);
-		TRY(add_kept_sample(&sheet->text, browser, study->samples.items[n]));
+		TRY(add_kept_sample(&sheet->text, browser, study->samples.items[n],
+				    browser->shows_all_registers ? REGS_ALL : REGS_NEARBY));
 		sheet_take_plain(sheet);
 	}
 	return NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/render/text/findings_text.h"
+#include "lib/render/text/regs_view.h"
 #include "lib/render/tui/browser.h"
 #include "lib/render/tui/call_folds.h"
 #include "lib/render/tui/finding_ages.h"
@@ -67,6 +68,7 @@ enum {
 struct browser {
 	struct explorer *explorer;
 	struct live_state *live;
+	const char *filters;
 	struct style style;
 	int rows;
 	size_t max_rows; /* of functions, when printing without a terminal; else 0 */
@@ -150,7 +152,8 @@ void add_elapsed(struct buffer *out, u64 nanoseconds);
 
 /* Appends one sample as xperf regs shows it. */
 __must_check struct error *add_kept_sample(struct buffer *out, const struct browser *browser,
-					   const struct kept_sample *sample);
+					   const struct kept_sample *sample,
+					   enum regs_extent extent);
 
 /* The action of l and L. */
 __must_check struct error *change_lane_type(struct browser *browser, int key);

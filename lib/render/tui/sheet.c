@@ -65,10 +65,7 @@ static void reveal_cursor(struct viewport *view, const struct sheet *sheet)
 
 	if (view->cursor >= sheet->nr || is_in_sight(view, cursor))
 		return;
-	if (view->cursor <= view->top)
-		scroll_to(view, sheet, cursor - 1);
-	else
-		scroll_to(view, sheet, cursor + 1 - height);
+	scroll_to(view, sheet, cursor - height / 3);
 }
 
 static bool is_wanted(const struct viewport *view, const struct sheet_line *line)
@@ -88,16 +85,17 @@ void viewport_settle(struct viewport *view, const struct sheet *sheet)
 			       line :
 			       find_nearest_choice(sheet, min(view->cursor, sheet->nr - 1), 1);
 	scroll_to(view, sheet, view->top);
-	if (view->cursor_id)
+	if (view->cursor_id && !view->is_scrolled_away)
 		reveal_cursor(view, sheet);
 }
 
 static void select_line(struct viewport *view, const struct sheet *sheet, size_t line)
 {
-	if (line >= sheet->nr)
-		return;
-	view->cursor = line;
-	view->cursor_id = sheet->items[line].id;
+	if (line < sheet->nr) {
+		view->cursor = line;
+		view->cursor_id = sheet->items[line].id;
+	}
+	view->is_scrolled_away = !is_in_sight(view, view->cursor);
 }
 
 void viewport_move_to(struct viewport *view, const struct sheet *sheet, size_t line)
@@ -113,8 +111,7 @@ void viewport_step(struct viewport *view, const struct sheet *sheet, int directi
 
 	if (next == sheet->nr || !is_in_sight(view, next))
 		scroll_to(view, sheet, (ssize_t)view->top + direction);
-	if (is_in_sight(view, next))
-		select_line(view, sheet, next);
+	select_line(view, sheet, is_in_sight(view, next) ? next : sheet->nr);
 }
 
 void viewport_turn_page(struct viewport *view, const struct sheet *sheet, int direction)

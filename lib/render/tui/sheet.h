@@ -92,8 +92,9 @@ static inline const char *sheet_text(const struct sheet *sheet, size_t line)
 struct viewport {
 	size_t top;
 	size_t cursor;
-	u64 cursor_id; /* 0: the cursor stays on the first line that it can */
-	int shift;     /* columns to the left that are out of sight */
+	u64 cursor_id;	       /* 0: the cursor stays on the first line that it can */
+	bool is_scrolled_away; /* by the user, from the cursor */
+	int shift;	       /* columns to the left that are out of sight */
 	size_t height;
 };
 

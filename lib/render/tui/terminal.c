@@ -202,8 +202,12 @@ struct screen_size terminal_size(void)
 void terminal_begin_frame(void)
 {
 	/* After a suspension, ncurses would leave the arrows off until a key has come. */
-	if (!atomic_exchange(&terminal.is_taken, true))
+	if (!terminal.is_taken) {
+		/* In the background, this stops the process before anything is sent. */
+		reset_prog_mode();
+		terminal.is_taken = true;
 		keypad(stdscr, true);
+	}
 	erase();
 }
 
@@ -258,7 +262,7 @@ void terminal_paint(int row, const char *text, int shift, bool is_bar)
 		return;
 	attrset(is_bar ? A_REVERSE : A_NORMAL);
 	hline(' ' | (is_bar ? A_REVERSE : A_NORMAL), COLS);
-	for (int column = MARGIN - shift; *text && column < COLS;) {
+	for (int column = MARGIN - shift; *text;) {
 		wchar_t wide;
 		int width;
 
@@ -270,9 +274,13 @@ void terminal_paint(int row, const char *text, int shift, bool is_bar)
 		}
 		wide = take_character(&text);
 		width = wcwidth(wide);
-		if (width && column >= MARGIN && column + width <= COLS)
+		if (column + width > COLS && wide != ' ') {
+			mvaddch(row, COLS - 1, '>');
+			break;
+		}
+		if (width && column >= MARGIN && column < COLS)
 			mvaddnwstr(row, column, &wide, 1);
-		else if (!width && column > MARGIN)
+		else if (!width && column > MARGIN && column <= COLS)
 			addnwstr(&wide, 1);
 		column += width;
 	}

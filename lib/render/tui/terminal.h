@@ -65,8 +65,8 @@ void terminal_end_frame(void);
 void terminal_distrust(void);
 
 /*
- * Shows what fits of @text, without its first @shift columns. It may have the colours of
- * style.h. A bar is in reverse video, and as wide as the screen.
+ * Shows what fits of @text, without its first @shift columns; ">" marks a cut. It may have the
+ * colours of style.h. A bar is in reverse video, and as wide as the screen.
  */
 void terminal_paint(int row, const char *text, int shift, bool is_bar);
 

@@ -101,11 +101,12 @@ static struct error *compose_facts(struct browser *browser)
 /* The length of the terminal's control sequence at @text, roughly; or 0. */
 static size_t control_size(const char *text)
 {
-	size_t size = 2;
+	const bool has_parameters = text[0] && text[1] == '[';
+	size_t size = 1 + has_parameters;
 
-	if (text[0] != '\033' || text[1] != '[')
+	if (text[0] != '\033')
 		return 0;
-	while (text[size] >= ' ' && text[size] < '@')
+	while (text[size] >= ' ' && text[size] < (has_parameters ? '@' : '0'))
 		size++;
 	return size + !!text[size];
 }
