@@ -56,19 +56,21 @@ static void count_moments(const struct zoom *zoom, const struct timeline *timeli
 struct error *zoom_count(const struct zoom *zoom, const struct profile *whole, struct profile *ret)
 {
 	__cleanup_free struct recount *recounts = calloc(whole->entries.nr + 1, sizeof(*recounts));
+	struct profile_event zoomed = whole->events.items[zoom->event];
 
 	*ret = *whole;
 	ret->entries = (typeof(ret->entries)){};
 	ret->events = (typeof(ret->events)){};
 	if (!recounts)
 		return &error_no_memory;
-	vector_for_each(event, &whole->events)
-		TRY(vector_append(&ret->events, *event));
 	for (size_t i = 0; i < whole->entries.nr; i++) {
 		recounts[i].is_of_event = whole->entries.items[i].of.event == zoom->event;
 		recounts[i].is_admitted = zoom_admits(zoom, whole, &whole->entries.items[i]);
 	}
-	count_moments(zoom, &whole->timeline, recounts, &ret->events.items[zoom->event]);
+	count_moments(zoom, &whole->timeline, recounts, &zoomed);
+	vector_for_each(event, &whole->events)
+		TRY(vector_append(&ret->events,
+				  event == &whole->events.items[zoom->event] ? zoomed : *event));
 	for (size_t i = 0; i < whole->entries.nr; i++) {
 		if (recounts[i].weight.samples)
 			TRY(vector_append(&ret->entries,

@@ -126,6 +126,12 @@ static const char *mark_of(const struct typed_vector *vector)
 	return vector->written ? "w" : NULL;
 }
 
+static bool is_operand(const struct typed_regs *typed, const struct typed_vector *vector)
+{
+	return mark_of(vector) ||
+	       (typed->last && insn_vector_type(&typed->last->insn, vector->reg->number));
+}
+
 static bool is_unused_zero(const struct typed_vector *vector)
 {
 	static const u8 zeros[VECTOR_MAX_BYTES];
@@ -184,8 +190,9 @@ static void render_vectors(struct buffer *out, const struct regs_view *view,
 	for (size_t i = 0; i < typed->nr_vectors; i++) {
 		const struct typed_vector *vector = &typed->vectors[i];
 
-		if (((only_nearby && !vector->is_near) || view->extent == REGS_BRIEF) &&
-		    !mark_of(vector))
+		if (only_nearby && !vector->is_near && !mark_of(vector))
+			continue;
+		if (view->extent == REGS_BRIEF && !is_operand(typed, vector))
 			continue;
 		if (!only_nearby && view->extent != REGS_NAMED && is_unused_zero(vector)) {
 			zeros.vectors[vector->reg->vector_class] |= BIT(vector->reg->number);

@@ -109,8 +109,11 @@ static struct error *save_as(struct browser *browser, const char *text)
 
 	buffer_printf(&path, "%s%s", home ?: "", text + !!home);
 	TRY(buffer_error(&path));
-	err = subject ? subject_save(subject, buffer_string(&path)) :
-			error_new(ERROR_OTHER, "there are no samples yet");
+	if (!subject) {
+		browser_say(browser, "There are no samples yet.");
+		return NULL;
+	}
+	err = subject_save(subject, buffer_string(&path));
 	if (err)
 		browser_say(browser, "%s", err->message);
 	else
