@@ -23,7 +23,8 @@ screen_has() {
 
 # usage: await WHAT PATTERN; prints the time since $start.
 await() {
-	until screen_has "$2"; do :; done
+	# Looking without a pause would take one of the CPUs.
+	until screen_has "$2"; do ((${EPOCHREALTIME/./} - start < 300000)) || sleep 0.05; done
 	printf '  %-44s %6d ms\n' "$1" $(((${EPOCHREALTIME/./} - start) / 1000))
 }
 
@@ -53,12 +54,13 @@ press "search" / e Enter
 press "sort by total" / Enter s Down Enter
 press "open all folds" E
 press "sort by thread" C s Down Down Down Enter
-press "zoom to a thread" NPage Enter
+press "zoom to a thread" / :python Enter Enter / Enter
 await "  until its findings are judged" "Findings(:| +Share)"
 press "zoom to a span of time" T / 1,30 Enter
-press "zoom to a binary" / _PyEval_EvalFrame Enter p d
+press "zoom to a binary" / _PyEval_EvalFrame Enter d
 press "read a function's instructions" a
 press "read the samples of one of those" Enter
+screen_has "Sample 1 of"
 echo "  peak memory: $(status_in_mb "$pid" VmHWM) MB"
 
 echo "top, on the same two programs"
