@@ -25,13 +25,15 @@ enum {
 };
 
 /* The first warnings of the recorder and its monitor, in memory that they share with top. */
-static struct shared_warnings {
+struct shared_warnings {
 	atomic_uint nr;
 	struct {
 		atomic_bool is_whole;
 		char text[500];
 	} items[16];
-} * warnings;
+};
+
+static struct shared_warnings *warnings;
 
 static void keep_warning(enum log_level level, const char *message)
 {

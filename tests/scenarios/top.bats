@@ -36,9 +36,8 @@ lane_differs() {
 	touch nan perf.data.old
 	echo earlier >perf.data
 	in_terminal 120x200 "xperf top $QUICK -g $WORKLOADS/moods"
-	see ' nan '
-	# The records that name the threads and the binaries have left the window by then.
-	wait_until screen_lacks ' new$'
+	# Once it is no longer new, the records that name threads and binaries have left the window.
+	see '^>  nan .* moods.c:\d+$'
 	press f
 	screen >frozen
 	grep -q ' frozen$' frozen
