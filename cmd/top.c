@@ -310,7 +310,8 @@ int cmd_top(int argc, char **argv)
 		.options.children = true,
 		.interval = NSEC_PER_SEC,
 		.entries = DEFAULT_ENTRIES,
-		.feed = { .records = -1, .recent = { 5 * NSEC_PER_SEC, MAX_WINDOW_SIZE } },
+		.feed = { .records = -1,
+			  .recent = { 5 * NSEC_PER_SEC, .max_size = MAX_WINDOW_SIZE } },
 		.live.output_name = "perf.data",
 	};
 	struct browsing *browsing = &top.browsing;
