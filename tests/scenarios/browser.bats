@@ -134,7 +134,7 @@ for (_, percent, place), finding in zip(shown, found):
 	}
 	screen_has "^ Sample 1 of $(blocks | grep -c "$offset") with registers at 0x$hottest; lanes: auto"
 	diff <(sheet | sed -n 2,21p) <(blocks | head -n 20)
-	screen_has 'YMM0 +f32 +nan'
+	screen_has '[YZ]MM0 +f32 +nan'
 	press n l l
 	screen_has 'Sample 2 of .* lanes: f64'
 	diff <(sheet | sed -n 2,21p) <(blocks --lanes f64 | awk '/^moody/ { n++ } n > 1' | head -n 20)

@@ -8,7 +8,7 @@ QUICK="-d 0.2 --window 1"
 
 # The value in the first lane of the pane.
 lane() {
-	screen | awk '$2 == "YMM0" { print $4 }'
+	screen | awk '$2 ~ /^[YZ]MM0$/ { print $4 }'
 }
 
 lane_differs() {
@@ -21,7 +21,7 @@ lane_differs() {
 	wait_until lane_differs none
 	wait_until lane_differs "$(lane)"
 	touch nan
-	see '^>  nan .* poison  moods.c:\d+  new$' 'YMM0 +f32 +nan'
+	see '^>  nan .* poison  moods.c:\d+  new$' '[YZ]MM0 +f32 +nan'
 	rm nan
 	see '^   nan +gone  poison$'
 	wait_until screen_lacks poison
@@ -57,7 +57,7 @@ lane_differs() {
 	see "cannot write 'nowhere/x'"
 
 	press Enter Enter Enter
-	screen_has 'YMM0 +f32 +nan'
+	screen_has '[YZ]MM0 +f32 +nan'
 	press q f
 	see ' live$' 'Findings: none'
 	tmux send-keys q
@@ -141,7 +141,7 @@ lane_differs() {
 	before=$(signals)
 	for way in key TERM KILL; do
 		in_terminal "xperf top $QUICK -p $program"
-		see "top: process $program " count_up 'YMM0 +f32'
+		see "top: process $program " count_up '[YZ]MM0 +f32'
 		case $way in
 		key) tmux send-keys q && ends_with 0 && all_are_free ;;
 		TERM) kill "$(<pid)" && ends_with 143 && all_are_free ;;
