@@ -289,12 +289,12 @@ profile.save()'
 @test "without colour, nothing is lost" {
 	browse_moods 80x24
 	screen >coloured
-	screen -e | grep -qP '\e\[[\d;]*3[1-6]m'
+	tmux capture-pane -pe | grep -qP '\e\[[\d;]*3[1-6]m'
 	for setting in NO_COLOR=1 TERM=vt100; do
 		in_terminal "$setting xperf report -i $MOODS"
 		see '\? keys'
 		screen | diff coloured -
-		[ "$(screen -e | grep -cP '\e\[[\d;]*3[1-6]m')" = 0 ]
+		[ "$(tmux capture-pane -pe | grep -cP '\e\[[\d;]*3[1-6]m')" = 0 ]
 	done
 }
 
@@ -339,7 +339,7 @@ profile.save()'
 	screen_has overwritten
 	tmux send-keys Q
 	ends_with 1
-	screen -J | grep -q '^xperf: .*truncated or overwritten'
+	tmux capture-pane -pJ | grep -q '^xperf: .*truncated or overwritten'
 
 	in_terminal "xperf report -i perf.data.old"
 	ends_with 1

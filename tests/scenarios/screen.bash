@@ -39,7 +39,7 @@ in_terminal() {
 }
 
 screen() {
-	tmux capture-pane -p "$@"
+	tmux capture-pane -p
 }
 
 screen_has() {
