@@ -72,12 +72,9 @@ static void top_deinit(struct top *top)
 
 static struct error *option_time(const struct option_spec *option, const char *arg)
 {
-	const char *rest = arg;
 	u64 *time = option->value;
 
-	if ((text_to_duration(arg, time) ||
-	     (text_take_billionths(&rest, time) && !rest[strspn(rest, " ")])) &&
-	    *time >= MIN_TIME && *time <= MAX_TIME)
+	if (text_to_seconds(arg, time) && *time >= MIN_TIME && *time <= MAX_TIME)
 		return NULL;
 	return error_new(ERROR_USAGE, "--%s takes 0.05 to 3600 seconds, not '%s'",
 			 option->long_name, arg);

@@ -180,3 +180,9 @@ bool text_to_duration(const char *text, u64 *ret)
 	}
 	return false;
 }
+
+bool text_to_seconds(const char *text, u64 *ret)
+{
+	return text_to_duration(text, ret) ||
+	       (text_take_billionths(&text, ret) && !text[strspn(text, " ")]);
+}

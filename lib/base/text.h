@@ -46,3 +46,6 @@ bool text_take_billionths(const char **text, u64 *ret);
 
 /* A number with s, ms, us or ns after it, in nanoseconds. */
 bool text_to_duration(const char *text, u64 *ret);
+
+/* The same, or a bare number of seconds. */
+bool text_to_seconds(const char *text, u64 *ret);

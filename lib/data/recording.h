@@ -106,6 +106,12 @@ struct recording {
 
 void recording_deinit(struct recording *recording);
 
+/* From its first sample to its last. */
+static inline u64 recording_duration(const struct recording *recording)
+{
+	return recording->totals.last_time - recording->totals.first_time;
+}
+
 /* In either block, with the floating-point control. It counts if ->has_shown_regs. */
 static inline struct reg_set recording_shown_regs(const struct recording *recording)
 {

@@ -61,11 +61,8 @@ u64 subject_duration(const struct subject *subject)
 {
 	u64 duration = 0;
 
-	vector_for_each(input, &subject->profile.inputs) {
-		const struct recording_totals *totals = &input->recording->totals;
-
-		duration = max(duration, totals->last_time - totals->first_time);
-	}
+	vector_for_each(input, &subject->profile.inputs)
+		duration = max(duration, recording_duration(input->recording));
 	return duration;
 }
 

@@ -56,6 +56,15 @@ static inline const struct call_node *call_node_child(const struct call_tree *tr
 	return &tree->nodes.items[node->first_child + n];
 }
 
+/* The child that takes all of @node's samples, or NULL. */
+static inline const struct call_node *call_node_only_child(const struct call_tree *tree,
+							   const struct call_node *node)
+{
+	const struct call_node *child = call_node_child(tree, node, 0);
+
+	return node->nr_children && child->nr_paths == node->nr_paths ? child : NULL;
+}
+
 /* Whether paths go on below @node, deeper than the tree does. */
 static inline bool call_node_is_cut(const struct call_tree *tree, const struct call_node *node)
 {

@@ -15,11 +15,6 @@ enum {
 	NR_WORK_KEYS = 4 * NR_WIDTHS,
 };
 
-static u64 duration_of(const struct profile_input *input)
-{
-	return input->recording->totals.last_time - input->recording->totals.first_time;
-}
-
 /* In nanoseconds from the first sample. Returns false if it is outside the recording. */
 static bool clip_span(const struct profile_input *input, const struct time_span *span,
 		      struct filter_range *ret)
@@ -30,7 +25,8 @@ static bool clip_span(const struct profile_input *input, const struct time_span 
 	if (!span->last_is_relative && range.last < start)
 		return false;
 	ret->first = range.first - (span->first_is_relative ? 0 : min(range.first, start));
-	ret->last = min(range.last - (span->last_is_relative ? 0 : start), duration_of(input));
+	ret->last = min(range.last - (span->last_is_relative ? 0 : start),
+			recording_duration(input->recording));
 	return ret->first <= ret->last;
 }
 
@@ -42,7 +38,8 @@ struct filter_range page_span(const struct profile *profile)
 		const struct span_list *times = session_times(input->session);
 
 		if (!times->nr)
-			all = (struct filter_range){ 0, max(all.last, duration_of(input)) };
+			all = (struct filter_range){ 0, max(all.last,
+							    recording_duration(input->recording)) };
 		vector_for_each(span, times) {
 			if (clip_span(input, span, &one))
 				all = (struct filter_range){ min(all.first, one.first),

@@ -261,7 +261,7 @@ static void add_value_types(struct encoder *encoder)
 static void add_facts(struct encoder *encoder)
 {
 	const struct recording *recording = encoder->profile->inputs.items[0].recording;
-	u64 duration = recording->totals.last_time - recording->totals.first_time;
+	u64 duration = recording_duration(recording);
 
 	if (recording->modified)
 		protobuf_number(&encoder->out, PROFILE_TIME,

@@ -86,15 +86,6 @@ static void end_line(struct call_graph_printer *printer, const char *text)
 	buffer_add_char(printer->out, '\n');
 }
 
-/* The child that takes all of @node's samples, or NULL. */
-static const struct call_node *only_child(const struct call_tree *tree,
-					  const struct call_node *node)
-{
-	const struct call_node *child = call_node_child(tree, node, 0);
-
-	return node->nr_children && child->nr_paths == node->nr_paths ? child : NULL;
-}
-
 static void start_branch(struct call_graph_printer *printer, struct weight weight, u64 whole,
 			 bool last)
 {
@@ -140,7 +131,7 @@ static void print_chain(struct call_graph_printer *printer, const struct call_no
 
 	end_line(printer, node_name(printer, node));
 	buffer_add_string(&printer->prefix, indent);
-	for (; (next = only_child(&printer->tree, node)); node = next) {
+	for (; (next = call_node_only_child(&printer->tree, node)); node = next) {
 		start_line(printer, "");
 		end_line(printer, node_name(printer, next));
 	}
@@ -152,7 +143,7 @@ static void print_chain(struct call_graph_printer *printer, const struct call_no
 
 static void print_tree(struct call_graph_printer *printer, const struct call_node *root)
 {
-	const struct call_node *first = only_child(&printer->tree, root);
+	const struct call_node *first = call_node_only_child(&printer->tree, root);
 
 	buffer_add_string(&printer->prefix, MARGIN);
 	if (first) {

@@ -102,14 +102,6 @@ static struct error *find_calls(struct call_folds *calls, const struct row *row,
 	return NULL;
 }
 
-static const struct call_node *only_child(const struct call_tree *tree,
-					  const struct call_node *node)
-{
-	const struct call_node *child = call_node_child(tree, node, 0);
-
-	return node->nr_children && child->nr_paths == node->nr_paths ? child : NULL;
-}
-
 static u64 id_of_node(const struct unfolding *at, const struct call_node *node, u64 parent)
 {
 	return hash_combine(
@@ -148,7 +140,7 @@ static void add_children(const struct unfolding *at, const struct call_node *par
 		finish_line(at, node, id, fold);
 		if (fold != FOLD_OPEN)
 			continue;
-		for (; (next = only_child(at->tree, node)); node = next) {
+		for (; (next = call_node_only_child(at->tree, node)); node = next) {
 			id = id_of_node(at, next, id);
 			buffer_add_repeated(out, ' ', indent + SHARE_COLUMNS + 4);
 			finish_line(at, next, id, FOLD_NONE);

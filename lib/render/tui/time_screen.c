@@ -168,9 +168,7 @@ static bool parse_end(char *text, u64 *ret)
 	const char *rest = text_trim(text);
 
 	rest += *rest == '+';
-	if (!*rest || text_to_duration(rest, ret))
-		return true;
-	return text_take_billionths(&rest, ret) && !*rest;
+	return !*rest || text_to_seconds(rest, ret);
 }
 
 static struct error *zoom_to_typed(struct browser *browser, const char *text)
