@@ -21,6 +21,7 @@ static const struct command {
 	{ "annotate", cmd_annotate, "list a function's instructions, with their time and lanes" },
 	{ "archive", cmd_archive,
 	  "put a recording and its binaries in one file that opens anywhere" },
+	{ "convert", cmd_convert, "rewrite a recording in the form that another tool needs" },
 };
 
 static void print_usage(FILE *stream)

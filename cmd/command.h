@@ -22,6 +22,7 @@ int cmd_script(int argc, char **argv);
 int cmd_regs(int argc, char **argv);
 int cmd_annotate(int argc, char **argv);
 int cmd_archive(int argc, char **argv);
+int cmd_convert(int argc, char **argv);
 
 /* Negative with -q, positive with -v. */
 extern int verbosity;

@@ -94,7 +94,6 @@ static __attribute__((noreturn)) void run_recorder(struct feed *feed, struct sam
 	if (!*command)
 		prctl(PR_SET_PDEATHSIG, SIGTERM);
 	sampling->output = (struct output_file){ output, .name = strdup("the pipe to top") };
-	sampling->compression_level = 0;
 	_exit(sampling_run(sampling, command, own_argv));
 }
 

@@ -2,52 +2,10 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <zstd.h>
 
 #include "cmd/command.h"
-#include "cmd/sampling.h"
+#include "cmd/record_options.h"
 #include "lib/base/log.h"
-#include "lib/base/text.h"
-
-static struct error *set_compression(const struct option_spec *option, const char *arg)
-{
-	u64 level = 1;
-
-	if (arg && (!text_to_u64(arg, &level) || level > (u64)ZSTD_maxCLevel()))
-		return error_new(ERROR_USAGE, "unknown compression level '%s'; use 0 to %d", arg,
-				 ZSTD_maxCLevel());
-	*(int *)option->value = level;
-	return NULL;
-}
-
-static struct error *set_delay(const struct option_spec *option, const char *arg)
-{
-	return control_parse_delay(option->value, arg);
-}
-
-static char **parse_record_options(struct sampling *sampling, int argc, char **argv)
-{
-	const struct option_spec options[] = {
-		OPT_SAMPLING(sampling),
-		OPT_CALLBACK('D', "delay", "MSECS", set_delay, &sampling->control,
-			     "start sampling after MSECS; -1 waits for --control"),
-		OPT_STRING(0, "control", "fifo:CTL[,ACK]", &sampling->control_spec,
-			   "take 'enable' and 'disable' from the FIFO CTL"),
-		OPT_STRING('o', "output", "FILE", &sampling->output_name,
-			   "write to FILE (perf.data); %r rank, %h host, %p pid"),
-		OPT_OPTIONAL('z', "compression-level", "LEVEL", set_compression,
-			     &sampling->compression_level, "zstd level (1); -z0 for none"),
-		OPT_TARGET(sampling),
-		OPT_VERBOSITY,
-		{},
-	};
-	const struct usage usage = {
-		"xperf record [OPTIONS] [-p PID | -t TID | -a | -C CPUS] [[--] COMMAND...]",
-		options, .operands_are_command = true
-	};
-
-	return parse_options(argc, argv, &usage);
-}
 
 static void print_summary(const struct sampling *sampling, const struct recorder *recorder)
 {
@@ -61,9 +19,10 @@ static void print_summary(const struct sampling *sampling, const struct recorder
 	if (sampling->traps)
 		buffer_printf(&paths, ", %" PRIu64 " traps", totals->traps);
 	print_message("%" PRIu64 " samples, %" PRIu64 " with vectors, %" PRIu64
-		      " lost, path %s, %.3f MB in %s",
+		      " lost, path %s, %.3f MB in %s%s",
 		      totals->samples, totals->vector_samples, totals->lost, buffer_string(&paths),
-		      recorder_file_size(recorder) / 1e6, sampling->output.name);
+		      recorder_file_size(recorder) / 1e6, sampling->output.name,
+		      sampling->series.has_timestamps ? ".*" : "");
 }
 
 /*
@@ -96,7 +55,7 @@ int cmd_record(int argc, char **argv)
 	int status;
 
 	sampling.output_name = "perf.data";
-	sampling.compression_level = 1;
+	sampling.series.compression_level = DEFAULT_COMPRESSION_LEVEL;
 	sampling.summarize = print_summary;
 	/* The program's name stands before the command's. */
 	status = sampling_run(&sampling, parse_record_options(&sampling, argc, argv), argv - 1);

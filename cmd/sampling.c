@@ -136,7 +136,8 @@ static int run_recorder(struct sampling *sampling, char **own_argv)
 		.output = &sampling->output,
 		.control = &sampling->control,
 		.traps = sampling->traps,
-		.compression_level = sampling->compression_level,
+		.series = sampling->series,
+		.clock = sampling->clock,
 		.argv = own_argv,
 		.keeps_binaries = !sampling->no_cache,
 	};
@@ -191,6 +192,22 @@ static struct error *check_stray_registers(const struct plan_request *request, c
 	return NULL;
 }
 
+static struct error *open_output(struct sampling *sampling)
+{
+	const struct series_options *series = &sampling->series;
+
+	if (series->max_files && !series_options_switch(series))
+		return error_new(ERROR_USAGE, "--switch-max-files needs --switch-output");
+	if (sampling->output.fd < 0)
+		TRY(output_file_open(&sampling->output, sampling->output_name));
+	if (series->has_timestamps && !sampling->output.path)
+		return error_new(ERROR_USAGE, "--%s needs a regular file, which '%s' is not",
+				 series_options_switch(series) ? "switch-output" :
+								 "timestamp-filename",
+				 sampling->output.name);
+	return NULL;
+}
+
 int sampling_run(struct sampling *sampling, char **command, char **own_argv)
 {
 	struct error *err;
@@ -216,8 +233,7 @@ int sampling_run(struct sampling *sampling, char **command, char **own_argv)
 		error_destroy(err);
 		return exit_status(stray);
 	}
-	if (sampling->output.fd < 0)
-		err = output_file_open(&sampling->output, sampling->output_name);
+	err = open_output(sampling);
 	return err ? exit_status(err) : run_recorder(sampling, own_argv);
 }
 

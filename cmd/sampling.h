@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/options.h"
+#include "lib/base/clock.h"
 #include "lib/capture/recorder/recorder.h"
 
 struct sampling {
@@ -11,7 +12,8 @@ struct sampling {
 	const char *control_spec;
 	bool all_cpus;
 	bool no_cache;
-	int compression_level;
+	struct series_options series;
+	clockid_t clock;
 	u32 traps;
 	/* Called after a recording that went well; or NULL. */
 	void (*summarize)(const struct sampling *sampling, const struct recorder *recorder);
@@ -23,9 +25,10 @@ struct sampling {
 	struct control control;
 };
 
-#define SAMPLING_INIT                                                           \
-	{                                                                       \
-		.workload.socket = -1, .output.fd = -1, .control = CONTROL_INIT \
+#define SAMPLING_INIT                                                            \
+	{                                                                        \
+		.workload.socket = -1, .output.fd = -1, .control = CONTROL_INIT, \
+		.clock = CLOCK_MONOTONIC                                         \
 	}
 
 void sampling_deinit(struct sampling *sampling);
@@ -47,34 +50,37 @@ option_fn option_add_event, option_set_positive, option_set_frequency, option_se
 	option_want_call_graph, option_set_capture, option_set_ring_size, option_add_traps,
 	option_add_fp_mode;
 
-#define OPT_SAMPLING(sampling)                                                                    \
-	OPT_CALLBACK('e', "event", "EVENT", option_add_event, &(sampling)->request,               \
-		     "sample on EVENT; see 'xperf list'"),                                        \
-		OPT_CALLBACK('F', "freq", "HZ", option_set_frequency,                             \
-			     &(sampling)->request.frequency,                                      \
-			     "samples per second (999), or 'max'"),                               \
-		OPT_CALLBACK('c', "count", "PERIOD", option_set_positive,                         \
-			     &(sampling)->request.period, "sample every PERIOD events"),          \
-		OPT_OPTIONAL('I', "intr-regs", "REGS", option_set_string,                         \
-			     &(sampling)->request.intr_regs,                                      \
-			     "registers at the sample; -I? lists them"),                          \
-		OPT_OPTIONAL(0, "user-regs", "REGS", option_set_string,                           \
-			     &(sampling)->request.user_regs, "registers of user mode"),           \
-		OPT_FLAG(0, "no-regs", &(sampling)->request.no_regs, "record a plain profile"),   \
-		OPT_CALLBACK('g', "callchains", NULL, option_want_call_graph,                     \
-			     &(sampling)->request, "record call chains by frame pointer"),        \
-		OPT_CALLBACK(0, "call-graph", "fp|dwarf[,BYTES]", option_set_call_graph,          \
-			     &(sampling)->request, "how to record call chains"),                  \
-		OPT_CALLBACK(0, "capture", "PATH", option_set_capture, &(sampling)->request.path, \
-			     "auto, kernel, agent or ptrace"),                                    \
-		OPT_OPTIONAL(0, "trap", "EXCEPTIONS", option_add_traps, &(sampling)->traps,       \
-			     "find what raises invalid, divzero, overflow, denormal"),            \
-		OPT_CALLBACK(0, "fp-mode", "MODES", option_add_fp_mode,                           \
-			     &(sampling)->request.forced_fp_mode,                                 \
-			     "run with denormals flushed to zero: ftz,daz"),                      \
-		OPT_FLAG('N', "no-buildid-cache", &(sampling)->no_cache,                          \
-			 "keep no copies of the sampled binaries"),                               \
-		OPT_CALLBACK('m', "mmap-pages", "PAGES", option_set_ring_size,                    \
+#define OPT_SAMPLING(sampling)                                                                     \
+	OPT_CALLBACK('e', "event", "EVENT", option_add_event, &(sampling)->request,                \
+		     "sample on EVENT; see 'xperf list'"),                                         \
+		OPT_CALLBACK('F', "freq", "HZ", option_set_frequency,                              \
+			     &(sampling)->request.frequency,                                       \
+			     "samples per second (999), or 'max'"),                                \
+		OPT_CALLBACK('c', "count", "PERIOD", option_set_positive,                          \
+			     &(sampling)->request.period, "sample every PERIOD events"),           \
+		OPT_OPTIONAL('I', "intr-regs", "REGS", option_set_string,                          \
+			     &(sampling)->request.intr_regs,                                       \
+			     "registers at the sample; -I? lists them"),                           \
+		OPT_OPTIONAL(0, "user-regs", "REGS", option_set_string,                            \
+			     &(sampling)->request.user_regs, "registers of user mode"),            \
+		OPT_FLAG(0, "no-regs", &(sampling)->request.no_regs, "record a plain profile"),    \
+		OPT_FLAG(0, "all-user", &(sampling)->request.only_user, "sample user mode alone"), \
+		OPT_FLAG(0, "all-kernel", &(sampling)->request.only_kernel,                        \
+			 "sample the kernel alone"),                                               \
+		OPT_CALLBACK('g', "callchains", NULL, option_want_call_graph,                      \
+			     &(sampling)->request, "record call chains by frame pointer"),         \
+		OPT_CALLBACK(0, "call-graph", "fp|dwarf[,BYTES]", option_set_call_graph,           \
+			     &(sampling)->request, "how to record call chains"),                   \
+		OPT_CALLBACK(0, "capture", "PATH", option_set_capture, &(sampling)->request.path,  \
+			     "auto, kernel, agent or ptrace"),                                     \
+		OPT_OPTIONAL(0, "trap", "EXCEPTIONS", option_add_traps, &(sampling)->traps,        \
+			     "find what raises invalid, divzero, overflow, denormal"),             \
+		OPT_CALLBACK(0, "fp-mode", "MODES", option_add_fp_mode,                            \
+			     &(sampling)->request.forced_fp_mode,                                  \
+			     "run with denormals flushed to zero: ftz,daz"),                       \
+		OPT_FLAG('N', "no-buildid-cache", &(sampling)->no_cache,                           \
+			 "keep no copies of the sampled binaries"),                                \
+		OPT_CALLBACK('m', "mmap-pages", "PAGES", option_set_ring_size,                     \
 			     &(sampling)->target.ring_size, "size of each CPU's ring buffer")
 
 #define OPT_TARGET(sampling)                                                                    \

@@ -80,8 +80,11 @@ struct error *option_set_ring_size(const struct option_spec *option, const char 
 {
 	u64 pages, *size = option->value;
 
-	if (!text_to_u64(arg, &pages) || !pages || pages > MAX_RING_PAGES)
-		return error_new(ERROR_USAGE, "--%s takes 1 to %d pages, not '%s'",
+	if (!text_to_u64(arg, &pages))
+		pages = text_to_size(arg, &pages) ? ALIGN(pages, getpagesize()) / getpagesize() : 0;
+	if (!pages || pages > MAX_RING_PAGES)
+		return error_new(ERROR_USAGE,
+				 "--%s takes 1 to %d pages, or a size such as 4M, not '%s'",
 				 option->long_name, MAX_RING_PAGES, arg);
 	for (*size = getpagesize(); *size < pages * getpagesize();)
 		*size *= 2;

@@ -162,6 +162,22 @@ bool text_take_billionths(const char **text, u64 *ret)
 	return true;
 }
 
+bool text_to_size(const char *text, u64 *ret)
+{
+	static const char units[] = "bkmg";
+	const char *unit;
+
+	if (!text_take_billionths(&text, ret))
+		return false;
+	text += strspn(text, " ");
+	unit = *text ? strchr(units, tolower((u8)*text)) : NULL;
+	if (!unit || (text[1] &&
+		      (unit == units || (strcasecmp(text + 1, "b") && strcasecmp(text + 1, "ib")))))
+		return false;
+	*ret = ((unsigned __int128)*ret << 10 * (unit - units)) / NSEC_PER_SEC;
+	return true;
+}
+
 bool text_to_duration(const char *text, u64 *ret)
 {
 	static const char *const units[] = { "s", "ms", "us", "ns" };

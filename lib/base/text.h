@@ -44,6 +44,9 @@ bool text_to_percent(const char *text, double *ret);
 /* Takes a decimal number off *@text, exactly, in billionths. */
 bool text_take_billionths(const char **text, u64 *ret);
 
+/* A number with B, K, M or G after it, or KB, KiB and so on, which are all powers of two. */
+bool text_to_size(const char *text, u64 *ret);
+
 /* A number with s, ms, us or ns after it, in nanoseconds. */
 bool text_to_duration(const char *text, u64 *ret);
 

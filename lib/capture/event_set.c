@@ -15,15 +15,20 @@ enum {
 	DRIFT_PERIODS = 256,
 };
 
+/* The same fields in every event make struct record_trailer. */
+#define TRAILER_FIELDS \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
 struct event_attr event_attr_for_kernel(const struct capture *capture, size_t index)
 {
 	struct event_attr attr = capture->plan->events.items[index].attr;
 	struct perf_event_attr *perf = &attr.perf;
 
-	/* The same fields in every event make struct record_trailer. */
-	perf->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-			     PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	perf->sample_type |= TRAILER_FIELDS | PERF_SAMPLE_IP;
 	perf->sample_type &= ~(u64)(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID);
+	/* A clock has no address, and without the field its samples fit struct sample_head. */
+	if (event_attr_is_clock(&attr))
+		perf->sample_type &= ~(u64)PERF_SAMPLE_ADDR;
 	perf->sample_id_all = true;
 	perf->use_clockid = true;
 	perf->clockid = CLOCK_MONOTONIC;
@@ -82,8 +87,8 @@ static struct error *add_event(struct event_set *set, struct open_event opened,
 	attr->perf.disabled = group_fd < 0;
 
 	/* The ring tells of a loss only with its next record, which may never come. */
-	opened.counts_lost =
-		!(attr->perf.sample_type & PERF_SAMPLE_READ) && !(opened.flags & OPEN_WATCH);
+	opened.counts_lost = !(attr->perf.sample_type & PERF_SAMPLE_READ) &&
+			     !(opened.flags & (OPEN_WATCH | OPEN_COUNTS));
 	if (opened.counts_lost)
 		attr->perf.read_format = READ_FORMAT_LOST;
 	opened.fd = keep_descriptor(kernel_event_open(attr, tid, cpu, group_fd));
@@ -104,8 +109,7 @@ struct error *event_set_open_side_band(struct event_set *set, struct capture *ca
 	struct event_attr attr = { .perf = {
 					   .type = PERF_TYPE_SOFTWARE,
 					   .config = PERF_COUNT_SW_DUMMY,
-					   .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID |
-							  PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
+					   .sample_type = TRAILER_FIELDS,
 					   .sample_id_all = true,
 					   .use_clockid = true,
 					   .clockid = CLOCK_MONOTONIC,
@@ -119,6 +123,8 @@ struct error *event_set_open_side_band(struct event_set *set, struct capture *ca
 					   .comm = true,
 					   .comm_exec = true,
 					   .task = true,
+					   .context_switch =
+						   with_maps && capture->plan->context_switches,
 				   } };
 	const struct open_event opened = { .flags = flags | OPEN_SIDE_BAND };
 	const char *name = capture->plan->events.items[0].name;
@@ -175,6 +181,17 @@ static void set_clock_period(struct event_attr *attr, enum open_flags flags, u64
 	attr->perf.sample_period = period;
 }
 
+static void take_no_samples(struct event_attr *attr, enum open_flags flags)
+{
+	struct perf_event_attr *perf = &attr->perf;
+
+	attr->simd = (struct simd_attr){};
+	perf->sample_type = TRAILER_FIELDS;
+	perf->sample_regs_intr = perf->sample_regs_user = perf->sample_period = 0;
+	perf->freq = perf->precise_ip = 0;
+	perf->inherit_stat = !!(flags & OPEN_INHERIT);
+}
+
 static struct error *open_all(struct event_set *set, struct capture *capture, pid_t tid,
 			      const struct cpu_ring *ring, enum open_flags flags, u64 first_period)
 {
@@ -192,7 +209,9 @@ static struct error *open_all(struct event_set *set, struct capture *capture, pi
 		if (!flags_for_event(&event->attr, &opened.flags) ||
 		    (ring && event->cpus.nr && !cpu_list_has(&event->cpus, ring->cpu)))
 			continue;
-		if (event_attr_is_clock(&attr) && capture_in_user_space(capture))
+		if (flags & OPEN_COUNTS)
+			take_no_samples(&attr, flags);
+		else if (event_attr_is_clock(&attr) && capture_in_user_space(capture))
 			set_clock_period(&attr, opened.flags, first_period);
 		if (event->leader != leader)
 			group_fd = -1;

@@ -15,6 +15,7 @@ enum open_flags {
 	OPEN_WAKES = 1 << 7,	       /* its reader, for every sample */
 	OPEN_WATCH = 1 << 8, /* side band without maps, which wakes its reader for every record */
 	OPEN_SIDE_BAND = 1 << 9, /* it goes on while sampling is paused */
+	OPEN_COUNTS = 1 << 10,	 /* it takes no samples; see thread_counts.h */
 };
 
 struct open_event {

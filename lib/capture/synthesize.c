@@ -164,3 +164,15 @@ void synthesize_lost(struct buffer *out, u64 count, u64 time)
 	buffer_add_u64(out, count);
 	end_record(out, start, NULL, -1, -1, time);
 }
+
+void synthesize_count(struct buffer *out, pid_t pid, pid_t tid, u64 id, u64 value, u64 time)
+{
+	const struct record_trailer trailer = { pid, tid, time, .id = id };
+	size_t start = record_begin(out, PERF_RECORD_READ, 0);
+
+	buffer_add_u32(out, pid);
+	buffer_add_u32(out, tid);
+	buffer_add_u64(out, value);
+	buffer_add(out, &trailer, sizeof(trailer));
+	record_end(out, start);
+}

@@ -54,3 +54,6 @@ void synthesize_pokes(struct buffer *out, const struct sample *sample, u64 addre
 		      struct byte_span code);
 
 void synthesize_lost(struct buffer *out, u64 count, u64 time);
+
+/* The kernel's event @id has counted @value in a thread. */
+void synthesize_count(struct buffer *out, pid_t pid, pid_t tid, u64 id, u64 value, u64 time);

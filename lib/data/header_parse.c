@@ -8,15 +8,8 @@
 #include "lib/perf/item.h"
 
 enum {
-	EVENT_UPDATE_NAME = 2,
-	COMPRESSION_ZSTD = 1,
 	DIR_FORMAT_VERSION = 1,
 };
-
-void header_parser_deinit(struct header_parser *parser)
-{
-	buffer_deinit(&parser->event_descriptions);
-}
 
 /* Takes all of @text up to a NUL, if that is not empty. */
 static struct error *set_string(char **string, struct cursor text)
@@ -75,16 +68,9 @@ static struct error *parse_compression(struct recording *recording, struct curso
 	cursor_u32(in);
 	recording->ring_size = cursor_u32(in);
 	recording->compressed = type;
-	if (type > COMPRESSION_ZSTD)
+	if (type > RECORDS_IN_ZSTD)
 		return error_new(ERROR_FORMAT, "compression of type %u is unknown", type);
 	return NULL;
-}
-
-static struct error *keep_bytes(struct buffer *buffer, struct cursor *in)
-{
-	buffer->size = 0;
-	buffer_add(buffer, in->at, cursor_left(in));
-	return buffer_error(buffer);
 }
 
 static struct error *parse_feature(struct header_parser *parser, enum feature feature,
@@ -93,8 +79,6 @@ static struct error *parse_feature(struct header_parser *parser, enum feature fe
 	struct recording *recording = parser->recording;
 
 	switch (feature) {
-	case FEATURE_TRACING_DATA:
-		return keep_bytes(&recording->tracing_data, in);
 	case FEATURE_BUILD_ID:
 		return parse_build_ids(recording, in);
 	case FEATURE_HOSTNAME:
@@ -118,8 +102,6 @@ static struct error *parse_feature(struct header_parser *parser, enum feature fe
 		return NULL;
 	case FEATURE_CMDLINE:
 		return parse_command_line(recording, in);
-	case FEATURE_EVENT_DESC:
-		return keep_bytes(&parser->event_descriptions, in);
 	case FEATURE_SAMPLE_TIME:
 		recording->first_sample_time = cursor_u64(in);
 		recording->last_sample_time = cursor_u64(in);
@@ -143,15 +125,21 @@ bool header_parser_want_feature(struct header_parser *parser, u64 feature)
 		parser->first_unknown_feature = feature;
 	return (feature >= FEATURE_TRACING_DATA && feature <= FEATURE_EVENT_DESC) ||
 	       feature == FEATURE_SAMPLE_TIME || feature == FEATURE_DIR_FORMAT ||
+	       feature == FEATURE_CLOCKID || feature == FEATURE_CLOCK_DATA ||
 	       feature == FEATURE_COMPRESSED;
 }
 
 struct error *header_parser_add_feature(struct header_parser *parser, enum feature feature,
 					struct cursor payload)
 {
+	struct buffer *kept = &parser->recording->features.items[feature];
+
 	/* perf writes an empty section for what it failed to find out. */
 	if (!cursor_left(&payload))
 		return NULL;
+	kept->size = 0;
+	buffer_add(kept, payload.at, cursor_left(&payload));
+	TRY(buffer_error(kept));
 	TRY(parse_feature(parser, feature, &payload));
 	if (payload.overrun)
 		parser->damaged_features |= BIT(feature);
@@ -243,10 +231,11 @@ static struct error *parse_note(struct recording *recording, u32 tag, struct cur
 struct cursor note_items(const struct record_header *record)
 {
 	struct cursor in = cursor_over(record + 1, record->size - sizeof(*record));
+	bool may_be_note = record->type == RECORD_ID_INDEX ? !cursor_u64(&in) :
+							     record->type == RECORD_FINISHED_ROUND;
 	const char *magic = cursor_bytes(&in, strlen(NOTE_MAGIC));
 
-	if (record->type != RECORD_FINISHED_ROUND || !magic ||
-	    memcmp(magic, NOTE_MAGIC, strlen(NOTE_MAGIC)))
+	if (!may_be_note || !magic || memcmp(magic, NOTE_MAGIC, strlen(NOTE_MAGIC)))
 		in.at = in.end;
 	return in;
 }
@@ -277,10 +266,11 @@ struct error *header_parser_add_record(struct header_parser *parser,
 	}
 }
 
+/* They may come before the events. */
 static struct error *apply_descriptions(struct header_parser *parser)
 {
-	struct cursor in = cursor_over(buffer_string(&parser->event_descriptions),
-				       parser->event_descriptions.size);
+	struct buffer *descriptions = &parser->recording->features.items[FEATURE_EVENT_DESC];
+	struct cursor in = cursor_over(buffer_string(descriptions), descriptions->size);
 	u32 count = cursor_u32(&in), attr_size = cursor_u32(&in);
 
 	for (u32 i = 0; i < count && cursor_bytes(&in, attr_size); i++) {
@@ -294,7 +284,7 @@ static struct error *apply_descriptions(struct header_parser *parser)
 		if (event && !event->name)
 			TRY(set_string(&event->name, name));
 	}
-	if (in.overrun && parser->event_descriptions.size)
+	if (in.overrun && descriptions->size)
 		parser->damaged_features |= BIT(FEATURE_EVENT_DESC);
 	return NULL;
 }

@@ -7,14 +7,11 @@
 struct header_parser {
 	struct recording *recording;
 	struct event_index *index;
-	struct buffer event_descriptions; /* may come before the events */
 	bool is_directory;
 	u64 damaged_features; /* a bit for each */
 	u64 nr_unknown_features;
 	u64 first_unknown_feature;
 };
-
-void header_parser_deinit(struct header_parser *parser);
 
 /* False for a feature that need not be read. Counts it if it is unknown. */
 bool header_parser_want_feature(struct header_parser *parser, u64 feature);
@@ -32,3 +29,10 @@ __must_check struct error *header_parser_finish(struct header_parser *parser);
 
 /* The items of a note; none for any other record. */
 struct cursor note_items(const struct record_header *record);
+
+static inline bool record_is_note(const struct record_header *record)
+{
+	struct cursor items = note_items(record);
+
+	return cursor_left(&items);
+}

@@ -8,21 +8,7 @@
 #define SWAPPED_MAGIC "2ELIFREP"
 #define OLD_MAGIC "PERFFILE" /* up to perf 3.3 */
 
-struct section {
-	u64 offset;
-	u64 size;
-} __packed;
-
-struct file_header {
-	struct pipe_header start;
-	u64 attr_entry_size; /* an attr, and the section of its ids */
-	struct section attrs;
-	struct section data;
-	struct section event_types;
-	u64 features[4];
-} __packed;
-
-static struct error *read_section(const struct input *input, struct section section,
+static struct error *read_section(const struct input *input, struct file_section section,
 				  const char *what, struct buffer *out)
 {
 	struct error *err;
@@ -47,7 +33,7 @@ static struct error *read_events(const struct input *input, const struct file_he
 	__cleanup_buffer struct buffer entries = {};
 	__cleanup_buffer struct buffer ids = {};
 	u64 entry_size = header->attr_entry_size;
-	u64 attr_size = entry_size - min(entry_size, sizeof(struct section));
+	u64 attr_size = entry_size - min(entry_size, sizeof(struct file_section));
 
 	if (attr_size < PERF_ATTR_SIZE_VER0 || attr_size > LIMIT_ATTR_SIZE)
 		return error_new(ERROR_FORMAT,
@@ -60,7 +46,7 @@ static struct error *read_events(const struct input *input, const struct file_he
 		struct byte_span attr = { (const u8 *)entries.data + at, attr_size };
 		struct error *err;
 
-		TRY(read_section(input, *(const struct section *)(attr.data + attr.size),
+		TRY(read_section(input, *(const struct file_section *)(attr.data + attr.size),
 				 "an event's ids", &ids));
 		err = event_index_add(parser->index, parser->recording, attr, span_of(&ids));
 		if (err)
@@ -77,7 +63,7 @@ static struct error *read_features(const struct input *input, const struct file_
 	u64 entry_at = header->data.offset + header->data.size;
 
 	for (unsigned int feature = 0; feature < 8 * sizeof(header->features); feature++) {
-		struct section section = { entry_at, sizeof(section) };
+		struct file_section section = { entry_at, sizeof(section) };
 		struct error *err;
 
 		if (!(header->features[feature / 64] & BIT(feature % 64)))
@@ -86,7 +72,7 @@ static struct error *read_features(const struct input *input, const struct file_
 		if (!header_parser_want_feature(parser, feature))
 			continue;
 		err = read_section(input, section, "its table entry", &bytes) ?:
-			      read_section(input, *(struct section *)bytes.data, "its data",
+			      read_section(input, *(struct file_section *)bytes.data, "its data",
 					   &bytes);
 		if (!err) {
 			TRY(header_parser_add_feature(parser, feature,
@@ -112,7 +98,7 @@ static struct error *read_file_layout(struct input *input, u64 header_size,
 
 	if (!input->seekable)
 		TRY(input_spool(input));
-	TRY(read_section(input, (struct section){ 0, min(header_size, sizeof(header)) },
+	TRY(read_section(input, (struct file_section){ 0, min(header_size, sizeof(header)) },
 			 "the header", &bytes));
 	memcpy(&header, bytes.data, bytes.size);
 	TRY(read_events(input, &header, parser));
@@ -137,13 +123,32 @@ static bool has_magic(const struct window *window, const char *magic)
 	return !memcmp(window->at, magic, min(window_size(window), strlen(magic)));
 }
 
+/* In either layout, xperf's records are a stream that needs no more of the header than its end. */
+static bool enter_own_stream(struct input *input, struct recording *recording)
+{
+	const struct own_header *own = (const void *)input->window.at;
+	struct file_header header;
+
+	if (window_size(&input->window) < sizeof(*own) ||
+	    memcmp(own->magic, NOTE_MAGIC, sizeof(own->magic)))
+		return false;
+	header = own->file;
+	input->window.at += sizeof(*own);
+	if (header.start.size == sizeof(struct pipe_header))
+		return true;
+	input_stop_at(input, header.data.offset + header.data.size);
+	recording->totals.cut_off =
+		input->seekable && input->size < header.attrs.offset + header.attrs.size;
+	return true;
+}
+
 struct error *header_read(struct input *input, struct header_parser *parser)
 {
 	struct window *window = &input->window;
 	u64 size;
 
 	parser->recording->modified = input->modified;
-	TRY(input_need(input, sizeof(struct pipe_header)));
+	TRY(input_need(input, sizeof(struct own_header)));
 	if (!window_size(window))
 		return error_new(ERROR_FORMAT, "it is empty");
 	if (has_magic(window, SWAPPED_MAGIC))
@@ -156,9 +161,10 @@ struct error *header_read(struct input *input, struct header_parser *parser)
 		return error_new(ERROR_FORMAT, "it is cut off in its header, at offset %zu",
 				 window_size(window));
 
+	if (enter_own_stream(input, parser->recording))
+		return NULL;
 	size = ((const struct pipe_header *)window->at)->size;
 	if (size == sizeof(struct pipe_header)) {
-		parser->recording->pipe_layout = true;
 		window->at += size;
 		return NULL;
 	}

@@ -85,6 +85,15 @@ void input_select(struct input *input, u64 start, u64 stop)
 	input->start = min(start, input->stop);
 }
 
+void input_stop_at(struct input *input, u64 stop)
+{
+	struct window *window = &input->window;
+	u64 offset = input_offset(input);
+
+	input->stop = max(offset, min(stop, input->stop));
+	window->end = window->at + min((u64)window_size(window), input->stop - offset);
+}
+
 static bool map_next(struct input *input)
 {
 	u64 offset = input_offset(input), base = offset - offset % MAPPING_STEP;

@@ -40,6 +40,9 @@ static inline u64 input_offset(const struct input *input)
 /* Confines a seekable input to the bytes from @start up to @stop. */
 void input_select(struct input *input, u64 start, u64 stop);
 
+/* Nothing is read from offset @stop on, whether or not the input is seekable. */
+void input_stop_at(struct input *input, u64 stop);
+
 /* Gets @size bytes, at most 64 KiB, into the window. There are fewer only at the end. */
 __must_check struct error *input_need(struct input *input, size_t size);
 

@@ -71,15 +71,11 @@ static struct error *open_standard_output(struct output_file *file)
 	return NULL;
 }
 
-static struct error *open_temporary(struct output_file *file)
+struct error *output_file_reopen(struct output_file *file)
 {
+	const char *slash = strrchr(file->path, '/');
 	__cleanup_free char *temporary = NULL;
-	const char *slash;
 
-	file->path = realpath(file->name, NULL) ?: strdup(file->name);
-	if (!file->path)
-		return &error_no_memory;
-	slash = strrchr(file->path, '/');
 	if (asprintf(&temporary, "%.*s.xperf-XXXXXX", slash ? (int)(slash + 1 - file->path) : 0,
 		     file->path) < 0)
 		return &error_no_memory;
@@ -89,6 +85,12 @@ static struct error *open_temporary(struct output_file *file)
 		return unwritable(file);
 	file->temporary = take(temporary);
 	return NULL;
+}
+
+static struct error *open_temporary(struct output_file *file)
+{
+	file->path = realpath(file->name, NULL) ?: strdup(file->name);
+	return file->path ? output_file_reopen(file) : &error_no_memory;
 }
 
 struct error *output_file_open(struct output_file *file, const char *pattern)

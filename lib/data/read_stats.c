@@ -43,7 +43,7 @@ bool read_stats_add(struct read_stats *stats, struct recording_totals *totals,
 			record_word(header, sizeof(u64));
 	} else if (type == RECORD_AUXTRACE) {
 		stats->has_hardware_trace = true;
-	} else if (type == RECORD_FINISHED_ROUND) {
+	} else if (record_is_note(header)) {
 		add_notes(stats, totals, header);
 	} else if (type >
 		   (type < RECORD_USER_START ? RECORD_CALLCHAIN_DEFERRED : RECORD_LAST_KNOWN)) {

@@ -82,7 +82,7 @@ static struct error *take_tracing_data(struct reader *reader, struct stream *str
 				       const struct record_header *header)
 {
 	struct cursor in = cursor_over(header + 1, header->size - sizeof(*header));
-	struct buffer *data = &reader->recording.tracing_data;
+	struct buffer *data = &reader->recording.features.items[FEATURE_TRACING_DATA];
 	u32 size = cursor_u32(&in);
 
 	if (size > LIMIT_SECTION_SIZE)
@@ -97,7 +97,6 @@ static struct error *take_user_record(struct reader *reader, struct stream *stre
 				      const struct record *record)
 {
 	const struct record_header *header = record->header;
-	bool is_note = header->type == RECORD_FINISHED_ROUND && header->size > sizeof(*header);
 
 	if (header->type == RECORD_AUXTRACE)
 		return stream_take_trailer(stream, record_word(header, sizeof(*header)), NULL);
@@ -109,7 +108,7 @@ static struct error *take_user_record(struct reader *reader, struct stream *stre
 		TRY(header_parser_add_record(&reader->parser, header));
 	else if (header->type == RECORD_ATTR)
 		oddity_add_record(&reader->stats.late_events, record);
-	if (is_note || header->type == RECORD_BUILD_ID)
+	if (record_is_note(header) || header->type == RECORD_BUILD_ID)
 		TRY(order_add(&reader->order, record));
 	return NULL;
 }
@@ -251,7 +250,6 @@ void reader_destroy(struct reader *reader)
 		return;
 	order_deinit(&reader->order);
 	sources_deinit(&reader->sources);
-	header_parser_deinit(&reader->parser);
 	event_index_deinit(&reader->index);
 	recording_deinit(&reader->recording);
 	free(reader);

@@ -1,5 +1,11 @@
 #include "lib/data/recording.h"
 
+void feature_set_deinit(struct feature_set *features)
+{
+	array_for_each(feature, features->items)
+		buffer_deinit(feature);
+}
+
 void recording_deinit(struct recording *recording)
 {
 	vector_for_each(event, &recording->events)
@@ -15,7 +21,7 @@ void recording_deinit(struct recording *recording)
 	free(recording->command_line);
 	free(recording->cpu_flags);
 	buffer_deinit(&recording->build_ids);
-	buffer_deinit(&recording->tracing_data);
+	feature_set_deinit(&recording->features);
 }
 
 bool recording_samples(const struct recording *recording, u64 sample_type)

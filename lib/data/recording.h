@@ -63,6 +63,13 @@ struct recording_totals {
 	struct note_gaps gaps;
 };
 
+/* Header features as the file has them, by their number. An absent one is empty. */
+struct feature_set {
+	struct buffer items[FEATURE_LAST_KNOWN + 1];
+};
+
+void feature_set_deinit(struct feature_set *features);
+
 struct recording {
 	char *name; /* the path, or "standard input" */
 	VECTOR(struct recorded_event) events;
@@ -79,10 +86,9 @@ struct recording {
 	u64 total_memory;      /* in kB */
 	u64 first_sample_time; /* as perf noted them, or 0 */
 	u64 last_sample_time;
-	struct buffer build_ids;    /* struct build_id_record, each of a size that fits */
-	struct buffer tracing_data; /* the tracepoints' formats */
+	struct buffer build_ids;     /* struct build_id_record, each of a size that fits */
+	struct feature_set features; /* those that xperf reads */
 
-	bool pipe_layout;
 	u64 data_offset; /* in the file layout */
 	u64 data_size;
 	u64 modified; /* seconds since the epoch; 0 for a pipe */

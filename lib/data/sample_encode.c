@@ -43,11 +43,14 @@ static void encode_simd(struct buffer *out, const struct simd_regs *simd)
 }
 
 /*
- * perf before 7.4 does not step over a SIMD block, so one stands in its place
- * only where it is @last. Returns whether the block is left for an item.
+ * perf 7.4 refuses a SIMD block that @attr does not announce, and older ones do not step over any.
+ * So one stands in its place only where none of the @later fields follow. Returns whether the
+ * block is left for an item.
  */
-static bool encode_regs(struct buffer *out, u64 mask, const struct sample_regs *regs, bool last)
+static bool encode_regs(struct buffer *out, const struct event_attr *attr, u64 later, u64 mask,
+			const struct sample_regs *regs)
 {
+	bool in_place = attr->simd.enabled && !(attr->perf.sample_type & later);
 	bool has_simd = regs->abi & REGS_ABI_SIMD;
 
 	/* A block has all of its registers or none: there is no way to mark one absent. */
@@ -55,12 +58,12 @@ static bool encode_regs(struct buffer *out, u64 mask, const struct sample_regs *
 		buffer_add_u64(out, PERF_SAMPLE_REGS_ABI_NONE);
 		return false;
 	}
-	buffer_add_u64(out, last ? regs->abi : regs->abi & ~(u64)REGS_ABI_SIMD);
+	buffer_add_u64(out, in_place ? regs->abi : regs->abi & ~(u64)REGS_ABI_SIMD);
 	for_each_bit(bit, mask)
 		buffer_add_u64(out, *sample_regs_value(regs, bit));
-	if (has_simd && last)
+	if (has_simd && in_place)
 		encode_simd(out, &regs->simd);
-	return has_simd && !last;
+	return has_simd && !in_place;
 }
 
 static void encode_user_stack(struct buffer *out, struct byte_span stack)
@@ -155,16 +158,16 @@ void sample_encode(const struct event_attr *attr, const struct sample *sample, s
 	encode_span(out, type & PERF_SAMPLE_RAW, sample->raw);
 	encode_span(out, type & PERF_SAMPLE_BRANCH_STACK, sample->branch_stack);
 	if (type & PERF_SAMPLE_REGS_USER)
-		user_simd_left = encode_regs(out, perf->sample_regs_user, &sample->user_regs,
-					     !(type & FIELDS_AFTER_USER_REGS));
+		user_simd_left = encode_regs(out, attr, FIELDS_AFTER_USER_REGS,
+					     perf->sample_regs_user, &sample->user_regs);
 	if (type & PERF_SAMPLE_STACK_USER)
 		encode_user_stack(out, sample->user_stack);
 	encode_field(out, type & PERF_SAMPLE_WEIGHT_TYPE, sample->weight);
 	encode_field(out, type & PERF_SAMPLE_DATA_SRC, sample->data_src);
 	encode_field(out, type & PERF_SAMPLE_TRANSACTION, sample->transaction);
 	if (type & PERF_SAMPLE_REGS_INTR)
-		intr_simd_left = encode_regs(out, perf->sample_regs_intr, &sample->intr_regs,
-					     !(type & FIELDS_AFTER_INTR_REGS));
+		intr_simd_left = encode_regs(out, attr, FIELDS_AFTER_INTR_REGS,
+					     perf->sample_regs_intr, &sample->intr_regs);
 	encode_field(out, type & PERF_SAMPLE_PHYS_ADDR, sample->phys_addr);
 	encode_field(out, type & PERF_SAMPLE_CGROUP, sample->cgroup);
 	encode_field(out, type & PERF_SAMPLE_DATA_PAGE_SIZE, sample->data_page_size);

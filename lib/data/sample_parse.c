@@ -145,6 +145,8 @@ static void parse_item(u32 tag, struct cursor *in, struct sample *sample)
 		sample->far_stack.items =
 			cursor_array(in, sample->far_stack.nr, sizeof(struct stack_word));
 		break;
+	default:
+		sample->has_unknown_items = true;
 	}
 }
 

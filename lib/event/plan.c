@@ -300,12 +300,24 @@ static const struct event *first_beyond_timers(const struct event_list *events)
 	return NULL;
 }
 
+static const char *option_beyond_timers(const struct plan_request *request)
+{
+	if (request->counts_threads)
+		return "--stat";
+	if (request->only_kernel)
+		return "--all-kernel";
+	return request->context_switches ? "--switch-events" : NULL;
+}
+
 static struct error *take_timer_path(struct planner *planner, struct error *refusal)
 {
 	const struct event *event = first_beyond_timers(&planner->plan->events);
+	const char *option = option_beyond_timers(planner->request);
 	struct error *err;
 
-	if (planner->request->path == CAPTURE_KERNEL)
+	if (option)
+		refusal = error_wrap(refusal, "cannot use %s", option);
+	if (option || planner->request->path == CAPTURE_KERNEL)
 		return diagnose_no_access(refusal, &planner->plan->events, false);
 	if (event) {
 		err = diagnose_no_access(error_wrap(refusal, "cannot sample '%s'", event->name),
@@ -372,6 +384,8 @@ static struct error *make_plan(struct plan *plan, const struct plan_request *req
 
 	plan->shuns_agent = request->path == CAPTURE_PTRACE;
 	plan->forced_fp_mode = request->forced_fp_mode;
+	plan->counts_threads = request->counts_threads;
+	plan->context_switches = request->context_switches;
 	TRY(plan_request_check(request));
 	TRY(parse_regs(&planner));
 	vector_for_each(text, &request->events)

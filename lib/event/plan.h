@@ -32,6 +32,10 @@ struct plan_request {
 	const char *intr_regs;	     /* NULL if not given, "" if given without a list */
 	const char *user_regs;
 	bool no_regs;
+	bool only_user, only_kernel; /* for the events that name no mode */
+	u64 sample_fields;	     /* PERF_SAMPLE_ bits besides the usual ones */
+	bool counts_threads;	     /* -s */
+	bool context_switches;
 	enum call_graph call_graph;
 	u32 stack_size; /* for CALL_GRAPH_DWARF */
 	enum capture_path path;
@@ -59,7 +63,9 @@ struct plan {
 	struct reg_set user_regs;
 	bool regs_named;	     /* vector state was asked for by name: deliver it or refuse */
 	unsigned int forced_fp_mode; /* FP_MODE_ bits to turn on in each new program */
-	struct pmu_list pmus;	     /* what the events point into */
+	bool counts_threads;
+	bool context_switches;
+	struct pmu_list pmus; /* what the events point into */
 };
 
 /*

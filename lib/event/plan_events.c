@@ -52,14 +52,16 @@ static void set_sample_type(const struct planner *planner, struct event *event)
 	const struct plan_request *request = planner->request;
 	struct perf_event_attr *attr = &event->attr.perf;
 
-	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	attr->sample_type =
+		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | request->sample_fields;
 	/* Asked for the period of an event that it counts itself, the kernel samples every one. */
 	if (attr->freq || attr->sample_period == 1 || event_is_hardware(event) ||
 	    event_attr_is_clock(&event->attr))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	if (planner->plan->events.nr > 1 || request->traps)
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
-	if (request->target == TARGET_CPUS)
+	/* samply crashes on a context switch that names no CPU. */
+	if (request->target == TARGET_CPUS || request->context_switches)
 		attr->sample_type |= PERF_SAMPLE_CPU;
 	if (event->tracepoint)
 		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
@@ -77,6 +79,19 @@ static void set_sample_type(const struct planner *planner, struct event *event)
 	}
 }
 
+static struct error *choose_mode(const struct plan_request *request, struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr.perf;
+
+	if (event->modes_named || !(request->only_user || request->only_kernel))
+		return NULL;
+	event->modes_named = true;
+	attr->exclude_hv = true;
+	attr->exclude_kernel = request->only_user;
+	attr->exclude_user = request->only_kernel;
+	return event_name_add_modifiers(event, request->only_user ? "u" : "k");
+}
+
 static struct error *hide_kernel(const struct event_list *events, struct event *event)
 {
 	if (event->modes_named)
@@ -91,6 +106,7 @@ struct error *planner_configure_events(struct planner *planner)
 	struct event_list *events = &planner->plan->events;
 
 	vector_for_each(event, events) {
+		TRY(choose_mode(planner->request, event));
 		if (!planner->probe.may_see_kernel)
 			TRY(hide_kernel(events, event));
 		set_rate(planner, &event->attr.perf);

@@ -15,6 +15,12 @@ struct error *plan_request_check(const struct plan_request *request)
 	if (request->no_regs && (request->intr_regs || request->user_regs))
 		return error_new(ERROR_USAGE, "--no-regs contradicts --%s-regs; give one of them",
 				 request->intr_regs ? "intr" : "user");
+	if (request->only_user && request->only_kernel)
+		return error_new(ERROR_USAGE,
+				 "--all-user contradicts --all-kernel; give one of them");
+	if (request->counts_threads && request->target == TARGET_CPUS)
+		return error_new(ERROR_USAGE,
+				 "-s counts by thread, and -a and -C by CPU; give one of them");
 	if (request->traps && request->no_regs)
 		return error_new(ERROR_USAGE, "--trap records registers; leave out --no-regs");
 	if (request->traps && !is_command)

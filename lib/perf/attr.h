@@ -6,7 +6,8 @@
 #include "lib/base/util.h"
 
 enum {
-	ATTR_SIZE_PLAIN = 128, /* the longest that perf 6.1 knows */
+	ATTR_SIZE_IN_FILE = 112, /* perf refuses a file with a longer one than its own: 4.1's */
+	ATTR_SIZE_PLAIN = 128,	 /* the longest that perf 6.1 knows */
 	ATTR_SIZE_SIMD = 176,
 };
 

@@ -10,6 +10,29 @@ struct pipe_header {
 	u64 size;
 } __packed;
 
+struct file_section {
+	u64 offset;
+	u64 size;
+} __packed;
+
+struct file_header {
+	struct pipe_header start;
+	u64 attr_entry_size; /* an attr, and the section of its ids */
+	struct file_section attrs;
+	struct file_section data;
+	struct file_section event_types;
+	u64 features[4]; /* their table follows the data */
+} __packed;
+
+/*
+ * How xperf's file layout starts. Until the file is finished, this is a pipe header and a record
+ * that says nothing. Either way, the records of the pipe layout follow.
+ */
+struct own_header {
+	struct file_header file;
+	char magic[8]; /* NOTE_MAGIC */
+} __packed;
+
 /* A perf_event_header at any address. */
 struct record_header {
 	u32 type;
@@ -57,11 +80,14 @@ enum feature {
 	FEATURE_CLOCKID = 23,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_COMPRESSED = 27,
+	FEATURE_CLOCK_DATA = 29,
 	FEATURE_LAST_KNOWN = 35,
 };
 
 enum {
-	BUILD_ID_MAX = 20
+	BUILD_ID_MAX = 20,
+	RECORDS_IN_ZSTD = 1,
+	EVENT_UPDATE_NAME = 2,
 };
 
 /* In a RECORD_BUILD_ID's misc: the size field is valid. */
@@ -83,7 +109,13 @@ struct build_id_record {
  */
 #define POKE_CONTINUES BIT(13)
 
-#define XPERF_FORMAT_VERSION 1
+#define XPERF_FORMAT_VERSION 2
+
+/* Samples of event @index carry this id, whichever descriptor they came from. */
+static inline u64 file_event_id(size_t index)
+{
+	return index + 1;
+}
 
 /* What xperf adds is a list of items. A reader skips tags that it does not know. */
 struct item_header {
@@ -92,8 +124,9 @@ struct item_header {
 } __packed;
 
 /*
- * perf refuses unknown record types but ignores the tail of a known one, so a
- * note is a RECORD_FINISHED_ROUND followed by this magic and items.
+ * perf refuses unknown record types but ignores the tail of a known one, so a note is a
+ * RECORD_ID_INDEX without entries, followed by this magic and items. In version 1 it is the tail
+ * of a RECORD_FINISHED_ROUND, which samply does not step over.
  */
 #define NOTE_MAGIC "XPERFNOT"
 

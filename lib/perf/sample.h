@@ -95,6 +95,7 @@ struct sample {
 	u32 trap_flags;
 	struct stack_words far_stack;
 	struct byte_span python; /* as in ITEM_PYTHON */
+	bool has_unknown_items;
 };
 
 static inline bool stack_words_find(const struct stack_words *words, u64 offset_from_sp, u64 *ret)

@@ -44,7 +44,8 @@ struct error *script_init(struct script *script, const struct script_options *op
 				 script->fields));
 	for (size_t i = 0; i < script->nr_events && !script->tracing; i++) {
 		if (script->fields[i] & FIELD_TRACE)
-			TRY(tracing_create(&recording->tracing_data, &script->tracing));
+			TRY(tracing_create(&recording->features.items[FEATURE_TRACING_DATA],
+					   &script->tracing));
 	}
 	return prepare_event_names(script, recording);
 }

@@ -27,7 +27,6 @@ record_in_background() {
 		perf report --stdio | grep -q lockstep_loop
 	done
 	perf report --header-only | grep -q 'cmdline.* record .*lockstep fork 0.1'
-	xperf record -z0 "$WORKLOADS/lockstep" plain 0.05
 	perf buildid-list | grep "$(readelf -n "$WORKLOADS/lockstep" | some awk '/Build ID/ { print $3 }')"
 }
 

@@ -44,8 +44,10 @@ static void assert_encodes_to(const struct event_attr *attr, const struct sample
 			      const u64 *words, size_t count)
 {
 	__cleanup_buffer struct buffer out = {};
+	struct event_attr announcing = *attr;
 
-	sample_encode(attr, sample, &out);
+	announcing.simd.enabled = true;
+	sample_encode(&announcing, sample, &out);
 	assert_int_equal(out.size, count * sizeof(u64));
 	assert_memory_equal(out.data, words, out.size);
 }
@@ -316,6 +318,22 @@ TEST(simd_blocks_survive_where_old_perf_skips_them)
 	}
 }
 
+TEST(a_block_that_the_attr_does_not_announce_is_an_item)
+{
+	static const u64 gpr = 0x11, vectors[] = { 1, 2, 3, 4 };
+	const struct event_attr attr = { .perf = { .sample_type = PERF_SAMPLE_REGS_INTR,
+						   .sample_regs_intr = 1 } };
+	const struct sample sample = { .intr_regs = {
+					       6, 1, &gpr, { 1, 4, 0, 0, vectors, NULL }, 0 } };
+	__cleanup_buffer struct buffer out = {};
+	struct sample back;
+
+	sample_encode(&attr, &sample, &out);
+	assert_memory_equal(out.data + 8, ((u64[]){ 2, 0x11, (u64)64 << 32 | ITEM_INTR_SIMD }), 24);
+	assert_ok(sample_parse(&attr, (const void *)out.data, true, &back));
+	assert_vector(&back.intr_regs, 0, 4, 1, 4);
+}
+
 TEST(items_read_back)
 {
 	const struct event_attr attr = { .perf.sample_type = PERF_SAMPLE_IP };
@@ -376,6 +394,7 @@ int main(void)
 		cmocka_unit_test(absurd_counts_are_refused),
 		cmocka_unit_test(every_field_alone_and_all_together),
 		cmocka_unit_test(simd_blocks_survive_where_old_perf_skips_them),
+		cmocka_unit_test(a_block_that_the_attr_does_not_announce_is_an_item),
 		cmocka_unit_test(items_read_back),
 		cmocka_unit_test(the_id_ends_other_records),
 	};

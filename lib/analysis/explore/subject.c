@@ -1,12 +1,10 @@
 #include "lib/analysis/explore/subject.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 
-#include "lib/base/file.h"
 #include "lib/base/file_id.h"
 #include "lib/base/file_watch.h"
-#include "lib/data/output_file.h"
+#include "lib/data/rewrite.h"
 
 struct error *subject_create(const struct session_options *options, struct subject **ret)
 {
@@ -44,17 +42,26 @@ struct error *subject_hold(struct subject *subject, const char *path, int fd)
 		       NULL;
 }
 
+struct fd_path {
+	char text[sizeof("/proc/self/fd/2147483647")];
+};
+
+static struct fd_path path_of_fd(int fd)
+{
+	struct fd_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
+}
+
 struct error *subject_open(const struct held_input *input, struct session_options *options,
 			   struct session **ret)
 {
-	char by_number[sizeof("/proc/self/fd/2147483647")];
-
 	options->name = input->path;
 	/* Only its path leads to the files beside it. */
 	if (file_ids_collide(file_id_of_path(input->path), file_id_of_fd(input->fd)))
 		return session_open(input->path, options, ret);
-	snprintf(by_number, sizeof(by_number), "/proc/self/fd/%d", input->fd);
-	return session_open(by_number, options, ret);
+	return session_open(path_of_fd(input->fd).text, options, ret);
 }
 
 u64 subject_duration(const struct subject *subject)
@@ -78,17 +85,12 @@ size_t subject_count_warnings(const struct subject *subject)
 struct error *subject_save(const struct subject *subject, const char *path)
 {
 	__cleanup(output_file_deinit) struct output_file file = { .fd = -1 };
-	char bytes[1 << 16];
-	ssize_t size;
+	__cleanup(reader_destroy_p) struct reader *reader = NULL;
+	u64 size;
 
 	TRY(output_file_open(&file, path));
-	for (off_t at = 0; (size = pread(subject->inputs.items->fd, bytes, sizeof(bytes), at));
-	     at += size) {
-		int errnum = size < 0 ? errno : file_write_all(file.fd, bytes, size);
-
-		if (errnum)
-			return error_system(errnum, "cannot write '%s'", file.name);
-	}
+	TRY(reader_open(path_of_fd(subject->inputs.items->fd).text, 0, &reader));
+	TRY(recording_rewrite(reader, LAYOUT_FILE, DEFAULT_COMPRESSION_LEVEL, &file, &size));
 	TRY(output_file_close(&file));
 	return output_file_commit(&file);
 }

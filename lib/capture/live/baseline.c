@@ -4,7 +4,7 @@
 #include <sched.h>
 
 #include "lib/base/proc.h"
-#include "lib/perf/item.h"
+#include "lib/data/record_write.h"
 
 struct fork_record {
 	struct record_header header;
@@ -14,10 +14,8 @@ struct fork_record {
 	s32 parent_tid;
 } __packed;
 
-#define records_for_each(record, buffer)                                 \
-	for (struct task_record *record = (void *)(buffer)->data;        \
-	     record && (char *)record < (buffer)->data + (buffer)->size; \
-	     record = (void *)((char *)record + record->header.size))
+/* Also how long after its end a task may still have samples on their way. */
+static const u64 SWEEP_INTERVAL = NSEC_PER_SEC;
 
 static void past_task_deinit(struct past_task *task)
 {
@@ -82,8 +80,9 @@ static struct error *inherit(struct buffer *out, const struct buffer *records,
 			     const struct fork_record *fork)
 {
 	buffer_add(out, records->data, records->size);
-	records_for_each(record, out)
-	{
+	records_for_each(header, out) {
+		struct task_record *record = (void *)header;
+
 		record->pid = fork->pid;
 		record->tid = fork->tid;
 		if (record->header.type == PERF_RECORD_COMM)
@@ -123,13 +122,12 @@ static bool is_of_users_file(const struct build_id_record *record)
 static struct error *add_description(struct baseline *baseline, const struct record_header *record,
 				     size_t size)
 {
-	__cleanup(header_parser_deinit) struct header_parser parser = { &baseline->recording,
-									.index = &baseline->index };
+	struct header_parser parser = { &baseline->recording, .index = &baseline->index };
 	struct cursor items = note_items(record), payload;
 	struct buffer *out = &baseline->header;
 	u32 tag = 0;
 
-	if (record->type == RECORD_FINISHED_ROUND && !item_next(&items, &tag, &payload))
+	if (!item_next(&items, &tag, &payload) && record->type == RECORD_FINISHED_ROUND)
 		return NULL;
 	if (record->type == RECORD_BUILD_ID && is_of_users_file((const void *)record))
 		return NULL;
@@ -177,6 +175,10 @@ struct error *baseline_sweep(struct baseline *baseline, u64 now, u64 limit)
 {
 	__cleanup(pid_list_deinit) struct pid_list forgotten = {};
 
+	if (now - baseline->last_sweep < SWEEP_INTERVAL)
+		return NULL;
+	baseline->last_sweep = now;
+	limit -= min(limit, SWEEP_INTERVAL);
 	hash_map_for_each(entry, &baseline->tasks) {
 		struct past_task *task = &entry->value;
 		const pid_t id = (pid_t)entry->key;
@@ -198,12 +200,8 @@ struct error *baseline_sweep(struct baseline *baseline, u64 now, u64 limit)
 	return NULL;
 }
 
-void baseline_write(const struct baseline *baseline, struct buffer *out)
+void baseline_write_tasks(const struct baseline *baseline, struct buffer *out)
 {
-	buffer_add_string(out, PERF_MAGIC);
-	buffer_add_u64(out, sizeof(struct pipe_header));
-	buffer_add(out, baseline->header.data, baseline->header.size);
-	buffer_add(out, baseline->gaps.data, baseline->gaps.size);
 	hash_map_for_each(entry, &baseline->tasks) {
 		const struct past_task *task = &entry->value;
 
@@ -211,4 +209,13 @@ void baseline_write(const struct baseline *baseline, struct buffer *out)
 		buffer_add(out, task->maps.records.data, task->maps.records.size);
 		buffer_add(out, task->jit_code.records.data, task->jit_code.records.size);
 	}
+}
+
+void baseline_write(const struct baseline *baseline, struct buffer *out)
+{
+	buffer_add_string(out, PERF_MAGIC);
+	buffer_add_u64(out, sizeof(struct pipe_header));
+	buffer_add(out, baseline->header.data, baseline->header.size);
+	buffer_add(out, baseline->gaps.data, baseline->gaps.size);
+	baseline_write_tasks(baseline, out);
 }

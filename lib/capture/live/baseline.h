@@ -21,6 +21,7 @@ struct baseline {
 	struct buffer header;
 	struct buffer gaps; /* the last such note */
 	struct past_tasks tasks;
+	u64 last_sweep;
 
 	struct recording recording;
 	struct event_index index;
@@ -32,8 +33,12 @@ void baseline_deinit(struct baseline *baseline);
 __must_check struct error *baseline_add(struct baseline *baseline,
 					const struct record_header *record, size_t size);
 
-/* Looks which tasks and maps have gone by @now, and forgets those that had before @limit. */
+/* Now and then, looks which tasks and maps have gone, and forgets those that had well before
+ * @limit. */
 __must_check struct error *baseline_sweep(struct baseline *baseline, u64 now, u64 limit);
 
-/* Appends the start of a recording. */
+/* Appends the names and the code of the tasks. */
+void baseline_write_tasks(const struct baseline *baseline, struct buffer *out);
+
+/* Appends the start of a recording in the pipe layout, with those. */
 void baseline_write(const struct baseline *baseline, struct buffer *out);

@@ -6,9 +6,6 @@
 #include "lib/base/file.h"
 #include "lib/data/record_write.h"
 
-/* Also how long after its end a task may still have samples on their way. */
-static const u64 SWEEP_INTERVAL = NSEC_PER_SEC;
-
 void recent_deinit(struct recent *recent)
 {
 	vector_for_each(stretch, &recent->stretches)
@@ -101,10 +98,7 @@ struct error *recent_expire(struct recent *recent, u64 now)
 	while (recent->stretches.nr &&
 	       (recent->stretches.items->time < limit || recent->size > recent->max_size))
 		TRY(drop_oldest(recent));
-	if (now - recent->last_sweep < SWEEP_INTERVAL)
-		return NULL;
-	recent->last_sweep = now;
-	return baseline_sweep(&recent->baseline, now, limit - min(limit, SWEEP_INTERVAL));
+	return baseline_sweep(&recent->baseline, now, limit);
 }
 
 struct error *recent_write(const struct recent *recent, int *ret_fd)

@@ -29,7 +29,6 @@ struct recent {
 	size_t size;
 	struct buffer incoming;
 	bool is_past_magic;
-	u64 last_sweep;
 };
 
 void recent_deinit(struct recent *recent);

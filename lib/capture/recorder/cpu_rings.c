@@ -82,7 +82,7 @@ static struct error *create_rings(struct capture *capture, const struct cpu_list
 }
 
 static struct error *open_on_thread(struct capture *capture, const struct cpu_list *cpus, pid_t tid,
-				    struct event_set *events)
+				    struct event_set *events, struct thread_counts *counts)
 {
 	enum open_flags flags = flags_for_target(capture->target);
 
@@ -94,6 +94,8 @@ static struct error *open_on_thread(struct capture *capture, const struct cpu_li
 			TRY(event_redirect(vector_last(events)->fd, ring->fd));
 		}
 	}
+	if (capture->plan->counts_threads)
+		TRY(thread_counts_open(counts, events, capture, tid, flags));
 	if (!capture_in_user_space(capture))
 		return event_set_open_per_cpu(events, capture, tid, flags);
 	/* The monitor opens the user half, as each process's path needs it. */
@@ -104,7 +106,8 @@ static struct error *open_on_thread(struct capture *capture, const struct cpu_li
 	return event_set_open_per_cpu(events, capture, tid, (flags & ~OPEN_ON_EXEC) | OPEN_SPARSE);
 }
 
-struct error *cpu_rings_open(struct capture *capture, struct event_set *ret)
+struct error *cpu_rings_open(struct capture *capture, struct event_set *ret,
+			     struct thread_counts *counts)
 {
 	const struct cpu_list *cpus = &capture->target->cpus;
 	struct pid_list threads = {};
@@ -116,7 +119,7 @@ struct error *cpu_rings_open(struct capture *capture, struct event_set *ret)
 		cpus = &online;
 	}
 	for (size_t i = 0; !err && i < threads.nr; i++) {
-		err = open_on_thread(capture, cpus, threads.items[i], ret);
+		err = open_on_thread(capture, cpus, threads.items[i], ret, counts);
 		/* A thread may have exited since it was listed. */
 		if (err && err->errnum == ESRCH && threads.nr > 1)
 			error_destroy(take(err));

@@ -1,22 +1,18 @@
 /* The start of a recording: all that a reader needs before the first sample. */
 #pragma once
 
-#include "lib/base/buffer.h"
+#include <time.h>
+
+#include "lib/data/recording.h"
 #include "lib/event/plan.h"
 
 struct header_facts {
 	const struct plan *plan;
-	const struct event_list *events; /* the plan's, and any that xperf raises itself */
-	char *const *argv;		 /* xperf's own */
-	int compression_level;
-	s32 rank; /* in an MPI job, or -1 */
+	char *const *argv; /* xperf's own */
+	s32 rank;	   /* in an MPI job, or -1 */
 	u32 traps;
+	clockid_t clock;
 };
 
-/* Samples of event @index carry this id, whichever descriptor they came from. */
-static inline u64 file_event_id(size_t index)
-{
-	return index + 1;
-}
-
-__must_check struct error *header_write(const struct header_facts *facts, struct buffer *out);
+__must_check struct error *header_write(const struct header_facts *facts,
+					struct feature_set *features, struct buffer *notes);

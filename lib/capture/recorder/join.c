@@ -1,5 +1,10 @@
 #include "lib/capture/recorder/join.h"
 
+/* What the kernel gives a clock's samples. */
+#define NO_DATA_SOURCE                                                                             \
+	(PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) | PERF_MEM_S(LOCK, NA) | \
+	 PERF_MEM_S(TLB, NA))
+
 bool snapshot_matches(const struct snapshot *snapshot, const struct sample *sample)
 {
 	const struct sample_regs *regs = &sample->intr_regs;
@@ -114,6 +119,7 @@ void snapshot_to_sample(const struct snapshot *snapshot, const struct event_attr
 		.tid = snapshot->tid,
 		.time = snapshot->time,
 		.cpu = -1,
+		.data_src = NO_DATA_SOURCE,
 		.period = snapshot->period,
 		.callchain = storage->callchain,
 		.user_stack = { (const u8 *)snapshot + snapshot_stack_offset(snapshot),

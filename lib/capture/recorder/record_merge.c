@@ -5,7 +5,7 @@
 #include "lib/capture/event_set.h"
 #include "lib/capture/python/python_find.h"
 #include "lib/capture/recorder/code_watch.h"
-#include "lib/capture/recorder/header_write.h"
+#include "lib/capture/recorder/file_clock.h"
 #include "lib/capture/recorder/join.h"
 #include "lib/capture/recorder/surplus.h"
 #include "lib/capture/synthesize.h"
@@ -24,7 +24,8 @@ DEFINE_INTEGER_MAP(index_map, size_t);
 struct record_merge {
 	const struct capture *capture;
 	const struct event_list *events;
-	struct writer *writer;
+	struct file_series *series;
+	struct file_clock clock;
 	struct capture_totals *totals;
 	struct event_attr *kernel_attrs;
 	struct index_map event_of_id; /* ids that are absent are the first event's */
@@ -33,6 +34,7 @@ struct record_merge {
 	struct held_list held;
 	size_t held_bytes;
 	u64 arrivals;
+	u64 written_time;
 	struct buffer out;
 	bool out_of_memory;
 	struct stack_word far_words[SNAPSHOT_MAX_STACK_WORDS]; /* of the sample being written */
@@ -40,7 +42,7 @@ struct record_merge {
 };
 
 struct error *record_merge_create(const struct capture *capture, const struct event_list *events,
-				  struct writer *writer, struct capture_totals *totals,
+				  struct file_series *series, struct capture_totals *totals,
 				  struct record_merge **ret)
 {
 	size_t nr_events = capture->plan->events.nr;
@@ -53,7 +55,8 @@ struct error *record_merge_create(const struct capture *capture, const struct ev
 		attrs[i] = event_attr_for_kernel(capture, i);
 	merge->capture = capture;
 	merge->events = events;
-	merge->writer = writer;
+	merge->series = series;
+	file_clock_init(&merge->clock, events->items[0].attr.perf.clockid);
 	merge->totals = totals;
 	merge->kernel_attrs = take(attrs);
 	merge->code.keeps_binaries = capture->keeps_binaries;
@@ -113,7 +116,7 @@ static void hold_mapping(struct record_merge *merge, const struct record_header 
 	}
 	out->size = 0;
 	file = build_id_notes_add(&merge->code.files, record, out);
-	writer_add_plain(merge->writer, out);
+	file_series_add_plain(merge->series, out);
 	if (file) {
 		out->size = 0;
 		if (!seen_file_describe_mapping(file, record, out))
@@ -302,21 +305,18 @@ static struct error *match_held(struct record_merge *merge)
 }
 
 /* The kernel cuts a stack dump to what fits a record without what the snapshot adds. */
-static void encode_to_fit(struct record_merge *merge, const struct event_attr *attr,
-			  struct sample *sample, const struct snapshot *state)
+static void write_to_fit(struct record_merge *merge, size_t event, struct sample *sample,
+			 const struct snapshot *state)
 {
-	size_t *dump_size = &sample->user_stack.size;
+	u64 type = merge->events->items[event].attr.perf.sample_type;
+	size_t *dump_size = &sample->user_stack.size, excess = 0;
 
-	for (;;) {
-		if (state && attr->perf.sample_type & PERF_SAMPLE_STACK_USER)
+	do {
+		*dump_size -= min(*dump_size, excess);
+		if (state && type & PERF_SAMPLE_STACK_USER)
 			sample->far_stack = snapshot_far_stack(
 				state, *dump_size, &merge->code.granules, merge->far_words);
-		merge->out.size = 0;
-		sample_encode(attr, sample, &merge->out);
-		if (merge->out.size <= UINT16_MAX || !*dump_size)
-			return;
-		*dump_size -= min(*dump_size, ALIGN(merge->out.size - UINT16_MAX, 8) + 8);
-	}
+	} while (!writer_add_sample(merge->series->writer, event, sample, &excess) && *dump_size);
 }
 
 static void write_sample(struct record_merge *merge, struct sample *sample, size_t event,
@@ -326,8 +326,8 @@ static void write_sample(struct record_merge *merge, struct sample *sample, size
 	struct capture_totals *totals = merge->totals;
 
 	sample->id = file_event_id(event);
-	encode_to_fit(merge, attr, sample, state);
-	writer_add(merge->writer, &merge->out);
+	sample->time = file_clock_time(&merge->clock, sample->time);
+	write_to_fit(merge, event, sample, state);
 
 	arch_unpack_sample(&arch_host, sample);
 	totals->samples++;
@@ -371,9 +371,11 @@ static void write_side_band(struct record_merge *merge, const struct record_head
 	size_t event = event_of_id(merge, trailer->id), start;
 	const struct sample ids = { .pid = trailer->pid,
 				    .tid = trailer->tid,
-				    .time = trailer->time,
+				    .time = file_clock_time(&merge->clock, trailer->time),
 				    .cpu = trailer->cpu,
 				    .id = file_event_id(event) };
+	const bool ends_with_time =
+		record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
 	const u8 *body = (const u8 *)(record + 1);
 
 	merge->out.size = 0;
@@ -382,10 +384,13 @@ static void write_side_band(struct record_merge *merge, const struct record_head
 		buffer_add_u64(&merge->out, ids.id);
 		body += sizeof(u64);
 	}
-	buffer_add(&merge->out, body, (const u8 *)trailer - body);
+	buffer_add(&merge->out, body, (const u8 *)trailer - body - ends_with_time * sizeof(u64));
+	if (ends_with_time)
+		buffer_add_u64(&merge->out,
+			       file_clock_time(&merge->clock, ((const u64 *)trailer)[-1]));
 	sample_encode_id(&merge->events->items[event].attr, &ids, &merge->out);
 	record_end(&merge->out, start);
-	writer_add(merge->writer, &merge->out);
+	file_series_add(merge->series, &merge->out);
 }
 
 static struct error *write_name_if_new(struct record_merge *merge, const struct snapshot *snapshot)
@@ -501,6 +506,7 @@ struct error *record_merge_write(struct record_merge *merge, u64 horizon)
 
 	if (merge->out_of_memory)
 		return &error_no_memory;
+	file_clock_update(&merge->clock, merge->written_time);
 	vector_sort(&merge->held, compare_held);
 	if (capture_in_user_space(merge->capture))
 		TRY(match_held(merge));
@@ -511,6 +517,7 @@ struct error *record_merge_write(struct record_merge *merge, u64 horizon)
 	       (held[done].time <= horizon || merge->held_bytes > HELD_BYTES_MAX);
 	     done++) {
 		err = write_held(merge, &held[done]);
+		merge->written_time = held[done].time;
 		merge->held_bytes -= held[done].record->size;
 		held_deinit(&held[done]);
 	}

@@ -7,8 +7,8 @@
 #include <math.h>
 
 #include "lib/capture/recorder/control.h"
+#include "lib/capture/recorder/file_series.h"
 #include "lib/capture/recorder/kernel_clock.h"
-#include "lib/data/writer.h"
 
 struct capture_totals {
 	u64 samples;
@@ -43,7 +43,8 @@ struct record_merge;
 /* @events are the file's: the plan's, then fp-trap if there are traps. */
 __must_check struct error *record_merge_create(const struct capture *capture,
 					       const struct event_list *events,
-					       struct writer *writer, struct capture_totals *totals,
+					       struct file_series *series,
+					       struct capture_totals *totals,
 					       struct record_merge **ret);
 void record_merge_destroy(struct record_merge *merge);
 

@@ -13,9 +13,9 @@
 #include "lib/capture/recorder/agent_signals.h"
 #include "lib/capture/recorder/cpu_rings.h"
 #include "lib/capture/recorder/cpu_time.h"
+#include "lib/capture/recorder/end_notes.h"
 #include "lib/capture/recorder/header_write.h"
 #include "lib/capture/synthesize.h"
-#include "lib/data/record_write.h"
 
 enum {
 	ROUND_MS = 50,
@@ -44,13 +44,14 @@ struct recorder {
 	struct job_control job;
 	struct monitor monitor;
 	struct buffer workload_env;
-	struct writer *writer;
+	struct thread_counts counts;
+	struct file_series series;
 	struct record_merge *merge;
 	struct capture_totals totals;
-	struct note_gaps noted_gaps;
+	struct end_notes notes;
 	u64 lost_outside_rings;
 	u64 start_time;
-	bool was_told_to_stop; /* by --control */
+	bool was_told_to_stop; /* by --control or --max-size */
 	VECTOR(struct pollfd) polls;
 };
 
@@ -80,7 +81,9 @@ static struct event trap_event(const struct capture *capture)
 
 static struct error *list_file_events(struct recorder *recorder)
 {
-	vector_for_each(event, &recorder->options.plan->events)
+	const struct plan *plan = recorder->options.plan;
+
+	vector_for_each(event, &plan->events)
 		TRY(vector_append(&recorder->file_events, *event));
 	if (recorder->options.traps)
 		TRY(vector_append(&recorder->file_events, trap_event(&recorder->capture)));
@@ -88,9 +91,11 @@ static struct error *list_file_events(struct recorder *recorder)
 		struct perf_event_attr *attr = &event->attr.perf;
 
 		attr->sample_id_all = attr->use_clockid = true;
-		attr->clockid = CLOCK_MONOTONIC;
+		attr->clockid = recorder->options.clock;
+		attr->inherit_stat = plan->counts_threads;
 		attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task =
 			event == recorder->file_events.items;
+		attr->context_switch = attr->task && plan->context_switches;
 	}
 	return NULL;
 }
@@ -98,18 +103,14 @@ static struct error *list_file_events(struct recorder *recorder)
 static struct error *write_header(struct recorder *recorder)
 {
 	const struct recorder_options *options = &recorder->options;
-	const struct header_facts facts = { options->plan, &recorder->file_events,
-					    options->argv, options->compression_level,
-					    job_rank(),	   options->traps };
-	__cleanup_buffer struct buffer header = {};
+	const struct header_facts facts = { options->plan, options->argv, job_rank(),
+					    options->traps, options->clock };
+	__cleanup_buffer struct buffer notes = {};
 
 	TRY(list_file_events(recorder));
-	TRY(header_write(&facts, &header));
-	TRY(writer_create(options->output->fd, options->output->name, options->compression_level,
-			  &recorder->writer));
-	writer_add_plain(recorder->writer, &header);
-	TRY(writer_flush(recorder->writer));
-	return record_merge_create(&recorder->capture, &recorder->file_events, recorder->writer,
+	TRY(header_write(&facts, &recorder->series.features, &notes));
+	TRY(file_series_start(&recorder->series, &recorder->file_events, &notes));
+	return record_merge_create(&recorder->capture, &recorder->file_events, &recorder->series,
 				   &recorder->totals, &recorder->merge);
 }
 
@@ -215,6 +216,7 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 		return &error_no_memory;
 	*recorder = (struct recorder){ .options = *options,
 				       .job.signals = -1,
+				       .series = { options->series, options->output },
 				       .capture.pool_fd = -1,
 				       .capture.library_fd = -1 };
 	capture = &recorder->capture;
@@ -227,11 +229,12 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 	TRY(capture_init(capture, options->plan, options->target, options->traps));
 	capture->keeps_binaries = options->keeps_binaries;
 	TRY(job_init(&recorder->job, workload, &capture->counters->job));
+	recorder->job.own_signal = options->series.switches_on_signal ? SIGUSR2 : 0;
 	TRY(prepare_agent(capture, workload->pid));
 	recorder->totals.switches.starts_off = options->control->delays.starts_off;
 	capture_set_paused(capture, options->control->delays.starts_off);
 	if (capture_has_perf_events(capture))
-		TRY(cpu_rings_open(capture, &recorder->events));
+		TRY(cpu_rings_open(capture, &recorder->events, &recorder->counts));
 	TRY(write_header(recorder));
 
 	event_set_enable(&recorder->events, capture);
@@ -250,7 +253,8 @@ void recorder_destroy(struct recorder *recorder)
 	monitor_stop(&recorder->monitor);
 	event_set_close(&recorder->events, &recorder->capture);
 	record_merge_destroy(recorder->merge);
-	writer_destroy(recorder->writer);
+	file_series_deinit(&recorder->series);
+	vector_deinit(&recorder->counts);
 	job_deinit(&recorder->job);
 	capture_deinit(&recorder->capture);
 	buffer_deinit(&recorder->workload_env);
@@ -306,22 +310,6 @@ static void gather(struct recorder *recorder)
 	totals->gaps.unsampled_threads = capture->counters->unsampled_threads;
 }
 
-/* As they grow, so that a recording that is cut off has them too. */
-static void note_gaps(struct recorder *recorder)
-{
-	struct note_gaps gaps = recorder->totals.gaps;
-	__cleanup_buffer struct buffer note = {};
-
-	/* These two matter only beside another, and change in every round. */
-	gaps.sampled_time = gaps.cpu_time ? gaps.sampled_time : 0;
-	gaps.with_python = gaps.unread_python ? gaps.with_python : 0;
-	if (!memcmp(&gaps, &recorder->noted_gaps, sizeof(gaps)))
-		return;
-	recorder->noted_gaps = gaps;
-	record_add_note(&note, NOTE_GAPS, &gaps, sizeof(gaps), NULL);
-	writer_add_plain(recorder->writer, &note);
-}
-
 static bool targets_are_alive(const struct recorder *recorder)
 {
 	const struct capture_target *target = recorder->options.target;
@@ -375,6 +363,39 @@ static struct error *take_orders(struct recorder *recorder, size_t nr_polls, int
 	return NULL;
 }
 
+static struct error *finish_file(struct recorder *recorder, bool goes_on)
+{
+	struct capture_totals *totals = &recorder->totals;
+	__cleanup_buffer struct buffer notes = {};
+	u32 paths = recorder->capture.counters->paths;
+
+	totals->had_agent = paths & (BIT(CAPTURE_AGENT) | BIT(CAPTURE_TIMER));
+	totals->paths = paths && capture_has_perf_events(&recorder->capture) ?
+				paths :
+				BIT(recorder->options.plan->path);
+	end_notes_add_all(&recorder->notes, totals, &notes);
+	return file_series_finish(&recorder->series, &notes, goes_on);
+}
+
+static struct error *end_round(struct recorder *recorder, u64 now)
+{
+	const u64 max_size = recorder->options.series.max_size;
+	struct file_series *series = &recorder->series;
+	__cleanup_buffer struct buffer note = {};
+
+	end_notes_add_gaps(&recorder->notes, &recorder->totals, &note);
+	writer_add_plain(series->writer, &note);
+	TRY(file_series_flush(series, now));
+	if (max_size && file_series_size(series) >= max_size) {
+		log_warning("the recording has reached --max-size, and ends here");
+		recorder->was_told_to_stop = true;
+	} else if (recorder->job.got_own_signal || file_series_is_due(series, now)) {
+		recorder->job.got_own_signal = false;
+		return finish_file(recorder, true);
+	}
+	return NULL;
+}
+
 static struct error *record_until_end(struct recorder *recorder)
 {
 	u64 hold = capture_in_user_space(&recorder->capture) ? HOLD_FOR_SNAPSHOTS : HOLD_FOR_ORDER;
@@ -408,20 +429,22 @@ static struct error *record_until_end(struct recorder *recorder)
 		TRY(record_merge_write(recorder->merge, now - hold));
 		kernel_clock_adapt(&recorder->totals.kernel_clock, &recorder->capture,
 				   &recorder->events);
-		note_gaps(recorder);
-		TRY(writer_flush(recorder->writer));
+		TRY(end_round(recorder, now));
 	}
 }
 
 static void stop_capture(struct recorder *recorder)
 {
 	struct capture *capture = &recorder->capture;
+	__cleanup_buffer struct buffer counts = {};
 	u64 told, untold;
 
 	event_set_disable(&recorder->events);
 	monitor_stop(&recorder->monitor);
 	pool_close(&capture->pool);
 	gather(recorder);
+	thread_counts_read(&recorder->counts, &counts);
+	record_merge_add_all(recorder->merge, &counts);
 	event_set_close(&recorder->events, capture);
 
 	told = recorder->totals.lost - recorder->lost_outside_rings;
@@ -435,16 +458,14 @@ static void stop_capture(struct recorder *recorder)
 			    untold);
 }
 
-static struct error *finish_file(struct recorder *recorder)
+static struct error *finish_recording(struct recorder *recorder)
 {
 	struct capture_totals *totals = &recorder->totals;
-	__cleanup_buffer struct buffer note = {};
-	u32 paths = recorder->capture.counters->paths;
-	struct note_end end;
 
+	/* A switch of files has failed half-way. */
+	if (!recorder->series.writer)
+		return NULL;
 	TRY(record_merge_write(recorder->merge, UINT64_MAX));
-	TRY(writer_finish(recorder->writer));
-
 	/*
 	 * The agent also takes snapshots that no sample needs, and the workload can alter
 	 * the count.
@@ -452,21 +473,11 @@ static struct error *finish_file(struct recorder *recorder)
 	totals->lost_states =
 		min(totals->lost_states,
 		    totals->user_samples - min(totals->joined_samples, totals->user_samples));
-	totals->had_agent = paths & (BIT(CAPTURE_AGENT) | BIT(CAPTURE_TIMER));
 	/* Lost samples are told of as such, and would explain any shortfall. */
 	if (!totals->lost && !totals->switches.starts_off && !totals->switches.nr)
 		totals->gaps.cpu_time = cpu_time_to_cover(
 			&recorder->capture, recorder->options.workload, totals->gaps.sampled_time);
-	note_gaps(recorder);
-	totals->paths = paths && capture_has_perf_events(&recorder->capture) ?
-				paths :
-				BIT(recorder->options.plan->path);
-	end = (struct note_end){ totals->paths, capture_totals_timer_rate(totals),
-				 totals->lost_states };
-	record_add_note(&note, NOTE_END, &end, sizeof(end), NULL);
-	writer_add_plain(recorder->writer, &note);
-	TRY(writer_flush(recorder->writer));
-	return output_file_close(recorder->options.output);
+	return finish_file(recorder, false);
 }
 
 struct error *recorder_run(struct recorder *recorder)
@@ -476,7 +487,7 @@ struct error *recorder_run(struct recorder *recorder)
 	struct error *late;
 
 	stop_capture(recorder);
-	late = finish_file(recorder);
+	late = finish_recording(recorder);
 	if (err)
 		error_destroy(late);
 	return err ?: late;
@@ -511,5 +522,5 @@ const struct capture_totals *recorder_totals(const struct recorder *recorder)
 
 u64 recorder_file_size(const struct recorder *recorder)
 {
-	return writer_file_size(recorder->writer);
+	return file_series_size(&recorder->series);
 }

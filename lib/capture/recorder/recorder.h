@@ -7,7 +7,6 @@
 
 #include "lib/capture/recorder/record_merge.h"
 #include "lib/capture/workload/job_control.h"
-#include "lib/data/output_file.h"
 
 struct recorder_options {
 	const struct plan *plan;
@@ -16,7 +15,8 @@ struct recorder_options {
 	struct output_file *output;
 	struct control *control;
 	u32 traps;
-	int compression_level;
+	struct series_options series;
+	clockid_t clock;     /* of the file's times */
 	char *const *argv;   /* xperf's own, for the file */
 	bool keeps_binaries; /* in the build-id cache */
 };

@@ -116,7 +116,8 @@ void job_handle_signals(struct job_control *job)
 	while (read(job->signals, &info, sizeof(info)) == sizeof(info)) {
 		int signal = info.ssi_signo;
 
-		if (signal == SIGCHLD)
+		job->got_own_signal |= signal == job->own_signal;
+		if (signal == SIGCHLD || signal == job->own_signal)
 			continue;
 		job->asked_to_suspend |= signal == SIGTSTP;
 		job->asked_to_stop |= signal == SIGINT || signal == SIGQUIT || signal == SIGTERM ||

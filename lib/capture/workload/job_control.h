@@ -9,6 +9,8 @@ struct job_control {
 	int signals; /* readable when job_handle_signals() has work */
 	struct job_shared *shared;
 	u32 handled[NSIG];
+	int own_signal; /* one that is not passed on, or 0 */
+	bool got_own_signal;
 	bool asked_to_suspend;
 	bool asked_to_stop; /* the recording */
 };
