@@ -7,6 +7,9 @@ set -euo pipefail
 top=$(cd "$(dirname "$0")/../.." && pwd)
 XPERF=${XPERF:-$top/xperf}
 workloads=$top/build/workloads
+# The faster one counts. 'make test-peers' fetches the second.
+perfs=(perf)
+[ ! -x "$top/build/peers/perf" ] || perfs+=("$top/build/peers/perf")
 ROUNDS=${ROUNDS:-9}
 SUSTAINED_SECONDS=${SUSTAINED_SECONDS:-60}
 
@@ -29,22 +32,26 @@ stolen() {
 
 	for ((round = 0; round < ROUNDS; round++)); do
 		"$workloads/stolen" >>alone
-		perf record -q -N -e cpu-clock -F 4000 -o - "$workloads/stolen" 2>>plain >/dev/null
-		for path in agent ptrace; do
-			"$XPERF" record -q --capture=$path -F 4000 --intr-regs=YMM0-15 "$workloads/stolen" >>$path
+		for i in "${!perfs[@]}"; do
+			"${perfs[i]}" record -q -N -e cpu-clock -F 4000 -o - "$workloads/stolen" 2>>"plain$i" >/dev/null
 		done
+		"$workloads/stolen" handler 4000 >>handler
+		"$XPERF" record -q --capture=agent -F 4000 --intr-regs=YMM0-15 "$workloads/stolen" >>agent
 		"$XPERF" record -q -F 4000 "$workloads/stolen" >>bare
+		"$workloads/stolen" tracer 4000 >>tracer
+		"$XPERF" record -q --capture=ptrace -F 4000 --intr-regs=YMM0-15 "$workloads/stolen" >>ptrace
 	done
-	alone=$(median alone) perf=$(median plain)
+	alone=$(median alone) perf=$(for file in plain?; do median "$file"; done | sort -g | head -n 1)
 	echo "time taken from the program at 4 kHz, less the $alone% that it loses unprofiled"
 	row "  perf record" "\"%.2f%%\", $perf - $alone"
-	for target in agent:1.25 ptrace:6; do
-		path=${target%:*}
-		row "  xperf record --capture=$path, YMM0-15" \
-			"\"%.2f%%, %.2f times perf (target: ${target#*:})\", $(median "$path") - $alone, ($(median "$path") - $alone) / ($perf - $alone)"
-	done
-	row "  xperf record, default registers" \
-		"\"%.2f%%, %.2f times perf\", $(median bare) - $alone, ($(median bare) - $alone) / ($perf - $alone)"
+	over_perf() {
+		row "  $2" "\"%.2f%%, %.2f times perf${3:+ (target: $3)}\", $(median "$1") - $alone, ($(median "$1") - $alone) / ($perf - $alone)"
+	}
+	over_perf handler "an empty handler"
+	over_perf agent "xperf record --capture=agent, YMM0-15" 1.25
+	over_perf bare "xperf record, default registers"
+	over_perf tracer "a tracer that only resumes"
+	over_perf ptrace "xperf record --capture=ptrace, YMM0-15" 4
 }
 
 # The CPU time of the workload alone, on one CPU, under the recorder in the arguments.
