@@ -1,10 +1,12 @@
 /* xperf: a profiler whose samples carry the values of the vector registers. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cmd/command.h"
+#include "cmd/perf_habits.h"
 
 static const struct command {
 	const char *name;
@@ -34,11 +36,19 @@ static void print_usage(FILE *stream)
 
 static int run_command(int argc, char **argv)
 {
+	const char *nearest;
+
+	for (char *letter = argv[0]; *letter; letter++)
+		*letter = tolower((u8)*letter);
 	array_for_each(command, commands) {
-		if (!strcasecmp(argv[0], command->name))
+		if (!strcmp(argv[0], command->name))
 			return command->run(argc, argv);
 	}
-	print_message("unknown command '%s'; see 'xperf --help'", argv[0]);
+	nearest = habit_nearest_command(argv[0]);
+	if (nearest)
+		print_message("'%s' is perf's, and not in xperf; %s", argv[0], nearest);
+	else
+		print_message("unknown command '%s'; see 'xperf --help'", argv[0]);
 	return EXIT_USAGE;
 }
 
@@ -53,7 +63,7 @@ static int dispatch(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help")) {
-		if (argc > 1)
+		if (argc > 1 && *argv[1] != '-')
 			return run_command(2, (char *[]){ argv[1], "--help", NULL });
 		print_usage(stdout);
 		return EXIT_SUCCESS;

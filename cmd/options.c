@@ -3,14 +3,13 @@
 #include <getopt.h>
 #include <limits.h>
 
+#include "cmd/abbreviations.h"
 #include "cmd/command.h"
+#include "cmd/perf_habits.h"
 #include "lib/base/text.h"
 
 enum {
-	MAX_OPTIONS = 64,
-	HELP_COLUMN = 30,
-	/* getopt_long() reports a long option as this plus its index. */
-	LONG_OPTION = UCHAR_MAX + 1,
+	HELP_COLUMN = 30
 };
 
 size_t nr_options_given;
@@ -76,62 +75,147 @@ static void print_help(const struct usage *usage)
 	}
 }
 
-static void getopt_tables(const struct usage *usage, char *shorts, struct option *longs)
+static __attribute__((noreturn)) void exit_with_help(const struct usage *usage)
 {
-	int index = 0;
+	print_help(usage);
+	exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
 
-	shorts = stpcpy(shorts, usage->operands_are_command ? "+:h" : ":h");
-	for (const struct option_spec *option = usage->options; option->set; option++, index++) {
-		int has_arg = !option->arg_name	   ? no_argument :
-			      option->arg_optional ? optional_argument :
-						     required_argument;
-
-		*longs++ = (struct option){ option->long_name, has_arg, NULL, LONG_OPTION + index };
+/* To getopt(), a long option is the value of the short option '-'. */
+static void getopt_letters(const struct usage *usage, char *letters)
+{
+	letters = stpcpy(letters, usage->operands_are_command ? "+:h-:" : ":h-:");
+	for (const struct option_spec *option = usage->options; option->set; option++) {
 		if (option->short_name)
-			shorts += sprintf(shorts, "%c%.*s", option->short_name, has_arg, "::");
+			letters += sprintf(letters, "%c%.*s", option->short_name,
+					   !!option->arg_name + option->arg_optional, "::");
 	}
-	*longs = (struct option){ "help", no_argument, NULL, 'h' };
+}
+
+static const struct option_spec *find_long(const struct usage *usage, const char *name)
+{
+	for (const struct option_spec *option = usage->options; option->set; option++) {
+		if (!strcmp(option->long_name, name))
+			return option;
+	}
+	return NULL;
+}
+
+/* How many options start with @name, counting only those of the first release if @released_in. */
+static size_t count_expansions(const struct usage *usage, const char *name, const char *released_in,
+			       const struct option_spec **ret)
+{
+	size_t nr = text_starts_with("help", name);
+
+	*ret = NULL;
+	for (const struct option_spec *option = usage->options; option->set; option++) {
+		if (text_starts_with(option->long_name, name) &&
+		    (!released_in || option_is_released(released_in, option->long_name))) {
+			*ret = option;
+			nr++;
+		}
+	}
+	return nr;
+}
+
+static struct error *follow_habit(const struct habit *habit, const char *command, const char *typed)
+{
+	if (!habit->nearest)
+		return NULL;
+	return error_new(ERROR_USAGE, "'%s %s' is perf's, and not in xperf; %s", command, typed,
+			 habit->nearest);
+}
+
+/* Answers @typed, which is none of the command's options. perf has --no-X for each --X. */
+static struct error *meet_stranger(const struct usage *usage, const char *command,
+				   const char *typed, bool is_ambiguous)
+{
+	const struct habit *habit = habit_find(command, typed, false);
+	char opposite[NAME_MAX];
+
+	if (!habit && !is_ambiguous)
+		habit = habit_find(command, typed, true);
+	if (habit)
+		return follow_habit(habit, command, typed);
+	if (typed[1] != '-')
+		return error_new(ERROR_USAGE, "unknown option '%s'; see 'xperf %s --help'", typed,
+				 command);
+
+	if (text_starts_with(typed, "--no-"))
+		snprintf(opposite, sizeof(opposite), "--%s", typed + strlen("--no-"));
+	else
+		snprintf(opposite, sizeof(opposite), "--no-%s", typed + strlen("--"));
+	if (find_long(usage, opposite + 2) || habit_find(command, opposite, false))
+		return error_new(ERROR_USAGE,
+				 "'%s %s' is not in xperf; leave it out, and %s as well", command,
+				 typed, opposite);
+	return error_new(ERROR_USAGE, "unknown or ambiguous option '%s'; see 'xperf %s --help'",
+			 typed, command);
+}
+
+/* @word is "--NAME" or "--NAME=VALUE", where NAME may be abbreviated. */
+static struct error *apply_long(const struct usage *usage, char **argv, const char *word)
+{
+	__cleanup_free char *typed = strndup(word, strcspn(word, "="));
+	const struct option_spec *option;
+	const char *name, *arg;
+
+	if (!typed)
+		return &error_no_memory;
+	name = typed + strlen("--");
+	arg = word[strlen(typed)] ? word + strlen(typed) + 1 : NULL;
+	option = find_long(usage, name);
+	if (!option && count_expansions(usage, name, argv[0], &option) != 1) {
+		size_t nr = count_expansions(usage, name, NULL, &option);
+
+		if (nr != 1 || habit_find(argv[0], typed, false)) {
+			TRY(meet_stranger(usage, argv[0], typed, nr > 1));
+			return arg ? error_new(ERROR_USAGE, "option '%s' takes no value", typed) :
+				     NULL;
+		}
+	}
+	if (!option)
+		exit_with_help(usage);
+	if (arg && !option->arg_name)
+		return error_new(ERROR_USAGE, "option '--%s' takes no value", option->long_name);
+	if (!arg && option->arg_name && !option->arg_optional) {
+		if (!argv[optind])
+			return error_new(ERROR_USAGE, "option '--%s' needs a value",
+					 option->long_name);
+		arg = argv[optind++];
+	}
+	return option->set(option, arg);
 }
 
 static struct error *apply_option(const struct usage *usage, int key, char **argv)
 {
 	const struct option_spec *option = usage->options;
-	const char *typed = argv[optind - 1];
+	const char *word = argv[optind - 1];
 
+	if (key == 'h')
+		exit_with_help(usage);
+	if (key == '-' && optarg == word + strlen("--"))
+		return apply_long(usage, argv, word);
+	if (key == '-' || (key == ':' && optopt == '-'))
+		return error_new(ERROR_USAGE, "unknown option '--'; see 'xperf %s --help'",
+				 argv[0]);
 	if (key == ':')
-		return error_new(ERROR_USAGE, "option '%s' needs a value", typed);
-	if (key == '?' && optopt >= LONG_OPTION)
-		return error_new(ERROR_USAGE, "option '--%s' takes no value",
-				 option[optopt - LONG_OPTION].long_name);
-	if (key == '?' && optopt)
-		return error_new(ERROR_USAGE, "unknown option '-%c'; see 'xperf %s --help'", optopt,
-				 argv[0]);
+		return error_new(ERROR_USAGE, "option '%s' needs a value", word);
 	if (key == '?')
-		return error_new(ERROR_USAGE,
-				 "unknown or ambiguous option '%s'; see 'xperf %s --help'", typed,
-				 argv[0]);
-
-	if (key >= LONG_OPTION)
-		option += key - LONG_OPTION;
-	else
-		while (option->short_name != key)
-			option++;
+		return meet_stranger(usage, argv[0], (char[]){ '-', optopt, '\0' }, true);
+	while (option->short_name != key)
+		option++;
 	return option->set(option, optarg);
 }
 
 char **parse_options(int argc, char **argv, const struct usage *usage)
 {
-	struct option longs[MAX_OPTIONS + 2] = {};
-	char shorts[3 * MAX_OPTIONS + 4];
+	char letters[3 * CHAR_MAX];
 	struct error *err = NULL;
 	int key;
 
-	getopt_tables(usage, shorts, longs);
-	while (!err && (key = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
-		if (key == 'h') {
-			print_help(usage);
-			exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
-		}
+	getopt_letters(usage, letters);
+	while (!err && (key = getopt(argc, argv, letters)) != -1) {
 		err = apply_option(usage, key, argv);
 		nr_options_given++;
 	}

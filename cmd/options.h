@@ -62,6 +62,6 @@ extern size_t nr_options_given;
 
 /*
  * Applies the options and returns the operands, NULL-terminated. Exits after
- * --help or a usage error.
+ * --help or a usage error. perf_habits.c answers the options that only perf has.
  */
 char **parse_options(int argc, char **argv, const struct usage *usage);

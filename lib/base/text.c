@@ -121,6 +121,19 @@ char *text_next_item(char **list)
 	return NULL;
 }
 
+bool text_has_word(const char *words, const char *word, bool by_prefix)
+{
+	const size_t wanted = strlen(word);
+
+	for (size_t length; *words; words += length + strspn(words + length, " ")) {
+		length = strcspn(words, " ");
+		if ((by_prefix ? length >= wanted : length == wanted) &&
+		    !memcmp(words, word, wanted))
+			return true;
+	}
+	return false;
+}
+
 bool text_to_u64(const char *text, u64 *ret)
 {
 	char *end;

@@ -35,6 +35,9 @@ char *text_trim(char *text);
 /* The next non-empty item of a comma-separated list, trimmed, or NULL. Consumes *@list. */
 char *text_next_item(char **list);
 
+/* Whether @word is one of @words, which spaces separate; with @by_prefix, whether it starts one. */
+bool text_has_word(const char *words, const char *word, bool by_prefix);
+
 /* A whole decimal or 0x number, with no sign. */
 bool text_to_u64(const char *text, u64 *ret);
 
