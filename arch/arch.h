@@ -51,6 +51,9 @@ struct arch {
 	const struct insn_set *insns;
 	const struct register_flow *flow; /* it has this if it has those */
 	const char *intrinsic_headers;	  /* a glob for the names of the compiler's */
+
+	/* Its twin, whose instructions are written in AT&T's syntax; NULL if there is none. */
+	const struct arch *(*in_att_syntax)(void);
 };
 
 /* What xperf records on, and what a recording that names no architecture is taken for. */

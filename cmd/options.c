@@ -48,6 +48,16 @@ struct error *option_set_percent(const struct option_spec *option, const char *a
 	return NULL;
 }
 
+struct error *option_choose(const struct option_spec *option, const char *arg, const char *no,
+			    const char *yes)
+{
+	if (strcasecmp(arg, no) && strcasecmp(arg, yes))
+		return error_new(ERROR_USAGE, "--%s takes %s or %s, not '%s'", option->long_name,
+				 yes, no, arg);
+	*(bool *)option->value = !strcasecmp(arg, yes);
+	return NULL;
+}
+
 struct error *option_set_verbosity(const struct option_spec *option, const char *arg __maybe_unused)
 {
 	verbosity = option->short_name == 'q' ? -1 : 1;

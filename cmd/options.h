@@ -21,6 +21,10 @@ struct option_spec {
 option_fn option_set_flag, option_clear_flag, option_set_string, option_set_u64, option_set_percent,
 	option_set_verbosity;
 
+/* For a value that is one of two words: clears the option's bool for @no, and sets it for @yes. */
+__must_check struct error *option_choose(const struct option_spec *option, const char *arg,
+					 const char *no, const char *yes);
+
 #define OPTION_VALUE(type, pointer) _Generic(pointer, type * : (pointer))
 
 #define OPT_CALLBACK(short_name, long_name, arg_name, function, value, help)  \

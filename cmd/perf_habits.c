@@ -85,11 +85,6 @@ static const struct habit habits[] = {
 	{ "report", "--show-cpu-utilization --showcpuutilization -U --hide-unresolved",
 	  "use -s dso" },
 	{ "report", "--stats -T", "--header describes the recording" },
-	{ "report annotate top", "-M --disassembler-style", "the syntax is Intel's" },
-	{ "script", "--reltime --deltatime", "times are those of the recording's clock" },
-	{ "annotate", "-n --show-nr-samples --show-total-period --percent-type --percent-limit",
-	  "--json has the counts" },
-	{ "annotate", "--asm-raw -P --full-paths --stdio-color", "see 'xperf annotate --help'" },
 
 	{ "script", "-s --script -g --gen-script -l --list -a --all-cpus",
 	  "it runs no scripts; pipe 'xperf script --json' into yours" },
@@ -110,7 +105,7 @@ static const struct habit habits[] = {
 	{ "script", "--show-kernel-path", "-v says where the kernel's symbols are from" },
 	{ "script", "--stop-bt", "--max-stack shortens stacks" },
 
-	{ "annotate", "--stdio2 --source -l --print-line --skip-missing", DONE_ANYWAY },
+	{ "annotate", "--stdio2 -l --print-line --skip-missing", DONE_ANYWAY },
 	{ "annotate", "--tui", "open 'xperf report', and choose the function there" },
 	{ "annotate", "--group", "-e chooses one event" },
 	{ "annotate", "--data-type --type-stat --insn-stat",

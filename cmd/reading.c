@@ -213,3 +213,8 @@ struct error *option_sort(const struct option_spec *option, const char *arg)
 {
 	return sort_order_parse(option->value, arg);
 }
+
+struct error *option_syntax(const struct option_spec *option, const char *arg)
+{
+	return option_choose(option, arg, "intel", "att");
+}

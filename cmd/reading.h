@@ -53,7 +53,11 @@ __must_check struct error *reading_check_path(const struct reading *reading, con
 					      const char *path, struct file_id *ret);
 
 option_fn option_add_input, option_add_names, option_add_symbols, option_add_ranges,
-	option_add_time, option_sort;
+	option_add_time, option_sort, option_syntax;
+
+#define OPT_SYNTAX(is_att)                                                  \
+	OPT_CALLBACK('M', "disassembler-style", "att|intel", option_syntax, \
+		     OPTION_VALUE(bool, is_att), "the syntax of instructions (default: intel)")
 
 /* A filter, and its spelling in the singular or the plural. */
 #define OPT_FILTER(short_name, name, other_name, function, value, help) \

@@ -293,6 +293,7 @@ int cmd_regs(int argc, char **argv)
 		OPT_CALLBACK(0, "lanes", "TYPE", option_lanes, &regs.options,
 			     "auto (default), " LANE_TYPE_NAMES),
 		OPT_FLAG(0, "summary", &regs.summarize, "give each register's lane statistics"),
+		OPT_SYNTAX(&regs.reading.session.att_syntax),
 		OPT_READING(&regs.reading),
 		OPT_OUTPUT,
 		{}

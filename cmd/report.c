@@ -70,11 +70,7 @@ static struct error *option_quantum(const struct option_spec *option, const char
 
 static struct error *option_percentage(const struct option_spec *option, const char *arg)
 {
-	if (strcasecmp(arg, "relative") && strcasecmp(arg, "absolute"))
-		return error_new(ERROR_USAGE, "--percentage takes relative or absolute, not '%s'",
-				 arg);
-	*(bool *)option->value = !strcasecmp(arg, "relative");
-	return NULL;
+	return option_choose(option, arg, "absolute", "relative");
 }
 
 static char **parse_report_options(struct report *report, int argc, char **argv)
@@ -123,6 +119,7 @@ static char **parse_report_options(struct report *report, int argc, char **argv)
 		OPT_GATE(&report->gate, "exit with 3 if there are such findings"),
 		OPT_CALLBACK(0, "expect", "GLOB:BITS", option_expect, &report->gate.expectations,
 			     "exit with 3 unless these functions ran at least that wide"),
+		OPT_SYNTAX(&report->reading.session.att_syntax),
 		OPT_READING(&report->reading),
 		OPT_OUTPUT,
 		OPT_CALLBACK(0, "stdio-color", "WHEN", option_set_color, NULL, NULL),

@@ -8,6 +8,8 @@
 struct script_command {
 	struct reading reading;
 	struct script_options options;
+	bool reltime;
+	bool deltatime;
 	bool header;
 	bool header_only;
 	bool mmap_events;
@@ -117,6 +119,18 @@ static struct error *print_header(const struct session *session)
 	return output_write(&text);
 }
 
+static struct error *choose_time_base(struct script_command *command)
+{
+	if (command->reltime && command->deltatime)
+		return error_new(ERROR_USAGE, "choose one of --reltime and --deltatime");
+	if (command->reltime || command->deltatime) {
+		command->options.time_base = command->reltime ? TIME_SINCE_FIRST : TIME_SINCE_LAST;
+		/* A line then depends on those before it. */
+		command->reading.session.nr_threads = 1;
+	}
+	return NULL;
+}
+
 static struct error *run_script(struct script_command *command)
 {
 	bool shows_records = command->mmap_events || command->task_events ||
@@ -138,6 +152,7 @@ static struct error *run_script(struct script_command *command)
 		return error_new(
 			ERROR_USAGE,
 			"--json prints only samples; it goes with neither --header nor --show-*-events");
+	TRY(choose_time_base(command));
 	TRY(reading_open_only(&command->reading, &command->session));
 	session = command->session;
 	if (command->options.python)
@@ -175,6 +190,9 @@ int cmd_script(int argc, char **argv)
 			     "cut vectors into f32, u8, ... lanes; or hex, auto, perf"),
 		OPT_FLAG(0, "json", &shown->json, "print a JSON object on a line for each sample"),
 		OPT_FLAG(0, "ns", &shown->nanoseconds, "show times to the nanosecond"),
+		OPT_FLAG(0, "reltime", &command.reltime, "count times from the first line"),
+		OPT_FLAG(0, "deltatime", &command.deltatime,
+			 "count each time from the line before"),
 		OPT_FLAG('G', "hide-call-graph", &shown->hide_stacks, "show the IP, and no stack"),
 		OPT_FLAG(0, "python", &shown->python,
 			 "in stacks, put Python's frames in place of the interpreter's"),
@@ -191,6 +209,7 @@ int cmd_script(int argc, char **argv)
 			 "show context switches too"),
 		OPT_FLAG(0, "show-lost-events", &command.lost_events,
 			 "show where samples were lost too"),
+		OPT_SYNTAX(&command.reading.session.att_syntax),
 		OPT_READING(&command.reading),
 		OPT_OUTPUT,
 		{},

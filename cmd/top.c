@@ -41,6 +41,7 @@ struct top {
 	u64 interval;
 	u64 entries;
 	bool stdio;
+	bool att_syntax;
 
 	struct style style;
 	struct feed feed;
@@ -99,6 +100,7 @@ static char **parse_top_options(struct top *top, int argc, char **argv)
 			   "the name that is offered for saving (perf.data)"),
 		OPT_SAMPLING(&top->sampling),
 		OPT_TARGET(&top->sampling),
+		OPT_SYNTAX(&top->att_syntax),
 		OPT_SYMBOLS(&top->symbols),
 		OPT_COLOR,
 		OPT_VERBOSITY,
@@ -173,7 +175,9 @@ static struct error *start_reading(struct top *top, u64 now)
 
 	TRY(prepare_store(top));
 	/* One thread takes least from the program. */
-	TRY(subject_create(&(struct session_options){ top->store, .nr_threads = 1 }, &subject));
+	TRY(subject_create(&(struct session_options){ top->store, .att_syntax = top->att_syntax,
+						      .nr_threads = 1 },
+			   &subject));
 	subject->profile.details =
 		SUBJECT_DETAILS | DETAIL_INLINES | sort_order_details(&top->options.order);
 	subject->profile.time_quantum = DEFAULT_TIME_QUANTUM;

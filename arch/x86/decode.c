@@ -182,54 +182,6 @@ bool x86_is_lean_vector_insn(struct byte_span code, bool is_32bit)
 	       x86_decode_fully(code, is_32bit, &decoded) && !has_idle_prefix(&decoded.insn);
 }
 
-static void name(const struct insn *insn, struct buffer *out)
-{
-	struct decoded decoded;
-
-	if (x86_decode_fully((struct byte_span){ insn->bytes, insn->length }, insn->is_32bit,
-			     &decoded))
-		buffer_add_string(out, ZydisMnemonicGetString(decoded.insn.mnemonic));
-	else
-		buffer_printf(out, "(%s)", insn->isa ? insn_isa_name(insn->isa) : "unknown");
-}
-
-static void format_unknown(const struct insn *insn, struct buffer *out)
-{
-	name(insn, out);
-	for (unsigned int i = 0; i < insn->length; i++)
-		buffer_printf(out, " %02x", insn->bytes[i]);
-}
-
-static void format(const struct insn *insn, u64 address, struct buffer *out)
-{
-	static const struct {
-		ZydisFormatterProperty property;
-		ZyanUPointer value;
-	} properties[] = {
-		{ ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, false },
-		{ ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
-	};
-	ZydisFormatter formatter;
-	struct decoded decoded;
-	char text[256];
-
-	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
-	array_for_each(setting, properties)
-		ZydisFormatterSetProperty(&formatter, setting->property, setting->value);
-	if (x86_decode_fully((struct byte_span){ insn->bytes, insn->length }, insn->is_32bit,
-			     &decoded) &&
-	    ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
-		    &formatter, &decoded.insn, decoded.operands, decoded.insn.operand_count_visible,
-		    text, sizeof(text), address, NULL)))
-		buffer_add_string(out, text);
-	else if (insn->unknown)
-		format_unknown(insn, out);
-	else
-		buffer_add_string(out, "(bad)");
-}
-
 const struct insn_set x86_insn_set = {
 	.decode = decode,
 	.decode_flow = decode_flow,
@@ -237,8 +189,8 @@ const struct insn_set x86_insn_set = {
 	.may_end_with_work = x86_may_end_with_work,
 	.find_start = x86_find_start,
 	.visit_references = x86_visit_references,
-	.name = name,
-	.format = format,
+	.name = x86_name,
+	.format = x86_format,
 	.cpu_widths = x86_cpu_widths,
 	.fp_mode = x86_fp_mode,
 	.find_mode_change = x86_find_mode_change,

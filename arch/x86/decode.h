@@ -7,6 +7,9 @@ extern const struct abi *const x86_abis[];
 extern const struct insn_set x86_insn_set;
 extern const struct variant_rules x86_variant_rules;
 
+const struct arch *x86_in_att_syntax(void);
+void x86_name(const struct insn *insn, struct buffer *out);
+void x86_format(const struct insn *insn, u64 address, struct buffer *out);
 bool x86_may_start_with_vector(struct byte_span code);
 bool x86_may_end_with_work(struct byte_span code, bool is_32bit);
 size_t x86_find_start(struct byte_span code, bool is_32bit);

@@ -68,4 +68,5 @@ const struct arch arch_x86 = {
 	.insns = &x86_insn_set,
 	.flow = &x86_register_flow,
 	.intrinsic_headers = "*intrin.h",
+	.in_att_syntax = x86_in_att_syntax,
 };

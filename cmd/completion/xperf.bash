@@ -8,7 +8,7 @@ _xperf_values() {
 		"$xperf" list 2>/dev/null | awk '/ event\]$/ && !/\[Raw/ { print $1; if ($2 == "OR") print $3 }'
 		;;
 	*:*:REGS) "$xperf" record '-I?' 2>&1 | sed -n 's/.*available registers://p' ;;
-	*:--fields:* | *:--sort:* | *:--capture:* | *:--trap:* | *:--fp-mode:* | *:--fail-on:* | *:--ignore:* | *:--where:*)
+	*:--fields:* | *:--sort:* | *:--capture:* | *:--trap:* | *:--fp-mode:* | *:--fail-on:* | *:--ignore:* | *:--where:* | *:--percent-type:*)
 		"$xperf" "$1" "$2=?" 2>&1 | sed -E 's/.*; (the [a-z]+ are|use)//; s/,| (or|and)\b//g'
 		;;
 	*:--lanes:*) echo hex auto f16 bf16 f32 f64 {i,u}{8,16,32,64} ;;

@@ -13,18 +13,20 @@ static const struct field {
 	{ "tid", FIELD_TID, PERF_SAMPLE_TID, NULL },
 	{ "cpu", FIELD_CPU, PERF_SAMPLE_CPU, "-a or -C" },
 	{ "misc", FIELD_MISC, 0, NULL },
+	{ "tod", FIELD_TOD, PERF_SAMPLE_TIME, NULL },
 	{ "time", FIELD_TIME, PERF_SAMPLE_TIME, NULL },
 	{ "period", FIELD_PERIOD, 0, NULL },
 	{ "event", FIELD_EVENT, 0, NULL },
 	{ "trace", FIELD_TRACE, 0, NULL },
-	{ "addr", FIELD_ADDR, PERF_SAMPLE_ADDR, NULL },
-	{ "data_src", FIELD_DATA_SRC, PERF_SAMPLE_DATA_SRC, NULL },
-	{ "weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, NULL },
+	{ "addr", FIELD_ADDR, PERF_SAMPLE_ADDR, "-d" },
+	{ "data_src", FIELD_DATA_SRC, PERF_SAMPLE_DATA_SRC, "-d" },
+	{ "weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "-W" },
 	{ "ins_lat", FIELD_INS_LAT, PERF_SAMPLE_WEIGHT_STRUCT, NULL },
 	{ "ip", FIELD_IP, PERF_SAMPLE_IP, NULL },
 	{ "sym", FIELD_SYM, 0, NULL },
 	{ "symoff", FIELD_SYMOFF, 0, NULL },
 	{ "dso", FIELD_DSO, 0, NULL },
+	{ "dsoff", FIELD_DSOFF, 0, NULL },
 	{ "srcline", FIELD_SRCLINE, 0, NULL },
 	{ "iregs", FIELD_IREGS, PERF_SAMPLE_REGS_INTR, "--intr-regs" },
 	{ "uregs", FIELD_UREGS, PERF_SAMPLE_REGS_USER, "--user-regs" },
@@ -32,9 +34,10 @@ static const struct field {
 	{ "brstacksym", FIELD_BRSTACKSYM, PERF_SAMPLE_BRANCH_STACK, NULL },
 	{ "insnlen", FIELD_INSNLEN, PERF_SAMPLE_IP, NULL },
 	{ "insn", FIELD_INSN, PERF_SAMPLE_IP, NULL },
-	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, NULL },
-	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, NULL },
-	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, NULL },
+	{ "disasm", FIELD_DISASM, PERF_SAMPLE_IP, NULL },
+	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, "--phys-data" },
+	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, "--data-page-size" },
+	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, "--code-page-size" },
 	{ "exact", FIELD_EXACT, PERF_SAMPLE_IP, NULL },
 	{ "decoded", FIELD_DECODED, PERF_SAMPLE_IP, NULL },
 	{ "pyline", FIELD_PYLINE, 0, NULL },
@@ -43,7 +46,7 @@ static const struct field {
 
 static const char *const class_names[NR_EVENT_CLASSES] = { "hw", "sw", "trace", "raw", "break" };
 
-static struct error *parse_field(const char *name, u32 *bits)
+static struct error *parse_field(const char *name, u64 *bits)
 {
 	__cleanup_buffer struct buffer known = {};
 
@@ -132,7 +135,7 @@ static enum event_class class_of(const struct recorded_event *event)
 }
 
 /* Registers that are there only for the unwinder or the findings are not shown unasked. */
-static u32 default_register_fields(const struct recording *recording,
+static u64 default_register_fields(const struct recording *recording,
 				   const struct recorded_event *event)
 {
 	const struct reg_set *intr = &recording->shown_intr_regs;
@@ -145,10 +148,10 @@ static u32 default_register_fields(const struct recording *recording,
 	       (user->gprs || reg_set_has_vector_state(user) ? FIELD_UREGS : 0);
 }
 
-static u32 default_fields(const struct recording *recording, const struct recorded_event *event)
+static u64 default_fields(const struct recording *recording, const struct recorded_event *event)
 {
 	const u32 place = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO;
-	u32 bits = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT |
+	u64 bits = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT |
 		   default_register_fields(recording, event);
 
 	switch (class_of(event)) {
@@ -163,9 +166,9 @@ static u32 default_fields(const struct recording *recording, const struct record
 	}
 }
 
-static u32 recorded_fields(const struct recorded_event *event)
+static u64 recorded_fields(const struct recorded_event *event)
 {
-	u32 bits = 0;
+	u64 bits = 0;
 
 	array_for_each(field, fields) {
 		if (!field->sample_type || event->attr.perf.sample_type & field->sample_type)
@@ -175,13 +178,13 @@ static u32 recorded_fields(const struct recorded_event *event)
 }
 
 struct error *field_choice_resolve(const struct field_choice *choice,
-				   const struct recording *recording, u32 more, u32 *ret)
+				   const struct recording *recording, u64 more, u64 *ret)
 {
-	u32 named = 0, shown = 0;
+	u64 named = 0, shown = 0;
 
 	vector_for_each(event, &recording->events) {
 		const struct field_edit *edit = &choice->classes[class_of(event)];
-		u32 bits = edit->replaces ? 0 : default_fields(recording, event) | more;
+		u64 bits = edit->replaces ? 0 : default_fields(recording, event) | more;
 
 		bits = ((bits & ~edit->removed) | edit->added) & recorded_fields(event);
 		/* Taking a field away takes those that only add to it. */
@@ -189,6 +192,10 @@ struct error *field_choice_resolve(const struct field_choice *choice,
 			bits &= ~FIELDS_OF_LOCATION | edit->added;
 		if (edit->removed & FIELD_SYM)
 			bits &= ~FIELD_SYMOFF;
+		if (edit->removed & FIELD_DSO)
+			bits &= ~FIELD_DSOFF;
+		if (bits & FIELD_DSOFF)
+			bits |= FIELD_DSO;
 		named |= edit->added;
 		shown |= edit->added & recorded_fields(event);
 		ret[event->index] =

@@ -4,40 +4,43 @@
 #include "lib/data/recording.h"
 
 enum script_field {
-	FIELD_COMM = 1 << 0,
-	FIELD_PID = 1 << 1,
-	FIELD_TID = 1 << 2,
-	FIELD_CPU = 1 << 3,
-	FIELD_MISC = 1 << 4,
-	FIELD_TIME = 1 << 5,
-	FIELD_PERIOD = 1 << 6,
-	FIELD_EVENT = 1 << 7,
-	FIELD_TRACE = 1 << 8,
-	FIELD_ADDR = 1 << 9,
-	FIELD_DATA_SRC = 1 << 10,
-	FIELD_WEIGHT = 1 << 11,
-	FIELD_INS_LAT = 1 << 12,
-	FIELD_IP = 1 << 13,
-	FIELD_SYM = 1 << 14,
-	FIELD_SYMOFF = 1 << 15,
-	FIELD_DSO = 1 << 16,
-	FIELD_SRCLINE = 1 << 17,
-	FIELD_IREGS = 1 << 18,
-	FIELD_UREGS = 1 << 19,
-	FIELD_BRSTACK = 1 << 20,
-	FIELD_BRSTACKSYM = 1 << 21,
-	FIELD_INSNLEN = 1 << 22,
-	FIELD_INSN = 1 << 23,
-	FIELD_PHYS_ADDR = 1 << 24,
-	FIELD_DATA_PAGE_SIZE = 1 << 25,
-	FIELD_CODE_PAGE_SIZE = 1 << 26,
-	FIELD_EXACT = 1 << 27,
-	FIELD_DECODED = 1 << 28,
-	FIELD_PYLINE = 1 << 29,
-	FIELD_PYFUNC = 1 << 30,
+	FIELD_COMM = BIT(0),
+	FIELD_PID = BIT(1),
+	FIELD_TID = BIT(2),
+	FIELD_CPU = BIT(3),
+	FIELD_MISC = BIT(4),
+	FIELD_TOD = BIT(5),
+	FIELD_TIME = BIT(6),
+	FIELD_PERIOD = BIT(7),
+	FIELD_EVENT = BIT(8),
+	FIELD_TRACE = BIT(9),
+	FIELD_ADDR = BIT(10),
+	FIELD_DATA_SRC = BIT(11),
+	FIELD_WEIGHT = BIT(12),
+	FIELD_INS_LAT = BIT(13),
+	FIELD_IP = BIT(14),
+	FIELD_SYM = BIT(15),
+	FIELD_SYMOFF = BIT(16),
+	FIELD_DSO = BIT(17),
+	FIELD_DSOFF = BIT(18),
+	FIELD_SRCLINE = BIT(19),
+	FIELD_IREGS = BIT(20),
+	FIELD_UREGS = BIT(21),
+	FIELD_BRSTACK = BIT(22),
+	FIELD_BRSTACKSYM = BIT(23),
+	FIELD_INSNLEN = BIT(24),
+	FIELD_INSN = BIT(25),
+	FIELD_DISASM = BIT(26),
+	FIELD_PHYS_ADDR = BIT(27),
+	FIELD_DATA_PAGE_SIZE = BIT(28),
+	FIELD_CODE_PAGE_SIZE = BIT(29),
+	FIELD_EXACT = BIT(30),
+	FIELD_DECODED = BIT(31),
+	FIELD_PYLINE = BIT(32),
+	FIELD_PYFUNC = BIT(33),
 
 	/* What is said of a place in the code. */
-	FIELDS_OF_LOCATION = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE,
+	FIELDS_OF_LOCATION = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF | FIELD_SRCLINE,
 };
 
 enum event_class {
@@ -53,8 +56,8 @@ enum event_class {
 struct field_choice {
 	struct field_edit {
 		bool replaces; /* the defaults */
-		u32 added;
-		u32 removed;
+		u64 added;
+		u64 removed;
 	} classes[NR_EVENT_CLASSES];
 };
 
@@ -66,8 +69,8 @@ __must_check struct error *field_choice_parse(struct field_choice *choice, const
  * that an event lacks is left out, but one that was named and that all lack is an error.
  */
 __must_check struct error *field_choice_resolve(const struct field_choice *choice,
-						const struct recording *recording, u32 more,
-						u32 *ret);
+						const struct recording *recording, u64 more,
+						u64 *ret);
 
 static inline bool event_has_stacks(const struct recorded_event *event)
 {

@@ -19,6 +19,15 @@ static struct error *prepare_event_names(struct script *script, const struct rec
 	return NULL;
 }
 
+static bool shows_any(const struct script *script, u64 fields)
+{
+	for (size_t i = 0; i < script->nr_events; i++) {
+		if (script->fields[i] & fields)
+			return true;
+	}
+	return false;
+}
+
 struct error *script_init(struct script *script, const struct script_options *options,
 			  const struct session *session)
 {
@@ -36,17 +45,19 @@ struct error *script_init(struct script *script, const struct script_options *op
 	script->fields = calloc(recording->events.nr, sizeof(*script->fields));
 	script->event_names = calloc(recording->events.nr, sizeof(*script->event_names));
 	script->disassembler = calloc(1, sizeof(*script->disassembler));
-	if (!script->fields || !script->event_names || !script->disassembler)
+	script->clock = calloc(1, sizeof(*script->clock));
+	if (!script->fields || !script->event_names || !script->disassembler || !script->clock)
 		return &error_no_memory;
+	script->clock->base = options->time_base;
 	script->disassembler->arch = script->arch;
 	script->nr_events = recording->events.nr;
 	TRY(field_choice_resolve(&options->fields, recording, options->json ? FIELD_PID : 0,
 				 script->fields));
-	for (size_t i = 0; i < script->nr_events && !script->tracing; i++) {
-		if (script->fields[i] & FIELD_TRACE)
-			TRY(tracing_create(&recording->features.items[FEATURE_TRACING_DATA],
-					   &script->tracing));
-	}
+	if (shows_any(script, FIELD_TRACE))
+		TRY(tracing_create(&recording->features.items[FEATURE_TRACING_DATA],
+				   &script->tracing));
+	if (shows_any(script, FIELD_TOD))
+		TRY(script_clock_find_day(script->clock, recording));
 	return prepare_event_names(script, recording);
 }
 
@@ -60,15 +71,12 @@ void script_deinit(struct script *script)
 	if (script->disassembler)
 		disassembler_deinit(script->disassembler);
 	free(script->disassembler);
+	free(script->clock);
 }
 
 bool script_shows_symbols(const struct script *script)
 {
-	for (size_t i = 0; i < script->nr_events; i++) {
-		if (script->fields[i] & (FIELD_SYM | FIELD_SYMOFF | FIELD_BRSTACKSYM))
-			return true;
-	}
-	return false;
+	return shows_any(script, FIELD_SYM | FIELD_SYMOFF | FIELD_BRSTACKSYM);
 }
 
 struct stack script_stack(const struct script *script, const struct session_sample *item)
@@ -114,7 +122,7 @@ void script_add_trace(struct buffer *out, const struct script *script,
 		       (struct function_namer){ name_kernel_function, item }, out);
 }
 
-struct source_frame script_function_at(const struct location *location, u32 fields)
+struct source_frame script_function_at(const struct location *location, u64 fields)
 {
 	struct source_frame function = {};
 
@@ -126,7 +134,7 @@ struct source_frame script_function_at(const struct location *location, u32 fiel
 }
 
 struct source_functions script_functions(const struct script *script,
-					 const struct location *location, u32 fields,
+					 const struct location *location, u64 fields,
 					 struct source_frame *scratch)
 {
 	const struct source_frames *all;
@@ -142,12 +150,18 @@ struct source_functions script_functions(const struct script *script,
 const struct insn *script_insn(const struct script *script, const struct session_sample *item,
 			       struct insn *scratch)
 {
-	u32 fields = script->fields[item->event->index];
+	u64 fields = script->fields[item->event->index];
 
-	if (fields & (FIELD_INSN | FIELD_INSNLEN) ||
+	if (fields & (FIELD_INSN | FIELD_INSNLEN | FIELD_DISASM) ||
 	    (script->options->lanes.automatic && fields & (FIELD_IREGS | FIELD_UREGS))) {
 		*scratch = insn_at(script->arch, item->location, &item->sample);
 		return scratch;
 	}
 	return NULL;
+}
+
+void script_add_assembly(struct buffer *out, const struct script *script,
+			 const struct session_sample *item, const struct insn *insn)
+{
+	script->arch->insns->format(insn, item->location->address, out);
 }

@@ -120,6 +120,8 @@ struct error *session_open(const char *path, const struct session_options *optio
 	session->arch = arch_by_name(recording->arch_name);
 	TRY(machine_create(options->store, session->arch, recording->os_release,
 			   &batcher->machine));
+	if (options->att_syntax && session->arch->in_att_syntax)
+		session->arch = session->arch->in_att_syntax();
 	TRY(machine_set_archive(batcher->machine, take(sources->archive)));
 	TRY(add_build_ids(batcher->machine, &recording->build_ids));
 	TRY(prepare_filter(session, path));

@@ -17,7 +17,8 @@ struct session_options {
 	struct filter filter;
 	bool no_inline; /* these two are for the command to honour */
 	bool always_inline;
-	u64 nr_threads; /* 0: one for each CPU */
+	bool att_syntax; /* session_arch() writes instructions so, if it can */
+	u64 nr_threads;	 /* 0: one for each CPU */
 
 	/*
 	 * Called now and then, by one thread at a time. @total is 0 for a pipe; both are

@@ -169,6 +169,7 @@ static struct error *list_seen(struct annotated_function *function, struct listi
 	struct annotated_insn line = { .address = placed->address,
 				       .insn = sum->insn,
 				       .samples = sum->samples,
+				       .period = sum->period,
 				       .lanes = sum->lanes,
 				       .indices = sum->indices };
 
@@ -177,6 +178,7 @@ static struct error *list_seen(struct annotated_function *function, struct listi
 	if (!line.insn.length)
 		code_decode(&code, placed->sighting->offset, &line.insn);
 	line.line = author_line(location);
+	function->period += line.period;
 	return add_line(function, cursor, &line);
 }
 

@@ -41,7 +41,8 @@ struct sighting {
 	u32 event;
 	int offset;
 	u64 samples; /* counted where offset is 0 */
-	u64 amount;  /* of those; see event_attr_amount() */
+	u64 period;
+	u64 amount; /* of those; see event_attr_amount() */
 	struct insn insn;
 	struct lane_stats lanes;
 	struct index_stats indices;
@@ -52,6 +53,7 @@ static inline void sighting_merge(struct sighting *into, const struct sighting *
 	if (!into->insn.length)
 		into->insn = from->insn;
 	into->samples += from->samples;
+	into->period += from->period;
 	into->amount += from->amount;
 	index_stats_merge(&into->indices, &from->indices);
 	/* Under a JIT, another instruction may have had the same address. */
@@ -84,6 +86,7 @@ struct annotated_insn {
 	struct insn insn;		/* all zeros if the code is not at hand */
 	const struct source_line *line; /* never NULL */
 	u64 samples;
+	u64 period;
 	struct lane_stats lanes;
 	struct index_stats indices;
 	/* These three are from the survey; the last two are NULL in cold code. */
@@ -99,6 +102,7 @@ struct annotated_function {
 	const struct arch *arch;
 	const struct location *location; /* the hottest; function_label() names it */
 	u64 samples;
+	u64 period;
 	u64 amount;
 	double percent; /* of the event's amount */
 	/* By address: all of the function, or only what was sampled if its extent is unknown. */

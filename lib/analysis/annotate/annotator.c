@@ -103,6 +103,7 @@ struct error *annotator_add(struct annotator *annotator, struct disassembler *di
 		TRY(exponent_log_begin_sample(annotator->exponents));
 	annotator->arch = disassembler->arch;
 	sighting->samples++;
+	sighting->period += sample->sample.period;
 	sighting->amount += event_attr_amount(&sample->event->attr, 1, sample->sample.period);
 	if (!sighting->insn.length && sample->sample.code.size)
 		sighting->insn = insn_at(annotator->arch, sample->location, &sample->sample);

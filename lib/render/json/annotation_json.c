@@ -45,6 +45,7 @@ static struct json_object *insn_json(const struct annotated_function *function,
 	source_line_add(&text, insn->line);
 	json_set_text(object, "srcline", buffer_string(&text));
 	json_set_u64(object, "samples", insn->samples);
+	json_set_u64(object, "period", insn->period);
 	if (function->survey)
 		json_set_u64(object, "culprit_samples", insn->blamed);
 	if (lane_stats_total(&insn->lanes))

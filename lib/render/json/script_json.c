@@ -21,7 +21,8 @@ static void stream_line(struct buffer *out, const char *key, const struct script
 	stream_buffer(out, key, &text);
 }
 
-static void add_origin(struct buffer *out, u32 fields, const struct session_sample *item)
+static void add_origin(struct buffer *out, const struct script *script, u64 fields,
+		       const struct session_sample *item)
 {
 	const struct sample *sample = &item->sample;
 	__cleanup_buffer struct buffer text = {};
@@ -43,7 +44,11 @@ static void add_origin(struct buffer *out, u32 fields, const struct session_samp
 		stream_bool(out, "exact_ip", sample->misc & PERF_RECORD_MISC_EXACT_IP);
 	if (fields & FIELD_TIME) {
 		stream_key(out, "time");
-		buffer_add_fixed(out, sample->time, 9, 0);
+		script_clock_add_time(out, script->clock, sample->time, 9, 0);
+	}
+	if (fields & FIELD_TOD) {
+		script_clock_add_day(&text, script->clock, sample->time, 9);
+		stream_buffer(out, "tod", &text);
 	}
 	if (fields & FIELD_PERIOD)
 		stream_u64(out, "period", sample->period);
@@ -60,7 +65,7 @@ static void add_trace(struct buffer *out, const struct script *script,
 	stream_buffer(out, "trace", &text);
 }
 
-static void add_access(struct buffer *out, u32 fields, const struct session_sample *item)
+static void add_access(struct buffer *out, u64 fields, const struct session_sample *item)
 {
 	const struct sample *sample = &item->sample;
 
@@ -80,7 +85,7 @@ static void add_access(struct buffer *out, u32 fields, const struct session_samp
 		stream_u64(out, "code_page_size", sample->code_page_size);
 }
 
-static void add_function(struct buffer *out, const struct script *script, u32 fields,
+static void add_function(struct buffer *out, const struct script *script, u64 fields,
 			 const struct frame *frame, const struct source_frame *function)
 {
 	const struct location *location = frame->location;
@@ -95,13 +100,15 @@ static void add_function(struct buffer *out, const struct script *script, u32 fi
 			   location->address + frame->past - location_symbol(location)->start);
 	if (fields & FIELD_DSO)
 		stream_text(out, "dso", location->dso->path);
+	if (fields & FIELD_DSOFF && script_has_offset(location))
+		stream_u64(out, "dsoff", location->offset + frame->past);
 	if (fields & FIELD_SRCLINE && line->path)
 		stream_line(out, "srcline", script, line);
 	if (function->symbol && function->symbol->inlined)
 		stream_bool(out, "inlined", true);
 }
 
-static void add_stack(struct buffer *out, const struct script *script, u32 fields,
+static void add_stack(struct buffer *out, const struct script *script, u64 fields,
 		      const struct session_sample *item)
 {
 	struct stack stack = script_stack(script, item);
@@ -130,7 +137,7 @@ static void add_branch_symbol(struct buffer *out, const char *key,
 	stream_text(out, key, symbol ? symbol->name : "[unknown]");
 }
 
-static void add_branches(struct buffer *out, u32 fields, const struct session_sample *item)
+static void add_branches(struct buffer *out, u64 fields, const struct session_sample *item)
 {
 	stream_raw(out, "brstack", "[");
 	for (u64 i = 0; i < sample_nr_branches(&item->sample); i++) {
@@ -150,7 +157,7 @@ static void add_branches(struct buffer *out, u32 fields, const struct session_sa
 	buffer_add_char(out, ']');
 }
 
-static void add_insn(struct buffer *out, u32 fields, struct byte_span bytes)
+static void add_insn(struct buffer *out, u64 fields, struct byte_span bytes)
 {
 	__cleanup_buffer struct buffer text = {};
 
@@ -160,6 +167,15 @@ static void add_insn(struct buffer *out, u32 fields, struct byte_span bytes)
 		buffer_printf(&text, "%02x", bytes.data[i]);
 	if (fields & FIELD_INSN && bytes.size)
 		stream_buffer(out, "insn", &text);
+}
+
+static void add_assembly(struct buffer *out, const struct script *script,
+			 const struct session_sample *item, const struct insn *insn)
+{
+	__cleanup_buffer struct buffer text = {};
+
+	script_add_assembly(&text, script, item, insn);
+	stream_buffer(out, "disasm", &text);
 }
 
 static void add_memory_operand(struct buffer *out, const struct script *script,
@@ -180,7 +196,7 @@ static void add_memory_operand(struct buffer *out, const struct script *script,
 	buffer_add_char(out, '}');
 }
 
-static void add_python(struct buffer *out, const struct script *script, u32 fields,
+static void add_python(struct buffer *out, const struct script *script, u64 fields,
 		       const struct session_sample *item)
 {
 	const struct python_place place = resolver_python(item->resolver, &item->sample);
@@ -200,7 +216,7 @@ void script_add_json(struct buffer *out, const struct script *script,
 		     const struct session_sample *item, const struct decoded_insn *decoded)
 {
 	const struct frame frame = { .location = item->location, .ip = item->sample.ip };
-	u32 fields = script->fields[item->event->index];
+	u64 fields = script->fields[item->event->index];
 	const struct sample *sample = &item->sample;
 	struct source_frame function;
 	const struct insn *insn;
@@ -211,7 +227,7 @@ void script_add_json(struct buffer *out, const struct script *script,
 	buffer_add_char(out, '{');
 	insn = script_insn(script, item, &scratch);
 	function = script_function_at(item->location, fields);
-	add_origin(out, fields, item);
+	add_origin(out, script, fields, item);
 	if (fields & (FIELD_PYLINE | FIELD_PYFUNC))
 		add_python(out, script, fields, item);
 	if (fields & FIELD_TRACE)
@@ -232,6 +248,8 @@ void script_add_json(struct buffer *out, const struct script *script,
 		add_branches(out, fields, item);
 	if (fields & (FIELD_INSN | FIELD_INSNLEN))
 		add_insn(out, fields, sample_insn_bytes(script, item, insn));
+	if (fields & FIELD_DISASM && insn->length)
+		add_assembly(out, script, item, insn);
 	if (decoded)
 		stream_decoded(out, decoded, item->location->address);
 	buffer_add(out, "}\n", 2);

@@ -11,6 +11,7 @@
 
 enum {
 	PERCENT_COLUMNS = 7,
+	BYTE_COLUMNS = 3,
 	MAX_ASSEMBLY_COLUMNS = 48,
 	MIN_VECTOR_BYTES = 16,
 };
@@ -55,8 +56,11 @@ void lane_stats_describe(struct buffer *out, const struct style *style,
 
 struct listing {
 	const struct style *style;
+	const struct listing_options *view;
 	const struct annotated_function *function;
+	int measure_columns;
 	int address_columns;
+	int bytes_columns;
 	size_t assembly_columns;
 	size_t culprit_columns;
 	VECTOR(bool) has_headed; /* by loop */
@@ -72,15 +76,17 @@ static void listing_deinit(struct listing *listing)
 }
 
 static void render_source(struct buffer *out, struct listing *listing,
-			  const struct source_line *line, bool with_text)
+			  const struct source_line *line)
 {
-	const char *text = with_text ? source_files_text(&listing->sources,
-							 listing->function->location, line) :
-				       "";
+	const char *text =
+		!listing->view->no_source ?
+			source_files_text(&listing->sources, listing->function->location, line) :
+			"";
 
-	buffer_add_repeated(out, ' ', PERCENT_COLUMNS + 2);
+	buffer_add_repeated(out, ' ', listing->measure_columns + 2);
 	color_begin(out, listing->style, COLOR_BLUE);
-	buffer_printf(out, "%s:%u%s", line->name, line->line, *text ? "  " : "");
+	buffer_printf(out, "%s:%u%s", listing->view->full_paths ? line->path : line->name,
+		      line->line, *text ? "  " : "");
 	color_end(out, listing->style, COLOR_BLUE);
 	buffer_add_printable(out, text);
 	buffer_add_char(out, '\n');
@@ -143,43 +149,68 @@ static void render_values(struct buffer *out, struct listing *listing,
 	describe_values(out, listing->style, insn);
 }
 
+/* Appends @label, and then @part: samples, or with @by_period their period. */
+static void render_measure(struct buffer *out, const struct listing *listing, const char *label,
+			   u64 part, bool by_period)
+{
+	const struct listing_measure *measure = &listing->view->measure;
+	const struct annotated_function *function = listing->function;
+	const struct recorded_event *event = measure->whole;
+	const u64 samples = event ? event->span_samples : function->samples;
+	const u64 period = event ? event->span_period : function->period;
+	const double percent = percent_of(part, by_period ? period : samples);
+
+	color_begin(out, listing->style, percent_color(percent));
+	buffer_add_string(out, label);
+	if (measure->as_count && by_period == measure->by_period)
+		buffer_add_unsigned(out, part, listing->measure_columns);
+	else
+		buffer_add_percent(out, percent, listing->measure_columns);
+	color_end(out, listing->style, percent_color(percent));
+}
+
+static void render_bytes(struct buffer *out, const struct listing *listing, const struct insn *insn)
+{
+	for (unsigned int i = 0; i < insn->length; i++)
+		buffer_printf(out, "%02x ", insn->bytes[i]);
+	buffer_add_repeated(out, ' ', listing->bytes_columns - BYTE_COLUMNS * insn->length);
+}
+
 /* It comes after the instruction, so that the fields before that stay where scripts expect them. */
 static size_t render_culprit(struct buffer *out, const struct listing *listing,
 			     const struct annotated_insn *insn, size_t assembly_columns)
 {
-	const double percent = percent_of(insn->blamed, listing->function->samples);
 	const size_t gap =
 		listing->assembly_columns - min(assembly_columns, listing->assembly_columns);
 
 	if (!insn->blamed)
 		return 0;
 	buffer_add_repeated(out, ' ', gap);
-	color_begin(out, listing->style, percent_color(percent));
-	buffer_add_string(out, CULPRIT_MARK);
-	buffer_add_percent(out, percent, PERCENT_COLUMNS);
-	color_end(out, listing->style, percent_color(percent));
+	render_measure(out, listing, CULPRIT_MARK, insn->blamed, false);
 	return gap + listing->culprit_columns;
 }
 
 static void render_insn(struct buffer *out, struct listing *listing,
 			const struct annotated_insn *insn)
 {
-	double percent = percent_of(insn->samples, listing->function->samples);
+	const bool by_period = listing->view->measure.by_period;
 	const char *color = insn_is_vector(&insn->insn) ? COLOR_CYAN : NULL;
 	const struct style *style = listing->style;
-	const size_t margin = PERCENT_COLUMNS + listing->address_columns + 5;
+	const size_t margin =
+		listing->measure_columns + listing->address_columns + listing->bytes_columns + 5;
 	size_t start, size;
 
-	color_begin(out, style, percent_color(percent));
 	if (insn->samples)
-		buffer_add_percent(out, percent, PERCENT_COLUMNS);
+		render_measure(out, listing, "", by_period ? insn->period : insn->samples,
+			       by_period);
 	else
-		buffer_add_repeated(out, ' ', PERCENT_COLUMNS);
-	color_end(out, style, percent_color(percent));
+		buffer_add_repeated(out, ' ', listing->measure_columns);
 	color_begin(out, style, COLOR_DIM);
 	buffer_add_hex(out, insn->address, listing->address_columns + 2);
 	color_end(out, style, COLOR_DIM);
 	buffer_add_string(out, insn->is_target ? " > " : "   ");
+	if (listing->view->shows_bytes)
+		render_bytes(out, listing, &insn->insn);
 	color_begin(out, style, color);
 	start = out->size;
 	annotated_insn_format(out, listing->function, insn, style_name_size(style));
@@ -218,7 +249,7 @@ static void render_loops(struct buffer *out, struct listing *listing, const stru
 	if (!loop_is_shown(loop))
 		return;
 	color_begin(out, listing->style, COLOR_BOLD);
-	loop_describe(out, loop, listing->function->samples, PERCENT_COLUMNS + 2);
+	loop_describe(out, loop, listing->function->samples, listing->measure_columns + 2);
 	color_end(out, listing->style, COLOR_BOLD);
 	buffer_add_char(out, '\n');
 }
@@ -226,8 +257,15 @@ static void render_loops(struct buffer *out, struct listing *listing, const stru
 static void measure_columns(struct listing *listing)
 {
 	const struct annotated_function *function = listing->function;
+	const struct listing_measure *measure = &listing->view->measure;
+	const u64 most = measure->by_period ? function->period : function->samples;
 
+	listing->measure_columns =
+		max(measure->as_count ? snprintf(NULL, 0, "%" PRIu64, most) : 0, PERCENT_COLUMNS);
 	vector_for_each(insn, &function->insns) {
+		if (listing->view->shows_bytes)
+			listing->bytes_columns =
+				max(listing->bytes_columns, BYTE_COLUMNS * insn->insn.length + 1);
 		if (!insn->blamed && !lane_stats_total(&insn->lanes))
 			continue;
 		listing->scratch.size = 0;
@@ -236,7 +274,8 @@ static void measure_columns(struct listing *listing)
 		listing->assembly_columns = max(listing->assembly_columns,
 						min(listing->scratch.size, MAX_ASSEMBLY_COLUMNS));
 	}
-	listing->culprit_columns = function->survey ? strlen(CULPRIT_MARK) + PERCENT_COLUMNS : 0;
+	listing->culprit_columns =
+		function->survey ? strlen(CULPRIT_MARK) + listing->measure_columns : 0;
 }
 
 static bool same_line(const struct source_line *a, const struct source_line *b)
@@ -250,6 +289,7 @@ void annotation_render(struct buffer *out, const struct style *style,
 {
 	__cleanup(listing_deinit) struct listing listing = {
 		.style = style,
+		.view = view,
 		.function = function,
 		.address_columns =
 			snprintf(NULL, 0, "%" PRIx64, vector_last(&function->insns)->address),
@@ -265,12 +305,12 @@ void annotation_render(struct buffer *out, const struct style *style,
 			continue;
 		if (last ? last->address + last->insn.length != insn->address && last->insn.length :
 			   insn != function->insns.items)
-			buffer_printf(out, "%*s...\n", PERCENT_COLUMNS + 2, "");
+			buffer_printf(out, "%*s...\n", listing.measure_columns + 2, "");
 		if (listing.has_headed.nr)
 			render_loops(out, &listing,
 				     survey_loop_at(function->survey, insn->address));
 		if (insn->line->path && (!last || !same_line(last->line, insn->line)))
-			render_source(out, &listing, insn->line, !view->no_source);
+			render_source(out, &listing, insn->line);
 		if (view->marks)
 			out->failed |= !!vector_append(view->marks,
 						       (struct listing_mark){ out->size, insn });
@@ -278,5 +318,5 @@ void annotation_render(struct buffer *out, const struct style *style,
 		last = insn;
 	}
 	if (last != vector_last(&function->insns))
-		buffer_printf(out, "%*s...\n", PERCENT_COLUMNS + 2, "");
+		buffer_printf(out, "%*s...\n", listing.measure_columns + 2, "");
 }

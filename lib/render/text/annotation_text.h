@@ -18,9 +18,20 @@ struct listing_marks {
 	VECTOR(struct listing_mark);
 };
 
+/* What a listing shows of each instruction's samples. All zeros is their share of the function's.
+ */
+struct listing_measure {
+	bool by_period;
+	bool as_count;
+	const struct recorded_event *whole; /* shares are of all its samples; or NULL */
+};
+
 struct listing_options {
+	struct listing_measure measure;
 	bool only_hot;
 	bool no_source;
+	bool full_paths;
+	bool shows_bytes;
 	struct listing_marks *marks; /* gets one for each, unless it is NULL */
 };
 

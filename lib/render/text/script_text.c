@@ -28,7 +28,7 @@ static void pad_from(struct buffer *out, size_t start, size_t width)
 	buffer_add_repeated(out, ' ', width - min(width, out->size - start));
 }
 
-static void add_ids(struct buffer *out, u32 fields, const struct sample *sample)
+static void add_ids(struct buffer *out, u64 fields, const struct sample *sample)
 {
 	bool both = fields & FIELD_PID && fields & FIELD_TID;
 
@@ -52,7 +52,8 @@ void script_add_origin(struct buffer *out, const struct script *script,
 {
 	const struct thread_view *thread = item->thread;
 	const struct sample *sample = &item->sample;
-	u32 fields = script->fields[item->event->index];
+	const unsigned int decimals = script->options->nanoseconds ? 9 : 6;
+	u64 fields = script->fields[item->event->index];
 
 	if (fields & FIELD_COMM) {
 		if (thread->comm_size < COMM_WIDTH && !script_shows_stack(script, item->event))
@@ -70,11 +71,12 @@ void script_add_origin(struct buffer *out, const struct script *script,
 		buffer_add_misc(out, record_type, sample->misc);
 		pad_from(out, start, MISC_WIDTH);
 	}
+	if (fields & FIELD_TOD) {
+		script_clock_add_day(out, script->clock, sample->time, decimals);
+		buffer_add_char(out, ' ');
+	}
 	if (fields & FIELD_TIME) {
-		if (script->options->nanoseconds)
-			buffer_add_fixed(out, sample->time, 9, 15);
-		else
-			buffer_add_fixed(out, sample->time / NSEC_PER_USEC, 6, 12);
+		script_clock_add_time(out, script->clock, sample->time, decimals, decimals + 6);
 		buffer_add_string(out, ": ");
 	}
 }
@@ -92,10 +94,16 @@ static void add_symbol(struct buffer *out, const struct symbol *symbol, const st
 	}
 }
 
-static void add_dso(struct buffer *out, const char *before, const struct dso *dso)
+static void add_dso(struct buffer *out, const char *before, u64 fields, const struct frame *frame)
 {
+	const struct dso *dso = frame->location->dso;
+
 	buffer_add_string(out, before);
 	buffer_add(out, dso->path, dso->path_size);
+	if (fields & FIELD_DSOFF && script_has_offset(frame->location)) {
+		buffer_add_string(out, "+0x");
+		buffer_add_hex(out, frame->location->offset + frame->past, 0);
+	}
 	buffer_add_char(out, ')');
 }
 
@@ -113,7 +121,7 @@ static void add_source_line(struct buffer *out, const struct script *script,
 	}
 }
 
-static void add_function(struct buffer *out, const struct script *script, u32 fields,
+static void add_function(struct buffer *out, const struct script *script, u64 fields,
 			 const struct frame *frame, const struct source_frame *function)
 {
 	bool inlined = function->symbol && function->symbol->inlined;
@@ -123,7 +131,7 @@ static void add_function(struct buffer *out, const struct script *script, u32 fi
 		add_symbol(out, function->symbol, frame, fields & FIELD_SYMOFF);
 	}
 	if (fields & FIELD_DSO && !inlined)
-		add_dso(out, " (", frame->location->dso);
+		add_dso(out, " (", fields, frame);
 	if (fields & FIELD_SRCLINE)
 		add_source_line(out, script, &function->line, frame);
 	if (inlined)
@@ -142,7 +150,7 @@ static const struct symbol *symbol_as_in_perf(const struct location *location, s
 	return symbol && holder && !strcmp(symbol->name, holder->name) ? holder : symbol;
 }
 
-static void add_stack_lines(struct buffer *out, const struct script *script, u32 fields,
+static void add_stack_lines(struct buffer *out, const struct script *script, u64 fields,
 			    const struct frame *frame)
 {
 	struct source_frame holder;
@@ -162,7 +170,7 @@ static void add_stack_lines(struct buffer *out, const struct script *script, u32
 }
 
 /* A location's text depends on which fields are shown, and on whether it is in a stack. */
-static u64 cache_key(u32 fields, const struct frame *frame, bool in_stack)
+static u64 cache_key(u64 fields, const struct frame *frame, bool in_stack)
 {
 	return (u64)frame->location->id << 32 | (fields & FIELDS_OF_LOCATION) | frame->past << 1 |
 	       in_stack;
@@ -183,7 +191,7 @@ void script_prefetch(const struct script *script, const struct script_cache *cac
 
 /* Nearly all text is about the same few locations, so it is made once and then copied. */
 static void add_location(struct buffer *out, const struct script *script,
-			 struct script_cache *cache, u32 fields, const struct frame *frame,
+			 struct script_cache *cache, u64 fields, const struct frame *frame,
 			 bool in_stack)
 {
 	struct text_span *span;
@@ -209,7 +217,7 @@ static void add_location(struct buffer *out, const struct script *script,
 }
 
 static void add_stack(struct buffer *out, const struct script *script, struct script_cache *cache,
-		      u32 fields, const struct session_sample *item)
+		      u64 fields, const struct session_sample *item)
 {
 	struct stack stack = script_stack(script, item);
 
@@ -228,7 +236,7 @@ static void add_stack(struct buffer *out, const struct script *script, struct sc
 
 /* Only a page fault's address is taken for a place in the program. */
 static void add_address(struct buffer *out, const struct script *script, struct script_cache *cache,
-			u32 fields, const struct session_sample *item)
+			u64 fields, const struct session_sample *item)
 {
 	const struct perf_event_attr *attr = &item->event->attr.perf;
 
@@ -243,7 +251,7 @@ static void add_address(struct buffer *out, const struct script *script, struct 
 	}
 }
 
-static void add_access(struct buffer *out, u32 fields, const struct session_sample *item)
+static void add_access(struct buffer *out, u64 fields, const struct session_sample *item)
 {
 	if (fields & FIELD_DATA_SRC) {
 		buffer_add_hex(out, item->sample.data_src, ADDRESS_WIDTH);
@@ -256,7 +264,7 @@ static void add_access(struct buffer *out, u32 fields, const struct session_samp
 		buffer_add_unsigned(out, sample_insn_latency(item), ADDRESS_WIDTH);
 }
 
-static void add_branch_end(struct buffer *out, u32 fields, const struct session_sample *item,
+static void add_branch_end(struct buffer *out, u64 fields, const struct session_sample *item,
 			   u64 address)
 {
 	struct frame frame = {};
@@ -270,11 +278,11 @@ static void add_branch_end(struct buffer *out, u32 fields, const struct session_
 		add_symbol(out, location_symbol(frame.location), &frame, true);
 	}
 	if (fields & FIELD_DSO)
-		add_dso(out, "(", frame.location->dso);
+		add_dso(out, "(", fields, &frame);
 	buffer_add_char(out, '/');
 }
 
-static void add_branches(struct buffer *out, u32 fields, const struct session_sample *item)
+static void add_branches(struct buffer *out, u64 fields, const struct session_sample *item)
 {
 	for (u64 i = 0; i < sample_nr_branches(&item->sample); i++) {
 		struct branch branch = sample_branch(item, i);
@@ -288,7 +296,7 @@ static void add_branches(struct buffer *out, u32 fields, const struct session_sa
 	}
 }
 
-static void add_insn(struct buffer *out, u32 fields, struct byte_span bytes)
+static void add_insn(struct buffer *out, u64 fields, struct byte_span bytes)
 {
 	if (fields & FIELD_INSNLEN)
 		buffer_printf(out, " ilen: %zu", bytes.size);
@@ -299,7 +307,7 @@ static void add_insn(struct buffer *out, u32 fields, struct byte_span bytes)
 	}
 }
 
-static void add_pages(struct buffer *out, u32 fields, const struct sample *sample)
+static void add_pages(struct buffer *out, u64 fields, const struct sample *sample)
 {
 	if (fields & FIELD_PHYS_ADDR)
 		buffer_add_hex(out, sample->phys_addr, ADDRESS_WIDTH);
@@ -313,7 +321,7 @@ static void add_pages(struct buffer *out, u32 fields, const struct sample *sampl
 	}
 }
 
-static void add_after_ip(struct buffer *out, const struct script *script, u32 fields,
+static void add_after_ip(struct buffer *out, const struct script *script, u64 fields,
 			 const struct session_sample *item)
 {
 	const struct sample *sample = &item->sample;
@@ -328,13 +336,17 @@ static void add_after_ip(struct buffer *out, const struct script *script, u32 fi
 		add_branches(out, fields, item);
 	if (fields & (FIELD_INSN | FIELD_INSNLEN))
 		add_insn(out, fields, sample_insn_bytes(script, item, insn));
+	if (fields & FIELD_DISASM && insn->length) {
+		buffer_add_string(out, "\t\t");
+		script_add_assembly(out, script, item, insn);
+	}
 	add_pages(out, fields, sample);
 	if (fields & FIELD_EXACT)
 		buffer_add_string(out, sample->misc & PERF_RECORD_MISC_EXACT_IP ? " exact:1" :
 										  " exact:0");
 }
 
-static void add_python(struct buffer *out, const struct script *script, u32 fields,
+static void add_python(struct buffer *out, const struct script *script, u64 fields,
 		       const struct session_sample *item)
 {
 	const struct python_line *line = resolver_python(item->resolver, &item->sample).line;
@@ -354,7 +366,7 @@ void script_add_sample(struct buffer *out, const struct script *script, struct s
 		       const struct session_sample *item, const struct decoded_insn *decoded)
 {
 	const struct buffer *event_name = &script->event_names[item->event->index];
-	u32 fields = script->fields[item->event->index];
+	u64 fields = script->fields[item->event->index];
 
 	if (!fields)
 		return;
