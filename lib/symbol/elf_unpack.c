@@ -105,6 +105,8 @@ static struct error *unpack_section(struct elf_file *file, struct elf_section *s
 	data->d_buf = take(unpacked);
 	data->d_size = packed.unpacked_size;
 	data->d_type = ELF_T_BYTE;
+	/* Later versions of libdw, such as Debian 13's, read this one. */
+	*elf_rawdata(section->scn, NULL) = *data;
 	section->header.sh_size = packed.unpacked_size;
 	section->header.sh_flags &= ~(u64)SHF_COMPRESSED;
 	return NULL;
