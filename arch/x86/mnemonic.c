@@ -11,7 +11,8 @@ static const struct kind_rule {
 	enum insn_kind kind;
 	u16 flags;
 } kind_rules[] = {
-	{ "@(aes*|sha*|pclmul*|gf2p8*|encodekey*|loadiwkey)", INSN_CRYPTO, MNEMONIC_UNTYPED },
+	{ "@(aes*|sha*|sm[34]*|pclmul*|gf2p8*|encodekey*|loadiwkey)", INSN_CRYPTO,
+	  MNEMONIC_UNTYPED },
 	{ "@(4f|p4dp|gatherpf|scatterpf)*", INSN_OPAQUE, 0 }, /* of the Xeon Phi alone */
 
 	{ "f?(n)m+(add|sub)@(132|213|231)" FLOAT_SUFFIX, INSN_FLOAT, MNEMONIC_ACCUMULATES },
@@ -98,6 +99,8 @@ static const struct type_rule {
 	{ "psravq", LANE_I64, LANE_I64, { AT_SECOND, LANE_U64 } },
 
 	{ "dpbf16ps", LANE_BF16, LANE_F32, {} },
+	{ "bcstnebf162ps", LANE_BF16, LANE_F32, {} },
+	{ "bcstnesh2ps", LANE_F16, LANE_F32, {} },
 	{ "movddup", LANE_F64, LANE_F64, {} },
 	{ "packsswb", LANE_I16, LANE_I8, {} },
 	{ "packuswb", LANE_I16, LANE_U8, {} },

@@ -268,7 +268,8 @@ TEST(a_sum_of_two_products_may_clip)
 	CHECK("", "vmovdqa ymm0, [rax]; vpmaddubsw ymm0, ymm0, [rcx]", "saturate");
 }
 
-#define VPDPBSSD ".byte 0xc4, 0xe2, 0x77, 0x50, 0xc2"
+/* The form of AVX10.2, which Zydis 4.1 does not know either. */
+#define VPDPBSSD ".byte 0x62, 0xf2, 0x77, 0x28, 0x50, 0xc2"
 
 TEST(what_serves_unseen_work_is_no_finding)
 {
