@@ -27,6 +27,9 @@ long kernel_setting(const char *name, long otherwise)
 	return err ? otherwise : strtol(buffer_string(&text), NULL, 10);
 }
 
+/* Came with glibc 2.32. */
+__attribute__((weak)) const char *strerrorname_np(int errnum);
+
 static void log_attempt(const char *name, const struct event_attr *attr, int errnum)
 {
 	const struct perf_event_attr *perf = &attr->perf;
@@ -50,7 +53,8 @@ static void log_attempt(const char *name, const struct event_attr *attr, int err
 			simd->pred_qwords, simd->pred_intr, simd->pred_user);
 	if (errnum)
 		log_verbose("tried %s: %s: %s (%s)", name, buffer_string(&line),
-			    strerrorname_np(errnum) ?: "error", strerror(errnum));
+			    (strerrorname_np ? strerrorname_np(errnum) : NULL) ?: "error",
+			    strerror(errnum));
 	else
 		log_verbose("tried %s: %s: opens", name, buffer_string(&line));
 }

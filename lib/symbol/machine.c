@@ -1,3 +1,5 @@
+#include <errno.h>
+#include <sys/random.h>
 #include <sys/utsname.h>
 
 #include "lib/base/log.h"
@@ -22,7 +24,8 @@ struct error *machine_create(struct symbol_store *store, const struct arch *arch
 	if (!machine || !context)
 		return &error_no_memory;
 	machine->context = *context;
-	machine->trees.seed = (u64)arc4random() << 32 | arc4random();
+	if (getentropy(&machine->trees.seed, sizeof(machine->trees.seed)))
+		return error_system(errno, "cannot get a random number");
 	TRY(binaries_init(&machine->binaries, context));
 	*ret = take(machine);
 	return NULL;

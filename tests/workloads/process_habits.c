@@ -82,7 +82,7 @@ static void calls_popen(void)
 
 static void closes_every_descriptor(void)
 {
-	close_range(0, ~0u, 0);
+	syscall(SYS_close_range, 0, ~0u, 0);
 	burn(20);
 	become_program();
 }

@@ -1,5 +1,5 @@
 /* The interrupted thread, as a signal handler sees it. */
-#include <sys/platform/x86.h>
+#include <cpuid.h>
 
 #include "arch/x86/host/xsave.h"
 
@@ -13,7 +13,9 @@ static bool has_protection_keys;
 
 void host_handler_init(void)
 {
-	has_protection_keys = CPU_FEATURE_ACTIVE(PKU);
+	unsigned int eax, ebx, ecx, edx;
+
+	has_protection_keys = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && ecx & bit_OSPKE;
 }
 
 bool host_set_alignment_check(bool on)

@@ -12,6 +12,22 @@ struct agent agent;
 static bool has_leak_check;
 static void (*run_destructors)(void);
 
+/* Before glibc 2.36, RTLD_NEXT gives a function's oldest version, and those of these differ. */
+void *agent_find_next(const char *name)
+{
+	static const struct {
+		const char *prefix, *version;
+	} changed[] = { { "timer_create", "GLIBC_2.3.3" }, { "posix_spawn", "GLIBC_2.15" } };
+	void *found = dlsym(RTLD_NEXT, name);
+
+	array_for_each(entry, changed) {
+		if (!strncmp(name, entry->prefix, strlen(entry->prefix)) &&
+		    found == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
+			return dlvsym(RTLD_NEXT, name, entry->version);
+	}
+	return found;
+}
+
 void agent_leave(enum agent_request_kind reason)
 {
 	if (!agent.pid || agent.has_left)
@@ -120,7 +136,7 @@ __attribute__((constructor)) void agent_start(void)
 	if (started || !environ)
 		return;
 	started = true;
-#define RESOLVE(name) agent.next.name = dlsym(RTLD_NEXT, #name);
+#define RESOLVE(name) agent.next.name = agent_find_next(#name);
 	WRAPPED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
 	address = environment_clean();

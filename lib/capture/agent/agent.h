@@ -26,6 +26,10 @@
 int __libc_start_main(void *main, int argc, char **argv, void *init, void *fini,
 		      void (*linkers_fini)(void), void *stack_end);
 
+/* Came with glibc 2.34. */
+pid_t _Fork(void);
+int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags);
+
 /* clang-format off */
 #define WRAPPED_FUNCTIONS(X)                                                                  \
 	X(sigaction) X(signal) X(pthread_sigmask) X(sigsuspend) X(sigaltstack) \
@@ -42,7 +46,7 @@ struct next_functions {
 };
 
 /* A wrapper may be called before the agent has started, by another library's constructor. */
-#define NEXT(name) ((typeof(name) *)(agent.next.name ?: dlsym(RTLD_NEXT, #name)))
+#define NEXT(name) ((typeof(name) *)(agent.next.name ?: agent_find_next(#name)))
 
 struct agent {
 	pid_t pid; /* a child of vfork() shares all this, but has another */
@@ -98,6 +102,7 @@ static inline u64 *signal_bits(sigset_t *set)
 }
 
 /* agent.c */
+void *agent_find_next(const char *name);
 void agent_start(void);
 void agent_leave(enum agent_request_kind reason);
 

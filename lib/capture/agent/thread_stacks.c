@@ -4,6 +4,7 @@
  * Above that stack lies the room for what is too large for it.
  */
 #include <errno.h>
+#include <linux/auxvec.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -189,12 +190,20 @@ static u8 *prepare_thread(void *routine, void *argument, bool inherits_mask)
 	return stack;
 }
 
+/* Came with glibc 2.32. */
+__attribute__((weak)) int pthread_attr_getsigmask_np(const pthread_attr_t *attr, sigset_t *mask);
+
+static bool has_own_mask(const pthread_attr_t *attr)
+{
+	sigset_t mask;
+
+	return attr && pthread_attr_getsigmask_np && !pthread_attr_getsigmask_np(attr, &mask);
+}
+
 WRAPPER int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*routine)(void *),
 			   void *argument)
 {
-	sigset_t own_mask;
-	u8 *stack = prepare_thread(routine, argument,
-				   !attr || pthread_attr_getsigmask_np(attr, &own_mask));
+	u8 *stack = prepare_thread(routine, argument, !has_own_mask(attr));
 	int errnum = NEXT(pthread_create)(thread, attr, stack ? start_thread : routine,
 					  stack ?: argument);
 

@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <sys/ptrace.h>
 
+/* It must come second. */
+#include <linux/ptrace.h>
+
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
 static bool stopped_for_sample(pid_t tid)
@@ -47,7 +50,7 @@ static void retry_syscall(pid_t tid)
 
 void tracee_follow_syscall(struct tracee *tracee)
 {
-	struct __ptrace_syscall_info info = { .exit.rval = -EINTR };
+	struct ptrace_syscall_info info = { .exit.rval = -EINTR };
 
 	/* Before Linux 5.3, entries and exits can only be counted. */
 	if (ptrace(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof(info), &info) > 0)

@@ -1,22 +1,27 @@
 #include "lib/capture/workload/pgrp_anchor.h"
 
+#include <dirent.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "lib/base/proc.h"
 #include "lib/capture/workload/privilege.h"
 
+/* close_range() would need Linux 5.9. */
 static void close_all_but(const int files[2])
 {
-	const int kept[] = { min(files[0], files[1]), max(files[0], files[1]) };
-	int next = 0;
+	DIR *all = opendir("/proc/self/fd");
+	const struct dirent *entry;
 
-	array_for_each(fd, kept) {
-		if (*fd > next)
-			close_range(next, *fd - 1, 0);
-		next = max(next, *fd + 1);
+	if (!all)
+		_exit(1);
+	while ((entry = readdir(all))) {
+		int fd = atoi(entry->d_name);
+
+		if (*entry->d_name != '.' && fd != files[0] && fd != files[1] && fd != dirfd(all))
+			close(fd);
 	}
-	close_range(next, ~0u, 0);
+	closedir(all);
 }
 
 static __attribute__((noreturn)) void run_anchor(struct job_shared *shared, pid_t parent,
@@ -56,8 +61,10 @@ pid_t pgrp_anchor_start(struct job_shared *shared, const int files[2])
 	if (pipe(ready))
 		return -1;
 	pid = fork();
-	if (!pid)
+	if (!pid) {
+		close(ready[0]);
 		run_anchor(shared, parent, files);
+	}
 	/* It is ready once it has closed the other end. */
 	close(ready[1]);
 	if (read(ready[0], &none, 1))
