@@ -3,16 +3,19 @@
 # make test       unit tests and scenarios; SANITIZE=1 runs them under ASan and UBSan
 # make test-pythons  fetch the versions of Python that make test otherwise skips; needs micromamba
 # make test-kernels  lanes, harm and permissions on Debian's kernels, under QEMU; SHORT=1 runs a part
+# make test-packages  those three, each in a clean root; needs root
 # make lint       clang-format, clang-tidy, shellcheck and the rules for folders
 # make fuzz       each libFuzzer target, for FUZZ_SECONDS
 # make bench      speed, beside perf
 # make corpus     the findings on healthy real programs; ONLY=NAME runs one, REUSE=1 does not record again
 # make install    the binary, manual pages and shell completion, under DESTDIR and PREFIX
+# make deb, make dist, make portable   a Debian package, the source, and an archive for any Linux
 #
 # V=1 shows the commands in full.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
+ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
 PKG_CONFIG ?= pkg-config
 
 ifdef SANITIZE
@@ -33,25 +36,20 @@ else
 show = @printf '  %-7s %s\n' $(1) $(or $(2),$@);
 endif
 
-# What xperf links with, as pkg-config module or header, and the Debian package that has it.
-MODULES := libdw:libdw-dev libelf:libelf-dev libzstd:libzstd-dev json-c:libjson-c-dev \
-	   libxxhash:libxxhash-dev libtraceevent:libtraceevent-dev \
-	   libdeflate:libdeflate-dev liblzma:liblzma-dev ncursesw:libncurses-dev
-HEADERS := Zydis/Zydis.h:libzydis-dev libiberty/demangle.h:libiberty-dev \
-	   perfmon/pfmlib_perf_event.h:libpfm4-dev
-MODULE_NAMES := $(foreach module,$(MODULES),$(firstword $(subst :, ,$(module))))
+# The libraries that pkg-config knows. cmd/packaging/requirements.sh has all, with their versions.
+MODULES := libdw libelf libzstd json-c libxxhash libtraceevent liblzma ncursesw
 
 # The folder under arch/ of the machine that xperf will record on. See arch/host.h.
 HOST_ARCH := $(patsubst %_64,%,$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
 HOST_SOURCES := $(wildcard arch/$(HOST_ARCH)/host/*.c)
 
-MODULE_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(MODULE_NAMES) 2>/dev/null)
+MODULE_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null)
 XPERF_CPPFLAGS := -I. -D_GNU_SOURCE -DXPERF_VERSION='"$(VERSION)"' -DBUILD_DIR='"$(O)"' \
 		  -DHOST_ARCH=arch_$(HOST_ARCH) -DHOST_TYPES='"arch/$(HOST_ARCH)/host/types.h"' \
 		  $(patsubst -I%,-isystem %,$(MODULE_CFLAGS)) $(CPPFLAGS)
 WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wshadow $(if $(WERROR),-Werror)
 XPERF_CFLAGS := -std=gnu11 -pthread $(WARNINGS) $(SANITIZERS) $(CFLAGS)
-LIBS := $(shell $(PKG_CONFIG) --libs $(MODULE_NAMES) 2>/dev/null) -lZydis -liberty -lpfm -lm
+LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lZydis -ldeflate -liberty -lpfm -lm -ldl
 
 LIB_SOURCES := $(filter-out lib/capture/agent/%,$(sort $(shell find lib -name "*.c"))) \
 	       $(wildcard arch/*.c arch/*/*.c arch/*/findings/*.c arch/$(HOST_ARCH)/pmu/*.c) \
@@ -86,31 +84,22 @@ AGENT_SOURCES := $(wildcard lib/capture/agent/*.c) lib/capture/snapshot.c lib/ca
 			python_string.c)
 AGENT_CFLAGS := -std=gnu11 -O2 -fPIC -fvisibility=hidden -ffreestanding -fno-omit-frame-pointer \
 		-U_FORTIFY_SOURCE $(WARNINGS)
-ZYDIS_SONAME = $(shell objdump -p "$$($(CC) -print-file-name=libZydis.so)" | awk '/SONAME/ { print $$2 }')
-AGENT_CPPFLAGS = -DZYDIS_SONAME='"$(ZYDIS_SONAME)"'
+ZYDIS_FILE = $(shell $(CC) $(LDFLAGS) -shared -nostdlib -lZydis -Wl,--trace -o /dev/null | grep -o '/.*libZydis.so')
+AGENT_CPPFLAGS = -DDECODER_LIBRARY='"$(shell objdump -p $(ZYDIS_FILE) | awk '/SONAME/ { print $$2 }')"'
+# Before glibc 2.34, these hold functions that the agent wraps, and the program may load them late.
+AGENT_LIBS := -Wl,--no-as-needed -lpthread -lrt -ldl
 
 $(O)/agent/%.o: %.c | $(O)/libraries-found
 	@mkdir -p $(@D)
 	$(call show,CC)$(CC) $(XPERF_CPPFLAGS) $(AGENT_CPPFLAGS) $(AGENT_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(O)/agent.so: $(patsubst %.c,$(O)/agent/%.o,$(AGENT_SOURCES))
-	$(call show,LINK)$(CC) -shared -pthread -s -Wl,-z,now,-z,defs,-Bsymbolic,--gc-sections -o $@ $^ -ldl
+	$(call show,LINK)$(CC) -shared -s -Wl,-z,now,-z,defs,-Bsymbolic,--gc-sections -o $@ $^ $(AGENT_LIBS)
 
 $(O)/lib/capture/monitor/agent_server.o: $(O)/agent.so
 
 $(O)/libraries-found:
-	@missing=; \
-	command -v $(PKG_CONFIG) >/dev/null || missing=" pkg-config"; \
-	for module in $(MODULES); do \
-		$(PKG_CONFIG) --exists $${module%:*} 2>/dev/null || missing="$$missing $${module#*:}"; \
-	done; \
-	for header in $(HEADERS); do \
-		$(CC) $(CPPFLAGS) -E -include $${header%:*} -xc /dev/null >/dev/null 2>&1 || \
-			missing="$$missing $${header#*:}"; \
-	done; \
-	if [ -n "$$missing" ]; then \
-		echo "xperf needs more libraries; on Debian: apt-get install$$missing" >&2; exit 1; \
-	fi
+	@CC='$(CC) $(CPPFLAGS) $(LDFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' cmd/packaging/requirements.sh
 	@mkdir -p $(@D) && touch $@
 
 man: $(MAN_PAGES)
@@ -133,7 +122,7 @@ install: $(XPERF) man
 	install -D -m 755 $(XPERF) "$(DESTDIR)$(PREFIX)/bin/xperf"
 	install -D -m 644 cmd/completion/xperf.bash \
 		"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/xperf"
-	install -D -m 644 cmd/completion/_xperf "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_xperf"
+	install -D -m 644 cmd/completion/_xperf "$(DESTDIR)$(ZSH_COMPLETIONS)/_xperf"
 	for page in $(notdir $(MAN_PAGES)); do \
 		install -D -m 644 build/man/$$page \
 			"$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}/$$page" || exit; \
@@ -150,5 +139,6 @@ example: $(XPERF) build/example
 clean:
 	$(RM) -r build xperf
 
+include cmd/packaging/Makefile.inc
 include tests/Makefile.inc
 -include $(shell find $(O) -name '*.d' 2>/dev/null)

@@ -36,7 +36,6 @@
  *   HOST_CALL_SIZE             bytes that hold any usual call instruction
  *   HOST_FPU_SIZE              the most that an ITEM_FPU holds
  *   HOST_STUB_SIZE             of host_stub; a multiple of 8
- *   HOST_DECODER_LIBRARY       for dlopen()
  *   struct host_layout         where this CPU saves each register; no pointers
  *   struct host_regs           what ptrace gives of the general registers
  *   struct operand_decoder, struct stub_frame
@@ -106,7 +105,10 @@ struct memory_operand {
 	s64 displacement;
 };
 
-/* @library is a handle for dlsym() that has HOST_DECODER_LIBRARY. */
+/*
+ * Where the Makefile defines DECODER_LIBRARY, @library is what dlopen() gave for it. Elsewhere the
+ * decoder is linked in, and @library is NULL.
+ */
 bool host_decoder_init(struct operand_decoder *decoder, void *library);
 
 /*

@@ -13,7 +13,7 @@ C_FILES = $(shell find perf-simd.c Documentation arch cmd lib tests -name '*.[ch
 SCRIPTS = .ci/run tests/run tests/fuzz/run \
 	  $(shell find cmd tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
 
-.PHONY: test test-pythons test-kernels test-programs lint format bench corpus fuzz fuzzers
+.PHONY: test test-pythons test-kernels test-packages test-programs lint format bench corpus fuzz fuzzers
 
 $(UNITS): $(O)/%: $(O)/%.o $(call objects,$(UNIT_HELPERS)) $(O)/libxperf.a
 	$(link) $(shell $(PKG_CONFIG) --libs cmocka)
@@ -70,6 +70,18 @@ build/kernels/%:
 # boot.sh gives each guest its time limit.
 test-kernels: $(XPERF) $(WORKLOADS) $(CONTAIN) $(KERNELS:%=build/kernels/%)
 	@XPERF="$(abspath $(XPERF))" KERNELS="$(KERNELS)" TEST_SECONDS=0 tests/run tests/kernels/boot.sh
+
+# The programs that are profiled in the clean roots must run on glibc 2.28 too.
+OLD_WORKLOADS := $(addprefix build/portable/workloads/,ailments family_habits lockstep process_habits \
+		   refuse signal_habits versioned_calls)
+
+build/portable/workloads/%: tests/workloads/%.c $(WORKLOAD_HEADERS) $(BUNDLED)/versions | $(SYSROOT)
+	@mkdir -p $(@D)
+	$(call show,CC)$(PORTABLE_CC) -D_GNU_SOURCE -O2 -g -pthread $(WARNINGS) -o $@ $< -lm -ldl -lrt
+
+test-packages: deb dist portable $(OLD_WORKLOADS) $(CONTAIN) build/kernels/5.10
+	@DEB=$(DEB) DIST=$(DIST) PORTABLE=$(PORTABLE) SYSROOT=$(SYSROOT) TEST_SECONDS=1800 \
+		tests/run tests/packaging/*.bats
 
 # tests/fuzz/NAME_fuzz.c is a libFuzzer target. `make fuzz FUZZ=jit FUZZ_SECONDS=60` runs one.
 FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))

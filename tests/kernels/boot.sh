@@ -42,25 +42,12 @@ print(os.__file__, e.__file__, *(os.path.dirname(e.__file__) + f for f in ("/__i
 	cp "$top"/tests/kernels/init.sh "$root/init"
 	printf 'SHORT=%q ONLY=%q\n' "${SHORT-}" "${ONLY-}" >"$root/choice"
 	chmod -R a+rX "$root"
-	(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$scratch/initrd"
-}
-
-# The guest's clock counts instructions, so a busy host changes nothing that a test can see. That
-# also lets an interrupt land on any instruction, and not only where a translated block ends.
-# It allows one CPU only: Linux 5.10 hangs on starting a second.
-# Fixed addresses spare QEMU from translating each program anew.
-boot() {
-	timeout --foreground -k 10 "$limit" qemu-system-x86_64 -nodefaults -display none -nic none -no-reboot \
-		-accel tcg -icount shift=2,sleep=off -cpu max -smp 1 -m 1536 \
-		-serial "file:$scratch/console" -serial stdio \
-		-kernel "$top/build/kernels/$1" -initrd "$scratch/initrd" \
-		-append "console=ttyS0 quiet panic=-1 mitigations=off norandmaps cryptomgr.notests KERNEL=$1" </dev/null
 }
 
 find_program qemu-system-x86_64 >/dev/null
 make_root
 for kernel in $KERNELS; do
-	boot "$kernel" | tee "$scratch/tap" || true
+	"$top/tests/kernels/qemu.sh" "$kernel" "$root" "$scratch/console" "$limit" | tee "$scratch/tap" || true
 	if ! grep -q '^1\.\.' "$scratch/tap"; then
 		echo "not ok - $kernel: the guest crashed, or ran for longer than $limit"
 		tail -n 40 "$scratch/console" | sed 's/^/# /'

@@ -1,5 +1,4 @@
 /* The memory operands of a snapshot. */
-#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include "lib/capture/operand_cache.h"
@@ -33,7 +32,7 @@ static void read_operands(void)
 {
 	struct operand_decoder decoder;
 
-	assert_true(host_decoder_init(&decoder, dlopen("libZydis.so", RTLD_NOW)));
+	assert_true(host_decoder_init(&decoder, NULL));
 	snapshot_read_data(&snapshot, &(struct snapshot_shape){}, &decoder);
 }
 

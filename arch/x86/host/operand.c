@@ -14,11 +14,17 @@ enum {
 	VECTOR_OPCODE_ROWS = 0xf0e6,
 };
 
+#ifdef DECODER_LIBRARY
+#define FIND(library, name) dlsym(library, #name)
+#else
+#define FIND(library, name) ((void)library, name)
+#endif
+
 bool host_decoder_init(struct operand_decoder *decoder, void *library)
 {
-	typeof(ZydisDecoderInit) *init = dlsym(library, "ZydisDecoderInit");
+	typeof(ZydisDecoderInit) *init = FIND(library, ZydisDecoderInit);
 
-	decoder->decode = dlsym(library, "ZydisDecoderDecodeFull");
+	decoder->decode = FIND(library, ZydisDecoderDecodeFull);
 	return init && decoder->decode &&
 	       ZYAN_SUCCESS(
 		       init(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)) &&

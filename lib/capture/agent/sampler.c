@@ -48,6 +48,7 @@ static bool *tids_are_known;
 static struct operand_decoder decoder;
 static bool has_decoder;
 
+#ifdef DECODER_LIBRARY
 /*
  * The decoder is bound to itself and the C library, not to a sanitizer or to another copy in the
  * program. A sanitizer's dlopen() refuses to do that.
@@ -55,10 +56,16 @@ static bool has_decoder;
 static void load_decoder(void *libc)
 {
 	typeof(dlopen) *open_library = dlsym(libc, "dlopen") ?: (void *)dlopen;
-	void *library = open_library(HOST_DECODER_LIBRARY, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+	void *library = open_library(DECODER_LIBRARY, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
 
 	has_decoder = library && host_decoder_init(&decoder, library);
 }
+#else
+static void load_decoder(void *libc __maybe_unused)
+{
+	has_decoder = host_decoder_init(&decoder, NULL);
+}
+#endif
 
 void sampler_init(void)
 {

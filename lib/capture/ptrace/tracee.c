@@ -1,6 +1,5 @@
 #include "lib/capture/ptrace/tracee.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 
@@ -14,7 +13,7 @@ struct error *tracee_sampler_init(struct tracee_sampler *sampler, struct capture
 		.snapshot = calloc(1, snapshot_capacity(&capture->shape)),
 		.scan_room = malloc(sizeof(*sampler->scan_room)),
 	};
-	sampler->has_decoder = host_decoder_init(&sampler->decoder, RTLD_DEFAULT);
+	sampler->has_decoder = host_decoder_init(&sampler->decoder, NULL);
 	return sampler->snapshot && sampler->scan_room ? NULL : &error_no_memory;
 }
 
