@@ -81,10 +81,6 @@ static const struct habit habits[] = {
 	{ "report", "--full-source-path", "see 'xperf script -F +srcline --full-source-path'" },
 	{ "report", "--mmaps", "see 'xperf script --show-mmap-events'" },
 	{ "report", "--tasks", "use -s pid,tid, or 'xperf script --show-task-events'" },
-	{ "report", "-F --fields -H --hierarchy -w --column-widths", "-s chooses the columns" },
-	{ "report", "--show-cpu-utilization --showcpuutilization -U --hide-unresolved",
-	  "use -s dso" },
-	{ "report", "--stats -T", "--header describes the recording" },
 
 	{ "script", "-s --script -g --gen-script -l --list -a --all-cpus",
 	  "it runs no scripts; pipe 'xperf script --json' into yours" },
@@ -96,13 +92,15 @@ static const struct habit habits[] = {
 	{ "script", "--guest-code --guestkallsyms --guestmodules --guestmount --guestvmlinux",
 	  "it has no names for a guest's code; record inside the guest" },
 	{ "script",
-	  "--show-bpf-events --show-cgroup-events --show-namespace-events --show-round-events --show-text-poke-events",
+	  "--show-bpf-events --show-cgroup-events --show-namespace-events --show-text-poke-events",
 	  "'xperf report --stats' counts such records" },
+	{ "script", "--show-round-events", "it always puts the records in order of time" },
 	{ "script", "--addr-range", "-S takes the function at an address" },
 	{ "script", "--debug-mode", "it always warns of lost and misplaced samples" },
 	{ "script", "-L --Latency", "-F +misc shows each sample's mode" },
 	{ "script", "--per-event-dump", "each line names its event, so split them with grep" },
-	{ "script", "--show-kernel-path", "-v says where the kernel's symbols are from" },
+	{ "script", "--show-kernel-path",
+	  "the kernel's names come from /proc/kallsyms, or from --kallsyms FILE" },
 	{ "script", "--stop-bt", "--max-stack shortens stacks" },
 
 	{ "annotate", "--stdio2 -l --print-line --skip-missing", DONE_ANYWAY },
@@ -112,7 +110,6 @@ static const struct habit habits[] = {
 	  "the listing shows the types of lanes, and the strides of accesses" },
 
 	{ "top", "--force", DONE_ANYWAY },
-	{ "top", "--tui --children", "that is the default, so leave this out" },
 	{ "top", "-K --hide_kernel_symbols", "use --all-user" },
 	{ "top", "-U --hide_user_symbols", "use --all-kernel" },
 	{ "top", "-z --zero", "--window sets how long samples count" },
@@ -145,7 +142,8 @@ static const struct {
 	const char *commands;
 	const char *nearest;
 } lacking_commands[] = {
-	{ "stat iostat", "'xperf report' prints the count of each event that was sampled" },
+	{ "stat iostat",
+	  "'xperf record -s' counts events while it samples, and 'xperf report -T' prints them" },
 	{ "trace ftrace probe kmem kwork lock",
 	  "'xperf record -e' takes tracepoints; see 'xperf list tracepoint'" },
 	{ "sched timechart",

@@ -68,10 +68,13 @@ static struct error *read_inputs(struct reading *reading, struct subject *subjec
 static struct error *browse(struct browsing *browsing, struct reading *reading,
 			    const struct profile *settings, const struct report_options *options)
 {
-	const struct browser_options choices = {
-		options->rows.order,   options->rows.children, options->relative,
-		options->show_samples, options->min_percent,   .filters = reading_typed_filters()
-	};
+	const struct browser_options choices = { options->rows.order,
+						 options->rows.children,
+						 options->relative,
+						 report_has_figure(options, FIGURE_SAMPLES),
+						 options->rows.only_named,
+						 options->min_percent,
+						 .filters = reading_typed_filters() };
 	__cleanup(subject_destroy_p) struct subject *subject = NULL;
 	struct error *err;
 

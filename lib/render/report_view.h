@@ -13,9 +13,9 @@ struct report_options {
 	struct graph_options graph;
 	double min_percent; /* that a row needs */
 	bool relative;	    /* shares are of what passed the filters */
-	bool show_samples;
-	bool show_period;
-	bool show_width;
+	struct row_fields columns;
+	bool named_columns;		   /* so none is left out for want of stacks */
+	u32 column_widths[MAX_ROW_FIELDS]; /* of those that are shown; 0 fits the cells */
 	bool show_unnamed;     /* in folded stacks, each recovered function by its start */
 	bool quiet;	       /* rows only */
 	const char *separator; /* of cells, which are then not aligned; or NULL */
@@ -33,6 +33,11 @@ static inline u64 report_whole(const struct report_options *options,
 			       const struct profile_event *event)
 {
 	return options->relative ? event->matched.period : event->all.period;
+}
+
+static inline bool report_has_figure(const struct report_options *options, enum figure figure)
+{
+	return row_fields_have(&options->columns, (struct row_field){ .figure = figure });
 }
 
 static inline bool report_shows_row(const struct report_options *options, const struct row *row)

@@ -94,6 +94,7 @@ static void find_subject(const struct record_header *record, s32 *pid, s32 *tid)
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 	case PERF_RECORD_COMM:
+	case PERF_RECORD_READ:
 		*pid = (s32)first;
 		*tid = (s32)(first >> 32);
 		break;

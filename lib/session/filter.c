@@ -216,7 +216,7 @@ bool filter_is_empty(const struct filter *filter)
 {
 	return !filter->comms.nr && !filter->dsos.nr && !filter->symbols.nr && !filter->pids.nr &&
 	       !filter->tids.nr && !filter->cpus.nr && !filter->times.nr &&
-	       !filter->time_shares.nr && !filter->elapsed.last;
+	       !filter->time_shares.nr && !filter->elapsed.last && !filter->only_named;
 }
 
 struct error *filter_check(const struct filter *filter, const struct recording *recording)
@@ -326,6 +326,9 @@ bool filter_passes_thread(const struct filter *filter, const struct thread_view 
 
 bool filter_passes_location(const struct filter *filter, const struct location *location)
 {
+	if (filter->only_named &&
+	    (!location_symbol(location) || location_symbol(location)->is_unnamed))
+		return false;
 	if (!names_pass(&filter->dsos, location->dso->name) &&
 	    !names_pass(&filter->dsos, location->dso->path))
 		return false;

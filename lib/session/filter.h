@@ -49,6 +49,7 @@ struct filter {
 	struct range_list cpus;
 	struct span_list times;
 	struct range_list time_shares; /* in billionths of the recording's duration */
+	bool only_named;	       /* in functions that have a symbol */
 	struct filter_range elapsed;   /* since the first sample; no limit if its last is 0 */
 };
 

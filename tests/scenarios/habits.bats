@@ -75,6 +75,10 @@ means() {
 	means record --al --all-cpus
 	means top --a --all-cpus
 	means report --fie --field-separator
+	means report --thr --threads
+	means report --no-c --no-children
+	means report --show-t --show-total-period
+	means top --ti --tid
 	means script --fu --full-source-path
 	means annotate --fu --full
 	means annotate --st --stdio

@@ -32,6 +32,7 @@ void classifier_deinit(void *state)
 	vector_deinit(&classifier->locations);
 	work_cache_deinit(&classifier->works);
 	collector_deinit(&classifier->collector);
+	census_deinit(&classifier->census);
 	annotator_deinit(&classifier->annotator);
 }
 

@@ -57,6 +57,7 @@ struct classifier {
 	struct work_cache works;
 	struct collector collector;
 	struct annotator annotator;
+	struct census census;
 };
 
 void classifier_deinit(void *state);

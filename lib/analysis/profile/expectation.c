@@ -62,7 +62,7 @@ struct width_census {
 	u64 without_code;
 };
 
-static void census_deinit(struct width_census *census)
+static void width_census_deinit(struct width_census *census)
 {
 	disassembler_deinit(&census->disassembler);
 	shortfalls_deinit(&census->functions);
@@ -128,7 +128,7 @@ static struct error *check_evidence(const struct width_census *census,
 struct error *expectation_check(const struct expectation *expectation,
 				const struct profile *profile, struct shortfalls *ret)
 {
-	__cleanup(census_deinit) struct width_census census = {
+	__cleanup(width_census_deinit) struct width_census census = {
 		.disassembler.arch = session_arch(profile->inputs.items[0].session),
 	};
 	u32 event = profile_main_event(profile);

@@ -1,5 +1,7 @@
 #include "lib/analysis/profile/histogram.h"
 
+#include "lib/analysis/profile/hierarchy.h"
+
 DEFINE_INTEGER_MAP(row_numbers, u32);
 
 /*
@@ -34,10 +36,8 @@ static struct error *identify(struct builder *builder, const struct cell_source 
 	if (!of_place)
 		buffer_add_u32(identity, source->entry->of.event);
 	sort_order_for_each(key, &builder->options->order) {
-		if ((*key)->of_place == of_place) {
-			((*key)->identify ?: (*key)->format)(identity, source);
-			buffer_add_char(identity, '\0');
-		}
+		if ((*key)->of_place == of_place)
+			sort_key_identify(identity, *key, source);
 	}
 	TRY(buffer_error(identity));
 	TRY(intern(&builder->identities, identity->data, identity->size, ret));
@@ -94,6 +94,8 @@ static struct error *add_entry(struct builder *builder, const struct profile *pr
 	TRY(identify(builder, &source, false, &identity));
 	TRY(find_row(builder, &source, identity, &row));
 	weight_add(&row->self, entry->weight);
+	if (options->splits_modes && profile_function(profile, source.place)->in_kernel)
+		row->kernel_period += entry->weight.period;
 	row->widths.samples[entry->of.width] += entry->weight.samples;
 	TRY(visit_row(builder, row, &source, WHOLE_STACK));
 	if (!options->children)
@@ -104,7 +106,9 @@ static struct error *add_entry(struct builder *builder, const struct profile *pr
 		u32 depth = options->outermost ? nr - 1 - i : i;
 
 		source.place = places[depth];
-		if (source.place == CUT_PLACE)
+		if (source.place == CUT_PLACE ||
+		    (options->only_named &&
+		     !function_is_named(profile_function(profile, source.place))))
 			continue;
 		TRY(find_row(builder, &source, identity, &row));
 		TRY(visit_row(builder, row, &source, depth));
@@ -144,6 +148,86 @@ static int compare_by_total(const void *left, const void *right)
 							       compare(a->number, b->number);
 }
 
+u64 row_figure(const struct row *row, enum figure figure)
+{
+	switch (figure) {
+	case FIGURE_CHILDREN:
+		return row->total.period;
+	case FIGURE_SELF:
+	case FIGURE_PERIOD:
+		return row->self.period;
+	case FIGURE_KERNEL:
+		return row->kernel_period;
+	case FIGURE_USER:
+		return row->self.period - row->kernel_period;
+	case FIGURE_SAMPLES:
+		return row->self.samples;
+	default:
+		return 0;
+	}
+}
+
+struct ranker {
+	const struct histogram_options *options;
+	int (*by_weight)(const void *left, const void *right);
+	struct buffer cells[2];
+};
+
+static void ranker_deinit(struct ranker *ranker)
+{
+	array_for_each(cell, ranker->cells)
+		buffer_deinit(cell);
+}
+
+static int compare_keys(struct ranker *ranker, const struct sort_key *key, const struct row *a,
+			const struct row *b)
+{
+	const struct sort_order keys = row_keys(a, &ranker->options->order);
+	struct buffer *cells = ranker->cells;
+
+	if (!sort_order_has(&keys, key - sort_keys))
+		return 0;
+	if (key->number)
+		return compare(key->number(&a->source), key->number(&b->source));
+	cells[0].size = cells[1].size = 0;
+	key->format(&cells[0], &a->source);
+	key->format(&cells[1], &b->source);
+	if (cells[0].failed || cells[1].failed)
+		return 0;
+	return strcmp(buffer_string(&cells[0]) + key->unsorted,
+		      buffer_string(&cells[1]) + key->unsorted);
+}
+
+static int compare_by_ranking(const void *left, const void *right, void *context)
+{
+	const struct row *a = left, *b = right;
+	struct ranker *ranker = context;
+	int order = compare(a->height, b->height) ?: compare_sections(a, b);
+
+	row_fields_for_each(field, &ranker->options->ranking) {
+		if (order)
+			break;
+		order = field->key ?
+				compare_keys(ranker, field->key, a, b) :
+				compare(row_figure(b, field->figure), row_figure(a, field->figure));
+	}
+	return order ?: ranker->by_weight(a, b);
+}
+
+struct error *histogram_sort(struct histogram *histogram, const struct histogram_options *options)
+{
+	__cleanup(ranker_deinit) struct ranker ranker = {
+		options, .by_weight = options->sort_by_self ? compare_by_self : compare_by_total
+	};
+
+	if (options->ranking.nr && histogram->nr)
+		qsort_r(histogram->items, histogram->nr, sizeof(struct row), compare_by_ranking,
+			&ranker);
+	else
+		vector_sort(histogram, ranker.by_weight);
+	return buffer_error(&ranker.cells[0]) ?: buffer_error(&ranker.cells[1]);
+}
+
 struct error *histogram_init(struct histogram *histogram, const struct profile *profile,
 			     const struct histogram_options *options)
 {
@@ -159,8 +243,8 @@ struct error *histogram_init(struct histogram *histogram, const struct profile *
 		return &error_no_memory;
 	vector_for_each(entry, &profile->entries)
 		TRY(add_entry(&builder, profile, entry));
-	vector_sort(histogram, options->sort_by_self ? compare_by_self : compare_by_total);
-	return NULL;
+	return options->hierarchy ? hierarchy_build(histogram, options) :
+				    histogram_sort(histogram, options);
 }
 
 void histogram_deinit(struct histogram *histogram)

@@ -31,6 +31,7 @@ void profile_deinit(struct profile *profile)
 	vector_deinit(&profile->frames);
 	hot_listings_deinit(&profile->listings);
 	exponent_log_deinit(&profile->exponents);
+	census_deinit(&profile->census);
 	timeline_deinit(&profile->timeline);
 	intern_table_deinit(&profile->names);
 	intern_table_deinit(&profile->function_keys);

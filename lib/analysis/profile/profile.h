@@ -7,6 +7,7 @@
 
 #include "lib/analysis/annotate/hot_listings.h"
 #include "lib/analysis/findings/finding.h"
+#include "lib/analysis/profile/census.h"
 #include "lib/analysis/profile/timeline.h"
 #include "lib/analysis/profile/weight.h"
 #include "lib/base/intern.h"
@@ -33,6 +34,7 @@ enum profile_detail {
 	DETAIL_FINDINGS = 1 << 9,
 	DETAIL_TIMELINE = 1 << 10,
 	DETAIL_LISTINGS = 1 << 11,
+	DETAIL_CENSUS = 1 << 17,
 	/* These two need DETAIL_TIMELINE, and DETAIL_FINDINGS or DETAIL_LISTINGS. */
 	DETAIL_FINDING_MOMENTS = 1 << 20,
 	DETAIL_EXPONENTS = 1 << 21,
@@ -185,6 +187,7 @@ struct profile {
 
 	struct findings findings; /* after profile_finish() */
 	VECTOR(struct findings) input_findings;
+	struct census census;
 	struct timeline timeline;
 	struct hot_listings listings;  /* of the main event */
 	struct exponent_log exponents; /* a sample for each moment of the timeline */

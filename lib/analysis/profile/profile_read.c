@@ -35,6 +35,22 @@ static struct error *classify_sample(void *context, void *classifier, void *batc
 	return classify(classifier, &pass->job, sample, batch);
 }
 
+static struct error *count_record(void *context, void *worker, void *batch __maybe_unused,
+				  const struct record_header *record,
+				  const struct session_sample *where)
+{
+	const struct classify_job *job = &((const struct profile_pass *)context)->job;
+	const struct counted_thread key = { job->input,
+					    .event = job->events.items[where->event->index] };
+	struct census *census = &((struct classifier *)worker)->census;
+
+	if (record->type < ARRAY_SIZE(census->records))
+		census->records[record->type]++;
+	if (record->type != PERF_RECORD_READ || key.event == EVENT_LEFT_OUT)
+		return NULL;
+	return census_add_count(census, record, where, key);
+}
+
 static void prefetch_sample(void *context __maybe_unused, void *classifier,
 			    const struct session_sample *sample)
 {
@@ -135,6 +151,7 @@ static struct error *merge_classifier(void *context, void *state)
 	TRY(classifier_flush(classifier, &rest));
 	TRY(count_batch(pass, &rest));
 	TRY(annotator_merge(&pass->annotator, &classifier->annotator));
+	TRY(census_merge(&pass->profile->census, &classifier->census));
 	return collector_merge(&pass->collector, &classifier->collector);
 }
 
@@ -177,11 +194,12 @@ static struct error *add_listings(struct profile_pass *pass)
 
 struct error *profile_add(struct profile *profile, struct session *session)
 {
-	static const struct session_ops ops = {
+	const struct session_ops ops = {
 		.worker_size = sizeof(struct classifier),
 		.batch_size = sizeof(struct classified_batch),
 		.sample = classify_sample,
 		.prefetch = prefetch_sample,
+		.record = profile->details & DETAIL_CENSUS ? count_record : NULL,
 		.consume = count_batch,
 		.merge = merge_classifier,
 		.worker_deinit = classifier_deinit,

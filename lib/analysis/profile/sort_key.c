@@ -292,7 +292,7 @@ const struct sort_key sort_keys[NR_SORT_KEYS] = {
 	[SORT_CPU] = { "cpu", NULL, "CPU", DETAIL_CPU, .format = format_cpu, .number = cpu_number },
 	[SORT_DSO] = { "dso", NULL, "Shared Object", .of_place = true, .format = format_dso },
 	[SORT_SYM] = { "sym", "symbol", "Symbol", .of_place = true, .format = format_sym,
-		       .identify = identify_sym },
+		       .identify = identify_sym, .unsorted = sizeof("[k]") },
 	[SORT_ADDRESS] = { "addr", "address", "Address", .of_place = true, .format = format_address,
 			   .identify = identify_address },
 	[SORT_SRCLINE] = { "srcline", NULL, "Source:Line", DETAIL_LINE, .of_place = true,
@@ -327,33 +327,47 @@ bool sort_order_has(const struct sort_order *order, enum sort_key_id id)
 	return false;
 }
 
-/* "lane-type" and "lane_type" are both "lanetype". */
-static bool names_key(const char *typed, const char *name)
+void sort_order_add(struct sort_order *order, const struct sort_key *key)
 {
-	for (; name && *typed; typed++) {
-		if (!strchr("-_", *typed) && tolower((u8)*typed) != *name++)
-			return false;
-	}
-	return name && !*name;
+	if (!sort_order_has(order, key - sort_keys))
+		order->keys[order->nr++] = key;
 }
 
-static struct error *add_key(struct sort_order *order, const char *name)
+bool text_names_key(const char *typed, const char *name)
+{
+	for (;; typed++, name++) {
+		typed += strspn(typed, "-_");
+		name += strspn(name, "-_");
+		if (!*name || tolower((u8)*typed) != *name)
+			return !*name && !*typed;
+	}
+}
+
+struct error *sort_key_find(const char *name, const char *others, const struct sort_key **ret)
 {
 	__cleanup_buffer struct buffer names = {};
 
 	array_for_each(key, sort_keys) {
-		if (names_key(name, key->name) || names_key(name, key->alias)) {
-			if (!sort_order_has(order, key - sort_keys))
-				order->keys[order->nr++] = key;
+		*ret = key;
+		if (text_names_key(name, key->name) ||
+		    text_names_key(name, key->alias ?: key->name))
 			return NULL;
-		}
 		buffer_printf(&names, "%s%s", names.size ? ", " : "", key->name);
 	}
+	return error_new(ERROR_USAGE, "unknown sort key '%s'; the keys are %s%s", name,
+			 buffer_string(&names), others);
+}
+
+static struct error *add_key(struct sort_order *order, const char *name)
+{
+	const struct sort_key *key;
+
 	/* perf lets this be named, and rows are in its order anyway. */
 	if (!strcasecmp(name, "overhead"))
 		return NULL;
-	return error_new(ERROR_USAGE, "unknown sort key '%s'; the keys are %s", name,
-			 buffer_string(&names));
+	TRY(sort_key_find(name, "", &key));
+	sort_order_add(order, key);
+	return NULL;
 }
 
 struct error *sort_order_parse(struct sort_order *order, const char *text)

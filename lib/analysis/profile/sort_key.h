@@ -26,6 +26,7 @@ struct sort_key {
 	void (*identify)(struct buffer *out, const struct cell_source *source);
 	/* For JSON, where the key is a number; negative if it was not recorded. */
 	s64 (*number)(const struct cell_source *source);
+	size_t unsorted; /* so many bytes at the start of a cell do not count for its order */
 };
 
 enum sort_key_id {
@@ -55,7 +56,22 @@ enum sort_key_id {
 
 extern const struct sort_key sort_keys[NR_SORT_KEYS];
 
-/* The columns of a report, from the left. All zeros has none. */
+/* "lane-type", "Lane_Type" and "lanetype" are one name. */
+bool text_names_key(const char *typed, const char *name);
+
+/* The error lists the keys, and after them @others. */
+__must_check struct error *sort_key_find(const char *name, const char *others,
+					 const struct sort_key **ret);
+
+/* Appends bytes that are equal where the key is. */
+static inline void sort_key_identify(struct buffer *out, const struct sort_key *key,
+				     const struct cell_source *source)
+{
+	(key->identify ?: key->format)(out, source);
+	buffer_add_char(out, '\0');
+}
+
+/* The keys of a report, from the left. All zeros has none. */
 struct sort_order {
 	const struct sort_key *keys[NR_SORT_KEYS];
 	size_t nr;
@@ -65,7 +81,8 @@ struct sort_order {
 	for (const struct sort_key *const *key = (order)->keys; key < (order)->keys + (order)->nr; \
 	     key++)
 
-/* Appends the keys of a comma-separated list, but none twice. */
+/* These append a key, or those of a comma-separated list; but none twice. */
+void sort_order_add(struct sort_order *order, const struct sort_key *key);
 __must_check struct error *sort_order_parse(struct sort_order *order, const char *text);
 
 /* What a profile needs for it. */

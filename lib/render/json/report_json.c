@@ -93,10 +93,11 @@ static void set_function(struct json_object *object, const struct row *row,
 static struct json_object *row_to_json(const struct row *row, const struct report_options *options)
 {
 	const struct profile_event *event = &row->source.profile->events.items[row->event];
+	const struct sort_order keys = row_keys(row, &options->rows.order);
 	struct json_object *object = json_object_new_object();
 
-	set_function(object, row, &options->rows.order);
-	sort_order_for_each(key, &options->rows.order) {
+	set_function(object, row, &keys);
+	sort_order_for_each(key, &keys) {
 		if (*key != &sort_keys[SORT_SYM])
 			set_key(object, *key, &row->source);
 	}
@@ -105,6 +106,12 @@ static struct json_object *row_to_json(const struct row *row, const struct repor
 	json_set_real(object, "percent", percent_of(row->self.samples, event->all.samples));
 	json_set_u64(object, "period", row->self.period);
 	json_set_real(object, "overhead", percent_of(row->self.period, event->all.period));
+	if (options->rows.splits_modes) {
+		json_set_real(object, "overhead_sys",
+			      percent_of(row_figure(row, FIGURE_KERNEL), event->all.period));
+		json_set_real(object, "overhead_us",
+			      percent_of(row_figure(row, FIGURE_USER), event->all.period));
+	}
 	json_set_widths(object, &row->widths);
 	if (options->rows.children && event->has_stacks) {
 		json_set_u64(object, "children_samples", row->total.samples);
@@ -115,6 +122,24 @@ static struct json_object *row_to_json(const struct row *row, const struct repor
 			      percent_of(row->total.period, event->all.period));
 	}
 	return object;
+}
+
+static void set_rows(struct json_object *report, const struct histogram *histogram,
+		     const struct report_options *options)
+{
+	struct json_object *lists[NR_SORT_KEYS]; /* where the next row of each height goes */
+
+	lists[histogram->nr ? histogram->items->height : 0] = json_set_array(report, "rows");
+	vector_for_each(row, histogram) {
+		struct json_object *object;
+
+		if (!report_shows_row(options, row))
+			continue;
+		object = row_to_json(row, options);
+		if (row->height)
+			lists[row->height - 1] = json_set_array(object, "rows");
+		json_append(lists[row->height], object);
+	}
 }
 
 static void set_totals(struct json_object *report, const struct profile *profile)
@@ -174,11 +199,7 @@ struct error *report_print_json(struct sink *sink, const struct profile *profile
 	list = json_set_array(report, "events");
 	vector_for_each(event, &profile->events)
 		json_append(list, event_to_json(event));
-	list = json_set_array(report, "rows");
-	vector_for_each(row, &histogram) {
-		if (report_shows_row(options, row))
-			json_append(list, row_to_json(row, options));
-	}
+	set_rows(report, &histogram, options);
 	TRY(json_set_naming_advice(report, profile));
 	findings_set_json(report, &profile->findings);
 	buffer_add_json(&sink->text, report, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);

@@ -9,24 +9,23 @@
 #include "lib/render/text/findings_text.h"
 
 enum {
-	MAX_HINTED_ROWS = 10
+	MAX_HINTED_ROWS = 10,
+	LEVEL_INDENT = 3,
+	MAX_LAST_RULE = 40,
 };
 
-enum figure {
-	FIGURE_CHILDREN,
-	FIGURE_SELF,
-	FIGURE_SAMPLES,
-	FIGURE_PERIOD,
-	FIGURE_WIDTH,
-	NR_FIGURES
-};
-
-/* Holds a figure of the row, or one of its sort keys. */
 struct column {
 	const char *heading;
 	int width;
-	enum figure figure;
-	const struct sort_key *key;
+	bool is_fixed; /* longer keys are cut */
+	struct row_field field;
+};
+
+static const struct column figure_columns[NR_FIGURES] = {
+	[FIGURE_CHILDREN] = { "Children", .width = 8 }, [FIGURE_SELF] = { "Overhead", .width = 8 },
+	[FIGURE_KERNEL] = { "sys", .width = 8 },	[FIGURE_USER] = { "usr", .width = 8 },
+	[FIGURE_SAMPLES] = { "Samples", .width = 12 },	[FIGURE_PERIOD] = { "Period", .width = 12 },
+	[FIGURE_WIDTHS] = { "Width", .width = 0 },
 };
 
 struct table {
@@ -37,8 +36,10 @@ struct table {
 	const struct profile_event *event;
 	const struct row *rows;
 	size_t nr_rows;
-	struct column columns[NR_FIGURES + NR_SORT_KEYS];
+	struct column columns[MAX_ROW_FIELDS];
 	size_t nr_columns;
+	/* In an indented hierarchy, the keys are the last columns, and a row shows just one. */
+	size_t nr_levels;
 	struct buffer cell;
 };
 
@@ -47,13 +48,22 @@ static void table_deinit(struct table *table)
 	buffer_deinit(&table->cell);
 }
 
+/* Whether @row is told from its siblings by @key. */
+static bool is_row_of(const struct table *table, const struct row *row, const struct sort_key *key)
+{
+	const struct histogram_options *rows = &table->options->rows;
+
+	return rows->hierarchy ? rows->order.keys[rows->order.nr - 1 - row->height] == key :
+				 sort_order_has(&rows->order, key - sort_keys);
+}
+
 /* Appends "  (AVX2 u8, under encode)" if @row is of one function, and that has hints. */
 static bool add_hints(struct buffer *out, const struct table *table, const struct row *row)
 {
 	const struct profile *profile = row->source.profile;
 	const struct function *function = profile_function(profile, row->source.place);
 
-	if (!function_has_hints(function) || !sort_order_has(&table->options->rows.order, SORT_SYM))
+	if (!function_has_hints(function) || !is_row_of(table, row, &sort_keys[SORT_SYM]))
 		return false;
 	buffer_add_string(out, "  (");
 	unnamed_add_hints(out, profile, function, style_name_size(table->style));
@@ -71,49 +81,68 @@ static void format_key(struct table *table, const struct sort_key *key, const st
 {
 	struct cell_source source = row->source;
 
+	if (row->height) {
+		const struct sort_order keys = row_keys(row, &table->options->rows.order);
+
+		if (!sort_order_has(&keys, key - sort_keys))
+			return;
+	}
 	source.max_name_size = style_name_size(table->style);
 	key->format(&table->cell, &source);
 	if (key == &sort_keys[SORT_SYM] && has_hints_in_rows(table))
 		add_hints(&table->cell, table, row);
 }
 
+static bool counts_children(const struct table *table)
+{
+	return table->options->rows.children && table->event->has_stacks;
+}
+
 /* Returns the cell's colour. */
-static const char *format_cell(struct table *table, const struct column *column,
-			       const struct row *row)
+static const char *format_cell(struct table *table, struct row_field field, const struct row *row)
 {
 	struct buffer *cell = &table->cell;
 	double percent;
 
 	cell->size = 0;
-	if (column->key) {
-		format_key(table, column->key, row);
-		return NULL;
-	}
-	if (column->figure == FIGURE_WIDTH) {
+	if (field.key) {
+		format_key(table, field.key, row);
+	} else if (field.figure == FIGURE_WIDTHS) {
 		width_mix_format(cell, &row->widths);
-		return NULL;
+	} else if (field.figure == FIGURE_SAMPLES || field.figure == FIGURE_PERIOD) {
+		buffer_add_unsigned(cell, row_figure(row, field.figure), 0);
+	} else if (field.figure == FIGURE_CHILDREN && !counts_children(table)) {
+		buffer_add_string(cell, "N/A");
+	} else {
+		percent = percent_of(row_figure(row, field.figure),
+				     report_whole(table->options, table->event));
+		buffer_add_percent(cell, percent, 0);
+		return percent_color(percent);
 	}
-	if (column->figure == FIGURE_SAMPLES || column->figure == FIGURE_PERIOD) {
-		buffer_add_unsigned(
-			cell,
-			column->figure == FIGURE_SAMPLES ? row->self.samples : row->self.period, 0);
-		return NULL;
-	}
-	percent = percent_of(column->figure == FIGURE_SELF ? row->self.period : row->total.period,
-			     report_whole(table->options, table->event));
-	buffer_add_percent(cell, percent, 0);
-	return percent_color(percent);
+	return NULL;
 }
 
-static void add_column(struct table *table, struct column column)
+static void add_column(struct table *table, struct row_field field)
 {
-	column.width = max(column.width, (int)strlen(column.heading));
-	for (size_t i = 0; i < table->nr_rows; i++) {
+	const int fixed = table->options->column_widths[table->nr_columns];
+	struct column column = figure_columns[field.figure];
+
+	column.field = field;
+	if (field.key)
+		column.heading = field.key->heading;
+	else if (field.figure == FIGURE_SELF && counts_children(table) &&
+		 !table->options->named_columns)
+		column.heading = "Self";
+	column.is_fixed = fixed && field.key;
+	column.width = fixed ?: column.width;
+	if (!column.is_fixed)
+		column.width = max(column.width, (int)strlen(column.heading));
+	for (size_t i = 0; i < table->nr_rows && !column.is_fixed; i++) {
 		int width;
 
 		if (!report_shows_row(table->options, &table->rows[i]))
 			continue;
-		format_cell(table, &column, &table->rows[i]);
+		format_cell(table, field, &table->rows[i]);
 		width = text_columns(buffer_string(&table->cell));
 		column.width = max(column.width, width);
 	}
@@ -123,20 +152,20 @@ static void add_column(struct table *table, struct column column)
 static void choose_columns(struct table *table)
 {
 	const struct report_options *options = table->options;
-	bool children = options->rows.children && table->event->has_stacks;
 
 	table->nr_columns = 0;
-	if (children)
-		add_column(table, (struct column){ "Children", 8, FIGURE_CHILDREN, NULL });
-	add_column(table, (struct column){ children ? "Self" : "Overhead", 8, FIGURE_SELF, NULL });
-	if (options->show_samples)
-		add_column(table, (struct column){ "Samples", 12, FIGURE_SAMPLES, NULL });
-	if (options->show_period)
-		add_column(table, (struct column){ "Period", 12, FIGURE_PERIOD, NULL });
-	if (options->show_width)
-		add_column(table, (struct column){ "Width", 0, FIGURE_WIDTH, NULL });
+	row_fields_for_each(field, &options->columns) {
+		if (field->figure == FIGURE_CHILDREN && !counts_children(table) &&
+		    !options->named_columns)
+			continue;
+		if (!field->key || !options->rows.hierarchy)
+			add_column(table, *field);
+	}
+	if (!options->rows.hierarchy)
+		return;
 	sort_order_for_each(key, &options->rows.order)
-		add_column(table, (struct column){ .heading = (*key)->heading, .key = *key });
+		add_column(table, (struct row_field){ .key = *key });
+	table->nr_levels = options->separator ? 0 : options->rows.order.nr;
 }
 
 /* As in perf, a separator inside a cell becomes a dot. */
@@ -152,41 +181,63 @@ static void print_separated(struct buffer *out, const char *text, const char *se
 	buffer_add_string(out, text);
 }
 
-static void print_cell(struct table *table, size_t n, const char *text, const char *color)
+static void print_cell(struct table *table, const struct column *column, const char *text,
+		       const char *color, bool last)
 {
-	const struct column *column = &table->columns[n];
 	const char *separator = table->options->separator;
 	struct buffer *out = &table->sink->text;
-	bool last = n == table->nr_columns - 1;
 
 	color_begin(out, table->style, color);
 	if (separator)
 		print_separated(out, text, separator);
+	else if (!column->field.key)
+		buffer_add_padded(out, text, column->width);
+	else if (column->is_fixed && text_columns(text) > (size_t)column->width)
+		buffer_add_fitted(out, text, column->width);
 	else
-		buffer_add_padded(out, text,
-				  !column->key ? column->width :
-				  last	       ? 0 :
-						 -column->width);
+		buffer_add_padded(out, text, last ? 0 : -column->width);
 	color_end(out, table->style, color);
 	buffer_add_string(out, last ? "\n" : separator ?: "  ");
 }
 
+/* The room in which the figures of a hierarchy move right. */
+static int slack_of(const struct table *table)
+{
+	return table->nr_levels ? LEVEL_INDENT * (table->nr_levels - 1) : 0;
+}
+
 static void print_headings(struct table *table)
 {
+	const size_t nr_plain = table->nr_columns - table->nr_levels;
 	struct buffer *out = &table->sink->text;
+	size_t start;
+	int levels_width;
 
-	buffer_add_string(out, "#\n# ");
-	for (size_t n = 0; n < table->nr_columns; n++)
-		print_cell(table, n, table->columns[n].heading, NULL);
+	buffer_printf(out, "#\n# %*s", slack_of(table), "");
+	for (size_t n = 0; n < nr_plain; n++)
+		print_cell(table, &table->columns[n], table->columns[n].heading, NULL,
+			   n == table->nr_columns - 1);
+	start = out->size;
+	for (size_t n = nr_plain; n < table->nr_columns; n++) {
+		const char *heading = table->columns[n].heading;
+
+		buffer_printf(out, "%s%s", heading + strspn(heading, " "),
+			      n == table->nr_columns - 1 ? "\n" : " / ");
+	}
+	levels_width = out->size - start - 1;
 	if (table->options->separator)
 		return;
-	buffer_add_char(out, '#');
-	for (size_t n = 0; n < table->nr_columns; n++) {
-		buffer_add_string(out, n ? "  " : " ");
-		buffer_add_repeated(
-			out, '.',
-			min(table->columns[n].width, n == table->nr_columns - 1 ? 40 : INT32_MAX));
+
+	buffer_add_string(out, "# ");
+	buffer_add_repeated(out, '.', slack_of(table));
+	for (size_t n = 0; n < nr_plain; n++) {
+		const bool last = n == table->nr_columns - 1;
+
+		buffer_add_repeated(out, '.',
+				    min(table->columns[n].width, last ? MAX_LAST_RULE : INT32_MAX));
+		buffer_add_string(out, last ? "" : "  ");
 	}
+	buffer_add_repeated(out, '.', max(levels_width, 0));
 	buffer_add_string(out, "\n#\n");
 }
 
@@ -235,14 +286,25 @@ static void print_hints(struct table *table)
 	}
 }
 
+static void print_field(struct table *table, size_t n, const struct row *row, bool last)
+{
+	const char *color = format_cell(table, table->columns[n].field, row);
+
+	print_cell(table, &table->columns[n], buffer_string(&table->cell), color, last);
+}
+
 static void print_row(struct table *table, const struct row *row)
 {
-	if (!table->options->separator)
-		buffer_add_string(&table->sink->text, "  ");
-	for (size_t n = 0; n < table->nr_columns; n++) {
-		const char *color = format_cell(table, &table->columns[n], row);
+	const size_t indent = table->nr_levels ? slack_of(table) - LEVEL_INDENT * row->height : 0;
+	struct buffer *out = &table->sink->text;
 
-		print_cell(table, n, buffer_string(&table->cell), color);
+	if (!table->options->separator)
+		buffer_add_repeated(out, ' ', 2 + indent);
+	for (size_t n = 0; n < table->nr_columns - table->nr_levels; n++)
+		print_field(table, n, row, n == table->nr_columns - 1);
+	if (table->nr_levels) {
+		buffer_add_repeated(out, ' ', slack_of(table));
+		print_field(table, table->nr_columns - 1 - row->height, row, true);
 	}
 }
 
@@ -264,7 +326,7 @@ static struct error *print_event(struct table *table, struct call_graph_printer 
 		if (!report_shows_row(options, row))
 			continue;
 		print_row(table, row);
-		if (options->rows.visits && table->event->has_stacks)
+		if (options->rows.visits && table->event->has_stacks && !row->height)
 			TRY(call_graph_print(graphs, row, report_whole(options, table->event),
 					     &sink->text));
 		TRY(sink->drain(&sink->text));

@@ -22,6 +22,7 @@ struct error *browser_create(struct explorer *explorer, const struct browser_opt
 			explorer->subject ? profile_main_event(&explorer->subject->profile) : 0,
 		.given_order = options->order,
 		.sorting = { .order = options->order.nr ? options->order : by_function,
+			     .only_named = options->only_named,
 			     .children = options->children,
 			     .sort_by_self = true },
 		.relative = options->relative,

@@ -25,6 +25,7 @@ struct browser_options {
 	bool children;
 	bool relative;
 	bool shows_samples;
+	bool only_named;
 	double min_percent;	 /* that a row needs */
 	const char *filters;	 /* the options that chose the samples, or NULL */
 	struct live_state *live; /* or NULL */
