@@ -10,8 +10,10 @@ hottest_stack() {
 # The address and the size of each function in an uncompressed recording.
 captured() {
 	build_recording '
-data, at, functions = open("perf.data", "rb").read(), 16, []
-while at < len(data):
+data, functions = open("perf.data", "rb").read(), []
+at, data_size = struct.unpack_from("<QQ", data, 40)
+end = at + data_size
+while at < end:
     kind, misc, size = struct.unpack_from("<IHH", data, at)
     if kind == 20:
         address, _, length = struct.unpack_from("<QHH", data, at + 8)
