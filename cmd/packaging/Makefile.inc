@@ -39,8 +39,8 @@ $(SYSROOT):
 	$(call show,FETCH,build/sysroot)micromamba create -q -y -c conda-forge -p "$(abspath build/sysroot)" \
 		sysroot_linux-64=2.28 libgcc
 
-$(BUNDLED)/versions:
-	$(call show,FETCH,$(BUNDLED))cmd/packaging/fetch_bundled.sh $(BUNDLED)
+$(BUNDLED)/versions: cmd/packaging/fetch_bundled.sh
+	$(call show,FETCH,$(BUNDLED))$(RM) -r $(BUNDLED) && $< $(BUNDLED)
 
 # Debian has no static Zydis. This one also goes into the agent, so it exports and calls nothing.
 $(BUNDLED)/libZydis.a: $(BUNDLED)/versions | $(SYSROOT)

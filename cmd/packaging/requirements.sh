@@ -45,7 +45,7 @@ header() {
 	elif ! $CC -include "$4" -o /dev/null -xc - "${@:6}" &>/dev/null \
 		<<<"int main(void) { volatile long used = (long)$5; return !used; }"; then
 		version=$(dpkg-query -W -f '${source:Upstream-Version}' "$3" 2>/dev/null)
-		fault "$1" "$2" "$3" "${version:-an older one}"
+		fault "$1" "$2" "$3" "${version:-an older or unusable one}"
 	fi
 }
 
@@ -61,7 +61,7 @@ module libxxhash 0.8.0 libxxhash-dev
 module libtraceevent 1.3 libtraceevent-dev
 module liblzma 5.0 liblzma-dev
 module ncursesw 5.7 libncurses-dev
-header Zydis 4.0 libzydis-dev Zydis/Zydis.h ZydisDecoderDecodeFull -lZydis
+header Zydis 4.0 libzydis-dev Zydis/Zydis.h ZydisDecoderDecodeFull -l:libZydis.so
 header libdeflate 1.0 libdeflate-dev libdeflate.h libdeflate_crc32 -ldeflate
 header libiberty 2020 libiberty-dev libiberty/demangle.h rust_demangle_callback -liberty
 header libpfm 4.1 libpfm4-dev perfmon/pfmlib_perf_event.h pfm_get_os_event_encoding -lpfm
