@@ -60,6 +60,11 @@ need_command() {
 	command -v "$1" >/dev/null || skip "$1 is not installed"
 }
 
+# Later versions have wider columns, and other addresses in call chains.
+need_text_of_perf_6_1() {
+	[[ $(perf --version) == *" 6.1."* ]] || skip "xperf's text is that of perf 6.1"
+}
+
 need_cpu_flag() {
 	grep -qw "$1" /proc/cpuinfo || skip "this CPU lacks $1"
 }

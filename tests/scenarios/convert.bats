@@ -86,7 +86,7 @@ hotspot_counts_all() {
 	xperf record --layout=PIPE "$WORKLOADS/lockstep" plain 0.1
 	[ "$(layout_of perf.data)" = pipe ]
 	need_command perf
-	diff <(some samples) <(perf script -G -F tid,time,ip --ns -i - < <(cat perf.data))
+	diff -w <(some samples) <(perf script -G -F tid,time,ip --ns -i - < <(cat perf.data))
 }
 
 @test "the file layout is read from a pipe without a copy, and wherever it is cut" {

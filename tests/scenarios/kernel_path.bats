@@ -43,7 +43,7 @@ perf_agrees() {
 	perf script -i perf.data -G -F tid,time,ip >theirs
 	xperf script -G -F tid,time,ip >ours
 	[ -s ours ]
-	diff <(sort theirs) <(sort ours)
+	diff -w <(sort -b theirs) <(sort -b ours)
 }
 
 @test "no PMU: named registers go to cpu-clock on a user-space path" {

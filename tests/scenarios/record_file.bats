@@ -23,7 +23,7 @@ record_in_background() {
 	for options in -z1 -z0 '--user-regs -I' '--call-graph=dwarf' '-e cpu-clock,page-faults'; do
 		# shellcheck disable=SC2086
 		xperf record $options "$WORKLOADS/lockstep" fork 0.1
-		diff <(xperf script -G -F tid,time,ip --ns) <(perf script -G -F tid,time,ip --ns)
+		diff -w <(xperf script -G -F tid,time,ip --ns) <(perf script -G -F tid,time,ip --ns)
 		perf report --stdio | grep -q lockstep_loop
 	done
 	perf report --header-only | grep -q 'cmdline.* record .*lockstep fork 0.1'

@@ -87,6 +87,7 @@ follow_remedies() {
 }
 
 @test "a remedy names only what the build lacks" {
+	(($(gcc -dumpversion | cut -d . -f 1) < 14)) || skip "this gcc vectorizes both loops"
 	compile plain_loops gcc -O3
 	record ./plain_loops 0.04 'open_@(scale|distances)'
 	expect "$(findings 'f["kind"] + ": " + f["remedy"]' 'f["kind"] != "divide"')" \

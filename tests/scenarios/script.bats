@@ -22,6 +22,7 @@ record_with_perf() {
 }
 
 assert_as_perf() {
+	need_text_of_perf_6_1
 	perf script "$@" >expected 2>/dev/null
 	xperf script -q "$@" >seen
 	[ -s expected ]

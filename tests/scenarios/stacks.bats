@@ -126,6 +126,7 @@ hottest_stack() {
 
 @test "script agrees with perf on perf's own recordings" {
 	local graph
+	need_text_of_perf_6_1
 	for graph in "" -g "--call-graph dwarf"; do
 		# shellcheck disable=SC2086
 		record_with_perf $graph "$WORKLOADS/frames" callback

@@ -45,6 +45,7 @@ static __attribute__((noinline)) int call_through(unsigned char *start)
 {
 	memcpy(start, (unsigned char[]){ 0x50, 0xff, 0xd7, 0x58, 0xc3 }, 5);
 	((void (*)(void (*)(void)))start)(spin);
+	__asm__ volatile(""); /* no tail call */
 	return 0;
 }
 
