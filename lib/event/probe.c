@@ -28,7 +28,7 @@ long kernel_setting(const char *name, long otherwise)
 }
 
 /* Came with glibc 2.32. */
-__attribute__((weak)) const char *strerrorname_np(int errnum);
+__attribute__((weak)) const char *strerrorname_np(int);
 
 static void log_attempt(const char *name, const struct event_attr *attr, int errnum)
 {

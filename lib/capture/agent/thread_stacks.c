@@ -191,7 +191,7 @@ static u8 *prepare_thread(void *routine, void *argument, bool inherits_mask)
 }
 
 /* Came with glibc 2.32. */
-__attribute__((weak)) int pthread_attr_getsigmask_np(const pthread_attr_t *attr, sigset_t *mask);
+__attribute__((weak)) int pthread_attr_getsigmask_np(const pthread_attr_t *, sigset_t *);
 
 static bool has_own_mask(const pthread_attr_t *attr)
 {
