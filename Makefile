@@ -3,7 +3,7 @@
 # make test       unit tests and scenarios; SANITIZE=1 runs them under ASan and UBSan
 # make test-pythons  fetch the versions of Python that make test otherwise skips; needs micromamba
 # make test-kernels  lanes, harm and permissions on Debian's kernels, under QEMU; SHORT=1 runs a part
-# make test-packages  those three, each in a clean root; needs root
+# make test-packages  the packages below, each in a clean root; needs root; SHORT=1 runs a part
 # make lint       clang-format, clang-tidy, shellcheck and the rules for folders
 # make fuzz       each libFuzzer target, for FUZZ_SECONDS
 # make bench      speed, beside perf

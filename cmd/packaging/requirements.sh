@@ -6,11 +6,11 @@ faults='' packages='' recipes='' too_old=''
 
 # For what Debian 11 or Ubuntu 22.04 lacks in a version that will do.
 declare -A recipe=([Zydis]='
-    apt-get purge -y "^libzy(dis|core)-dev$"; apt-get install -y git cmake g++
+    dpkg --purge libzydis-dev libzycore-dev; apt-get install -y git cmake g++
     git clone --recursive -b v4.1.1 https://github.com/zyantific/zydis.git
     cmake -S zydis -B zydis/build -DCMAKE_BUILD_TYPE=Release -DZYDIS_BUILD_SHARED_LIB=ON
     make -C zydis/build install && ldconfig' [libtraceevent]='
-    apt-get purge -y libtraceevent-dev; apt-get install -y git
+    dpkg --purge libtraceevent-dev; apt-get install -y git
     git clone -b libtraceevent-1.8.4 https://git.kernel.org/pub/scm/libs/libtrace/libtraceevent.git
     make -C libtraceevent libdir_relative=lib install && ldconfig' [linux-headers]='
     download the package linux-libc-dev of Debian 12, which depends on nothing, and run
