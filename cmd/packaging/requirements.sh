@@ -8,8 +8,9 @@ faults='' packages='' recipes='' too_old=''
 declare -A recipe=([Zydis]='
     dpkg --purge libzydis-dev libzycore-dev; apt-get install -y git cmake g++
     git clone --recursive -b v4.1.1 https://github.com/zyantific/zydis.git
-    cmake -S zydis -B zydis/build -DCMAKE_BUILD_TYPE=Release -DZYDIS_BUILD_SHARED_LIB=ON
-    make -C zydis/build install && ldconfig' [libtraceevent]='
+    cmake -S zydis -B zydis/build -DCMAKE_BUILD_TYPE=Release -DZYDIS_BUILD_SHARED_LIB=ON \
+        -DZYDIS_BUILD_TESTS=OFF -DZYDIS_BUILD_TOOLS=OFF -DZYDIS_BUILD_EXAMPLES=OFF
+    make -C zydis/build install && make -C zydis/build/zycore install && ldconfig' [libtraceevent]='
     dpkg --purge libtraceevent-dev; apt-get install -y git
     git clone -b libtraceevent-1.8.4 https://git.kernel.org/pub/scm/libs/libtrace/libtraceevent.git
     make -C libtraceevent libdir_relative=lib install && ldconfig' [linux-headers]='
