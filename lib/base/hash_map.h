@@ -44,7 +44,7 @@ static inline u64 hash_string(const char *string)
 
 /* Visits each entry, which has ->key and ->value. */
 #define hash_map_for_each(entry, map)                                    \
-	for (typeof(&*(map)->entries) entry = (map)->entries;            \
+	for (typeof(*(map)->entries) *entry = (map)->entries;            \
 	     entry && entry < (map)->entries + (map)->capacity; entry++) \
 		if (!entry->tag) {                                       \
 		} else

@@ -42,7 +42,7 @@
 #define vector_last(vector) (&(vector)->items[(vector)->nr - 1])
 
 #define vector_for_each(item, vector)                          \
-	for (typeof(&*(vector)->items) item = (vector)->items; \
+	for (typeof(*(vector)->items) *item = (vector)->items; \
 	     item && item < (vector)->items + (vector)->nr; item++)
 
 #define vector_sort(vector, comparator)                                                \

@@ -34,12 +34,12 @@ static bool find_mount(void)
 /* A mount that is attached nowhere: no one else sees it, and it ends with xperf. */
 static bool mount_privately(void)
 {
-	__cleanup_close int context = syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+	__cleanup_close int context = syscall(__NR_fsopen, "tracefs", FSOPEN_CLOEXEC);
 	int fd;
 
-	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+	if (context < 0 || syscall(__NR_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
 		return false;
-	fd = syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	fd = syscall(__NR_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
 	if (fd >= 0)
 		snprintf(root, sizeof(root), "/proc/self/fd/%d", fd);
 	return fd >= 0;

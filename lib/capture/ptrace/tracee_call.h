@@ -16,9 +16,9 @@ struct traced_call {
 /* A descriptor of our own for the file in the first argument, or -1. Needs Linux 5.6. */
 static inline int call_borrow_file(const struct traced_call *call)
 {
-	__cleanup_close int process = syscall(SYS_pidfd_open, call->pid, 0);
+	__cleanup_close int process = syscall(__NR_pidfd_open, call->pid, 0);
 
-	return syscall(SYS_pidfd_getfd, process, (int)call->regs.args[0], 0);
+	return syscall(__NR_pidfd_getfd, process, (int)call->regs.args[0], 0);
 }
 
 /* 0 if @fd is no socket. */

@@ -20,7 +20,7 @@ static const struct timed_wait {
 #ifdef SYS_epoll_wait
 	{ SYS_epoll_wait, MILLISECONDS, 3, 0 },
 #endif
-	{ SYS_epoll_pwait, MILLISECONDS, 3, 0 },       { SYS_epoll_pwait2, TIMESPEC, 3, 0 },
+	{ SYS_epoll_pwait, MILLISECONDS, 3, 0 },       { __NR_epoll_pwait2, TIMESPEC, 3, 0 },
 	{ SYS_rt_sigtimedwait, TIMESPEC, 2, -EAGAIN }, { SYS_semtimedop, TIMESPEC, 3, -EAGAIN },
 	{ SYS_io_getevents, TIMESPEC, 4, 0 },	       { SYS_io_pgetevents, TIMESPEC, 4, 0 },
 	{ SYS_read, RECEIVE_TIMEOUT, 0, -EAGAIN },     { SYS_readv, RECEIVE_TIMEOUT, 0, -EAGAIN },

@@ -52,8 +52,7 @@ struct json_object *json_address(u64 address)
 
 struct json_object *json_set(struct json_object *object, const char *key, struct json_object *value)
 {
-	if (object &&
-	    !json_object_object_add_ex(object, key, value, JSON_C_OBJECT_ADD_CONSTANT_KEY))
+	if (object && !json_object_object_add_ex(object, key, value, JSON_C_OBJECT_KEY_IS_CONSTANT))
 		return value;
 	json_destroy(value);
 	return NULL;
