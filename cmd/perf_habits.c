@@ -6,7 +6,9 @@
 #define DONE_ANYWAY NULL
 
 static const struct habit habits[] = {
-	{ "record", "-T --timestamp", DONE_ANYWAY },
+	{ "record", "-T --timestamp --timestamp-boundary -P --period -R --raw-samples",
+	  DONE_ANYWAY },
+	{ "record", "--buildid-all --buildid-mmap --sample-identifier", DONE_ANYWAY },
 	{ "record top", "--no-bpf-event --inherit", DONE_ANYWAY },
 	{ "record top", "-b --branch-any -j --branch-filter --branch-history --stitch-lbr",
 	  "it records no branches; -g records the callers" },
@@ -22,11 +24,7 @@ static const struct habit habits[] = {
 	  "it notes the running processes by itself, so leave this out" },
 	{ "record top", "--overwrite", "'xperf top' keeps the last seconds, and can save them" },
 	{ "record top", "--group", "write a group as -e '{a,b}'" },
-	{ "record", "-B --no-buildid --buildid-all --buildid-mmap",
-	  "it notes build ids by itself; -N keeps no copies of the binaries" },
 	{ "record", "-n --no-samples", "-s counts each thread's events beside the samples" },
-	{ "record", "-P --period", "'xperf script -F +period' shows the period without it" },
-	{ "record", "-R --raw-samples", "a tracepoint's payload is recorded without it" },
 	{ "record", "-S --snapshot --aux-sample",
 	  "it records no hardware trace; --switch-output starts a new file at a signal" },
 	{ "record", "--affinity --aio --threads --mmap-flush --no-buffering --per-thread",
@@ -37,11 +35,10 @@ static const struct habit habits[] = {
 	{ "record", "--kernel-callchains --user-callchains",
 	  "-g records both; --all-user or --all-kernel samples one mode" },
 	{ "record", "--off-cpu", "--switch-events records when threads leave the CPU" },
-	{ "record", "--running-time --sample-identifier --transaction",
+	{ "record", "--running-time --transaction",
 	  "see 'xperf record --help' for what a sample can carry" },
 	{ "record", "--strict-freq", "-F max takes the highest rate that is allowed" },
 	{ "record", "--switch-output-event", "--switch-output takes a signal, a size or a time" },
-	{ "record", "--timestamp-boundary", "'xperf report --header' has those times without it" },
 	{ "record", "--clang-opt --clang-path", "it loads no BPF programs; see 'xperf list'" },
 
 	{ "report script annotate top", "-k --vmlinux --ignore-vmlinux --demangle-kernel",

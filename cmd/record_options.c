@@ -150,6 +150,8 @@ char **parse_record_options(struct sampling *sampling, int argc, char **argv)
 			 "add the time to a finished file's name"),
 		OPT_CALLBACK(0, "max-size", "SIZE", set_max_size, &series->max_size,
 			     "stop recording at about this size"),
+		/* perf's way to spare the pass that finds them, which xperf does not make. */
+		OPT_FLAG('B', "no-buildid", &sampling->no_cache, NULL),
 		OPT_TARGET(sampling),
 		OPT_VERBOSITY,
 		{},
