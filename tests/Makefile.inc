@@ -13,7 +13,7 @@ C_FILES = $(shell find perf-simd.c Documentation arch cmd lib tests -name '*.[ch
 SCRIPTS = .ci/run tests/run tests/fuzz/run \
 	  $(shell find cmd tests -name '*.bats' -o -name '*.bash' -o -name '*.sh')
 
-.PHONY: test test-pythons test-kernels test-packages test-programs lint format bench corpus fuzz fuzzers
+.PHONY: test test-pythons test-peers test-kernels test-packages test-programs lint format bench corpus fuzz fuzzers
 
 $(UNITS): $(O)/%: $(O)/%.o $(call objects,$(UNIT_HELPERS)) $(O)/libxperf.a
 	$(link) $(shell $(PKG_CONFIG) --libs cmocka)
@@ -56,6 +56,21 @@ build/pythons/%/bin/python3:
 		-p "$(abspath build/pythons/$*)" $(call python_packages,$*)
 
 test-pythons: $(patsubst %,build/pythons/%/bin/python3,$(PYTHONS) science)
+
+# Other readers of perf.data, for tests/scenarios/convert.bats and the benchmarks.
+build/peers/perf:
+	$(call show,FETCH)tests/harness/unpack_debian.sh bookworm-backports linux-perf $@.d
+	@ln -sf perf.d/usr/bin/perf $@
+
+build/peers/hotspot-perfparser:
+	$(call show,FETCH)tests/harness/unpack_debian.sh bookworm hotspot $@.d
+	@ln -sf $(@F).d/usr/lib/x86_64-linux-gnu/libexec/$(@F) $@
+
+build/peers/samply:
+	$(call show,FETCH)micromamba create -q -y -c conda-forge -p "$(abspath $@.d)" samply=0.13
+	@ln -sf samply.d/bin/samply $@
+
+test-peers: $(addprefix build/peers/,perf hotspot-perfparser samply)
 
 # Debian's kernels under QEMU. `make test-kernels KERNELS=6.1 ONLY='lanes user:p2:s1'` runs one test.
 KERNELS ?= 5.10 6.1 6.12

@@ -13,6 +13,9 @@ export LC_ALL=C
 
 mkdir -p "$here/../../build/bench"
 cd "$here/../../build/bench"
+# 'make test-peers' fetches these. Of two versions of perf, the faster counts.
+SAMPLY=$(command -v samply || echo ../peers/samply)
+NEWER_PERF=$([ -x ../peers/perf ] && echo ../peers/perf || echo perf)
 
 # record FILE SECONDS RECORDER...
 record() {
@@ -27,17 +30,21 @@ xperf() {
 }
 
 # Runs the commands in turns, so that a change in the machine's pace touches all alike.
-# Leaves their median times in ms[] and their peak memory in mb[].
+# Leaves their median times in ms[], and in mb[] their peak memory, from a run that warms the caches.
 measure() {
 	local i run start
 	local -a command times=()
 
+	for ((i = 1; i <= $#; i++)); do
+		eval "command=(${!i})"
+		/usr/bin/time -f %M -o "peak.$i" "${command[@]}" >/dev/null 2>errors ||
+			{ cat errors >&2; exit 1; }
+	done
 	for ((run = 0; run < RUNS; run++)); do
 		for ((i = 1; i <= $#; i++)); do
 			eval "command=(${!i})"
 			start=${EPOCHREALTIME/./}
-			/usr/bin/time -f %M -o "peak.$i" "${command[@]}" >/dev/null 2>errors ||
-				{ cat errors >&2; exit 1; }
+			"${command[@]}" >/dev/null 2>&1
 			times[i]+="$((${EPOCHREALTIME/./} - start))"$'\n'
 		done
 	done
@@ -45,6 +52,11 @@ measure() {
 		ms[i]=$(printf %s "${times[i]}" | sort -n | awk -v n="$RUNS" 'NR == int(n / 2) + 1 { print $1 / 1000 }')
 		mb[i]=$(($(<"peak.$i") / 1024))
 	done
+}
+
+# The number of the faster of two commands.
+faster() {
+	awk -v a="${ms[$1]}" -v b="${ms[$2]}" -v first="$1" -v second="$2" 'BEGIN { print a <= b ? first : second }'
 }
 
 # row JOB OURS PEER_NAME THEIRS TARGET, where OURS and THEIRS number the commands last measured.
@@ -73,14 +85,15 @@ flat() {
 		"$(xperf report --stdio -s srcline -i flat.data)" \
 		"perf $live script -i flat.data -F $FIELDS" "perf $live report --stdio -i flat.data" \
 		"$uncached $(xperf script -i flat.data -F $FIELDS "$live")" \
-		"$uncached $(xperf report --stdio -i flat.data "$live")"
-	row "script -F ..." 3 "perf script" 1 5
+		"$uncached $(xperf report --stdio -i flat.data "$live")" \
+		"$NEWER_PERF script -i flat.data -F $FIELDS" "$NEWER_PERF report --stdio -i flat.data"
+	row "script -F ..." 3 "perf script" "$(faster 1 12)" 10
 	row "  the same, without perf's kallsyms" 4 "perf script" 8 5
 	row "  and without xperf's cache of it" 10 "perf script" 8 5
-	row "report --stdio" 5 "perf report" 2 4
+	row "report --stdio" 5 "perf report" "$(faster 2 13)" 6
 	row "  the same, without perf's kallsyms" 6 "perf report" 9 4
 	row "  and without xperf's cache of it" 11 "perf report" 9 4
-	row "report --stdio -s srcline" 7 "perf report" 2 0.5
+	row "report --stdio -s srcline" 7 "perf report" "$(faster 2 13)" 0.5
 }
 
 dwarf() {
@@ -89,14 +102,14 @@ dwarf() {
 
 	record dwarf.data 3 perf record --call-graph dwarf -F 4000 -m 2048
 	describe dwarf.data
-	measure "$(xperf script -i dwarf.data)" "perf script -i dwarf.data"
-	row "script, with inlines" 1 "perf script" 2 10
-	if ! command -v samply >/dev/null; then
+	measure "$(xperf script -i dwarf.data)" "perf script -i dwarf.data" "$NEWER_PERF script -i dwarf.data"
+	row "script, with inlines" 1 "perf script" "$(faster 2 3)" 30
+	if [ ! -x "$SAMPLY" ]; then
 		echo "samply is not installed; skipping report --folded"
 		return
 	fi
-	measure "$folded" "samply import -s --unstable-presymbolicate -o samply.json.gz dwarf.data"
-	row "report --folded --no-inline" 1 samply 2 1
+	measure "$folded" "$SAMPLY import -s --unstable-presymbolicate -o samply.json.gz dwarf.data"
+	row "report --folded --no-inline" 1 samply 2 5
 }
 
 registers() {
@@ -107,9 +120,11 @@ registers() {
 	# The bare zstd frames: the payloads of the compressed records.
 	python3 - <<-'END'
 		import struct
-		data, at = open("registers.data", "rb").read(), 16
+		data = open("registers.data", "rb").read()
+		at, size = struct.unpack_from("<QQ", data, 40)
+		end = at + size
 		with open("registers.zst", "wb") as frames:
-		    while at < len(data):
+		    while at < end:
 		        kind, _, size = struct.unpack_from("<IHH", data, at)
 		        frames.write(data[at + 8 : at + size] if kind == 81 else b"")
 		        at += size

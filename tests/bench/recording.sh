@@ -35,10 +35,10 @@ stolen() {
 		for i in "${!perfs[@]}"; do
 			"${perfs[i]}" record -q -N -e cpu-clock -F 4000 -o - "$workloads/stolen" 2>>"plain$i" >/dev/null
 		done
-		"$workloads/stolen" handler 4000 >>handler
+		"$workloads/stolen" handler 4000 >>signals
 		"$XPERF" record -q --capture=agent -F 4000 --intr-regs=YMM0-15 "$workloads/stolen" >>agent
 		"$XPERF" record -q -F 4000 "$workloads/stolen" >>bare
-		"$workloads/stolen" tracer 4000 >>tracer
+		"$workloads/stolen" tracer 4000 >>stops
 		"$XPERF" record -q --capture=ptrace -F 4000 --intr-regs=YMM0-15 "$workloads/stolen" >>ptrace
 	done
 	alone=$(median alone) perf=$(for file in plain?; do median "$file"; done | sort -g | head -n 1)
@@ -47,10 +47,10 @@ stolen() {
 	over_perf() {
 		row "  $2" "\"%.2f%%, %.2f times perf${3:+ (target: $3)}\", $(median "$1") - $alone, ($(median "$1") - $alone) / ($perf - $alone)"
 	}
-	over_perf handler "an empty handler"
+	over_perf signals "an empty handler"
 	over_perf agent "xperf record --capture=agent, YMM0-15" 1.25
 	over_perf bare "xperf record, default registers"
-	over_perf tracer "a tracer that only resumes"
+	over_perf stops "a tracer that only resumes"
 	over_perf ptrace "xperf record --capture=ptrace, YMM0-15" 4
 }
 

@@ -18,7 +18,7 @@ samples() {
 }
 
 need_peer() {
-	[ -x "$PEERS/$1" ] || skip "$1 is missing; 'make test-peers' fetches it"
+	"$PEERS/$1" --version >/dev/null 2>&1 || skip "$1 is missing; 'make test-peers' fetches it"
 }
 
 # Records in each of these ways, and runs a command.
