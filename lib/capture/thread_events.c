@@ -133,6 +133,7 @@ static void relay_clock_sample(const struct record_header *record, void *context
 		return;
 	events->samples++;
 	events->cpu = sample->head.cpu;
+	events->ip = sample->head.ip;
 	plain->head = sample->head;
 	plain->head.header.size -= sizeof(sample->count);
 	plain->head.id = THREAD_CLOCK_ID;

@@ -21,7 +21,8 @@ struct thread_events {
 	struct ring ring;
 	struct clock_phase phase;
 	u32 samples; /* that were passed on */
-	int cpu;     /* of the last, if that was a clock's */
+	int cpu;     /* these two of the last, if that was a clock's */
+	u64 ip;
 };
 
 /* They start disabled, with a ring for @nr_samples, or the least if locked memory is short. */

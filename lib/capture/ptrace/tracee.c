@@ -59,7 +59,7 @@ struct error *tracee_open_events(struct tracee *tracee, struct capture *capture,
 }
 
 static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampler *sampler,
-				      enum snapshot_kind kind)
+				      enum snapshot_kind kind, u64 ip_read_ahead)
 {
 	const struct capture *capture = sampler->capture;
 	struct snapshot *snapshot = sampler->snapshot;
@@ -73,7 +73,8 @@ static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampl
 	if (!host_read_tracee(tracee->tid, &capture->layout, capture->shape.vector_qwords,
 			      snapshot->gprs, &snapshot->state))
 		return NULL;
-	snapshot_read_code(snapshot);
+	if (!ip_read_ahead || ip_read_ahead != snapshot->gprs[HOST_IP])
+		snapshot_read_code(snapshot);
 	snapshot_read_python(snapshot, &capture->shape,
 			     tracee_prepare_python(tracee, sampler, &python) ? &python : NULL);
 	snapshot_read_data(snapshot, &capture->shape,
@@ -88,21 +89,30 @@ static struct snapshot *take_snapshot(struct tracee *tracee, struct tracee_sampl
 static struct snapshot *sample_by_snapshot(struct tracee *tracee, struct tracee_sampler *sampler,
 					   u64 period)
 {
-	struct snapshot *snapshot = take_snapshot(tracee, sampler, SNAPSHOT_OF_TIMER);
+	struct snapshot *snapshot = take_snapshot(tracee, sampler, SNAPSHOT_OF_TIMER, 0);
 
 	if (snapshot)
 		snapshot->period = period;
 	return snapshot;
 }
 
+void tracee_read_ahead(struct tracee *tracee, struct tracee_sampler *sampler)
+{
+	struct snapshot *snapshot = sampler->snapshot;
+
+	/* While the thread is stopped, its clock can also be set without losing any time. */
+	thread_events_drain(&tracee->events, sampler->capture);
+	snapshot->tid = tracee->tid;
+	snapshot->gprs[HOST_IP] = tracee->events.ip;
+	if (tracee->events.ip)
+		snapshot_read_code(snapshot);
+}
+
 const struct snapshot *tracee_snapshot(struct tracee *tracee, struct tracee_sampler *sampler)
 {
 	if (!tracee->events.ring.control)
 		return sample_by_snapshot(tracee, sampler, capture_clock_period(sampler->capture));
-	/* While the thread is stopped, its clock can be set without losing any time. */
-	if (tracee->events.phase.period)
-		thread_events_drain(&tracee->events, sampler->capture);
-	return take_snapshot(tracee, sampler, SNAPSHOT_OF_SAMPLE);
+	return take_snapshot(tracee, sampler, SNAPSHOT_OF_SAMPLE, tracee->events.ip);
 }
 
 const struct snapshot *tracee_timer_snapshot(struct tracee *tracee, struct tracee_sampler *sampler)

@@ -53,7 +53,14 @@ void tracee_sampler_deinit(struct tracee_sampler *sampler);
 __must_check struct error *tracee_open_events(struct tracee *tracee, struct capture *capture,
 					      const struct sigcont_guard *guard);
 
-/* At a stop that an event caused. Relay the result after resuming the thread. NULL if it died. */
+/*
+ * At each SIGSTOP. The first request of ptrace waits for the thread to leave its CPU, which takes
+ * microseconds. They are better spent on its ring, and on the code at its last sample.
+ */
+void tracee_read_ahead(struct tracee *tracee, struct tracee_sampler *sampler);
+
+/* After that, if an event caused the stop. Relay the result after resuming the thread. NULL if it
+ * died. */
 const struct snapshot *tracee_snapshot(struct tracee *tracee, struct tracee_sampler *sampler);
 
 /* At a stop of the tracer's own making. NULL unless the thread has run for about a period. */

@@ -41,23 +41,23 @@ static void pass_on(struct tracer *tracer, pid_t tid, const struct snapshot *sna
 	struct tracee *tracee = tracer_find(tracer, tid);
 	struct capture *capture = tracer->capture;
 
-	if (tracee && snapshot->kind == SNAPSHOT_OF_SAMPLE) {
-		thread_events_drain(&tracee->events, capture);
-		if (capture_has_one_clock(capture))
-			forecast_note_stop(&tracer->forecast, tid, tracee->events.cpu,
-					   snapshot->time, capture_clock_period(capture));
-	}
+	if (tracee && snapshot->kind == SNAPSHOT_OF_SAMPLE && capture_has_one_clock(capture))
+		forecast_note_stop(&tracer->forecast, tid, tracee->events.cpu, clock_now(),
+				   capture_clock_period(capture));
 	capture_relay(&snapshot->header, capture);
 }
 
 static void handle_stop(struct tracer *tracer, pid_t tid, int status)
 {
-	enum stop_kind kind = classify_stop(tid, status);
 	const struct snapshot *snapshot = NULL;
 	struct tracee *tracee = tracer_find(tracer, tid);
 	bool is_new = !tracee;
+	enum stop_kind kind;
 	int signal = 0;
 
+	if (tracee && status == SIGSTOP)
+		tracee_read_ahead(tracee, &tracer->sampler);
+	kind = classify_stop(tid, status);
 	if (kind == STOP_EXEC)
 		tracee = tracer_follow_exec(tracer, tid);
 	else if (is_new)
