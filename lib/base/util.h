@@ -64,11 +64,12 @@ static inline unsigned int count_bits(u64 mask)
 	return __builtin_popcountll(mask);
 }
 
-/* For one that lies in at most two cache lines, or whose middle is seldom used. */
-#define prefetch_object(object)                                       \
-	do {                                                          \
-		__builtin_prefetch(object);                           \
-		__builtin_prefetch((const char *)((object) + 1) - 1); \
+/* For one that lies in at most three cache lines. */
+#define prefetch_object(object)                                                     \
+	do {                                                                        \
+		__builtin_prefetch(object);                                         \
+		__builtin_prefetch((const char *)(object) + sizeof(*(object)) / 2); \
+		__builtin_prefetch((const char *)((object) + 1) - 1);               \
 	} while (0)
 
 /* A mask of the lowest @count bits, up to all 64. */

@@ -24,20 +24,28 @@ void batch_deinit(struct batch *batch)
 	vector_deinit(&batch->entries);
 }
 
-static struct error *add_entry(struct batcher *batcher, struct batch *batch,
-			       const struct record *record, s32 pid, s32 tid)
+/* Most samples follow one of the same thread. */
+static inline struct error *find_view(struct batcher *batcher, s32 pid, s32 tid)
 {
-	struct batch_entry entry = { .header = record->header,
-				     .event = record->event,
-				     .sampled_event = record->event,
-				     .chunk = record->chunk };
+	if (batcher->view && batcher->view->tid == tid && batcher->view->pid == pid)
+		return NULL;
+	return machine_view(batcher->machine, pid, tid, &batcher->view);
+}
 
+static inline struct error *add_entry(struct batcher *batcher, struct batch *batch,
+				      const struct record *record, s32 pid, s32 tid)
+{
 	if (record->chunk->holder != batcher->nr_batches) {
 		TRY(vector_append(&batch->chunks, record->chunk));
 		chunk_get(record->chunk)->holder = batcher->nr_batches;
 	}
-	TRY(machine_view(batcher->machine, pid, tid, &entry.thread));
-	return vector_append(&batch->entries, entry);
+	TRY(find_view(batcher, pid, tid));
+	return vector_append(&batch->entries,
+			     (struct batch_entry){ .header = record->header,
+						   .event = record->event,
+						   .thread = batcher->view,
+						   .chunk = record->chunk,
+						   .sampled_event = record->event });
 }
 
 static struct error *add_members(struct batcher *batcher, struct batch *batch,
@@ -111,6 +119,7 @@ static struct error *take_kernel_record(struct batcher *batcher, struct batch *b
 {
 	struct sample where;
 
+	batcher->view = NULL;
 	TRY(machine_apply(batcher->machine, record->header, record->time));
 	if (!batcher->wants_records || !record->event)
 		return NULL;

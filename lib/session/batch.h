@@ -29,6 +29,8 @@ struct batcher {
 	u64 nr_batches;
 	bool has_had_sample;
 	u64 first_time;
+	const struct thread_view
+		*view; /* of the last entry, while no record has changed the machine */
 	struct counter_map counters;
 	struct deferred_queue deferred;
 };

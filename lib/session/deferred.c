@@ -155,7 +155,8 @@ struct error *deferred_queue_add(struct deferred_queue *queue, const struct reco
 				 bool *ret_kept)
 {
 	const struct record_header *header = record->header;
-	struct waiting_record held = { *record, NULL, sizeof(held) + header->size };
+	struct deferred_chain *chain = NULL;
+	struct waiting_record held;
 
 	/* No record is held then, so it is the chains of very many threads. */
 	if (queue->size > MAX_HELD)
@@ -165,16 +166,17 @@ struct error *deferred_queue_add(struct deferred_queue *queue, const struct reco
 		return record->event ? add_frames(queue, record) : NULL;
 
 	if (header->type == PERF_RECORD_SAMPLE)
-		TRY(find_chain(queue, record, &held.chain));
+		TRY(find_chain(queue, record, &chain));
 	else if (header->type == PERF_RECORD_EXIT)
 		forget_thread(queue, record_word(header, 2 * sizeof(u64)));
 	/* What comes after an exec are the frames of another program. */
 	else if (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC)
 		forget_thread(queue, record_word(header, sizeof(u64)) >> 32);
 
-	*ret_kept = held.chain || queue->held.nr;
+	*ret_kept = chain || queue->held.nr;
 	if (!*ret_kept)
 		return NULL;
+	held = (struct waiting_record){ *record, chain, sizeof(held) + header->size };
 	TRY(vector_append(&queue->held, held));
 	chunk_get(record->chunk);
 	if (held.chain)

@@ -8,7 +8,8 @@
 #include "lib/data/sample_codec.h"
 
 enum {
-	GROUP_SIZE = 16
+	GROUP_SIZE = 16,
+	USUAL_NR_GPRS = 16,
 };
 
 struct group {
@@ -97,6 +98,10 @@ static void parse_entry(struct worker *worker, const struct task *task, u64 firs
 	if (!in_span || (task->filter && !filter_passes_thread(task->filter, item->thread)))
 		return;
 	resolver_prefetch(worker->resolver, item->sample.ip);
+	/* Unwinding starts from these. */
+	if (item->sample.user_stack.size)
+		prefetch_object(
+			(const unaligned_u64(*)[USUAL_NR_GPRS])item->sample.user_regs.values);
 	group->others[group->nr++] = is_sample ? NULL : entry->header;
 }
 

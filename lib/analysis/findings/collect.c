@@ -195,14 +195,7 @@ static struct error *add_sample(struct collector *collector, const struct sessio
 {
 	const struct sample *sample = &at->sample;
 	bool has_vectors = sample_live_regs(sample);
-	const struct sample_counts counts = {
-		.samples = 1,
-		.with_state = has_vectors || sample->has_fp_state,
-		.with_vectors = has_vectors,
-		.with_fp_control = sample->has_fp_state,
-		.with_fpu_state = !!sample->fpu.size,
-		.with_code = !!sample->code.size,
-	};
+	bool has_state = has_vectors || sample->has_fp_state;
 	struct sample_facts facts;
 	struct sample_site *site;
 
@@ -211,10 +204,15 @@ static struct error *add_sample(struct collector *collector, const struct sessio
 	TRY(witnesses_add(&collector->witnesses, collector->arch, at));
 	first_sample_note(&site->first, site->counts.samples,
 			  (struct first_sample){ sample->time, sample->tid });
-	sample_counts_add(&site->counts, &counts);
+	site->counts.samples++;
 	/* Such a sample shows nothing that its loop's code does not. */
-	if (!counts.with_state && !counts.with_code)
+	if (!has_state && !sample->code.size && !sample->fpu.size)
 		return NULL;
+	site->counts.with_state += has_state;
+	site->counts.with_vectors += has_vectors;
+	site->counts.with_fp_control += sample->has_fp_state;
+	site->counts.with_fpu_state += !!sample->fpu.size;
+	site->counts.with_code += !!sample->code.size;
 	TRY(find_facts(collector, at->location, sample, &facts));
 	TRY(site_detect(site, &facts, &ret->kinds));
 	return track(collector, at, &facts);

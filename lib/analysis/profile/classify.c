@@ -86,6 +86,7 @@ static struct error *release(struct acquaintance *known, struct classified_batch
 
 struct error *classifier_flush(struct classifier *classifier, struct classified_batch *batch)
 {
+	TRY(vector_reserve(&batch->samples, batch->samples.nr + classifier->locations.nr));
 	vector_for_each(known, &classifier->locations)
 		TRY(release(known, batch));
 	return NULL;

@@ -102,6 +102,7 @@ static struct error *count(struct profile_pass *pass, const struct classified *s
 	if (!number)
 		return &error_no_memory;
 	if (!*number) {
+		TRY(vector_reserve(&profile->entries, USUAL_NR_LOCATIONS));
 		TRY(vector_append(&profile->entries, (struct profile_entry){ .of = sample->of }));
 		*number = profile->entries.nr;
 	}
