@@ -157,7 +157,7 @@ static struct error *print_report(struct report *report)
 	if (report->stats)
 		census_print_records(&sink->text, &report->profile);
 	if (report->thread_counts && report->profile.census.counts.nr)
-		TRY(census_print_threads(&sink->text, &report->profile));
+		TRY(census_print_threads(&sink->text, &report->profile, report->options.separator));
 	else if (report->thread_counts)
 		log_warning("there are no counts by thread for -T; record with -s");
 	return output_write(&sink->text);

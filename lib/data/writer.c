@@ -216,5 +216,5 @@ struct error *writer_finish(struct writer *writer, const struct buffer *last)
 
 u64 writer_file_size(const struct writer *writer)
 {
-	return writer->file_size;
+	return writer->file_size + writer->output.size;
 }

@@ -30,4 +30,5 @@ __must_check struct error *writer_flush(struct writer *writer);
 /* Writes the last round, then the plain records in @last, and completes the file. */
 __must_check struct error *writer_finish(struct writer *writer, const struct buffer *last);
 
+/* With what only waits to be written, but not what waits for compression. */
 u64 writer_file_size(const struct writer *writer);

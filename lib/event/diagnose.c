@@ -77,10 +77,10 @@ struct error *diagnose_no_attach(struct error *err)
 		"ptrace_scope is not the cause: the process may be another user's or not dumpable, or a seccomp filter may forbid it");
 }
 
-struct error *diagnose_kernel_hidden(const struct event_list *events, const struct event *event)
+struct error *diagnose_kernel_hidden(const struct event_list *events, const char *asker)
 {
 	return advise_paranoid(
-		error_new(ERROR_OTHER, "cannot sample the kernel, as '%s' asks", event->name),
+		error_new(ERROR_OTHER, "cannot sample the kernel, as '%s' asks", asker),
 		paranoid_for(events, PARANOID_KERNEL));
 }
 

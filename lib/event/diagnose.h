@@ -13,7 +13,7 @@ __error_constructor struct error *diagnose_no_attach(struct error *err);
 
 /* For one of @events that needs a lower perf_event_paranoid than this machine has. */
 __error_constructor struct error *diagnose_kernel_hidden(const struct event_list *events,
-							 const struct event *event);
+							 const char *asker);
 
 /* For the event that probe_events() just returned, when it was given only basic registers. */
 __error_constructor struct error *

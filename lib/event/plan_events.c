@@ -95,8 +95,9 @@ static struct error *choose_mode(const struct plan_request *request, struct even
 static struct error *hide_kernel(const struct event_list *events, struct event *event)
 {
 	if (event->modes_named)
-		return event->attr.perf.exclude_kernel ? NULL :
-							 diagnose_kernel_hidden(events, event);
+		return event->attr.perf.exclude_kernel ?
+			       NULL :
+			       diagnose_kernel_hidden(events, event->name);
 	event->attr.perf.exclude_kernel = event->attr.perf.exclude_hv = true;
 	return event_name_add_modifiers(event, "u");
 }
@@ -105,6 +106,9 @@ struct error *planner_configure_events(struct planner *planner)
 {
 	struct event_list *events = &planner->plan->events;
 
+	if (planner->request->sample_fields & PERF_SAMPLE_PHYS_ADDR &&
+	    !planner->probe.may_see_kernel)
+		return diagnose_kernel_hidden(events, "--phys-data");
 	vector_for_each(event, events) {
 		TRY(choose_mode(planner->request, event));
 		if (!planner->probe.may_see_kernel)

@@ -69,6 +69,11 @@ void planner_find_obstacle(const struct planner *planner, struct obstacle *ret)
 		ret->remedy = "profile a command or -p PID instead";
 		return;
 	}
+	if (planner->request->only_kernel && !planner->request->events.nr) {
+		buffer_add_string(&ret->cause, "--all-kernel needs the kernel path");
+		ret->remedy = "sample user mode too";
+		return;
+	}
 	vector_for_each(event, &planner->plan->events) {
 		if (event_suits_user_path(event))
 			any_suits = true;

@@ -131,17 +131,18 @@ struct item_header {
 #define NOTE_MAGIC "XPERFNOT"
 
 enum note_tag {
-	NOTE_VERSION = 1,    /* u32; comes first, and declares that samples end in items */
-	NOTE_CAPTURE = 2,    /* u32 enum capture_path, as planned */
-	NOTE_CPU_FLAGS = 3,  /* string: the flags of /proc/cpuinfo */
-	NOTE_SHOWN_REGS = 4, /* two struct note_reg_set: intr, user */
-	NOTE_RANK = 5,	     /* u32: the rank in an MPI job */
-	NOTE_FILE_STAMP = 6, /* only read: the start of a struct file_stamp, and a path */
-	NOTE_VDSO = 7,	     /* the vDSO's ELF image */
-	NOTE_END = 8,	     /* struct note_end; a recording without it was cut off */
-	NOTE_GAPS = 9,	     /* struct note_gaps; may repeat, and the last one counts */
-	NOTE_CPU_COSTS = 10, /* struct cpu_costs, with more or fewer costs */
-	NOTE_FP_SETUP = 11,  /* struct note_fp_setup */
+	NOTE_VERSION = 1,     /* u32; comes first, and declares that samples end in items */
+	NOTE_CAPTURE = 2,     /* u32 enum capture_path, as planned */
+	NOTE_CPU_FLAGS = 3,   /* string: the flags of /proc/cpuinfo */
+	NOTE_SHOWN_REGS = 4,  /* two struct note_reg_set: intr, user */
+	NOTE_RANK = 5,	      /* u32: the rank in an MPI job */
+	NOTE_FILE_STAMP = 6,  /* only read: the start of a struct file_stamp, and a path */
+	NOTE_VDSO = 7,	      /* the vDSO's ELF image */
+	NOTE_END = 8,	      /* struct note_end; a recording without it was cut off */
+	NOTE_GAPS = 9,	      /* struct note_gaps; may repeat, and the last one counts */
+	NOTE_CPU_COSTS = 10,  /* struct cpu_costs, with more or fewer costs */
+	NOTE_FP_SETUP = 11,   /* struct note_fp_setup */
+	NOTE_CLOCK_LEAD = 12, /* s64: the file's times less CLOCK_MONOTONIC, at the start */
 };
 
 enum capture_path {

@@ -317,5 +317,6 @@ struct binary *binaries_add_jit(struct binaries *binaries, s32 pid, const char *
 	}
 	binary->archive = binaries->archive;
 	binary->pid = pid;
+	binary->jit.clock_lead = binaries->clock_lead;
 	return use_binary(binaries, binary);
 }

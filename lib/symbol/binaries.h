@@ -38,6 +38,7 @@ struct binaries {
 	struct binary *unknown;
 	struct binary *_Atomic kernel; /* it may give way to another recording's */
 	struct byte_span vdso;
+	u64 clock_lead; /* as in NOTE_CLOCK_LEAD */
 };
 
 __must_check struct error *binaries_init(struct binaries *binaries, struct symbol_context *context);

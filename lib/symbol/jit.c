@@ -165,9 +165,9 @@ static struct error *apply_record(struct jitdump *dump, const struct jitdump_rec
 {
 	switch (record->type) {
 	case JIT_CODE_LOAD:
-		return apply_load(dump, record->time, body);
+		return apply_load(dump, record->time + dump->jit->clock_lead, body);
 	case JIT_CODE_MOVE:
-		return apply_move(dump, record->time, body);
+		return apply_move(dump, record->time + dump->jit->clock_lead, body);
 	case JIT_CODE_DEBUG_INFO:
 		return apply_debug_info(dump, body);
 	default:

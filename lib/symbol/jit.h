@@ -18,6 +18,7 @@ struct jit_function {
 struct jit_code {
 	VECTOR(struct jit_function) functions;
 	struct ranges ranges; /* the values index functions */
+	u64 clock_lead;	      /* of the samples' times over a jitdump's */
 };
 
 struct jit_match {

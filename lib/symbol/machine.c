@@ -88,6 +88,8 @@ struct error *machine_add_note(struct machine *machine, u32 tag, struct cursor p
 	struct identity identity = { .has_stamp = true };
 	const char *path;
 
+	if (tag == NOTE_CLOCK_LEAD)
+		machine->binaries.clock_lead = cursor_u64(&payload);
 	if (tag == NOTE_VDSO)
 		return binaries_set_vdso(&machine->binaries,
 					 (struct byte_span){ payload.at, cursor_left(&payload) });

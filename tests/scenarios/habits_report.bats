@@ -109,6 +109,7 @@ events = [(attr(BASIC | IDENTIFIER, config=2 * n), (n + 1,)) for n in range(2)]
 save(plain_file(read(9, 1, 30) + read(8, 1, 4) + read(8, 2, 6) + read(8, 1, 1), events))'
 	[ "$(xperf report -q -T | xargs)" = "# PID TID cpu-clock page-faults 7 8 5 6 7 9 30 -" ]
 	[ "$(xperf report -q -T --tid 8 -e page-faults | xargs)" = "# PID TID page-faults 7 8 6" ]
+	[ "$(xperf report -q -T -t , | xargs)" = "# PID,TID,cpu-clock,page-faults 7,8,5,6 7,9,30,-" ]
 	build_threads
 	run -0 report -T
 	[[ $output == *"record with -s"* ]]

@@ -76,6 +76,15 @@ for _ in range(40): time.sleep(0.002)'
 	run -2 xperf record --all-user --all-kernel true
 }
 
+@test "--all-kernel leaves out user mode, and --phys-data names itself if it is not allowed" {
+	enter_public_directory
+	xperf record --all-kernel -- dd if=/dev/zero of=/dev/null bs=4k count=200000 status=none
+	[ "$(xperf script -F misc | sort -u | xargs)" = K ]
+	(($(</proc/sys/kernel/perf_event_paranoid) == 2)) || return 0
+	run -1 as_nobody ./xperf record -o mine.data --phys-data true
+	[[ $output == *"'--phys-data'"*perf_event_paranoid* ]]
+}
+
 # Each file stands alone, and together they have what the summary in log counts.
 check_series() {
 	local sum=0 files=(perf.data.2*)
@@ -124,7 +133,9 @@ check_series() {
 	diff <(grep -o 'perf.data.2[0-9]*' log | tail -n 2) <(ls perf.data.2*)
 	run -0 xperf record -z0 --max-size=100K sh -c '"$0" plain 2; echo finished' "$WORKLOADS/lockstep"
 	[[ $output == *"reached --max-size"*finished* ]]
-	between 50 "$(total samples)" 1500
+	between 20 "$(total samples)" 1500
+	xperf record -z0 --max-size=100K -F 10000 --call-graph dwarf "$WORKLOADS/lockstep" plain 0.3
+	between 102400 "$(stat -c %s perf.data)" 200000
 }
 
 @test "what cannot name or switch files is refused" {

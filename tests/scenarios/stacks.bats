@@ -93,8 +93,10 @@ hottest_stack() {
 }
 
 @test "a jitdump names an address by what was there at the time" {
-	record "$WORKLOADS/jit" dump
-	[ "$(xperf script -F sym | grep -oE 'first|second' | uniq | xargs)" = "first second" ]
+	for clock in monotonic realtime; do
+		record -k $clock "$WORKLOADS/jit" dump
+		[ "$(xperf script -F sym | grep -oE 'first|second' | uniq | xargs)" = "first second" ]
+	done
 	record_with_perf -k mono "$WORKLOADS/jit" dump
 	[ "$(xperf script -F sym | grep -oE 'first|second' | uniq | xargs)" = "first second" ]
 	truncate -s -1 "$(<workload.out)"

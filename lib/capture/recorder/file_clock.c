@@ -16,6 +16,13 @@ static struct clock_pair clock_pair_read(clockid_t other)
 	return best;
 }
 
+u64 file_clock_lead(clockid_t id)
+{
+	const struct clock_pair now = clock_pair_read(id);
+
+	return now.other - now.monotonic;
+}
+
 void file_clock_init(struct file_clock *clock, clockid_t id)
 {
 	const struct clock_pair now = clock_pair_read(id);

@@ -17,6 +17,9 @@ struct file_clock {
 	struct clock_pair from, to; /* times lie on the line through these */
 };
 
+/* By how much clock @id is ahead now, modulo 2^64. */
+u64 file_clock_lead(clockid_t id);
+
 void file_clock_init(struct file_clock *clock, clockid_t id);
 
 /* Follows the other clock up to now. Times up to @written keep their order with later ones. */

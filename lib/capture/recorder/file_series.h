@@ -59,3 +59,8 @@ __must_check struct error *file_series_finish(struct file_series *series, const 
 					      bool goes_on);
 
 u64 file_series_size(const struct file_series *series);
+
+static inline bool file_series_is_full(const struct file_series *series)
+{
+	return series->options.max_size && file_series_size(series) >= series->options.max_size;
+}

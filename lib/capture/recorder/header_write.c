@@ -9,6 +9,7 @@
 #include "lib/base/log.h"
 #include "lib/base/proc.h"
 #include "lib/capture/recorder/calibrate.h"
+#include "lib/capture/recorder/file_clock.h"
 #include "lib/data/record_write.h"
 #include "lib/event/tracefs.h"
 
@@ -88,6 +89,7 @@ static void add_notes(struct buffer *out, const struct header_facts *facts, cons
 					      note_reg_set(&plan->user_regs) };
 	const struct note_fp_setup fp_setup = { facts->traps, plan->forced_fp_mode };
 	const u32 path = plan->path;
+	const u64 lead = file_clock_lead(facts->clock);
 	const struct cpu_costs costs = calibrate(cpuinfo);
 	__cleanup_buffer struct buffer flags = {};
 
@@ -99,6 +101,8 @@ static void add_notes(struct buffer *out, const struct header_facts *facts, cons
 		record_add_note(out, NOTE_CPU_COSTS, &costs, sizeof(costs), NULL);
 	if (fp_setup.traps || fp_setup.forced_mode)
 		record_add_note(out, NOTE_FP_SETUP, &fp_setup, sizeof(fp_setup), NULL);
+	if (facts->clock != CLOCK_MONOTONIC)
+		record_add_note(out, NOTE_CLOCK_LEAD, &lead, sizeof(lead), NULL);
 	if (facts->rank >= 0)
 		record_add_note(out, NOTE_RANK, &facts->rank, sizeof(facts->rank), NULL);
 }

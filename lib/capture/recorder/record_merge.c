@@ -516,7 +516,8 @@ struct error *record_merge_write(struct record_merge *merge, u64 horizon)
 	for (; !err && done < merge->held.nr &&
 	       (held[done].time <= horizon || merge->held_bytes > HELD_BYTES_MAX);
 	     done++) {
-		err = write_held(merge, &held[done]);
+		if (!file_series_is_full(merge->series))
+			err = write_held(merge, &held[done]);
 		merge->written_time = held[done].time;
 		merge->held_bytes -= held[done].record->size;
 		held_deinit(&held[done]);

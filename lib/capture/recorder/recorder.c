@@ -216,7 +216,8 @@ struct error *recorder_create(const struct recorder_options *options, struct rec
 		return &error_no_memory;
 	*recorder = (struct recorder){ .options = *options,
 				       .job.signals = -1,
-				       .series = { options->series, options->output },
+				       .series = { .options = options->series,
+						   .output = options->output },
 				       .capture.pool_fd = -1,
 				       .capture.library_fd = -1 };
 	capture = &recorder->capture;
@@ -379,15 +380,13 @@ static struct error *finish_file(struct recorder *recorder, bool goes_on)
 
 static struct error *end_round(struct recorder *recorder, u64 now)
 {
-	const u64 max_size = recorder->options.series.max_size;
 	struct file_series *series = &recorder->series;
 	__cleanup_buffer struct buffer note = {};
 
 	end_notes_add_gaps(&recorder->notes, &recorder->totals, &note);
 	writer_add_plain(series->writer, &note);
 	TRY(file_series_flush(series, now));
-	if (max_size && file_series_size(series) >= max_size) {
-		log_warning("the recording has reached --max-size, and ends here");
+	if (file_series_is_full(series)) {
 		recorder->was_told_to_stop = true;
 	} else if (recorder->job.got_own_signal || file_series_is_due(series, now)) {
 		recorder->job.got_own_signal = false;
@@ -466,6 +465,8 @@ static struct error *finish_recording(struct recorder *recorder)
 	if (!recorder->series.writer)
 		return NULL;
 	TRY(record_merge_write(recorder->merge, UINT64_MAX));
+	if (file_series_is_full(&recorder->series))
+		log_warning("the recording has reached --max-size, and ends here");
 	/*
 	 * The agent also takes snapshots that no sample needs, and the workload can alter
 	 * the count.

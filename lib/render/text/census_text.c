@@ -98,23 +98,35 @@ static int column_width(const struct profile *profile, u32 event)
 	return digits ? 2 + max(digits, (int)text_columns(profile->events.items[event].name)) : 0;
 }
 
-static void print_thread(struct buffer *out, const struct thread_table *table,
-			 const struct census *census, struct counted_thread key)
+/* With a separator, a cell has no padding. */
+static void print_count(struct buffer *out, const char *separator, const char *text, int width)
 {
-	buffer_printf(out, "  %*d  %*d", ID_WIDTH, key.pid, ID_WIDTH, key.tid);
+	buffer_add_string(out, separator ?: "");
+	buffer_add_padded(out, text, separator ? 0 : width);
+}
+
+static void print_thread(struct buffer *out, const struct thread_table *table,
+			 const struct census *census, struct counted_thread key,
+			 const char *separator)
+{
+	if (separator)
+		buffer_printf(out, "%d%s%d", key.pid, separator, key.tid);
+	else
+		buffer_printf(out, "  %*d  %*d", ID_WIDTH, key.pid, ID_WIDTH, key.tid);
 	for (key.event = 0; key.event < table->widths.nr; key.event++) {
 		const u64 *count = thread_sums_find(&census->counts, key);
-		const int width = table->widths.items[key.event];
+		char text[sizeof("18446744073709551615")] = "-";
 
 		if (count)
-			buffer_add_unsigned(out, *count, width);
-		else if (width)
-			buffer_add_padded(out, "-", width);
+			snprintf(text, sizeof(text), "%" PRIu64, *count);
+		if (table->widths.items[key.event])
+			print_count(out, separator, text, table->widths.items[key.event]);
 	}
 	buffer_add_char(out, '\n');
 }
 
-struct error *census_print_threads(struct buffer *out, const struct profile *profile)
+struct error *census_print_threads(struct buffer *out, const struct profile *profile,
+				   const char *separator)
 {
 	__cleanup(thread_table_deinit) struct thread_table table = {};
 
@@ -124,16 +136,18 @@ struct error *census_print_threads(struct buffer *out, const struct profile *pro
 		TRY(vector_append(&table.threads, entry->key));
 	vector_sort(&table.threads, compare_threads);
 
-	buffer_printf(out, "\n# %*s  %*s", ID_WIDTH, "PID", ID_WIDTH, "TID");
+	buffer_add_string(out, "\n# ");
+	buffer_add_padded(out, "PID", separator ? 0 : ID_WIDTH);
+	print_count(out, separator, "TID", 2 + ID_WIDTH);
 	for (size_t event = 0; event < table.widths.nr; event++) {
 		if (table.widths.items[event])
-			buffer_add_padded(out, profile->events.items[event].name,
-					  table.widths.items[event]);
+			print_count(out, separator, profile->events.items[event].name,
+				    table.widths.items[event]);
 	}
 	buffer_add_char(out, '\n');
 	vector_for_each(thread, &table.threads) {
 		if (thread == table.threads.items || compare_threads(thread - 1, thread))
-			print_thread(out, &table, &profile->census, *thread);
+			print_thread(out, &table, &profile->census, *thread, separator);
 	}
 	return NULL;
 }
