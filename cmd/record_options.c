@@ -65,6 +65,8 @@ static struct error *set_switches(const struct option_spec *option, const char *
 	struct series_options *series = option->value;
 	char *rest = copy;
 
+	if (!copy)
+		return &error_no_memory;
 	for (const char *item; (item = text_next_item(&rest));) {
 		u64 amount;
 

@@ -88,12 +88,16 @@ struct error *symbol_table_add_elf(struct symbol_table *table, const struct elf_
 	struct elf_section section = {};
 	GElf_Sym symbol;
 	Elf_Data *data;
+	size_t most;
 
 	do {
 		if (!elf_file_next_section(file, &section))
 			return NULL;
 	} while (section.header.sh_type != section_type);
 	data = elf_getdata(section.scn, NULL);
+	most = table->entries.nr + (data ? data->d_size / sizeof(symbol) : 0);
+	TRY(vector_reserve(&table->entries, most));
+	TRY(vector_reserve(&table->ranges, most));
 	for (int i = 1; gelf_getsym(data, i, &symbol); i++)
 		TRY(add_elf_symbol(table, file, &section.header, &symbol));
 	return NULL;
@@ -126,6 +130,9 @@ static bool is_better_alias(const struct symbol_entry *a, const struct symbol_en
 
 	if (a->binding != b->binding)
 		return a->binding > b->binding;
+	/* An exported function is in two tables. */
+	if (!strcmp(a->name, b->name))
+		return false;
 	a_name = name_demangled(&names, raw_name_of(a->name)) ?: a->name;
 	b_name = name_demangled(&names, raw_name_of(b->name)) ?: b->name;
 	if (strspn(a_name, "_") != strspn(b_name, "_"))
