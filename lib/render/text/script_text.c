@@ -19,7 +19,9 @@ enum {
 
 void script_cache_deinit(struct script_cache *cache)
 {
-	span_map_deinit(&cache->spans);
+	vector_for_each(style, &cache->styles)
+		vector_deinit(&style->spans);
+	vector_deinit(&cache->styles);
 	buffer_deinit(&cache->text);
 }
 
@@ -170,20 +172,40 @@ static void add_stack_lines(struct buffer *out, const struct script *script, u64
 }
 
 /* A location's text depends on which fields are shown, and on whether it is in a stack. */
-static u64 cache_key(u64 fields, const struct frame *frame, bool in_stack)
+static u64 style_key(u64 fields, const struct frame *frame, bool in_stack)
 {
-	return (u64)frame->location->id << 32 | (fields & FIELDS_OF_LOCATION) | frame->past << 1 |
-	       in_stack;
+	return (fields & FIELDS_OF_LOCATION) | frame->past << 1 | in_stack;
+}
+
+static struct text_style *find_style(const struct script_cache *cache, u64 key)
+{
+	vector_for_each(style, &cache->styles) {
+		if (style->key == key)
+			return style;
+	}
+	return NULL;
+}
+
+/* NULL without memory. */
+static struct text_span *span_for(struct script_cache *cache, u64 key, u32 id)
+{
+	struct text_style *style = find_style(cache, key);
+
+	if (!style && !vector_append(&cache->styles, (struct text_style){ .key = key }))
+		style = vector_last(&cache->styles);
+	return style && !vector_extend(&style->spans, id + 1) ? &style->spans.items[id] : NULL;
 }
 
 void script_prefetch(const struct script *script, const struct script_cache *cache,
 		     const struct session_sample *item)
 {
-	const struct frame frame = { .location = item->location };
-	const struct text_span *span = span_map_find(
-		&cache->spans, cache_key(script->fields[item->event->index], &frame, false));
+	const struct text_style *style = find_style(
+		cache, style_key(script->fields[item->event->index], &(struct frame){}, false));
+	const u32 id = item->location->id;
 
-	if (span && span->size) {
+	if (style && id < style->spans.nr && style->spans.items[id].size) {
+		const struct text_span *span = &style->spans.items[id];
+
 		__builtin_prefetch(cache->text.data + span->at);
 		__builtin_prefetch(cache->text.data + span->at + span->size);
 	}
@@ -198,7 +220,7 @@ static void add_location(struct buffer *out, const struct script *script,
 
 	if (cache->text.size > CACHE_MAX_TEXT)
 		script_cache_deinit(cache);
-	span = span_map_get(&cache->spans, cache_key(fields, frame, in_stack));
+	span = span_for(cache, style_key(fields, frame, in_stack), frame->location->id);
 	if (span && !span->size) {
 		span->at = cache->text.size;
 		if (in_stack) {

@@ -1,7 +1,6 @@
 /* Samples and other records as the lines of perf script. */
 #pragma once
 
-#include "lib/base/hash_map.h"
 #include "lib/render/script_view.h"
 
 struct text_span {
@@ -9,11 +8,15 @@ struct text_span {
 	u32 size;
 };
 
-DEFINE_INTEGER_MAP(span_map, struct text_span);
+/* The texts that are made in one way. */
+struct text_style {
+	u64 key;
+	VECTOR(struct text_span) spans; /* by the location's id */
+};
 
 /* One thread's texts of the locations that it has met. All zeros is empty. */
 struct script_cache {
-	struct span_map spans;
+	VECTOR(struct text_style) styles;
 	struct buffer text;
 };
 
