@@ -46,8 +46,7 @@ struct error *resolver_create(struct machine *machine, struct resolver **ret)
 	*ret = calloc(1, sizeof(**ret));
 	if (!*ret)
 		return &error_no_memory;
-	/* A fresh page that is read before it is written faults twice, and stops the other cores.
-	 */
+	/* A fresh page that is probed before it is written faults twice. */
 	explicit_bzero((*ret)->cache, sizeof((*ret)->cache));
 	(*ret)->machine = machine;
 	(*ret)->python.store = machine->context.store;
