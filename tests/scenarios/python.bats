@@ -52,7 +52,8 @@ check_version() {
 
 @test "an unknown version gives no frames, and its samples are counted" {
 	use_python 3.8
-	run -0 xperf record "$PYTHON" "$SOURCES/tagged.py"
+	# One thread: a new or ending one is not in the interpreter, and does not count.
+	run -0 xperf record "$PYTHON" -c 'sum(range(10_000_000))'
 	[[ $output == *"samples have no Python frames"*"3.9 to 3.14"* ]]
 	[ "$(xperf script -q -F pyline | sort -u | xargs)" = - ]
 	xperf report -q --json | with_json 'assert r["gaps"]["unknown_python"] == r["vector_samples"] > 0'
